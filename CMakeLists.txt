@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.20)
+project(vitrine VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1 -D_FORTIFY_SOURCE=2")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(VITRINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(VITRINE_TESTS "Build the tests, and treat warnings as errors" OFF)
+
+add_compile_definitions(_GNU_SOURCE VITRINE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+  -Wno-missing-field-initializers -ffp-contract=off -fstack-protector-strong
+  -fstack-clash-protection -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
+add_link_options(-Wl,-z,relro,-z,now,--as-needed)
+if(VITRINE_TESTS)
+  add_compile_options(-Werror)
+endif()
+if(VITRINE_SANITIZE)
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer")
+  add_compile_definitions(VITRINE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# A static library of every C file in the given folders of src/, not counting main.c.
+function(vitrine_library name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${CMAKE_SOURCE_DIR}/src/\\1/*.c" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${CMAKE_SOURCE_DIR}/src)
+endfunction()
+
+vitrine_library(base base)
+target_link_libraries(base PUBLIC Threads::Threads m)
+
+include(cmake/embed.cmake)
+include(cmake/engine.cmake)
+
+if(VITRINE_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

@@ -1,0 +1,19 @@
+# tests/**/test_NAME.c is a cmocka program that ctest runs. tests/**/probe_NAME.c is a program that
+# Python tests drive. Each links the library of the part of src/ that its folder mirrors.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/tests
+  tests/test_*.c tests/probe_*.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  string(REGEX MATCH "^engine/worker|^[a-z]+" part ${source})
+  string(REPLACE "engine/" "" library ${part})
+  add_executable(${name} tests/${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+  target_include_directories(${name} PRIVATE tests)
+  target_link_libraries(${name} PRIVATE ${library})
+  if(name MATCHES "^test_")
+    target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endforeach()

@@ -1,0 +1,26 @@
+#include "base/vec.h"
+
+#include <string.h>
+
+void *vec_grow(Arena *arena, void *items, uint32_t *capacity, uint64_t needed, size_t item_size) {
+    if (needed >= NONE) arena_out_of_memory();
+    uint64_t larger = MAX(needed, MIN(MAX(2 * (uint64_t)*capacity, 4), NONE - 1));
+    items = arena_grow(arena, items, *capacity * item_size, larger * item_size);
+    *capacity = (uint32_t)larger;
+    return items;
+}
+
+uint32_t vec_search_keys(const void *items, uint32_t count, size_t item_size, uint64_t key) {
+    uint32_t low = 0, high = count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        uint64_t found;
+        memcpy(&found, (const char *)items + middle * item_size, sizeof found);
+        if (found < key) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}

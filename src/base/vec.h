@@ -1,0 +1,65 @@
+/* Growable arrays in an arena. A zeroed vector is empty. A vector grows in one arena all its life,
+ * and growing may move the items, so keep indices rather than pointers. */
+#pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "base/arena.h"
+
+#define VEC(type)                                                                                  \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        uint32_t count, capacity;                                                                  \
+    }
+
+/* The index that names no item. */
+#define NONE UINT32_MAX
+
+typedef VEC(uint32_t) IndexVec;
+typedef VEC(uint64_t) AddressVec;
+typedef VEC(const char *) TextVec;
+
+void *vec_grow(Arena *arena, void *items, uint32_t *capacity, uint64_t needed, size_t item_size);
+
+/* Makes room for `extra` more items. */
+#define vec_reserve(arena, vec, extra)                                                             \
+    do {                                                                                           \
+        uint64_t needed_ = (uint64_t)(vec)->count + (extra);                                       \
+        if (needed_ > (vec)->capacity) {                                                           \
+            (vec)->items =                                                                         \
+                vec_grow(arena, (vec)->items, &(vec)->capacity, needed_, sizeof *(vec)->items);    \
+        }                                                                                          \
+    } while (0)
+
+/* The item is evaluated first, so it may read or grow the same vector. */
+#define vec_push(arena, vec, ...)                                                                  \
+    do {                                                                                           \
+        __typeof__(*(vec)->items) item_ = __VA_ARGS__;                                             \
+        vec_reserve(arena, vec, 1);                                                                \
+        (vec)->items[(vec)->count++] = item_;                                                      \
+    } while (0)
+
+#define vec_pop(vec) ((vec)->items[--(vec)->count])
+#define vec_last(vec) ((vec)->items[(vec)->count - 1])
+
+/* Points `item` at each element in turn. The body must not grow the vector. */
+#define vec_each(item, vec)                                                                        \
+    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
+         item++)
+
+#define vec_sort(vec, compare)                                                                     \
+    do {                                                                                           \
+        if ((vec)->count > 1) qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare);    \
+    } while (0)
+
+/* -1, 0 or 1, for comparison functions. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* For items that begin with a uint64_t key and are sorted by it: the index of the first whose key
+ * is `key` or more, which is the count if there is none. */
+#define vec_lower_bound(vec, key)                                                                  \
+    vec_search_keys((vec)->items, (vec)->count, sizeof *(vec)->items, key)
+uint32_t vec_search_keys(const void *items, uint32_t count, size_t item_size, uint64_t key);

@@ -1,0 +1,133 @@
+/* What analysis finds in an Image: functions and references, and on demand blocks and names.
+ *
+ * A Program is a pure function of the image and the profile. It is read-only once built, so many
+ * threads may query it. It borrows the image, which must outlive it. */
+#pragma once
+
+#include "base/text.h"
+#include "engine/arch/semantics.h"
+#include "engine/format/image.h"
+
+typedef enum { PROFILE_FAST, PROFILE_DEFAULT, PROFILE_DEEP } Profile;
+
+enum {
+    FUNCTION_THUNK = 1 << 0, /* Only jumps on: to `import`, or to the function `target`. */
+    FUNCTION_NO_RETURN = 1 << 1,
+    FUNCTION_ENTRY = 1 << 2, /* The entry point, a TLS callback or an initialiser. */
+    FUNCTION_EXPORTED = 1 << 3,
+    FUNCTION_MAIN = 1 << 4,
+    FUNCTION_HAS_LOOP = 1 << 5,
+    FUNCTION_INCOMPLETE = 1 << 6, /* Ran into invalid code or its budget. */
+    FUNCTION_ADDRESS_TAKEN = 1 << 7,
+};
+
+typedef struct {
+    uint64_t address;
+    uint32_t size; /* The bytes of all its blocks. */
+    uint32_t instruction_count, block_count;
+    uint32_t flags;
+    uint32_t import; /* For a stub that leads to an import, its index in the image; else NONE. */
+    uint32_t target; /* For a thunk that leads to a function, that function; else NONE. */
+} Function;
+
+typedef enum {
+    REFERENCE_CALL, /* To a function, or through an import's slot (then `to` is the slot). */
+    REFERENCE_JUMP, /* The same, as a tail call. */
+    REFERENCE_READ,
+    REFERENCE_WRITE,
+    REFERENCE_ADDRESS, /* An instruction takes the address. */
+    REFERENCE_POINTER, /* A word of data holds the address. */
+} ReferenceKind;
+
+typedef struct {
+    uint64_t from, to;
+    uint32_t function; /* The function that holds `from`, or NONE. */
+    uint32_t kind;
+} Reference;
+
+typedef struct {
+    Arena arena;
+    const Image *image;
+    const Semantics *semantics; /* NULL if the processor is not supported. */
+    Profile profile;
+    /* Sentences on what was not analysed, and why: another processor, a budget... */
+    TextVec limitations;
+    VEC(Function) functions;   /* By address. */
+    VEC(Reference) references; /* Grouped by function in order, then those from data; by `from`. */
+} Program;
+
+/* Never fails: what cannot be analysed is left out, and named in `limitations`. */
+void program_analyse(Program *program, const Image *image, Profile profile, unsigned threads);
+void program_free(Program *program);
+
+/* A snapshot spares a later process the analysis. Loading checks it, since a cache may be damaged,
+ * and may borrow its bytes, which must then outlive the program. */
+bool program_save(const Program *program, int descriptor);
+bool program_load(Program *program, const Image *image, Profile profile, Bytes snapshot);
+
+/* Indices into `functions`, or NONE. */
+uint32_t program_function_at(const Program *program, uint64_t address);
+uint32_t program_function_containing(const Program *program, uint64_t address);
+
+typedef struct {
+    const Reference *items;
+    uint32_t count;
+} ReferenceSpan;
+
+typedef struct {
+    const uint32_t *items; /* Into `references`, by target and then by source. */
+    uint32_t count;
+} ReferenceIndexSpan;
+
+ReferenceSpan program_references_from(const Program *program, uint32_t function);
+/* Those to any of the `size` bytes at `address`. */
+ReferenceIndexSpan program_references_to(const Program *program, uint64_t address, uint64_t size);
+
+/* The import that a call to this address reaches, be it a slot or a stub; or NONE. */
+uint32_t program_import_at(const Program *program, uint64_t address);
+
+/* A function's name for people: demangled and without parameters, else "main", "entry", the
+ * import's name for a stub, or "sub_401000". */
+const char *program_function_name(const Program *program, uint32_t function, Arena *arena);
+/* The same for the function, import slot or symbol at an address; NULL if there is none. */
+const char *program_name_at(const Program *program, uint64_t address, Arena *arena);
+
+/* Control flow of one function. */
+
+typedef enum {
+    BLOCK_GOES_ON,  /* One successor, by falling through or by a jump. */
+    BLOCK_BRANCHES, /* Two: taken, then not taken. */
+    BLOCK_SWITCHES, /* One for each entry of `table`, repeats included. */
+    BLOCK_RETURNS,
+    BLOCK_TAIL_CALL, /* A jump to another function or an import, or to a target not known. */
+    BLOCK_STOPS,     /* A call that never returns, or a trap. */
+    BLOCK_INVALID,   /* What follows is not code. */
+} BlockEnd;
+
+/* An edge that leaves the function (a conditional tail call, or falling into the next function)
+ * has `block` NONE. */
+typedef struct {
+    uint64_t address;
+    uint32_t block;
+} Edge;
+
+typedef struct {
+    uint64_t address;
+    uint32_t size;
+    uint32_t first_edge, edge_count;
+    BlockEnd end;
+    uint64_t table; /* For BLOCK_SWITCHES: the address of the first entry. */
+    uint32_t entry_size;
+} Block;
+
+typedef struct {
+    VEC(Block) blocks; /* By address, cold parts included. Calls do not end a block. */
+    VEC(Edge) edges;
+    uint32_t entry;
+} Flow;
+
+Flow program_flow(const Program *program, uint32_t function, Arena *arena);
+
+/* Appends the text of the instruction at an address, such as "lea rdi, [0x2004]", and gives its
+ * length, or 0 if there is no valid instruction. */
+unsigned program_print_instruction(const Program *program, uint64_t address, Text *out);

@@ -1,0 +1,139 @@
+/* A sample as its loader would see it, whatever the format: memory, names, and where code starts.
+ *
+ * Addresses are at the file's preferred base. Names are the sample's own bytes, not yet escaped.
+ * An Image borrows the file's bytes, owns the rest in its arena, and is read-only once loaded. */
+#pragma once
+
+#include "base/error.h"
+#include "base/reader.h"
+#include "base/vec.h"
+
+typedef enum { FORMAT_RAW, FORMAT_ELF, FORMAT_PE, FORMAT_MACHO } Format;
+
+enum { ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_EXECUTE = 4 };
+
+/* A range that the loader maps. Bytes past `file_size` are zero. */
+typedef struct {
+    uint64_t address, size;
+    uint64_t offset, file_size;
+    uint8_t access;
+} Segment;
+
+typedef struct {
+    uint64_t address, size;
+    uint64_t offset, file_size;
+    const char *name;
+    uint8_t access; /* 0 if the section is not mapped. */
+} Section;
+
+typedef enum { SYMBOL_FUNCTION, SYMBOL_DATA, SYMBOL_LABEL } SymbolKind;
+
+/* A name for an address in this file. Exports are among these too. */
+typedef struct {
+    uint64_t address, size;
+    const char *name;
+    SymbolKind kind;
+    bool is_exported;
+} Symbol;
+
+typedef struct {
+    uint64_t slot;       /* The word that the loader fills with the address; 0 if there is none. */
+    const char *name;    /* As source code says it: no Mach-O underscore. Never NULL. */
+    const char *library; /* NULL if the file does not say. */
+    const char *version; /* NULL if there is none. */
+    uint32_t ordinal;    /* Not 0 if imported by ordinal. */
+    bool is_delayed;
+    bool is_data;
+} Import;
+
+typedef struct {
+    uint64_t address; /* 0 for a forwarder. */
+    const char *name; /* Never NULL. */
+    const char *forwarder;
+    uint32_t ordinal;
+} Export;
+
+/* A word that relocation fills with the address of something in this file, or of an import. */
+typedef struct {
+    uint64_t address;
+    uint64_t target; /* For an import, what is added to its address. */
+    uint32_t import; /* NONE for a target in this file. */
+} Pointer;
+
+typedef struct {
+    const char *type, *name;
+    uint32_t language;
+    uint64_t address, offset, size;
+} Resource;
+
+/* Something that the headers say and that only some formats have, such as "build_id", "pdb",
+ * "compiled", "signer" or "imphash". Facts of one `group`, such as "version", "hardening" or
+ * "rich", belong together; most have none (NULL). */
+typedef struct {
+    const char *group, *key, *value;
+} Fact;
+
+typedef struct {
+    const char *arch;  /* Read the file as raw code for this processor, or NULL. */
+    uint64_t base;     /* Where raw bytes are mapped. */
+    const char *slice; /* The processor to choose in a universal file, or NULL for the default. */
+} LoadOptions;
+
+typedef struct {
+    Arena arena;
+    Bytes file; /* The whole file: offsets count from its start, also in a universal file. */
+
+    Format format;
+    const char *description; /* What the file is, in a few words: "ZIP archive". */
+    const char *kind;        /* "executable", "library", "object", "driver"...; NULL for raw. */
+    const char *arch;        /* "x86", "x86_64", "aarch64", "arm", "mips"...; NULL if none. */
+    unsigned bits;           /* 0 if there is no processor. */
+    bool big_endian;
+    uint64_t base;
+    uint64_t entry;
+    bool has_entry;
+    uint64_t overlay_offset, overlay_size; /* What follows all that the headers describe. */
+
+    VEC(Segment) segments; /* By address, not overlapping. A raw file is one segment. */
+    VEC(Section) sections; /* In the file's order. */
+    VEC(Symbol) symbols;   /* By address; the best name for an address comes first. */
+    VEC(Import) imports;
+    VEC(Export) exports;
+    VEC(Pointer) pointers; /* By address. Every import slot is here. */
+    VEC(Resource) resources;
+    VEC(Fact) facts;
+    TextVec libraries;
+    TextVec slices;    /* The processors of a universal file. */
+    TextVec traits;    /* "signed", "dotnet", "go", "upx"... */
+    TextVec anomalies; /* Sentences. */
+} Image;
+
+/* Fails only for options that do not fit the file. A damaged file loads as far as it can, with
+ * anomalies; one that cannot be read as a program at all loads as raw bytes. */
+bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *error);
+void image_free(Image *image);
+
+const char *image_format_name(Format format);
+bool image_has_trait(const Image *image, const char *trait);
+
+/* Each is NULL, or false, if nothing is there. */
+const Segment *image_segment_at(const Image *image, uint64_t address);
+const Section *image_section_at(const Image *image, uint64_t address);
+const Symbol *image_symbol_at(const Image *image, uint64_t address);
+const Symbol *image_symbol_containing(const Image *image, uint64_t address);
+const Pointer *image_pointer_at(const Image *image, uint64_t address);
+bool image_address_to_offset(const Image *image, uint64_t address, uint64_t *offset);
+bool image_offset_to_address(const Image *image, uint64_t offset, uint64_t *address);
+
+/* The file's bytes from an address to the end of its segment's part of the file. */
+Bytes image_bytes_at(const Image *image, uint64_t address);
+
+/* An integer of 1 to 8 bytes as it is in memory after loading: relocated, zero past the file's
+ * bytes. False if it is not mapped or only known at run time, as an import slot is. */
+bool image_read(const Image *image, uint64_t address, unsigned size, uint64_t *value);
+
+/* Whether the program cannot change this address once it runs (RELRO counts as constant). */
+bool image_is_constant(const Image *image, uint64_t address);
+
+/* Shannon entropy in bits a byte, 0 to 8. */
+double bytes_entropy(Bytes bytes);

@@ -77,11 +77,19 @@ static inline bool ir_is_pure(IrOp op) {
                                   : ir_ops[op].properties == IR_COMMUTES;
 }
 
+static inline bool ir_is_shift(IrOp op) {
+    return op >= IR_SHL && op <= IR_ROR;
+}
+
+/* Whether a node's size and those of its operands fit its operation. */
+bool ir_has_valid_sizes(const IrNode *node, const uint8_t sizes[3]);
+
 /* An operand's value, zero-extended, with its size. */
 typedef struct {
     uint64_t value;
     uint8_t size;
 } IrOperand;
 
-/* The result of a pure node, zero-extended. This is the one definition of each operation. */
+/* The result of a pure node, zero-extended. This is the one definition of each operation. Operands
+ * that the node lacks must be zeroed. */
 uint64_t ir_evaluate(const IrNode *node, const IrOperand operands[3]);

@@ -1,0 +1,24 @@
+/* The registers of AArch64, as the IR numbers them. x0 to x30 have their own numbers. */
+#pragma once
+
+enum {
+    A64_FRAME = 29,
+    A64_LINK = 30,
+    A64_SP = 31,
+
+    A64_N,
+    A64_Z,
+    A64_C,
+    A64_V,
+    /* The conditions that combine flags are kept as flags of their own, so that a branch after cmp
+     * is one comparison and nothing has to be pieced together again. */
+    A64_LOWER_SAME,
+    A64_LESS,
+    A64_LESS_EQUAL,
+
+    A64_THREAD,  /* tpidr_el0 */
+    A64_VECTORS, /* Two parts for each of 32 registers. */
+    A64_REGISTER_COUNT = A64_VECTORS + 2 * 32,
+};
+
+#define A64_VECTOR(number, part) (A64_VECTORS + 2 * (number) + (part))

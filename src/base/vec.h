@@ -45,8 +45,7 @@ void *vec_grow(Arena *arena, void *items, uint32_t *capacity, uint64_t needed, s
 
 /* Points `item` at each element in turn. The body must not grow the vector. */
 #define vec_each(item, vec)                                                                        \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-         item++)
+    for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                                     \
     do {                                                                                           \

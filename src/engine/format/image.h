@@ -24,6 +24,7 @@ typedef struct {
     uint64_t offset, file_size;
     const char *name;
     uint8_t access; /* 0 if the section is not mapped. */
+    double entropy; /* Of its bytes in the file. */
 } Section;
 
 typedef enum { SYMBOL_FUNCTION, SYMBOL_DATA, SYMBOL_LABEL } SymbolKind;
@@ -56,9 +57,32 @@ typedef struct {
 /* A word that relocation fills with the address of something in this file, or of an import. */
 typedef struct {
     uint64_t address;
-    uint64_t target; /* For an import, what is added to its address. */
-    uint32_t import; /* NONE for a target in this file. */
+    uint64_t target;  /* For an import, what is added to its address. */
+    uint32_t import;  /* NONE for a target in this file. */
+    bool is_indirect; /* The loader calls the target, and stores what it returns (an IFUNC). */
 } Pointer;
+
+typedef struct {
+    uint64_t address, size;
+} Range;
+
+typedef enum {
+    HINT_ENTRY,    /* The loader calls it: a TLS callback, an initialiser or a finaliser. */
+    HINT_MAIN,     /* The headers name it as `main`. */
+    HINT_FUNCTION, /* A table of functions lists it. */
+    HINT_UNWIND,   /* An unwind entry that starts with no frame: usually a function. */
+    HINT_PART,     /* An unwind entry that starts inside a frame, such as a cold part. */
+    HINT_HANDLER,  /* A landing pad or funclet, which only an exception reaches. */
+    HINT_DATA,     /* Data among the code. */
+} HintKind;
+
+/* What the file's tables say about the code at an address. */
+typedef struct {
+    uint64_t address;
+    uint64_t parent; /* An address in the function that it belongs to; 0 if not known. */
+    uint32_t size;   /* 0 if not known. */
+    HintKind kind;
+} CodeHint;
 
 typedef struct {
     const char *type, *name;
@@ -106,6 +130,16 @@ typedef struct {
     TextVec slices;    /* The processors of a universal file. */
     TextVec traits;    /* "signed", "dotnet", "go", "upx"... */
     TextVec anomalies; /* Sentences. */
+
+    /* For analysis. */
+    Bytes memory;        /* `file`; for an object file, a copy of it with relocations applied. */
+    VEC(Range) code;     /* Where instructions may be. By address, and all within the file. */
+    VEC(CodeHint) hints; /* By address, then by kind. */
+    VEC(Range) sealed;   /* Writable for the loader alone, as RELRO is. By address. */
+    uint64_t got;        /* What GOT-relative addresses count from; 0 if there is none. */
+    bool is_movable;     /* It loads at any base, so `pointers` holds every absolute address. */
+    /* The mapped sections as a key (the address) and an index, for image_section_at. */
+    VEC(struct SectionKey) section_order;
 } Image;
 
 /* Fails only for options that do not fit the file. A damaged file loads as far as it can, with
@@ -115,10 +149,14 @@ void image_free(Image *image);
 
 const char *image_format_name(Format format);
 bool image_has_trait(const Image *image, const char *trait);
+/* The value of the first fact with this key and no group, or NULL. */
+const char *image_fact(const Image *image, const char *key);
 
 /* Each is NULL, or false, if nothing is there. */
 const Segment *image_segment_at(const Image *image, uint64_t address);
 const Section *image_section_at(const Image *image, uint64_t address);
+const Section *image_section_named(const Image *image, const char *name);
+const Range *image_code_at(const Image *image, uint64_t address);
 const Symbol *image_symbol_at(const Image *image, uint64_t address);
 const Symbol *image_symbol_containing(const Image *image, uint64_t address);
 const Pointer *image_pointer_at(const Image *image, uint64_t address);
@@ -127,6 +165,9 @@ bool image_offset_to_address(const Image *image, uint64_t offset, uint64_t *addr
 
 /* The file's bytes from an address to the end of its segment's part of the file. */
 Bytes image_bytes_at(const Image *image, uint64_t address);
+
+/* A reader of those bytes, in the file's byte order. */
+Reader image_reader(const Image *image, uint64_t address);
 
 /* An integer of 1 to 8 bytes as it is in memory after loading: relocated, zero past the file's
  * bytes. False if it is not mapped or only known at run time, as an import slot is. */

@@ -1,0 +1,149 @@
+/* DWARF call frame information, as ELF, Mach-O and MinGW use it for exceptions. Each FDE gives the
+ * range of a function, or of a part that the compiler moved out of one, and may name an exception
+ * table that lists its landing pads. */
+#include "base/map.h"
+#include "engine/format/loader.h"
+
+enum {
+    ENCODING_OMITTED = 0xff,
+    ENCODING_FORMAT = 0x0f,
+    ENCODING_BASE = 0x70,
+    ENCODING_PC_RELATIVE = 0x10,
+};
+
+/* What the FDEs of one CIE share. */
+typedef struct {
+    uint8_t address_encoding, table_encoding;
+    bool has_augmentation, is_signal_frame;
+} Cie;
+
+/* `origin` is the address of the reader's first byte. */
+static uint64_t read_encoded(const Image *image, Reader *reader, uint64_t origin,
+                             uint8_t encoding) {
+    if (encoding == ENCODING_OMITTED) return 0;
+    uint64_t here = origin + reader->position, value = 0;
+    switch (encoding & ENCODING_FORMAT) {
+    case 0x0: value = read_uint(reader, image->bits / 8); break;
+    case 0x1: value = read_uleb128(reader); break;
+    case 0x2: value = read_u16(reader); break;
+    case 0x3: value = read_u32(reader); break;
+    case 0x9: value = (uint64_t)read_sleb128(reader); break;
+    case 0xa: value = (uint64_t)(int16_t)read_u16(reader); break;
+    case 0xb: value = (uint64_t)(int32_t)read_u32(reader); break;
+    case 0x4:
+    case 0xc: value = read_u64(reader); break;
+    default: reader->failed = true;
+    }
+    if (value && (encoding & ENCODING_BASE) == ENCODING_PC_RELATIVE) value += here;
+    return image->bits == 32 ? (uint32_t)value : value;
+}
+
+uint64_t loader_find_eh_frame(const Image *image, uint64_t header_address) {
+    Reader header = image_reader(image, header_address);
+    uint8_t version = read_u8(&header), encoding = read_u8(&header);
+    reader_skip(&header, 2);
+    return version == 1 ? read_encoded(image, &header, header_address, encoding) : 0;
+}
+
+void loader_read_landing_pads(Image *image, uint64_t table, uint64_t start, uint32_t *budget) {
+    Reader reader = image_reader(image, table);
+    uint8_t base_encoding = read_u8(&reader);
+    uint64_t base = read_encoded(image, &reader, table, base_encoding);
+    if (base_encoding == ENCODING_OMITTED) base = start;
+    if (read_u8(&reader) != ENCODING_OMITTED) read_uleb128(&reader); /* The table of types. */
+    uint8_t encoding = read_u8(&reader) & ENCODING_FORMAT;
+    uint64_t size = read_uleb128(&reader), last_pad = 0;
+    Reader sites = {read_bytes(&reader, size), .big_endian = image->big_endian};
+    for (; reader_left(&sites) && *budget; --*budget) {
+        read_encoded(image, &sites, 0, encoding); /* The calls' start and length. */
+        read_encoded(image, &sites, 0, encoding);
+        uint64_t pad = read_encoded(image, &sites, 0, encoding);
+        read_uleb128(&sites);
+        if (!pad || pad == last_pad || sites.failed) continue;
+        loader_add_hint(image, (CodeHint){base + pad, start, .kind = HINT_HANDLER});
+        last_pad = pad;
+    }
+}
+
+static Cie read_cie(const Image *image, Reader *record) {
+    Cie cie = {.table_encoding = ENCODING_OMITTED};
+    uint8_t version = read_u8(record);
+    const char *augmentation = read_text(record);
+    if (version >= 4) reader_skip(record, 2);
+    read_uleb128(record); /* The alignments of code and data, and the return address's column. */
+    read_sleb128(record);
+    if (version == 1) {
+        read_u8(record);
+    } else {
+        read_uleb128(record);
+    }
+    cie.has_augmentation = augmentation[0] == 'z';
+    if (!cie.has_augmentation) return cie;
+    read_uleb128(record);
+    for (const char *letter = augmentation + 1; *letter; letter++) {
+        if (*letter == 'R') cie.address_encoding = read_u8(record);
+        if (*letter == 'L') cie.table_encoding = read_u8(record);
+        if (*letter == 'P') read_encoded(image, record, 0, read_u8(record));
+        if (*letter == 'S') cie.is_signal_frame = true;
+    }
+    return cie;
+}
+
+/* Whether the rules save a register or move the frame before the first instruction, which a
+ * function cannot have done on entry. */
+static bool starts_inside_frame(Reader *rules) {
+    enum { OFFSET = 0x80, DEF_CFA = 0x0c, DEF_CFA_OFFSET = 0x0e, DEF_CFA_EXPRESSION = 0x0f };
+    enum { DEF_CFA_REGISTER = 0x0d, EXPRESSION = 0x10, NEGATE_RA_STATE = 0x2d };
+    uint8_t rule = read_u8(rules);
+    if (rule == NEGATE_RA_STATE) rule = read_u8(rules);
+    if (rule == DEF_CFA) {
+        /* Hand-written code restates the frame at entry: the stack pointer plus at most a word. */
+        read_uleb128(rules);
+        if (read_uleb128(rules) > 8) return true;
+        return (read_u8(rules) & 0xc0) == OFFSET && (read_uleb128(rules), read_u8(rules) & OFFSET);
+    }
+    return (rule & 0xc0) == OFFSET || rule == DEF_CFA_OFFSET || rule == DEF_CFA_EXPRESSION ||
+           rule == DEF_CFA_REGISTER || rule == EXPRESSION;
+}
+
+static void read_fde(Image *image, Reader *record, uint64_t origin, Cie cie, uint32_t *budget) {
+    uint64_t start = read_encoded(image, record, origin, cie.address_encoding);
+    uint64_t size = read_encoded(image, record, origin, cie.address_encoding & ENCODING_FORMAT);
+    uint64_t table = 0;
+    if (cie.has_augmentation) {
+        uint64_t length = read_uleb128(record), end = record->position + length;
+        if (length) table = read_encoded(image, record, origin, cie.table_encoding);
+        reader_seek(record, end);
+    }
+    /* A signal trampoline's range starts one byte early, on purpose. */
+    if (record->failed || !size || size > UINT32_MAX || cie.is_signal_frame) return;
+    HintKind kind = starts_inside_frame(record) ? HINT_PART : HINT_UNWIND;
+    loader_add_hint(image, (CodeHint){start, .size = (uint32_t)size, .kind = kind});
+    if (table) loader_read_landing_pads(image, table, start, budget);
+}
+
+void loader_read_eh_frame(Image *image, uint64_t address, uint64_t size) {
+    Arena scratch = {0};
+    VEC(Cie) cies = {0};
+    Map cie_at = {0};
+    uint32_t budget = LOADER_MAX_ENTRIES;
+    Reader frames = image_reader(image, address);
+    frames.bytes = bytes_slice(frames.bytes, 0, size);
+    while (reader_left(&frames)) {
+        uint64_t start = frames.position, length = read_u32(&frames);
+        if (length == UINT32_MAX) length = read_u64(&frames);
+        if (!length && size == UINT64_MAX) break;
+        uint64_t body = frames.position;
+        Reader record = {read_bytes(&frames, length), .big_endian = image->big_endian};
+        uint32_t distance_to_cie = read_u32(&record);
+        if (record.failed) continue;
+        if (!distance_to_cie) {
+            map_put(&scratch, &cie_at, start, cies.count);
+            vec_push(&scratch, &cies, read_cie(image, &record));
+            continue;
+        }
+        uint32_t cie = map_get(&cie_at, body - distance_to_cie);
+        if (cie != NONE) read_fde(image, &record, address + body, cies.items[cie], &budget);
+    }
+    arena_free(&scratch);
+}

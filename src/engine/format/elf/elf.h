@@ -1,0 +1,71 @@
+/* The ELF loader's own state, shared by the files of this folder.
+ *
+ * Like the system's loader, it believes the program headers and the dynamic table. The section
+ * table only adds to them, and only where it agrees with them. */
+#pragma once
+
+#include <elf.h>
+
+#include "engine/format/loader.h"
+
+typedef struct {
+    uint32_t type, link, info;
+    uint64_t flags, address, offset, size, alignment;
+} ElfSection;
+
+typedef struct {
+    const char *name;
+    uint64_t address, size;
+    uint32_t import; /* NONE unless the symbol comes from another file. */
+    uint32_t section;
+    uint8_t type, binding, visibility;
+} ElfSymbol;
+
+typedef VEC(ElfSymbol) ElfSymbols;
+
+typedef struct {
+    uint64_t offset;
+    int64_t addend;
+    uint32_t type, symbol;
+} ElfRelocation;
+
+typedef struct {
+    Image *image;
+    Arena scratch;
+    unsigned word; /* 4 or 8. */
+    uint16_t type, machine;
+    VEC(ElfSection) sections;
+    bool trusts_sections;
+    uint64_t dynamic, eh_frame_header; /* Addresses, or 0. */
+    bool has_interpreter, has_relro, has_safe_stack, binds_now, is_marked_pie, has_soname;
+} Elf;
+
+/* A reader of a range of the file, in its byte order. */
+static inline Reader elf_reader(const Elf *elf, uint64_t offset, uint64_t size) {
+    return (Reader){bytes_slice(elf->image->file, offset, size),
+                    .big_endian = elf->image->big_endian};
+}
+
+static inline uint64_t elf_read_word(const Elf *elf, Reader *reader) {
+    return read_uint(reader, elf->word);
+}
+
+/* symbols.c */
+ElfSymbols elf_read_symbols(Elf *elf, Reader table, uint64_t count, Bytes names);
+/* The section table's own symbols (.symtab); none if the file is stripped. */
+ElfSymbols elf_read_static_symbols(Elf *elf);
+/* Adds a defined symbol to the image. */
+void elf_define_symbol(Elf *elf, const ElfSymbol *symbol, bool is_exported);
+bool elf_is_visible(const ElfSymbol *symbol);
+
+/* dynamic.c: libraries, imports, exports, versions and initialisers. */
+void elf_read_dynamic(Elf *elf);
+
+/* relocations.c */
+ElfRelocation elf_read_relocation(const Elf *elf, Reader *table, bool has_addend);
+void elf_add_relocations(Elf *elf, Range table, bool has_addend, const ElfSymbols *symbols);
+void elf_add_relr(Elf *elf, Range table);
+
+/* object.c: gives a relocatable file's sections addresses, and later links it there. */
+void elf_place_sections(Elf *elf);
+void elf_link_object(Elf *elf);

@@ -1,0 +1,128 @@
+/* Offers the file to each format's loader, then puts what the loader found in order. */
+#include "engine/format/loader.h"
+
+static unsigned leading_underscores(const char *name) {
+    unsigned count = 0;
+    while (count < 4 && name[count] == '_') count++;
+    return count;
+}
+
+/* Of aliases, the one that a programmer would write comes first: `write` before `__write`. */
+static int compare_symbols(const void *left, const void *right) {
+    const Symbol *a = left, *b = right;
+    if (a->address != b->address) return COMPARE(a->address, b->address);
+    if (a->kind != b->kind) return COMPARE(a->kind, b->kind);
+    int order = COMPARE(leading_underscores(a->name), leading_underscores(b->name));
+    if (order) return order;
+    if (a->is_exported != b->is_exported) return COMPARE(b->is_exported, a->is_exported);
+    order = strcmp(a->name, b->name);
+    return order ? order : COMPARE(b->size, a->size);
+}
+
+static void settle_symbols(Image *image) {
+    vec_sort(&image->symbols, compare_symbols);
+    uint32_t kept = 0, first_alias = 0;
+    vec_each (symbol, &image->symbols) {
+        Symbol *items = image->symbols.items;
+        if (kept && items[first_alias].address != symbol->address) first_alias = kept;
+        bool is_repeat = false;
+        for (uint32_t i = kept - MIN(kept - first_alias, 8); i < kept; i++) {
+            is_repeat |= text_equal(items[i].name, symbol->name);
+            items[i].size = items[i].size ? items[i].size : symbol->size;
+        }
+        if (!is_repeat) items[kept++] = *symbol;
+    }
+    image->symbols.count = kept;
+}
+
+static int compare_ranges(const void *left, const void *right) {
+    const Range *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(b->size, a->size);
+}
+
+/* A loader that trusts the sections has listed the code; otherwise it is every executable segment.
+ * Many segments may map the same bytes, so the total is held to twice the file's size. */
+static void settle_code(Image *image) {
+    if (!image->code.count && image->arch) {
+        vec_each (segment, &image->segments) {
+            if (!(segment->access & ACCESS_EXECUTE)) continue;
+            vec_push(&image->arena, &image->code, {segment->address, segment->file_size});
+        }
+    }
+    vec_sort(&image->code, compare_ranges);
+    uint32_t kept = 0;
+    uint64_t end = 0, room = MIN(2 * (uint64_t)image->file.size, (uint64_t)INT32_MAX);
+    vec_each (range, &image->code) {
+        range->size = MIN(MIN(range->size, room), image_bytes_at(image, range->address).size);
+        if (!range->size || range->address < end) continue;
+        end = range->address + range->size;
+        room -= range->size;
+        image->code.items[kept++] = *range;
+    }
+    image->code.count = kept;
+}
+
+static int compare_hints(const void *left, const void *right) {
+    const CodeHint *a = left, *b = right;
+    if (a->address != b->address) return COMPARE(a->address, b->address);
+    if (a->kind != b->kind) return COMPARE(a->kind, b->kind);
+    return a->parent != b->parent ? COMPARE(a->parent, b->parent) : COMPARE(b->size, a->size);
+}
+
+static void settle_hints(Image *image) {
+    vec_sort(&image->hints, compare_hints);
+    uint32_t kept = 0;
+    vec_each (hint, &image->hints) {
+        const CodeHint *last = kept ? &image->hints.items[kept - 1] : NULL;
+        if (last && last->address == hint->address && last->kind == hint->kind) continue;
+        if (image_code_at(image, hint->address)) image->hints.items[kept++] = *hint;
+    }
+    image->hints.count = kept;
+}
+
+static int compare_section_keys(const void *left, const void *right) {
+    const struct SectionKey *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address)
+                                    : COMPARE(a->section, b->section);
+}
+
+static void index_sections(Image *image) {
+    for (uint32_t i = 0; i < image->sections.count; i++) {
+        const Section *section = &image->sections.items[i];
+        if (!section->access || !section->size) continue;
+        vec_push(&image->arena, &image->section_order, {section->address, i});
+    }
+    vec_sort(&image->section_order, compare_section_keys);
+}
+
+bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *error) {
+    static Loader *const loaders[] = {elf_load, pe_load, macho_load};
+    *image = (Image){.file = file, .memory = file};
+    LoadResult result = LOAD_OTHER_FORMAT;
+    for (size_t i = 0; i < COUNT_OF(loaders) && result == LOAD_OTHER_FORMAT; i++) {
+        if (!options->arch) result = loaders[i](image, options, error);
+    }
+    if (result == LOAD_OTHER_FORMAT) result = raw_load(image, options, error);
+    if (result == LOAD_DONE && options->slice && image->format != FORMAT_MACHO) {
+        error_usage(error, "only a Mach-O file has slices, and this is: %s; leave the slice out",
+                    image->description);
+        result = LOAD_REFUSED;
+    }
+    if (result == LOAD_REFUSED) {
+        image_free(image);
+        return false;
+    }
+    settle_symbols(image);
+    settle_code(image);
+    settle_hints(image);
+    index_sections(image);
+    vec_sort(&image->sealed, compare_ranges);
+    loader_inspect_layout(image);
+    loader_detect_traits(image);
+    return true;
+}
+
+void image_free(Image *image) {
+    arena_free(&image->arena);
+    *image = (Image){0};
+}

@@ -1,0 +1,257 @@
+/* Windows exception tables, for what they say about code: where functions are (.pdata), which
+ * entries only continue another, and which funclets belong to which function.
+ *
+ * A handler's data has no tag for its format, and a stripped file does not name the handler. So
+ * each known format is tried in turn, and is believed only if all its addresses make sense. */
+#include "engine/format/pe/pe.h"
+
+enum { MAX_ITEMS = 4096 };
+
+typedef struct {
+    Pe *pe;
+    uint64_t parent;
+    uint32_t budget;
+} Owner;
+
+/* 32-bit files hold whole addresses, and the others relative ones. */
+static uint64_t address_of(const Pe *pe, uint32_t value) {
+    return pe->machine == PE_MACHINE_X86 ? value : pe->image->base + value;
+}
+
+static Reader follow(const Pe *pe, uint32_t value) {
+    return value ? image_reader(pe->image, address_of(pe, value)) : (Reader){0};
+}
+
+static bool is_executable(const Pe *pe, uint64_t address) {
+    const Segment *segment = image_segment_at(pe->image, address);
+    return segment && (segment->access & ACCESS_EXECUTE);
+}
+
+static bool spend(Owner *owner) {
+    return owner->budget && owner->budget--;
+}
+
+static void add_handler(Owner *owner, uint32_t value) {
+    uint64_t address = address_of(owner->pe, value);
+    if (value <= 1 || !is_executable(owner->pe, address)) return;
+    loader_add_hint(owner->pe->image, (CodeHint){address, owner->parent, .kind = HINT_HANDLER});
+}
+
+/* The FuncInfo of __CxxFrameHandler3: destructors to run by state, and try blocks with catches. */
+static bool read_function_info(Owner *owner, Reader info) {
+    const Pe *pe = owner->pe;
+    if ((read_u32(&info) & 0x1ffffff0) != 0x19930520) return false;
+    uint32_t state_count = read_u32(&info);
+    Reader states = follow(pe, read_u32(&info));
+    uint32_t try_count = read_u32(&info);
+    Reader tries = follow(pe, read_u32(&info));
+    for (; state_count && reader_left(&states) && spend(owner); state_count--) {
+        reader_skip(&states, 4);
+        add_handler(owner, read_u32(&states));
+    }
+    for (; try_count && reader_left(&tries) && spend(owner); try_count--) {
+        reader_skip(&tries, 12);
+        uint32_t catch_count = read_u32(&tries);
+        Reader catches = follow(pe, read_u32(&tries));
+        for (; catch_count && reader_left(&catches) && spend(owner); catch_count--) {
+            reader_skip(&catches, 12);
+            add_handler(owner, read_u32(&catches));
+            if (pe->word == 8) reader_skip(&catches, 4);
+        }
+    }
+    return true;
+}
+
+/* The low bits of the first byte say how many more follow. */
+static uint32_t read_compressed(Reader *reader) {
+    uint32_t first = read_u8(reader);
+    unsigned extra = (unsigned)__builtin_ctz(~first | 16);
+    if (extra == 4) return read_u32(reader);
+    return (first | (extra ? (uint32_t)read_uint(reader, extra) << 8 : 0)) >> (extra + 1);
+}
+
+static void read_compressed_catches(Owner *owner, Reader catches) {
+    for (uint32_t count = read_compressed(&catches); count && !catches.failed && spend(owner);
+         count--) {
+        uint8_t flags = read_u8(&catches);
+        if (flags & 1) read_compressed(&catches);
+        if (flags & 2) reader_skip(&catches, 4);
+        if (flags & 4) read_compressed(&catches);
+        add_handler(owner, read_u32(&catches));
+        /* Where the function goes on after the catch. */
+        for (unsigned i = 0; i < (flags >> 4 & 3u); i++) {
+            uint32_t start = (uint32_t)(owner->parent - owner->pe->image->base);
+            add_handler(owner, flags & 8 ? read_u32(&catches) : start + read_compressed(&catches));
+        }
+    }
+}
+
+/* The same for __CxxFrameHandler4. */
+static void read_compressed_function_info(Owner *owner, Reader info) {
+    enum { HAS_BBT = 4, HAS_STATES = 8, HAS_TRIES = 16, UNUSED = 128, ACTION_IS_FUNCLET = 3 };
+    const Pe *pe = owner->pe;
+    uint8_t flags = read_u8(&info);
+    if (flags & HAS_BBT) read_compressed(&info);
+    Reader states = follow(pe, flags & HAS_STATES ? read_u32(&info) : 0);
+    Reader tries = follow(pe, flags & HAS_TRIES ? read_u32(&info) : 0);
+    Reader state_by_address = follow(pe, read_u32(&info));
+    if ((flags & UNUSED) || !reader_left(&state_by_address)) return;
+    for (uint32_t count = read_compressed(&states); count && !states.failed && spend(owner);
+         count--) {
+        unsigned action = read_compressed(&states) & 3;
+        uint32_t code = action ? read_u32(&states) : 0;
+        if (action == ACTION_IS_FUNCLET) add_handler(owner, code);
+        if (action && action != ACTION_IS_FUNCLET) read_compressed(&states);
+    }
+    for (uint32_t count = read_compressed(&tries); count && !tries.failed && spend(owner);
+         count--) {
+        for (unsigned i = 0; i < 3; i++) read_compressed(&tries);
+        read_compressed_catches(owner, follow(pe, read_u32(&tries)));
+    }
+}
+
+/* The table of __C_specific_handler: guarded ranges, each with a filter or a finally block. */
+static bool read_scopes(Owner *owner, Reader table) {
+    uint32_t count = read_u32(&table);
+    if (!count || count > MAX_ITEMS) return false;
+    for (; count && spend(owner); count--) {
+        uint32_t begin = read_u32(&table), end = read_u32(&table);
+        if (begin > end || !is_executable(owner->pe, address_of(owner->pe, begin))) return false;
+        uint32_t filter = read_u32(&table), target = read_u32(&table);
+        /* MinGW names an ordinary function as its filter. A funclet follows all functions. */
+        if (!target || filter > end) add_handler(owner, filter);
+        add_handler(owner, target);
+    }
+    return true;
+}
+
+static void read_handler(Owner *owner, uint64_t address) {
+    Pe *pe = owner->pe;
+    Reader record = image_reader(pe->image, address);
+    loader_add_hint(pe->image,
+                    (CodeHint){address_of(pe, read_u32(&record)), .kind = HINT_FUNCTION});
+    Reader ahead = record;
+    uint32_t first = read_u32(&ahead);
+    if (read_scopes(owner, record) || read_function_info(owner, follow(pe, first))) return;
+    /* GCC's table starts by omitting the base of its landing pads, and with a usual encoding. */
+    if ((first & 0xffff) == 0xffff || (first & 0xffff) == 0x9bff) {
+        loader_read_landing_pads(pe->image, address + 4, owner->parent, &owner->budget);
+    } else if (address_of(pe, first) > owner->parent) {
+        read_compressed_function_info(owner, follow(pe, first));
+    }
+}
+
+static void read_x86_64_entry(Owner *owner, Reader *table) {
+    enum { HAS_HANDLER = 3, IS_CHAINED = 4 };
+    Pe *pe = owner->pe;
+    uint32_t begin = read_u32(table), end = read_u32(table), unwind = read_u32(table);
+    if (end <= begin) return;
+    CodeHint hint = {address_of(pe, begin), .size = end - begin, .kind = HINT_UNWIND};
+    Reader info = pe_reader(pe, unwind & ~1u);
+    unsigned flags = IS_CHAINED;
+    if (!(unwind & 1)) {
+        flags = read_u8(&info) >> 3;
+        unsigned prologue_size = read_u8(&info), code_count = read_u8(&info);
+        reader_skip(&info, 1 + 2 * ((code_count + 1) & ~1u));
+        if (code_count && !prologue_size) hint.kind = HINT_PART;
+    }
+    if (flags & IS_CHAINED) {
+        hint.kind = HINT_PART;
+        hint.parent = address_of(pe, read_u32(&info));
+    } else if ((flags & HAS_HANDLER) && !info.failed) {
+        owner->parent = hint.address;
+        read_handler(owner, address_of(pe, unwind) + info.position);
+    }
+    loader_add_hint(pe->image, hint);
+}
+
+static void read_arm64_entry(Owner *owner, Reader *table) {
+    enum { IS_FRAGMENT = 2, END_OF_CHAINED_SCOPE = 0xe5 };
+    Pe *pe = owner->pe;
+    uint32_t begin = read_u32(table), unwind = read_u32(table);
+    CodeHint hint = {address_of(pe, begin), .size = 4 * (unwind >> 2 & 0x7ff), .kind = HINT_UNWIND};
+    if ((unwind & 3) == IS_FRAGMENT) hint.kind = HINT_PART;
+    if (!(unwind & 3)) {
+        Reader info = pe_reader(pe, unwind);
+        uint32_t header = read_u32(&info), epilogues = header >> 22 & 31, code_words = header >> 27;
+        if (!epilogues && !code_words) {
+            epilogues = read_u16(&info);
+            code_words = read_u16(&info) & 0xff;
+        }
+        hint.size = 4 * (header & 0x3ffff);
+        if (!(header >> 21 & 1)) reader_skip(&info, 4 * epilogues);
+        Reader codes = {read_bytes(&info, 4 * code_words)};
+        if (read_u8(&codes) == END_OF_CHAINED_SCOPE) hint.kind = HINT_PART;
+        owner->parent = hint.address;
+        if ((header >> 20 & 1) && !info.failed)
+            read_handler(owner, address_of(pe, unwind) + info.position);
+    }
+    loader_add_hint(pe->image, hint);
+}
+
+/* A stub that loads a FuncInfo into eax and jumps to the C++ handler, perhaps after checking the
+ * stack's canary. */
+static void read_x86_handler_stub(Owner *owner, uint32_t address) {
+    enum { MOV_EAX = 0xb8, JMP = 0xe9, MOV_EDX = 0x8b, NOP = 0x90, LONGEST = 64 };
+    Reader code = reader_at(image_bytes_at(owner->pe->image, address), 0, LONGEST), start = code;
+    uint8_t first = read_u8(&start);
+    bool checks_canary = first == NOP || (first == MOV_EDX && read_u16(&start) == 0x2454);
+    if (first != MOV_EAX && !checks_canary) return;
+    do {
+        Reader ahead = code;
+        if (read_u8(&ahead) != MOV_EAX) continue;
+        Reader info = follow(owner->pe, read_u32(&ahead));
+        if (read_u8(&ahead) != JMP || !read_function_info(owner, info)) continue;
+        add_handler(owner, address);
+        return;
+    } while (read_u8(&code), checks_canary && !code.failed);
+}
+
+/* The scope table of _except_handler3, or of _except_handler4, which has a header. */
+static void read_x86_scopes(Owner *owner, Reader table) {
+    Reader header = table;
+    int32_t canary = (int32_t)read_u32(&header);
+    reader_skip(&header, 4);
+    int32_t cookie = (int32_t)read_u32(&header), outermost = -1;
+    reader_skip(&header, 4);
+    if (canary < -1 && cookie < 0) table = header, outermost = -2;
+    for (int32_t level = 0; level < MAX_ITEMS && spend(owner); level++) {
+        int32_t outer = (int32_t)read_u32(&table);
+        uint32_t filter = read_u32(&table), handler = read_u32(&table);
+        if (outer != outermost && (outer < 0 || outer >= level)) return;
+        /* Nothing ends a table but the next one, whose code is another function's. */
+        if (handler <= owner->parent || !is_executable(owner->pe, handler)) return;
+        if (filter && (filter <= owner->parent || !is_executable(owner->pe, filter))) return;
+        if (level && outermost == -1 && outer == -1) return;
+        add_handler(owner, filter);
+        add_handler(owner, handler);
+    }
+}
+
+/* 32-bit code has no table of functions. Each pushes or loads the address of its own tables, and
+ * relocations show where. */
+static void read_x86_frames(Owner *owner) {
+    enum { PUSH = 0x68, MOV_EAX = 0xb8 };
+    const Image *image = owner->pe->image;
+    vec_each (pointer, &image->pointers) {
+        if (pointer->import != NONE || !is_executable(owner->pe, pointer->address)) continue;
+        Reader before = image_reader(image, pointer->address - 1);
+        uint8_t opcode = read_u8(&before);
+        owner->parent = pointer->address;
+        if (opcode != PUSH && opcode != MOV_EAX) continue;
+        if (is_executable(owner->pe, pointer->target)) {
+            read_x86_handler_stub(owner, (uint32_t)pointer->target);
+        } else if (opcode == PUSH) {
+            read_x86_scopes(owner, image_reader(image, pointer->target));
+        }
+    }
+}
+
+void pe_read_exceptions(Pe *pe) {
+    Owner owner = {pe, .budget = LOADER_MAX_ENTRIES};
+    Reader table = pe_directory_reader(pe, PE_EXCEPTIONS);
+    if (pe->machine == PE_MACHINE_X86) read_x86_frames(&owner);
+    while (pe->machine == PE_MACHINE_X86_64 && reader_left(&table))
+        read_x86_64_entry(&owner, &table);
+    while (pe->machine == PE_MACHINE_ARM64 && reader_left(&table)) read_arm64_entry(&owner, &table);
+}

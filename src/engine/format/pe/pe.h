@@ -1,0 +1,77 @@
+/* The PE loader's own state, shared by the files of this folder. */
+#pragma once
+
+#include "engine/format/loader.h"
+
+enum {
+    PE_MACHINE_X86 = 0x14c,
+    PE_MACHINE_ARM = 0x1c4,
+    PE_MACHINE_X86_64 = 0x8664,
+    PE_MACHINE_ARM64 = 0xaa64,
+};
+
+typedef enum {
+    PE_EXPORTS,
+    PE_IMPORTS,
+    PE_RESOURCES,
+    PE_EXCEPTIONS,
+    PE_CERTIFICATES,
+    PE_RELOCATIONS,
+    PE_DEBUG,
+    PE_TLS = 9,
+    PE_LOAD_CONFIG,
+    PE_DELAYED_IMPORTS = 13,
+    PE_CLR,
+    PE_DIRECTORY_COUNT = 16,
+} PeDirectoryIndex;
+
+typedef struct {
+    uint32_t rva, size;
+} PeDirectory;
+
+typedef struct {
+    Image *image;
+    Arena scratch;
+    unsigned word; /* 4 or 8. */
+    uint16_t machine;
+    PeDirectory directories[PE_DIRECTORY_COUNT];
+    bool is_reproducible; /* Its timestamps are then hashes. */
+} Pe;
+
+/* A reader of what is at an address relative to the base. 0 stands for nothing. */
+static inline Reader pe_reader(const Pe *pe, uint32_t rva) {
+    return rva ? image_reader(pe->image, pe->image->base + rva) : (Reader){0};
+}
+
+/* A reader that stops at the directory's stated end. */
+static inline Reader pe_directory_reader(const Pe *pe, PeDirectoryIndex index) {
+    return reader_at(pe_reader(pe, pe->directories[index].rva).bytes, 0,
+                     pe->directories[index].size);
+}
+
+static inline const char *pe_name(const Pe *pe, uint32_t rva) {
+    return loader_name(pe->image, pe_reader(pe, rva).bytes, 0);
+}
+
+/* imports.c */
+void pe_read_imports(Pe *pe);
+void pe_read_exports(Pe *pe);
+
+/* directories.c */
+void pe_read_relocations(Pe *pe);
+void pe_read_tls(Pe *pe);
+void pe_read_load_config(Pe *pe);
+void pe_read_debug(Pe *pe);
+void pe_read_clr(Pe *pe);
+
+/* provenance.c */
+void pe_read_rich_header(Pe *pe, uint32_t header_offset);
+void pe_read_signature(Pe *pe);
+
+/* resources.c */
+void pe_read_resources(Pe *pe);
+/* As UTF-8, up to the first NUL. */
+const char *pe_text_from_utf16(Image *image, Reader *reader);
+
+/* exceptions.c. Needs settled pointers. */
+void pe_read_exceptions(Pe *pe);

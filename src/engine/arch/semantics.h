@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/reader.h"
+#include "engine/arch/convention.h"
 #include "engine/ir/ir.h"
 
 typedef enum {
@@ -25,6 +26,7 @@ typedef struct {
     /* Lifts the instruction at the start of `code`. False if those bytes are no instruction; one
      * that is valid and not modelled becomes an OPAQUE node. Safe on many threads. */
     bool (*lift)(Bytes code, uint64_t address, IrInstruction *instruction);
+    const Convention *(*convention)(Format format);
 } Semantics;
 
 /* General registers are numbered from 0 as each processor encodes them (sp is AArch64's 31). */

@@ -25,7 +25,9 @@ IrValue ir_emit(IrInstruction *ir, IrNode node) {
             const IrNode *operand = &ir->nodes[node.operands[i]];
             operands[i] = (IrOperand){operand->immediate, operand->size};
         }
-        node = (IrNode){IR_CONST, node.size, .immediate = ir_evaluate(&node, operands)};
+        bool is_address = node.op == IR_ADD && ir->nodes[node.operands[0]].is_address;
+        node = (IrNode){IR_CONST, node.size, .is_address = is_address,
+                        .immediate = ir_evaluate(&node, operands)};
     }
     /* The lifters' code bounds this, whatever the sample holds. */
     assert(ir->count < IR_MAX_NODES);
@@ -35,6 +37,12 @@ IrValue ir_emit(IrInstruction *ir, IrNode node) {
 
 IrValue ir_const(IrInstruction *ir, unsigned size, uint64_t value) {
     return ir_emit(ir, (IrNode){IR_CONST, size, .immediate = value & ir_mask(size)});
+}
+
+IrValue ir_address(IrInstruction *ir, unsigned size, uint64_t address) {
+    IrValue value = ir_const(ir, size, address);
+    ir->nodes[value].is_address = true;
+    return value;
 }
 
 IrValue ir_get(IrInstruction *ir, unsigned reg, unsigned size) {

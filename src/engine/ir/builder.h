@@ -16,6 +16,7 @@ static inline bool ir_is_const(const IrInstruction *ir, IrValue value) {
 }
 
 IrValue ir_const(IrInstruction *ir, unsigned size, uint64_t value);
+IrValue ir_address(IrInstruction *ir, unsigned size, uint64_t address);
 IrValue ir_get(IrInstruction *ir, unsigned reg, unsigned size);
 void ir_put(IrInstruction *ir, unsigned reg, IrValue value);
 IrValue ir_load(IrInstruction *ir, IrValue address, unsigned size);

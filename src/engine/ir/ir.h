@@ -45,6 +45,8 @@ typedef struct {
     /* If not 0, the operation is done on each lane of this many bytes of 8-byte values. A shift
      * count is then the same for all lanes. */
     uint8_t lane;
+    /* A CONST that was computed from the instruction's own address, so is no plain number. */
+    bool is_address;
     IrValue operands[3];
     uint64_t immediate;
 } IrNode;

@@ -90,4 +90,5 @@ static const Register registers[A64_REGISTER_COUNT] = {
 };
 // clang-format on
 
-const Semantics aarch64_semantics = {registers, A64_REGISTER_COUNT, A64_SP, 8, lift};
+const Semantics aarch64_semantics = {registers, A64_REGISTER_COUNT, A64_SP, 8,
+                                     lift,      aarch64_convention};

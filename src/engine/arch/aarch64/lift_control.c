@@ -2,7 +2,7 @@
 #include "engine/arch/aarch64/lift.h"
 
 static IrValue target(A64Lifter *a, unsigned low, unsigned width) {
-    return ir_const(a->ir, 8, a->ir->address + (a64_signed_field(a, low, width) << 2));
+    return ir_address(a->ir, 8, a->ir->address + (a64_signed_field(a, low, width) << 2));
 }
 
 static void branch(A64Lifter *a, IrValue condition, bool when, unsigned width) {
@@ -11,7 +11,7 @@ static void branch(A64Lifter *a, IrValue condition, bool when, unsigned width) {
 }
 
 static void transfer(A64Lifter *a, IrValue to, bool links) {
-    if (links) ir_put(a->ir, A64_LINK, ir_const(a->ir, 8, a->ir->address + 4));
+    if (links) ir_put(a->ir, A64_LINK, ir_address(a->ir, 8, a->ir->address + 4));
     ir_unary(a->ir, links ? IR_CALL : IR_JUMP, to);
 }
 

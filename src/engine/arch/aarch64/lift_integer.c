@@ -105,7 +105,7 @@ bool a64_lift_immediate(A64Lifter *a) {
         uint64_t offset = a64_signed_field(a, 5, 19) << 2 | a64_field(a, 29, 2);
         uint64_t page = ir->address & ~(uint64_t)0xfff;
         a64_put(a, a->rd,
-                ir_const(ir, 8, a64_bit(a, 31) ? page + (offset << 12) : ir->address + offset));
+                ir_address(ir, 8, a64_bit(a, 31) ? page + (offset << 12) : ir->address + offset));
         return true;
     }
     case 2: {

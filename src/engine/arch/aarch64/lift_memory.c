@@ -52,7 +52,7 @@ static bool lift_literal(A64Lifter *a) {
     if (opc == 3) return !access.is_vector;
     if (opc == 2 && !access.is_vector) access = (Access){4, false, true, 8};
     uint64_t address = a->ir->address + (a64_signed_field(a, 5, 19) << 2);
-    transfer(a, access, ir_const(a->ir, 8, address), &a->rd, 1);
+    transfer(a, access, ir_address(a->ir, 8, address), &a->rd, 1);
     return true;
 }
 

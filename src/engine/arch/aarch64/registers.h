@@ -1,6 +1,8 @@
 /* The registers of AArch64, as the IR numbers them. x0 to x30 have their own numbers. */
 #pragma once
 
+#include "engine/arch/convention.h"
+
 enum {
     A64_FRAME = 29,
     A64_LINK = 30,
@@ -22,3 +24,5 @@ enum {
 };
 
 #define A64_VECTOR(number, part) (A64_VECTORS + 2 * (number) + (part))
+
+const Convention *aarch64_convention(Format format);

@@ -87,5 +87,7 @@ static const Register registers_64[X86_REGISTER_COUNT] = {
 };
 // clang-format on
 
-const Semantics x86_semantics = {registers_32, X86_REGISTER_COUNT, X86_SP, 4, lift_32};
-const Semantics x86_64_semantics = {registers_64, X86_REGISTER_COUNT, X86_SP, 8, lift_64};
+const Semantics x86_semantics = {registers_32, X86_REGISTER_COUNT, X86_SP, 4,
+                                 lift_32,      x86_convention};
+const Semantics x86_64_semantics = {registers_64, X86_REGISTER_COUNT, X86_SP, 8,
+                                    lift_64,      x86_64_convention};

@@ -46,7 +46,7 @@ static void lift_call(X86Lifter *x) {
     IrInstruction *ir = x->ir;
     uint64_t next = ir->address + ir->length;
     IrValue target = read_target(x);
-    push(x, ir_const(ir, x->word_size, next));
+    push(x, ir_address(ir, x->word_size, next));
     /* A call to the next instruction is how 32-bit code learns where it is. */
     bool only_pushes =
         x->word_size == 4 && ir_is_const(ir, target) && ir->nodes[target].immediate == next;

@@ -56,9 +56,8 @@ IrValue x86_address(X86Lifter *x, unsigned index) {
     IrInstruction *ir = x->ir;
     const ZydisDecodedOperandMem *memory = &x->operands[index].mem;
     uint64_t displacement = (uint64_t)memory->disp.value;
-    if (memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP) {
-        displacement += ir->address + ir->length;
-    }
+    bool is_relative = memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP;
+    if (is_relative) displacement += ir->address + ir->length;
     bool has_base = x86_is_general(memory->base), has_index = x86_is_general(memory->index);
     IrValue sum = has_base ? read_general(x, memory->base) : 0;
     if (has_index) {
@@ -66,8 +65,11 @@ IrValue x86_address(X86Lifter *x, unsigned index) {
         if (memory->scale > 1) scaled = ir_with_const(ir, IR_MUL, scaled, memory->scale);
         sum = has_base ? ir_binary(ir, IR_ADD, sum, scaled) : scaled;
     }
-    sum = has_base || has_index ? ir_with_const(ir, IR_ADD, sum, displacement)
-                                : ir_const(ir, x->decoded.address_width / 8, displacement);
+    if (has_base || has_index) {
+        sum = ir_with_const(ir, IR_ADD, sum, displacement);
+    } else {
+        sum = (is_relative ? ir_address : ir_const)(ir, x->decoded.address_width / 8, displacement);
+    }
     sum = ir_resize(ir, sum, x->word_size, false);
     if (memory->type == ZYDIS_MEMOP_TYPE_MEM &&
         (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)) {
@@ -83,7 +85,7 @@ IrValue x86_read(X86Lifter *x, unsigned index) {
     if (x86_is_memory(x, index)) return ir_load(x->ir, x86_address(x, index), x86_size(x, index));
     if (!x86_is_immediate(x, index)) return read_general(x, operand->reg.value);
     if (!operand->imm.is_relative) return ir_const(x->ir, x->size, operand->imm.value.u);
-    return ir_const(x->ir, x->word_size, x->ir->address + x->ir->length + operand->imm.value.u);
+    return ir_address(x->ir, x->word_size, x->ir->address + x->ir->length + operand->imm.value.u);
 }
 
 void x86_write(X86Lifter *x, unsigned index, IrValue value) {

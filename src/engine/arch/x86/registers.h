@@ -1,6 +1,8 @@
 /* The registers of x86 and x86-64, as the IR numbers them. */
 #pragma once
 
+#include "engine/arch/convention.h"
+
 enum {
     X86_AX,
     X86_CX,
@@ -46,3 +48,6 @@ enum {
 };
 
 #define X86_VECTOR(number, part) (X86_VECTORS + 4 * (number) + (part))
+
+const Convention *x86_convention(Format format);
+const Convention *x86_64_convention(Format format);

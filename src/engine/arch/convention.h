@@ -1,0 +1,40 @@
+/* How functions call each other on one processor and system. One description covers a family, such
+ * as cdecl, stdcall, fastcall and thiscall: each function's own code shows which it uses. */
+#pragma once
+
+#include "engine/format/image.h"
+
+typedef struct {
+    uint8_t count;
+    uint8_t items[32];
+} RegisterList;
+
+#define REGISTERS(...)                                                                             \
+    {                                                                                              \
+        sizeof((uint8_t[]){__VA_ARGS__}), {                                                        \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+
+typedef struct {
+    /* Argument registers in order. Every function may use the first `standard_*` of them; the rest
+     * carry arguments only where a function's own code shows it. */
+    RegisterList integers, floats;
+    uint8_t standard_integers, standard_floats;
+    bool is_positional;      /* Argument n is in integers[n] or in floats[n]. */
+    bool variadics_on_stack; /* Whatever registers are left. */
+    bool callee_may_pop;     /* stdcall and its relatives exist. */
+    RegisterList integer_results, float_results;
+    RegisterList preserved;
+    uint8_t frame_pointer;
+    uint8_t return_address_size; /* What a call pushes. */
+    uint8_t home_size;           /* Room that the caller leaves below the stack arguments. */
+    /* The stack canary is at this offset from a thread pointer; 0 if it is a global. */
+    uint8_t canary_register, canary_offset;
+    /* Registers that have a known value on entry and after every call. */
+    uint8_t fixed_count;
+    struct {
+        uint8_t reg;
+        uint16_t value;
+    } fixed[2];
+} Convention;

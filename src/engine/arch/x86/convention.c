@@ -1,0 +1,62 @@
+#include "engine/arch/x86/registers.h"
+
+#define XMM(n) X86_VECTOR(n, 0)
+#define WHOLE(n) X86_VECTOR(n, 0), X86_VECTOR(n, 1)
+#define ALWAYS                                                                                     \
+    .frame_pointer = X86_BP, .fixed_count = 2, .fixed = {{X86_DF, 0}, {X86_FPU_CONTROL, 0x37f}}
+#define ON_32_BITS                                                                                 \
+    ALWAYS, .floats = REGISTERS(XMM(0), XMM(1), XMM(2), XMM(3)),                                   \
+            .integer_results = REGISTERS(X86_AX, X86_DX),                                          \
+            .float_results = REGISTERS(X86_ST0, XMM(0)),                                           \
+            .preserved = REGISTERS(X86_BX, X86_BP, X86_SI, X86_DI), .return_address_size = 4
+
+static const Convention system_v_32 = {
+    ON_32_BITS,
+    .integers = REGISTERS(X86_AX, X86_DX, X86_CX),
+    .canary_register = X86_GS_BASE,
+    .canary_offset = 0x14,
+};
+
+static const Convention windows_32 = {
+    ON_32_BITS,
+    .integers = REGISTERS(X86_CX, X86_DX, X86_AX),
+    .callee_may_pop = true,
+};
+
+static const Convention system_v_64 = {
+    ALWAYS,
+    .integers = REGISTERS(X86_DI, X86_SI, X86_DX, X86_CX, X86_R8, X86_R9),
+    .floats = REGISTERS(XMM(0), XMM(1), XMM(2), XMM(3), XMM(4), XMM(5), XMM(6), XMM(7)),
+    .standard_integers = 6,
+    .standard_floats = 8,
+    .integer_results = REGISTERS(X86_AX, X86_DX),
+    .float_results = REGISTERS(XMM(0), XMM(1), X86_ST0),
+    .preserved = REGISTERS(X86_BX, X86_BP, X86_R12, X86_R13, X86_R14, X86_R15),
+    .return_address_size = 8,
+    .canary_register = X86_FS_BASE,
+    .canary_offset = 0x28,
+};
+
+static const Convention windows_64 = {
+    ALWAYS,
+    .integers = REGISTERS(X86_CX, X86_DX, X86_R8, X86_R9),
+    .floats = REGISTERS(XMM(0), XMM(1), XMM(2), XMM(3)),
+    .standard_integers = 4,
+    .standard_floats = 4,
+    .is_positional = true,
+    .integer_results = REGISTERS(X86_AX),
+    .float_results = REGISTERS(XMM(0)),
+    .preserved = REGISTERS(X86_BX, X86_BP, X86_SI, X86_DI, X86_R12, X86_R13, X86_R14, X86_R15,
+                           WHOLE(6), WHOLE(7), WHOLE(8), WHOLE(9), WHOLE(10), WHOLE(11), WHOLE(12),
+                           WHOLE(13), WHOLE(14), WHOLE(15)),
+    .return_address_size = 8,
+    .home_size = 32,
+};
+
+const Convention *x86_convention(Format format) {
+    return format == FORMAT_PE ? &windows_32 : &system_v_32;
+}
+
+const Convention *x86_64_convention(Format format) {
+    return format == FORMAT_PE ? &windows_64 : &system_v_64;
+}

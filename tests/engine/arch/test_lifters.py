@@ -1,0 +1,207 @@
+"""The lifters against Unicorn, over the instruction forms of real libraries.
+
+VITRINE_LIFTER_TRIALS sets the random states for each form; `pytest -s` shows the share covered.
+"""
+
+import os
+import random
+import re
+import subprocess
+from collections import Counter, defaultdict
+from contextlib import closing
+
+import pytest
+from support.emulation import ADDRESS, PAGE, X86, AArch64, Lifter, random_word
+from support.toolchain import COMPILERS
+
+TRIALS = int(os.environ.get("VITRINE_LIFTER_TRIALS", "3"))
+LIBRARIES = ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1")
+COMBINED = {"below_equal", "less", "less_equal"}
+FLAGS = {"cf", "pf", "zf", "sf", "of"} | COMBINED
+
+# What the manuals leave undefined, or what the IR does not model, after each instruction.
+UNDEFINED = [
+    (r"i?mul|i?div|bs[fr]|[lt]zcnt|bextr", FLAGS - {"cf", "of", "zf"}),
+    (r"i?mul", {"zf"}),
+    (r"i?div|bs[fr]|[lt]zcnt|bt[crs]?", {"of"}),
+    (r"i?div|bs[fr]", {"cf"}),
+    (r"i?div", {"zf"}),
+    (r"bt[crs]?", FLAGS - {"cf"}),
+    (r"s[ah][lr]d?|r[oc][lr]", {"of", "less", "less_equal"}),
+    (r"fu?comip?", {"sf", "of", "less", "less_equal"}),  # Unicorn fails to clear them.
+    (r"andn|bls\w+|bzhi", {"pf"}),
+    (r"f(?!u?com|icom|tst)\w+", {"c0", "c2", "c3"}),
+]
+# Where Unicorn 2.1 is no oracle: it runs AVX as SSE, has no segment bases here, signs pointers,
+# and has bugs in these few. The round trips of the decompiler cover AVX on the real processor.
+UNCHECKED = {
+    "x86": r"^v|[fg]s:|^(bzhi|blsi|adcx|adox|fnstcw|fldcw|fi?stt?p?\b.*TBYTE)",
+    "aarch64": r"^(pac|aut|xpac|ret[a-z]|bl?ra|stl?x|(ld|st)sm(ax|in))",
+}
+# Among random encodings: no instruction, a stray prefix, a result that differs between makers, and
+# two more that Unicorn gets wrong (a large `ret N`, a horizontal sum of a register with itself).
+UNRELIABLE = re.compile(
+    r"undefined|^(data16|addr32|rep|lock|[c-gs]s|\.|j|retw? N|p?h(add|sub))"
+    r"|^(bswap|sh[lr]d) (r16|sp|WORD)"
+)
+
+
+def machine_for(arch, names):
+    return AArch64(names) if arch == "aarch64" else X86(names, 64 if arch == "x86_64" else 32)
+
+
+def form_of(text):
+    """An instruction without its numbers and its choice of registers."""
+    text = re.sub(r"\s*(<.*>|# .*|// .*)", "", text)
+    text = re.sub(
+        r"\b(r[a-z]{2}|r\d+)\b(?<!rep)(?<!ret)(?<!ro[lr])(?<!rc[lr])(?<!rev)", "r64", text
+    )
+    text = re.sub(r"\b(e[a-d]x|e[sd]i|e[sb]p|r\d+d)\b", "r32", text)
+    text = re.sub(r"\b([a-d]x|[sd]i|bp|r\d+w)\b", "r16", text)
+    text = re.sub(r"(?<=[ ,])([a-d]l|[sd]il|bpl|r\d+b)\b", "r8", text)
+    text = re.sub(r"(?<=[ ,{\[-])([xwbhsdqvzpk]|[xyz]?mm)\d+\b", r"\1", text)
+    text = re.sub(r"\[[^]]*r(32|64|iz)[^]]*\]", "[m]", text)
+    return re.sub(r"(?<=[ ,#\[:(])-?(0x)?[0-9a-f]+(\.\d+e[+-]\d+)?\b(?<!\b[bd])", "N", text)
+
+
+def real_forms(arch):
+    """Each form's encodings, with how often they occur."""
+    forms = defaultdict(Counter)
+    for library in LIBRARIES:
+        ask = [*COMPILERS[f"elf-{arch}"], f"-print-file-name={library}"]
+        command = ["objdump", "-d", "--insn-width=16", subprocess.check_output(ask).strip()]
+        listing = subprocess.check_output(command + ["-Mintel"] * (arch != "aarch64"), text=True)
+        lines = Counter(
+            re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+?) *\t([^<#\n]*(?:#\S[^<\n]*)?)", listing, re.M)
+        )
+        for (encoding, text), count in lines.items():
+            code = bytes.fromhex(encoding)[:: -1 if arch == "aarch64" else 1]
+            forms[form_of(" ".join(text.split()))][code] += count
+    return forms
+
+
+def is_nan(bits, size):
+    return bits % 2 ** (8 * size - 1) > (0x7F800000 if size == 4 else 0x7FF0000000000000)
+
+
+def are_equal_but_for_nans(ours, theirs):
+    """Which NaN an operation gives is not modelled."""
+    if isinstance(ours, bytes):
+        return False
+    halves = zip(divmod(ours, 2**32), divmod(theirs, 2**32), strict=True)
+    same_halves = all(a == b or (is_nan(a, 4) and is_nan(b, 4)) for a, b in halves)
+    return same_halves or (is_nan(ours, 8) and is_nan(theirs, 8))
+
+
+def differences(form, ours, theirs):
+    mnemonic = re.sub(r"^(lock|rep\w*|notrack|bnd|[c-e]s|data16) ", "", form).split(" ")[0]
+    ignored = set().union(
+        *(names for pattern, names in UNDEFINED if re.fullmatch(pattern, mnemonic))
+    )
+    if mnemonic == "fnstsw":  # Only its condition bits are modelled.
+        ignored |= {"page"}
+    wrong = [name for name in theirs if ours[name] != theirs[name] and name not in ignored]
+    if re.search(r"^f|[sp][sd]$", mnemonic):
+        wrong = [name for name in wrong if not are_equal_but_for_nans(ours[name], theirs[name])]
+    return {n: "differs" if n == "page" else f"{ours[n]:#x} != {theirs[n]:#x}" for n in wrong}
+
+
+class Comparison:
+    def __init__(self, arch):
+        self.rng, self.lifter = random.Random(arch), Lifter(arch)
+        self.machine = machine_for(arch, self.lifter.names)
+        words = [random_word(self.rng).to_bytes(8, "little") for _ in range(PAGE // 8)]
+        self.page, self.failures = b"".join(words), {}
+        self.unchecked = re.compile(UNCHECKED[arch.removesuffix("_64")])
+
+    def random_state(self, form):
+        state = self.machine.random_state(self.rng) | {"pc": ADDRESS, "page": self.page}
+        general = self.machine.general
+        if self.rng.random() < 0.6 and "[" in form:  # Some accesses must be aligned.
+            state |= {name: state[name] & ~15 for name in general}
+        if form.startswith("rep"):
+            state |= {
+                general[1]: self.rng.randrange(1, 40),
+                "df": state["df"] * (" cmps" not in form and " scas" not in form),
+            }
+        if re.match(r"i?div", form):  # Or the quotient seldom fits.
+            state[general[2]] %= 2
+        return state
+
+    def run(self, form, code):
+        """What became of one trial: "agrees", "unchecked", "opaque" or "invalid"."""
+        state = self.random_state(form)
+        step, ours = self.lifter.run(code, state)
+        if step in ("opaque", "invalid"):
+            return step
+        if step != "ran" or self.unchecked.search(form):
+            return "unchecked"
+        theirs = self.machine.run(code, state, form.startswith("rep") and "ret" not in form)
+        if theirs is None:
+            return "unchecked"
+        if wrong := differences(form, ours, theirs):
+            self.failures[form] = f"{code.hex()}: {wrong}"
+        return "agrees"
+
+    def assert_agreement(self):
+        assert not self.failures, "\n".join(f"{k}: {v}" for k, v in sorted(self.failures.items()))
+
+
+@pytest.mark.parametrize("arch", ["x86", "x86_64", "aarch64"])
+def test_instructions_of_real_libraries_do_what_unicorn_does(arch):
+    comparison, forms, instructions = Comparison(arch), Counter(), Counter()
+    with closing(comparison.lifter):
+        for form, encodings in sorted(real_forms(arch).items()):
+            chosen = comparison.rng.choices(sorted(encodings), k=TRIALS)
+            outcome = min(comparison.run(form, code) for code in chosen)
+            forms[outcome] += 1
+            instructions[outcome] += encodings.total()
+    for name, counts in (("forms", forms), ("instructions", instructions)):
+        shares = ", ".join(f"{k} {v / counts.total():.2%}" for k, v in counts.most_common())
+        print(f"\n{arch}: {counts.total()} {name}: {shares}", end="")
+    comparison.assert_agreement()
+    assert instructions["agrees"] / instructions.total() > 0.9
+    assert (instructions["opaque"] + instructions["invalid"]) / instructions.total() < 0.02
+
+
+def random_encodings(arch, rng):
+    """Compilers use far more of the vector instructions than those libraries do."""
+    if arch == "aarch64":
+        for _ in range(1500 * TRIALS):
+            word = rng.getrandbits(32)
+            if rng.random() < 0.7:
+                word = word & 0x7FFFFFFF | 0x0E000000
+            if rng.random() < 0.3:  # One source: most of the opcode is where rm would be.
+                word = word & ~0x011E0C00 | rng.choice((0x00200800, 0x00200000))
+            yield word.to_bytes(4, "little")
+        return
+    for _ in range(1000 * TRIALS):
+        prefix = rng.choice((b"", b"\x66", b"\x66", b"\xf2", b"\xf3"))
+        escape = rng.choice((b"\x0f", b"\x0f", b"\x0f\x38", b"\x0f\x3a"))
+        opcode = rng.randrange(256 if len(escape) == 1 else 0x44)
+        head = rng.choice((prefix + escape + bytes([opcode]),) * 3 + (rng.randbytes(1),))
+        yield head + bytes([rng.randrange(256) | rng.choice((0, 0xC0))]) + rng.randbytes(8)
+
+
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
+def test_random_encodings_do_what_unicorn_does(arch, tmp_path):
+    comparison, agreed = Comparison(arch), 0
+    encodings = list(random_encodings(arch, comparison.rng))
+    stride, padding = (4, b"") if arch == "aarch64" else (32, b"\x90")
+    (path := tmp_path / "code").write_bytes(
+        b"".join(e + padding * (stride - len(e)) for e in encodings)
+    )
+    machine = ["-maarch64"] if arch == "aarch64" else ["-mi386:x86-64", "-Mintel"]
+    command = ["objdump", "-D", "-bbinary", "--insn-width=16", *machine, path]
+    listing = subprocess.check_output(command, text=True)
+    with closing(comparison.lifter):
+        for at, encoding, text in re.findall(r"^ *([0-9a-f]+):\t([0-9a-f ]+)\t(.*)", listing, re.M):
+            if int(at, 16) % stride:
+                continue
+            code, form = encodings[int(at, 16) // stride], form_of(" ".join(text.split()))
+            if UNRELIABLE.search(form) or re.search(r"bad|^rex|^ldn?p\S*\s+(\w+), \1,", text):
+                comparison.lifter.run(code, comparison.random_state(form))
+            else:
+                agreed += comparison.run(form, code[: len(bytes.fromhex(encoding))]) == "agrees"
+    comparison.assert_agreement()
+    assert agreed > len(encodings) / 10

@@ -13,3 +13,19 @@ target_link_libraries(engine PRIVATE ${CRYPTO_ARCHIVE})
 
 vitrine_embed(engine file_signatures data/file-signatures.tsv)
 vitrine_embed(engine ordinal_names data/ordinals.tsv)
+vitrine_embed(engine no_return_names data/no-return.tsv)
+
+# libc++abi's demangler has no limits of its own, and a short name can expand without end. So its
+# allocations and copies are redirected to runtime/demangle.c, which holds them to a budget.
+file(GLOB llvm_folders /usr/lib/llvm-*/lib)
+find_library(CXXABI_ARCHIVE libc++abi.a HINTS ${llvm_folders} REQUIRED)
+set(demangler ${CMAKE_BINARY_DIR}/libdemangler.a)
+set(redirections malloc=demangler_malloc realloc=demangler_realloc free=demangler_free
+  memmove=demangler_memmove __memmove_chk=demangler_checked_memmove)
+list(TRANSFORM redirections PREPEND --redefine-sym=)
+execute_process(COMMAND ${CMAKE_OBJCOPY} ${redirections} ${CXXABI_ARCHIVE} ${demangler}
+  COMMAND_ERROR_IS_FATAL ANY)
+target_link_libraries(engine PRIVATE ${demangler})
+if(NOT VITRINE_SANITIZE)
+  target_link_options(engine INTERFACE -static-libgcc)
+endif()

@@ -8,7 +8,11 @@
 #include "engine/arch/semantics.h"
 #include "engine/format/image.h"
 
-typedef enum { PROFILE_FAST, PROFILE_DEFAULT, PROFILE_DEEP } Profile;
+typedef enum {
+    PROFILE_FAST,    /* Only what tables, calls and relocated pointers lead to. */
+    PROFILE_DEFAULT, /* Also pointers without relocations, and the gaps between functions. */
+    PROFILE_DEEP,    /* Also dead code, and code amid data; with eight times the budgets. */
+} Profile;
 
 enum {
     FUNCTION_THUNK = 1 << 0, /* Only jumps on: to `import`, or to the function `target`. */
@@ -31,7 +35,9 @@ typedef struct {
 } Function;
 
 typedef enum {
-    REFERENCE_CALL, /* To a function, or through an import's slot (then `to` is the slot). */
+    /* To a function, or through an import's slot (then `to` is the slot). A call through a stub
+     * that leads back into this file goes to the function itself. */
+    REFERENCE_CALL,
     REFERENCE_JUMP, /* The same, as a tail call. */
     REFERENCE_READ,
     REFERENCE_WRITE,
@@ -54,6 +60,13 @@ typedef struct {
     TextVec limitations;
     VEC(Function) functions;   /* By address. */
     VEC(Reference) references; /* Grouped by function in order, then those from data; by `from`. */
+
+    /* For the queries below. */
+    struct Knowledge *knowledge;
+    IndexVec first_reference; /* For each function, and then for data. */
+    IndexVec by_target;       /* Every reference. */
+    VEC(struct Extent) extents;
+    uint32_t shortfalls;
 } Program;
 
 /* Never fails: what cannot be analysed is left out, and named in `limitations`. */
@@ -121,7 +134,9 @@ typedef struct {
 } Block;
 
 typedef struct {
-    VEC(Block) blocks; /* By address, cold parts included. Calls do not end a block. */
+    /* By address, cold parts included. Calls do not end a block. Landing pads and funclets are
+     * here too, with no path from the entry. An invalid block may be empty. */
+    VEC(Block) blocks;
     VEC(Edge) edges;
     uint32_t entry;
 } Flow;

@@ -11,8 +11,16 @@ enum {
     ENCODING_PC_RELATIVE = 0x10,
 };
 
+/* How much of a frame the rules describe before the first instruction. */
+typedef struct {
+    uint64_t size;
+    unsigned saved_registers;
+    bool has_own_base;
+} Frame;
+
 /* What the FDEs of one CIE share. */
 typedef struct {
+    Frame frame;
     uint8_t address_encoding, table_encoding;
     bool has_augmentation, is_signal_frame;
 } Cie;
@@ -65,6 +73,24 @@ void loader_read_landing_pads(Image *image, uint64_t table, uint64_t start, uint
     }
 }
 
+static void read_initial_rules(Reader *rules, Frame *frame) {
+    enum { OFFSET = 0x80, DEF_CFA = 0x0c, DEF_CFA_REGISTER, DEF_CFA_OFFSET, DEF_CFA_EXPRESSION };
+    enum { NEGATE_RA_STATE = 0x2d };
+    while (reader_left(rules)) {
+        uint8_t rule = read_u8(rules);
+        if ((rule & 0xc0) == OFFSET) {
+            read_uleb128(rules);
+            frame->saved_registers++;
+        } else if (rule == DEF_CFA || rule == DEF_CFA_OFFSET) {
+            if (rule == DEF_CFA) read_uleb128(rules);
+            frame->size = read_uleb128(rules);
+        } else if (rule != NEGATE_RA_STATE) {
+            frame->has_own_base |= rule == DEF_CFA_REGISTER || rule == DEF_CFA_EXPRESSION;
+            return;
+        }
+    }
+}
+
 static Cie read_cie(const Image *image, Reader *record) {
     Cie cie = {.table_encoding = ENCODING_OMITTED};
     uint8_t version = read_u8(record);
@@ -78,32 +104,17 @@ static Cie read_cie(const Image *image, Reader *record) {
         read_uleb128(record);
     }
     cie.has_augmentation = augmentation[0] == 'z';
-    if (!cie.has_augmentation) return cie;
-    read_uleb128(record);
-    for (const char *letter = augmentation + 1; *letter; letter++) {
+    uint64_t length = cie.has_augmentation ? read_uleb128(record) : 0;
+    uint64_t rules = record->position + length;
+    for (const char *letter = augmentation; cie.has_augmentation && *letter; letter++) {
         if (*letter == 'R') cie.address_encoding = read_u8(record);
         if (*letter == 'L') cie.table_encoding = read_u8(record);
         if (*letter == 'P') read_encoded(image, record, 0, read_u8(record));
         if (*letter == 'S') cie.is_signal_frame = true;
     }
+    reader_seek(record, rules);
+    read_initial_rules(record, &cie.frame);
     return cie;
-}
-
-/* Whether the rules save a register or move the frame before the first instruction, which a
- * function cannot have done on entry. */
-static bool starts_inside_frame(Reader *rules) {
-    enum { OFFSET = 0x80, DEF_CFA = 0x0c, DEF_CFA_OFFSET = 0x0e, DEF_CFA_EXPRESSION = 0x0f };
-    enum { DEF_CFA_REGISTER = 0x0d, EXPRESSION = 0x10, NEGATE_RA_STATE = 0x2d };
-    uint8_t rule = read_u8(rules);
-    if (rule == NEGATE_RA_STATE) rule = read_u8(rules);
-    if (rule == DEF_CFA) {
-        /* Hand-written code restates the frame at entry: the stack pointer plus at most a word. */
-        read_uleb128(rules);
-        if (read_uleb128(rules) > 8) return true;
-        return (read_u8(rules) & 0xc0) == OFFSET && (read_uleb128(rules), read_u8(rules) & OFFSET);
-    }
-    return (rule & 0xc0) == OFFSET || rule == DEF_CFA_OFFSET || rule == DEF_CFA_EXPRESSION ||
-           rule == DEF_CFA_REGISTER || rule == EXPRESSION;
 }
 
 static void read_fde(Image *image, Reader *record, uint64_t origin, Cie cie, uint32_t *budget) {
@@ -117,7 +128,12 @@ static void read_fde(Image *image, Reader *record, uint64_t origin, Cie cie, uin
     }
     /* A signal trampoline's range starts one byte early, on purpose. */
     if (record->failed || !size || size > UINT32_MAX || cie.is_signal_frame) return;
-    HintKind kind = starts_inside_frame(record) ? HINT_PART : HINT_UNWIND;
+    /* On entry to a function, the frame holds the return address at most. */
+    Frame frame = cie.frame;
+    read_initial_rules(record, &frame);
+    bool is_in_frame =
+        frame.size > image->bits / 8 || frame.saved_registers > 1 || frame.has_own_base;
+    HintKind kind = is_in_frame ? HINT_PART : HINT_UNWIND;
     loader_add_hint(image, (CodeHint){start, .size = (uint32_t)size, .kind = kind});
     if (table) loader_read_landing_pads(image, table, start, budget);
 }

@@ -1,0 +1,18 @@
+/* The parts of building a Program that its files share. Use program.h instead. */
+#pragma once
+
+#include "engine/analysis/knowledge.h"
+
+/* A stretch of code with one owner. They are sorted, and do not overlap. */
+struct Extent {
+    uint64_t address;
+    uint32_t size, function;
+};
+
+/* An empty program, with its knowledge if the processor is supported. */
+void program_start(Program *program, const Image *image, Profile profile);
+/* Words the limitations, from the image, the functions and `shortfalls`. */
+void program_state_limitations(Program *program);
+
+/* The function that the C runtime calls as `main`, or NONE. */
+uint32_t program_find_main(const Program *program);

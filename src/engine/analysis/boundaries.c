@@ -1,0 +1,127 @@
+/* Where no unwind table says where functions end, a trace runs on into others: by a tail call to a
+ * function that nothing else has shown, or past a call that never returns. This finds those places
+ * by the state of the stack and by the shape of the flow. */
+#include "engine/analysis/summary.h"
+
+#include "engine/analysis/values.h"
+
+enum { FUNCTION_ALIGNMENT = 16 };
+
+static const Step *first_step(const Trace *trace, uint32_t block) {
+    return &trace->steps.items[trace->bodies[block].first_step];
+}
+
+typedef struct {
+    bool is_tail_like;    /* Some plain jump comes here with no frame. */
+    bool after_epilogue;  /* It has just taken the frame down. */
+    bool is_far;          /* It passes over another function's start. */
+    bool is_first_action; /* It ends the function's first block. */
+    bool is_ordinary;     /* Earlier code also comes here in some other way. */
+} Arrivals;
+
+static void note_arrival(Trace *trace, uint32_t from, uint32_t to, Arrivals *arrivals) {
+    const Knowledge *knowledge = trace->knowledge;
+    const Step *jump = trace_last_step(trace, from);
+    uint64_t target = trace->flow.blocks.items[to].address;
+    if (jump->scan.control == CONTROL_JUMP) {
+        Values values;
+        values_before(trace, from, jump, &values);
+        const Scan *before = jump > first_step(trace, from) ? &jump[-1].scan : NULL;
+        bool pops = before && (before->traits & SCAN_EPILOGUE);
+        bool is_far = knowledge_divides(knowledge, jump->address, target);
+        bool is_fresh = first_step(trace, to)->scan.traits & SCAN_PROLOGUE;
+        if (values_frame_is_gone(trace, &values) ||
+            (knowledge->callees_pop && pops && (is_far || is_fresh))) {
+            if (from > to && !is_far) return;
+            arrivals->is_tail_like = true;
+            arrivals->after_epilogue |=
+                pops || (before && before->operand == knowledge->arch->semantics->stack_pointer);
+            arrivals->is_far |= is_far;
+            arrivals->is_first_action |= from == trace->flow.entry;
+            return;
+        }
+    }
+    arrivals->is_ordinary |= from < to && !knowledge_divides(knowledge, jump->address, target);
+}
+
+/* For each block, how many edges pass over its start, not counting those that lead to it. */
+static int32_t *count_crossings(const Trace *trace) {
+    int32_t *crossings = arena_new(trace->arena, int32_t, trace->flow.blocks.count + 1);
+    for (uint32_t from = 0; from < trace->flow.blocks.count; from++) {
+        const Block *block = &trace->flow.blocks.items[from];
+        for (uint32_t i = 0; i < block->edge_count; i++) {
+            const Edge *edge = &trace->flow.edges.items[block->first_edge + i];
+            if (edge->block == NONE || edge->block == from || edge->block == from + 1) continue;
+            if (knowledge_divides(trace->knowledge, block->address, edge->address)) continue;
+            crossings[MIN(from, edge->block) + 1]++;
+            crossings[edge->block > from ? edge->block : from + 1]--;
+        }
+    }
+    for (uint32_t i = 1; i < trace->flow.blocks.count; i++) crossings[i] += crossings[i - 1];
+    return crossings;
+}
+
+static void examine_jump_target(Summary *summary, Trace *trace, uint32_t index,
+                                int32_t **crossings) {
+    const BlockBody *body = &trace->bodies[index];
+    const Block *block = &trace->flow.blocks.items[index];
+    const Step *previous = index ? trace_last_step(trace, index - 1) : NULL;
+    bool is_fallen_into = previous && block[-1].address + block[-1].size == block->address &&
+                          block[-1].end <= BLOCK_BRANCHES && previous->scan.control != CONTROL_JUMP;
+    if (is_fallen_into) return;
+    Arrivals arrivals = {0};
+    for (uint32_t i = 0; i < body->predecessor_count && !arrivals.is_ordinary; i++) {
+        note_arrival(trace, trace->predecessors[body->first_predecessor + i], index, &arrivals);
+    }
+    if (arrivals.is_ordinary || !body->predecessor_count) return;
+    if (!arrivals.is_tail_like) {
+        /* A branch to another function is a tail call too, but only a pointer would prove it. */
+        Values values;
+        values_before(trace, index, NULL, &values);
+        if (values_frame_is_gone(trace, &values) &&
+            knowledge_divides(trace->knowledge, trace->start, block->address)) {
+            vec_push(trace->arena, &summary->separable, block->address);
+        }
+        return;
+    }
+    bool is_function = arrivals.is_far;
+    if (!is_function) {
+        if (!*crossings) *crossings = count_crossings(trace);
+        if ((*crossings)[index]) return;
+        bool is_apart = block->address % FUNCTION_ALIGNMENT == 0 &&
+                        block[-1].address + block[-1].size < block->address;
+        is_function = arrivals.after_epilogue || arrivals.is_first_action || is_apart ||
+                      (first_step(trace, index)->scan.traits & SCAN_PROLOGUE);
+    }
+    vec_push(trace->arena, is_function ? &summary->starts : &summary->separable, block->address);
+}
+
+/* Padding after a call, and then what looks like a start, suggests that the call never returns. */
+static void examine_calls(Summary *summary, const Trace *trace, uint32_t index) {
+    const Step *step = first_step(trace, index), *end = step + trace->bodies[index].step_count;
+    for (; step < end; step++) {
+        if (!scan_is_call(&step->scan)) continue;
+        const Step *next = step + 1;
+        while (next < end && (next->scan.traits & SCAN_PADDING)) next++;
+        if (next == end) return;
+        bool is_padded = next > step + 1 && next->address % FUNCTION_ALIGNMENT == 0;
+        bool is_fresh = next->scan.traits & SCAN_PROLOGUE;
+        /* Nothing else leads here, so the padding cannot be that of a loop. */
+        if (is_padded) vec_push(trace->arena, &summary->starts, next->address);
+        if (is_fresh && !is_padded) vec_push(trace->arena, &summary->separable, next->address);
+    }
+}
+
+void summary_find_boundaries(Summary *summary, Trace *trace) {
+    int32_t *crossings = NULL;
+    const CodeHint *range = NULL;
+    for (uint32_t i = 0; i < trace->flow.blocks.count; i++) {
+        uint64_t address = trace->flow.blocks.items[i].address;
+        if (!range || address - range->address >= range->size)
+            range = knowledge_unwind_range(trace->knowledge, address);
+        const BlockBody *body = &trace->bodies[i];
+        if (range || !body->step_count || body->first_step >= trace->first_handler_step) continue;
+        if (i != trace->flow.entry) examine_jump_target(summary, trace, i, &crossings);
+        examine_calls(summary, trace, i);
+    }
+}

@@ -1,0 +1,8 @@
+/* Finds the table behind an indirect jump: a `switch`, or a computed goto. */
+#pragma once
+
+#include "engine/analysis/trace.h"
+
+/* `block` ends in the jump, and the trace's values are current. False if there is no table of
+ * places in this function: one of other functions is a tail call. */
+bool jump_table_find(Trace *trace, uint32_t block, JumpTable *table);

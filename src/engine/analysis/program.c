@@ -1,0 +1,259 @@
+/* Runs discovery, and lays out what it found in flat, sorted arrays. */
+#include "engine/analysis/assembly.h"
+
+#include "engine/analysis/discovery.h"
+
+typedef VEC(Reference) References;
+
+/* Tables of the loader and of exceptions hold addresses, but are not the program's own data. */
+static bool may_hold_pointers(const Section *section) {
+    static const char *const prefixes[] = {
+        ".dyn",   ".rel",   ".gnu",   ".hash",  ".eh_fram",   ".gcc_except", ".note", ".rsrc",
+        ".pdata", ".xdata", ".idata", ".edata", ".gopclntab", ".got.plt",    ".debug"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (text_starts_with(section->name, prefixes[i])) return false;
+    }
+    return section->access && !(section->access & ACCESS_EXECUTE);
+}
+
+/* Without relocations, any aligned word that is a mapped address is taken for a pointer. */
+static void scan_for_pointers(const Image *image, References *found, Arena *arena) {
+    if (!image->segments.count) return;
+    unsigned word = image->bits / 8;
+    uint64_t lowest = MAX(image->segments.items[0].address, 0x1000),
+             budget = 2 * (uint64_t)image->file.size;
+    uint64_t highest = vec_last(&image->segments).address + vec_last(&image->segments).size;
+    vec_each (segment, &image->segments) {
+        uint64_t address = segment->address + -segment->address % word;
+        Reader reader = image_reader(image, address);
+        reader.bytes = bytes_slice(reader.bytes, 0, budget);
+        budget -= reader.bytes.size;
+        for (; reader_left(&reader) >= word; address += word) {
+            uint64_t target = read_uint(&reader, word);
+            if (target < lowest || target >= highest || !image_segment_at(image, target)) continue;
+            const Section *section = image_section_at(image, address);
+            bool is_data = section ? may_hold_pointers(section)
+                                   : !image->section_order.count && !image_code_at(image, address);
+            if (is_data && !image_pointer_at(image, address))
+                vec_push(arena, found, {address, target, NONE, REFERENCE_POINTER});
+        }
+    }
+}
+
+static int compare_sources(const void *left, const void *right) {
+    return COMPARE(((const Reference *)left)->from, ((const Reference *)right)->from);
+}
+
+static References find_pointers(const Program *program, Arena *arena) {
+    const Image *image = program->image;
+    References found = {0};
+    vec_each (pointer, &image->pointers) {
+        uint64_t to =
+            pointer->import == NONE ? pointer->target : image->imports.items[pointer->import].slot;
+        if ((pointer->import != NONE && to == pointer->address) || !image_segment_at(image, to))
+            continue;
+        vec_push(arena, &found, {pointer->address, to, NONE, REFERENCE_POINTER});
+    }
+    if (!image->is_movable && image->bits && program->profile != PROFILE_FAST) {
+        scan_for_pointers(image, &found, arena);
+        vec_sort(&found, compare_sources);
+    }
+    return found;
+}
+
+static int compare_candidates(const void *left, const void *right) {
+    return COMPARE(((const Candidate *)left)->address, ((const Candidate *)right)->address);
+}
+
+/* Of functions that share code, the one that starts there owns it. */
+typedef struct {
+    struct Extent extent;
+    bool holds_start;
+} Claim;
+
+static int compare_claims(const void *left, const void *right) {
+    const Claim *a = left, *b = right;
+    if (a->extent.address != b->extent.address)
+        return COMPARE(a->extent.address, b->extent.address);
+    if (a->holds_start != b->holds_start) return COMPARE(b->holds_start, a->holds_start);
+    return COMPARE(a->extent.function, b->extent.function);
+}
+
+static void index_extents(Program *program, Discovery *discovery) {
+    VEC(Claim) claims = {0};
+    for (uint32_t i = 0; i < discovery->candidates.count; i++) {
+        const Candidate *candidate = &discovery->candidates.items[i];
+        vec_each (range, &candidate->summary->extents) {
+            vec_push(
+                &discovery->arena, &claims,
+                {{range->address, (uint32_t)range->size, i}, range->address == candidate->address});
+        }
+    }
+    vec_sort(&claims, compare_claims);
+    uint64_t end = 0;
+    vec_each (claim, &claims) {
+        struct Extent extent = claim->extent;
+        if (extent.address + extent.size <= end) continue;
+        uint32_t overlap = extent.address < end ? (uint32_t)(end - extent.address) : 0;
+        vec_push(&program->arena, &program->extents,
+                 {extent.address + overlap, extent.size - overlap, extent.function});
+        end = extent.address + extent.size;
+    }
+}
+
+static void collect_functions(Program *program, Discovery *discovery) {
+    Knowledge *knowledge = program->knowledge;
+    uint32_t kept = 0, reference_count = 0;
+    vec_each (candidate, &discovery->candidates) {
+        bool is_function = candidate->summary && candidate->summary->function.instruction_count;
+        if (is_function) {
+            reference_count += candidate->summary->references.count;
+            discovery->candidates.items[kept++] = *candidate;
+        } else {
+            bit_put(knowledge->starts, knowledge_position(knowledge, candidate->address), false);
+            free(candidate->summary);
+        }
+    }
+    discovery->candidates.count = kept;
+    vec_sort(&discovery->candidates, compare_candidates);
+    vec_reserve(&program->arena, &program->references, reference_count);
+    vec_each (candidate, &discovery->candidates) {
+        Function function = candidate->summary->function;
+        uint64_t callee = knowledge_callee(knowledge, function.address);
+        if (knowledge_fate(knowledge, callee) == FATE_NEVER_RETURNS)
+            function.flags |= FUNCTION_NO_RETURN;
+        vec_push(&program->arena, &program->first_reference, program->references.count);
+        vec_each (reference, &candidate->summary->references) {
+            reference->function = program->functions.count;
+            vec_push(&program->arena, &program->references, *reference);
+        }
+        vec_push(&program->arena, &program->functions, function);
+    }
+    for (uint32_t i = 0; i < kept; i++) {
+        uint64_t target = discovery->candidates.items[i].summary->thunk_target;
+        if (target) program->functions.items[i].target = program_function_at(program, target);
+    }
+    index_extents(program, discovery);
+}
+
+/* A stable radix sort, since references outnumber everything else. */
+static void index_targets(Program *program) {
+    enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+    typedef struct __attribute__((packed, aligned(4))) {
+        uint64_t target;
+        uint32_t index;
+    } Key;
+    Arena scratch = {0};
+    uint32_t count = program->references.count;
+    Key *keys = arena_new(&scratch, Key, count), *spare = arena_new(&scratch, Key, count);
+    uint64_t varying = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        keys[i] = (Key){program->references.items[i].to, i};
+        varying |= keys[i].target ^ keys[0].target;
+    }
+    for (unsigned shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
+        uint32_t next[DIGITS + 1] = {0};
+        for (uint32_t i = 0; i < count; i++) next[(keys[i].target >> shift) % DIGITS + 1]++;
+        for (unsigned digit = 1; digit < DIGITS; digit++) next[digit] += next[digit - 1];
+        for (uint32_t i = 0; i < count; i++)
+            spare[next[(keys[i].target >> shift) % DIGITS]++] = keys[i];
+        Key *sorted = spare;
+        spare = keys;
+        keys = sorted;
+    }
+    vec_reserve(&program->arena, &program->by_target, count);
+    for (uint32_t i = 0; i < count; i++) program->by_target.items[i] = keys[i].index;
+    program->by_target.count = count;
+    arena_free(&scratch);
+}
+
+static void flag(Program *program, uint64_t address, uint32_t flags) {
+    uint32_t function = program_function_at(program, address);
+    if (function != NONE) program->functions.items[function].flags |= flags;
+}
+
+static void flag_functions(Program *program) {
+    const Image *image = program->image;
+    if (image->has_entry) flag(program, image->entry, FUNCTION_ENTRY);
+    vec_each (hint, &image->hints) {
+        if (hint->kind == HINT_ENTRY) flag(program, hint->address, FUNCTION_ENTRY);
+    }
+    vec_each (export, &image->exports) {
+        if (export->address) flag(program, export->address, FUNCTION_EXPORTED);
+    }
+    vec_each (reference, &program->references) {
+        if (reference->kind >= REFERENCE_ADDRESS &&
+            knowledge_is_start(program->knowledge, reference->to)) {
+            flag(program, reference->to, FUNCTION_ADDRESS_TAKEN);
+        }
+    }
+    uint32_t main_function = program_find_main(program);
+    if (main_function != NONE) program->functions.items[main_function].flags |= FUNCTION_MAIN;
+}
+
+void program_start(Program *program, const Image *image, Profile profile) {
+    *program = (Program){.image = image, .profile = profile};
+    program->knowledge = knowledge_new(image, profile, &program->arena);
+    if (program->knowledge) program->semantics = program->knowledge->arch->semantics;
+}
+
+static void add_limitation(Program *program, const char *sentence) {
+    vec_push(&program->arena, &program->limitations, sentence);
+}
+
+void program_state_limitations(Program *program) {
+    const Image *image = program->image;
+    if (image->arch && !program->knowledge) {
+        add_limitation(
+            program,
+            arena_format(&program->arena,
+                         "The code was not analysed: %u-bit %s%s is not a supported processor.",
+                         image->bits, image->big_endian ? "big-endian " : "", image->arch));
+    }
+    if (!program->knowledge) return;
+    if (program->profile == PROFILE_FAST) {
+        add_limitation(program,
+                       "The fast profile does not look for functions that nothing refers to.");
+    }
+    const char *way_out =
+        program->profile == PROFILE_DEEP ? "" : "; the deep profile has a larger one";
+    if (program->shortfalls & SHORTFALL_BUDGET) {
+        add_limitation(
+            program, arena_format(&program->arena,
+                                  "Analysis stopped at its budget, so functions may be missing%s.",
+                                  way_out));
+    }
+    if (program->shortfalls & SHORTFALL_LARGE_FUNCTION) {
+        add_limitation(
+            program,
+            arena_format(&program->arena,
+                         "At least one function was cut short at the budget for a function%s.",
+                         way_out));
+    }
+}
+
+void program_analyse(Program *program, const Image *image, Profile profile, unsigned threads) {
+    program_start(program, image, profile);
+    Discovery discovery = {program->knowledge, &program->arena, threads};
+    References pointers = find_pointers(program, &discovery.arena);
+    if (program->knowledge) {
+        discovery_run(&discovery, (ReferenceSpan){pointers.items, pointers.count});
+        collect_functions(program, &discovery);
+    }
+    vec_push(&program->arena, &program->first_reference, program->references.count);
+    vec_each (pointer, &pointers) {
+        /* One inside an instruction is already a reference from that instruction. */
+        if (program_function_containing(program, pointer->from) == NONE)
+            vec_push(&program->arena, &program->references, *pointer);
+    }
+    program->shortfalls = discovery.shortfalls;
+    discovery_free(&discovery);
+    index_targets(program);
+    if (program->knowledge) flag_functions(program);
+    program_state_limitations(program);
+}
+
+void program_free(Program *program) {
+    arena_free(&program->arena);
+    *program = (Program){0};
+}

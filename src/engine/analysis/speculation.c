@@ -1,0 +1,166 @@
+/* Sweeps the code that no function covers, from low addresses to high, so that a function is met
+ * before the labels in it that tables point to. Each place that may be a start is traced
+ * tentatively. It becomes a function if it is sound code that stands alone, and a part of another
+ * function if it leads into that. Once something fails, the sweep takes it to be in data, and wants
+ * a pointer or a prologue before it tries again. */
+#include "engine/analysis/discovery.h"
+
+enum { FUNCTION_ALIGNMENT = 16, MAX_ENTRY_STEPS = 24 };
+
+typedef enum { VERDICT_DATA, VERDICT_FRAGMENT, VERDICT_PART, VERDICT_FUNCTION } Verdict;
+
+static uint8_t marks_at(const Discovery *discovery, uint64_t address) {
+    uint32_t position = knowledge_position(discovery->knowledge, address);
+    return position == NONE ? 0 : discovery->marks[position];
+}
+
+/* Whether it takes down a frame that it did not build, as the dead end of a function does. */
+static bool starts_mid_frame(const Trace *trace) {
+    const BlockBody *body = &trace->bodies[trace->flow.entry];
+    unsigned stack_pointer = trace->knowledge->arch->semantics->stack_pointer;
+    for (uint32_t i = 0; i < MIN(body->step_count, MAX_ENTRY_STEPS); i++) {
+        const Scan *scan = &trace->steps.items[body->first_step + i].scan;
+        bool moves_stack = scan->move == MOVE_ADDRESS && scan->operand == stack_pointer;
+        if (scan->stack_change < 0 || (moves_stack && (int64_t)scan->displacement < 0))
+            return false;
+        if (scan->stack_change > 0 || moves_stack) return true;
+        if (scan->overwritten >> stack_pointer & 1) return false;
+    }
+    return false;
+}
+
+static bool has_sound_transfers(const Discovery *discovery, const Summary *summary) {
+    const Knowledge *knowledge = discovery->knowledge;
+    vec_each (transfer, &summary->transfers) {
+        uint64_t callee = transfer->callee;
+        if (knowledge_import_in(knowledge->image, callee) != NONE) continue;
+        if (!image_code_at(knowledge->image, callee) || (marks_at(discovery, callee) & MARK_DATA))
+            return false;
+    }
+    return true;
+}
+
+/* `end` becomes the end of the first stretch of what was traced. */
+static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, uint64_t *end) {
+    const Knowledge *knowledge = discovery->knowledge;
+    Arena scratch = {0};
+    Trace trace;
+    trace_function(&trace, knowledge, address, discovery->marks, MARK_CODE | MARK_DATA, &scratch);
+    Summary summary = summary_make(&trace);
+    discovery->budget -= (int64_t)trace.work + 16;
+    vec_each (extent, &summary.extents) {
+        if (address - extent->address < extent->size) *end = extent->address + extent->size;
+    }
+    const Scan *first = &trace.steps.items[0].scan;
+    uint8_t joined = trace.joins ? marks_at(discovery, trace.joins) : 0;
+    Verdict verdict = VERDICT_FUNCTION;
+    if ((summary.function.flags & FUNCTION_INCOMPLETE) || summary.has_unusual_code ||
+        (joined & MARK_DATA) || !has_sound_transfers(discovery, &summary)) {
+        verdict = VERDICT_DATA;
+    } else if (joined & MARK_SEPARABLE) {
+        discovery_add(discovery, trace.joins);
+    } else if (joined && !((first->traits & SCAN_PROLOGUE) &&
+                           knowledge_divides(knowledge, address, trace.joins))) {
+        verdict = VERDICT_PART;
+        vec_push(&discovery->arena, &discovery->adopted, {trace.joins, address});
+    } else if (starts_mid_frame(&trace) || (!is_pointed && first->control == CONTROL_TRAP)) {
+        verdict = VERDICT_FRAGMENT;
+    }
+    arena_free(&scratch);
+    return verdict;
+}
+
+static bool has_prologue(const Knowledge *knowledge, uint64_t address) {
+    Scan scan;
+    return knowledge->arch->scan(knowledge_code(knowledge, address), address, &scan) &&
+           (scan.traits & SCAN_PROLOGUE);
+}
+
+/* Whether it is worth trying for code again here, after something that was none. */
+static bool may_resume(const Discovery *discovery, uint64_t address) {
+    const Knowledge *knowledge = discovery->knowledge;
+    if (knowledge->profile == PROFILE_FAST) return false;
+    if (knowledge->profile == PROFILE_DEEP) return has_prologue(knowledge, address);
+    return address % FUNCTION_ALIGNMENT == 0 && has_prologue(knowledge, address) &&
+           trace_skip_padding(knowledge, address - knowledge->arch->alignment, address) == address;
+}
+
+/* Sweeps one gap, up to the next marked byte or the first function that it finds there. */
+static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, bool *has_learned) {
+    const Knowledge *knowledge = discovery->knowledge;
+    unsigned unit = knowledge->arch->alignment;
+    uint64_t origin = address;
+    uint8_t *marks = discovery->marks + knowledge_position(knowledge, address);
+    bool is_in_data = knowledge->profile == PROFILE_FAST;
+    for (address += -address % unit; address < end && discovery->budget >= 0;) {
+        uint8_t *here = &marks[address - origin];
+        if ((*here & (MARK_CODE | MARK_DATA)) || knowledge_is_start(knowledge, address)) break;
+        const CodeHint *range = knowledge_unwind_range(knowledge, address);
+        if (range && range->address != address) return range->address + range->size;
+        bool is_pointed = (*here & MARK_POINTED) || range;
+        if (!is_pointed) {
+            uint64_t after = is_in_data
+                                 ? address
+                                 : trace_skip_padding(knowledge, address, MIN(end, address + 64));
+            if (is_in_data && !may_resume(discovery, address)) after += unit;
+            for (uint64_t at = address + 1; at < after; at++) {
+                if (marks[at - origin] & (MARK_POINTED | MARK_CODE | MARK_DATA)) after = at;
+            }
+            if (after > address) {
+                address = after;
+                continue;
+            }
+        }
+        uint64_t code_end = address + unit;
+        bool was_tried = *here & (MARK_REFUSED | MARK_BANNED);
+        Verdict verdict =
+            was_tried ? VERDICT_DATA : judge(discovery, address, is_pointed, &code_end);
+        if (verdict == VERDICT_FUNCTION && discovery_add(discovery, address)) {
+            discovery_drain(discovery);
+            *has_learned = true;
+            return address + unit;
+        }
+        *has_learned |= verdict == VERDICT_PART;
+        *here |= MARK_REFUSED;
+        is_in_data = verdict == VERDICT_DATA || knowledge->profile == PROFILE_FAST;
+        address = verdict == VERDICT_DATA ? address + unit : code_end;
+    }
+    return address;
+}
+
+/* A pointer settles the doubt about a place that a trace ran into, or that looked like a funclet.
+ */
+static bool is_proven_by_pointer(const Discovery *discovery, uint64_t address, uint8_t marks) {
+    if (!(marks & MARK_POINTED)) return false;
+    if (marks & MARK_SEPARABLE) return true;
+    const CodeHint *range =
+        marks & MARK_PART ? knowledge_unwind_range(discovery->knowledge, address) : NULL;
+    return range && range->address == address && range->kind == HINT_UNWIND;
+}
+
+bool discovery_speculate(Discovery *discovery) {
+    const uint64_t ones = UINT64_MAX / 255;
+    bool has_learned = false;
+    vec_each (range, &discovery->knowledge->image->code) {
+        if (discovery_is_in_stub_table(discovery, range->address)) continue;
+        const uint8_t *marks =
+            discovery->marks + knowledge_position(discovery->knowledge, range->address);
+        for (uint64_t at = 0, word; at < range->size;) {
+            uint64_t address = range->address + at;
+            if (at + sizeof word <= range->size &&
+                (memcpy(&word, marks + at, sizeof word), word == MARK_CODE * ones)) {
+                at += sizeof word;
+            } else if (marks[at] & (MARK_CODE | MARK_DATA)) {
+                if (is_proven_by_pointer(discovery, address, marks[at]))
+                    has_learned |= discovery_add(discovery, address);
+                at++;
+            } else {
+                at = MAX(sweep_gap(discovery, address, range->address + range->size, &has_learned) -
+                             range->address,
+                         at + 1);
+            }
+        }
+    }
+    if (discovery->budget < 0) discovery->shortfalls |= SHORTFALL_BUDGET;
+    return has_learned || discovery->queue.count;
+}

@@ -1,0 +1,75 @@
+/* Follows one function from its start to every instruction that it can reach.
+ *
+ * A Trace depends only on the start and on the Knowledge, so many threads may trace at once. All of
+ * it lives in the arena. */
+#pragma once
+
+#include "base/map.h"
+#include "engine/analysis/knowledge.h"
+
+enum {
+    STEP_STOPS = 1 << 0,     /* A call that does not return here. */
+    STEP_FALLS_OFF = 1 << 1, /* The reason is that the function's code ends after it. */
+};
+
+typedef struct {
+    uint64_t address;
+    /* For a call, or a jump that leaves: as knowledge_callee gives it; 0 if it is not known. */
+    uint64_t callee;
+    Scan scan;
+    uint8_t flags;
+} Step;
+
+typedef struct {
+    uint64_t address; /* Of the first entry. */
+    uint32_t entry_size;
+    AddressVec targets;
+    Range indices;   /* The table of bytes that selects an entry, if there is one. */
+    bool is_guessed; /* No comparison bounds it, so it was read until it made no sense. */
+} JumpTable;
+
+/* The instructions of a block. */
+typedef struct {
+    uint32_t first_step, step_count;
+    uint32_t first_predecessor, predecessor_count;
+    struct SavedValues *values; /* On entry. */
+} BlockBody;
+
+enum { MAX_SPILLS = 24 };
+
+typedef struct Trace {
+    const Knowledge *knowledge;
+    Arena *arena;
+    uint64_t start;
+    Flow flow;
+    BlockBody *bodies;      /* Beside flow.blocks. */
+    uint32_t *predecessors; /* Blocks. */
+    VEC(Step) steps;        /* In the order in which they were found. */
+    uint32_t first_handler_step;
+    VEC(JumpTable) tables;
+    bool is_over_budget;
+    uint64_t work;  /* Instructions scanned or lifted, in all attempts. */
+    uint64_t joins; /* The first address at which a tentative trace met known code, or 0. */
+
+    /* Stack offsets at which addresses were saved; see values.h. */
+    uint64_t spills[MAX_SPILLS];
+    unsigned spill_count;
+    AddressVec table_limits; /* Sorted addresses at which other data is known to start. */
+} Trace;
+
+/* `marks` is NULL, or makes the trace tentative: it then ends wherever the byte for a position has
+ * one of the bits of `barrier`. */
+void trace_function(Trace *trace, const Knowledge *knowledge, uint64_t start, const uint8_t *marks,
+                    uint8_t barrier, Arena *arena);
+
+/* NULL for an empty block. */
+static inline Step *trace_last_step(const Trace *trace, uint32_t block) {
+    const BlockBody *body = &trace->bodies[block];
+    return body->step_count ? &trace->steps.items[body->first_step + body->step_count - 1] : NULL;
+}
+
+/* The block that starts at an address, or NONE. */
+uint32_t trace_block_at(const Trace *trace, uint64_t address);
+
+/* The first address at or after this one, and below `end`, that is not filler between functions. */
+uint64_t trace_skip_padding(const Knowledge *knowledge, uint64_t address, uint64_t end);

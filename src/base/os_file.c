@@ -1,0 +1,180 @@
+#include "base/os_file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { COARSEST_TIMESTAMP_SECONDS = 2 };
+
+bool os_path_exists(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 || errno == EACCES;
+}
+
+const char *os_real_path(Arena *arena, const char *path) {
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? arena_text(arena, resolved, strlen(resolved)) : NULL;
+}
+
+static FileState state_of(const struct stat *status) {
+    FileState state = {
+        .size = (uint64_t)status->st_size,
+        .is_settled = time(NULL) > status->st_ctim.tv_sec + COARSEST_TIMESTAMP_SECONDS,
+    };
+    snprintf(state.stamp, sizeof state.stamp, "%jx-%jx-%jx-%jx.%lx", (uintmax_t)status->st_dev,
+             (uintmax_t)status->st_ino, (uintmax_t)status->st_size,
+             (uintmax_t)status->st_ctim.tv_sec, (unsigned long)status->st_ctim.tv_nsec);
+    return state;
+}
+
+bool os_path_state(const char *path, FileState *state) {
+    struct stat status;
+    if (stat(path, &status) != 0) return false;
+    *state = state_of(&status);
+    return true;
+}
+
+static bool require_regular(const char *path, const struct stat *status, Error *error) {
+    if (S_ISREG(status->st_mode)) return true;
+    if (S_ISDIR(status->st_mode))
+        return error_set(error, "%s is a folder; name a file in it", path);
+    const char *kind = S_ISFIFO(status->st_mode)   ? "FIFO"
+                       : S_ISSOCK(status->st_mode) ? "socket"
+                                                   : "device";
+    return error_set(error, "%s is a %s; save its contents to a regular file first", path, kind);
+}
+
+int os_open_regular(const char *path, FileState *state, Error *error) {
+    /* Merely opening a device can act on it, so look first; and again, as the path may change. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !require_regular(path, &status, error)) return -1;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        error_set(error, "cannot read %s: %s", path, strerror(errno));
+    } else if (require_regular(path, &status, error)) {
+        *state = state_of(&status);
+        return descriptor;
+    }
+    os_close(descriptor);
+    return -1;
+}
+
+void os_close(int descriptor) {
+    int earlier = errno;
+    if (descriptor >= 0) close(descriptor);
+    errno = earlier;
+}
+
+int64_t os_read_some(int descriptor, void *buffer, size_t size) {
+    return TEMP_FAILURE_RETRY(read(descriptor, buffer, size));
+}
+
+bool os_write_all(int descriptor, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(descriptor, (const char *)data + done, size - done);
+        if (count < 0 && errno != EINTR) return false;
+        if (count > 0) done += (size_t)count;
+    }
+    return true;
+}
+
+bool os_map_file(int descriptor, Bytes *bytes) {
+    struct stat status;
+    *bytes = (Bytes){0};
+    if (fstat(descriptor, &status) != 0) return false;
+    if (status.st_size == 0) return true;
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED) return false;
+    *bytes = (Bytes){data, (size_t)status.st_size};
+    return true;
+}
+
+bool os_make_folder(const char *path, bool *is_new) {
+    int failed = mkdir(path, 0700);
+    char parent[PATH_MAX];
+    if (failed && errno == ENOENT && *path &&
+        snprintf(parent, sizeof parent, "%s", path) < PATH_MAX) {
+        for (char *slash = parent; (slash = strchr(slash + 1, '/')); *slash = '/') {
+            *slash = 0;
+            mkdir(parent, 0700);
+        }
+        failed = mkdir(path, 0700);
+    }
+    if (is_new) *is_new = !failed;
+    return !failed || errno == EEXIST;
+}
+
+TextVec os_list_folder(Arena *arena, const char *path) {
+    TextVec names = {0};
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
+    if (!folder) {
+        os_close(descriptor);
+        return names;
+    }
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..")) continue;
+        vec_push(arena, &names, arena_format(arena, "%s", entry->d_name));
+    }
+    closedir(folder);
+    return names;
+}
+
+void os_remove(const char *path) {
+    if (unlink(path) == 0 || errno == ENOENT) return;
+    Arena arena = {0};
+    TextVec names = os_list_folder(&arena, path);
+    vec_each (name, &names) unlink(arena_format(&arena, "%s/%s", path, *name));
+    rmdir(path);
+    arena_free(&arena);
+}
+
+int os_lock_folder(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX));
+    return descriptor;
+}
+
+bool os_draft_begin(Draft *draft, const char *folder) {
+    /* A file without a name leaves nothing behind if we are killed. Not all systems have them. */
+    draft->temporary_path[0] = 0;
+    draft->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (draft->descriptor >= 0) return true;
+    snprintf(draft->temporary_path, sizeof draft->temporary_path, "%s/draft-XXXXXX", folder);
+    draft->descriptor = mkostemp(draft->temporary_path, O_CLOEXEC);
+    if (draft->descriptor < 0) draft->temporary_path[0] = 0;
+    return draft->descriptor >= 0;
+}
+
+bool os_draft_publish(Draft *draft, const char *path) {
+    fchmod(draft->descriptor, 0400);
+    if (!draft->temporary_path[0]) {
+        char source[32];
+        snprintf(source, sizeof source, "/proc/self/fd/%d", draft->descriptor);
+        if (linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) return true;
+        /* A link cannot replace a file, and a rename can. */
+        snprintf(draft->temporary_path, sizeof draft->temporary_path, "%s.%d", path, gettid());
+        if (linkat(AT_FDCWD, source, AT_FDCWD, draft->temporary_path, AT_SYMLINK_FOLLOW) != 0)
+            return false;
+    }
+    if (rename(draft->temporary_path, path) != 0) return false;
+    draft->temporary_path[0] = 0;
+    return true;
+}
+
+void os_draft_end(Draft *draft) {
+    if (draft->temporary_path[0]) unlink(draft->temporary_path);
+    os_close(draft->descriptor);
+    draft->temporary_path[0] = 0;
+    draft->descriptor = -1;
+}

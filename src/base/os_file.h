@@ -1,0 +1,48 @@
+/* Files and folders. Descriptors are closed on exec. A failure without an Error leaves errno. */
+#pragma once
+
+#include "base/error.h"
+#include "base/reader.h"
+#include "base/vec.h"
+
+typedef struct {
+    uint64_t size;
+    /* Differs whenever the file is replaced or changed, unless twice in one tick of the clock. */
+    char stamp[96];
+    /* It last changed so long ago that any further change will show in the stamp. */
+    bool is_settled;
+} FileState;
+
+bool os_path_exists(const char *path);
+/* The absolute path without links; NULL if there is no such file. */
+const char *os_real_path(Arena *arena, const char *path);
+bool os_path_state(const char *path, FileState *state);
+
+/* Opens a regular file for reading. Anything else is refused by name, and never waited for. */
+int os_open_regular(const char *path, FileState *state, Error *error);
+void os_close(int descriptor);
+/* Up to `size` bytes; 0 at the end, and -1 on failure. */
+int64_t os_read_some(int descriptor, void *buffer, size_t size);
+bool os_write_all(int descriptor, const void *data, size_t size);
+/* Maps a whole file read-only, for the rest of the process's life. */
+bool os_map_file(int descriptor, Bytes *bytes);
+
+/* Makes a folder and its parents, for the user alone. `*is_new`, if wanted, says who made it. */
+bool os_make_folder(const char *path, bool *is_new);
+TextVec os_list_folder(Arena *arena, const char *path);
+/* Removes a file, or a folder with the files in it. */
+void os_remove(const char *path);
+
+/* Waits for a lock on a folder that processes share. Closing the descriptor releases it. */
+int os_lock_folder(const char *path);
+
+/* A file that others see whole or not at all. */
+typedef struct {
+    int descriptor;
+    char temporary_path[4096]; /* Empty while the file has no name. */
+} Draft;
+
+bool os_draft_begin(Draft *draft, const char *folder);
+/* Makes it read-only and puts it at `path`, on the same file system, in place of what is there. */
+bool os_draft_publish(Draft *draft, const char *path);
+void os_draft_end(Draft *draft);

@@ -1,0 +1,45 @@
+#include "base/os_socket.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#include "base/vec.h"
+
+uint64_t os_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+bool os_socket_pair(int ends[2]) {
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+static Transfer transfer(int socket, char *data, size_t size, uint64_t deadline, bool is_sending) {
+    while (size) {
+        ssize_t count = is_sending ? send(socket, data, size, MSG_DONTWAIT | MSG_NOSIGNAL)
+                                   : recv(socket, data, size, MSG_DONTWAIT);
+        if (count > 0) {
+            data += count;
+            size -= (size_t)count;
+            continue;
+        }
+        if (count == 0 || (errno != EAGAIN && errno != EINTR)) return TRANSFER_CLOSED;
+        uint64_t now = os_now();
+        if (now >= deadline) return TRANSFER_LATE;
+        struct pollfd wanted = {.fd = socket, .events = is_sending ? POLLOUT : POLLIN};
+        poll(&wanted, 1, (int)MIN(deadline - now, INT_MAX));
+    }
+    return TRANSFER_DONE;
+}
+
+Transfer os_send(int socket, const void *data, size_t size, uint64_t deadline) {
+    return transfer(socket, (char *)data, size, deadline, true);
+}
+
+Transfer os_receive(int socket, void *buffer, size_t size, uint64_t deadline) {
+    return transfer(socket, buffer, size, deadline, false);
+}

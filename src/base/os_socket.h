@@ -1,0 +1,17 @@
+/* Local byte streams, with deadlines. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Milliseconds on a clock that never steps. A deadline is such a time. */
+uint64_t os_now(void);
+#define NO_DEADLINE UINT64_MAX
+
+typedef enum { TRANSFER_DONE, TRANSFER_CLOSED, TRANSFER_LATE, TRANSFER_MALFORMED } Transfer;
+
+bool os_socket_pair(int ends[2]);
+/* Both move all of `size` bytes, or say why not. */
+Transfer os_send(int socket, const void *data, size_t size, uint64_t deadline);
+Transfer os_receive(int socket, void *buffer, size_t size, uint64_t deadline);

@@ -1,0 +1,222 @@
+/* The file is cut into pieces at runs of zeros, which no string crosses, and the pieces are scanned
+ * in parallel. Machine code is full of accidental UTF-8, and tables are full of accidental UTF-16,
+ * so text beyond ASCII must also end in a NUL and keep to one script. */
+#include "engine/analysis/strings.h"
+
+#include "base/escape.h"
+#include "base/os_thread.h"
+
+enum { PIECE_SIZE = 1 << 20, LONGEST_STRING = 1 << 16, ESCAPE = 0x1b };
+
+typedef enum { SCRIPT_NONE, SCRIPT_LATIN, SCRIPT_GREEK, SCRIPT_CYRILLIC, SCRIPT_OTHER } Script;
+
+static Script script_of(uint32_t code_point) {
+    if (code_point < 0xa0 || !unicode_is_visible(code_point)) return SCRIPT_NONE;
+    if (code_point < 0x180) return SCRIPT_LATIN;
+    if (code_point >= 0x386 && code_point < 0x3cf) return SCRIPT_GREEK;
+    if (code_point >= 0x401 && code_point < 0x460) return SCRIPT_CYRILLIC;
+    if (code_point >= 0x2010 && code_point < 0x2028) return SCRIPT_LATIN; /* Dashes and quotes. */
+    bool is_in_use = (code_point >= 0x5d0 && code_point < 0x670) || code_point >= 0x900 ||
+                     (code_point >= 0x218 && code_point < 0x21c);
+    return is_in_use ? SCRIPT_OTHER : SCRIPT_NONE;
+}
+
+typedef struct {
+    FoundString string;
+    uint32_t length, foreign; /* All characters, and those beyond ASCII. */
+    bool is_mixed;            /* Of several scripts. */
+    Script script;
+} Run;
+
+static void count_foreign(Run *run, Script script) {
+    run->foreign++;
+    if (script == SCRIPT_LATIN) return;
+    run->is_mixed |= run->script && run->script != script;
+    run->script = script;
+}
+
+/* `is_lenient` is for an address that code refers to, where any well-formed text is likely. */
+static Run measure_narrow(Bytes file, size_t start, size_t end, bool is_lenient) {
+    Run run = {{start}};
+    size_t at = start;
+    for (; at < end; run.length++) {
+        uint8_t byte = file.data[at];
+        if (is_text_byte(byte) ||
+            (is_lenient && ((byte >= '\a' && byte <= '\f') || byte == ESCAPE))) {
+            at++;
+            continue;
+        }
+        uint32_t code_point;
+        size_t size = byte < 0xc2 ? 0 : utf8_decode(file.data + at, end - at, &code_point);
+        if (!size || !(is_lenient ? code_point >= 0xa0 : script_of(code_point))) break;
+        count_foreign(&run, script_of(code_point));
+        at += size;
+    }
+    run.string.size = (uint32_t)(at - start);
+    run.string.encoding = run.foreign ? ENCODING_UTF8 : ENCODING_ASCII;
+    run.string.is_terminated = at < file.size && !file.data[at];
+    return run;
+}
+
+static uint32_t unit_at(const Image *image, size_t offset) {
+    const uint8_t *bytes = image->file.data + offset;
+    return bytes[image->big_endian] | bytes[!image->big_endian] << 8;
+}
+
+static Run measure_wide(const Image *image, size_t start, size_t end) {
+    Run run = {{start, .encoding = ENCODING_UTF16}};
+    size_t at = start;
+    for (; at + 2 <= end; at += 2, run.length++) {
+        uint32_t unit = unit_at(image, at);
+        if (unit < 0x80 && is_text_byte((uint8_t)unit)) continue;
+        /* Units above these are as likely to be two letters of ASCII. */
+        if (unit >= 0x460 || !script_of(unit)) break;
+        count_foreign(&run, script_of(unit));
+    }
+    run.string.size = (uint32_t)(at - start);
+    run.string.is_terminated = at + 2 <= image->file.size && !unit_at(image, at);
+    return run;
+}
+
+static bool is_plausible(const Run *run) {
+    if (!run->foreign) return true;
+    if (!run->string.is_terminated || run->is_mixed) return false;
+    if (run->string.encoding == ENCODING_UTF8) return run->foreign >= 3 || run->length >= 6;
+    return run->script ? run->foreign >= 4 : 3 * run->foreign < run->length;
+}
+
+FoundString string_measure(const Image *image, uint64_t offset, size_t limit) {
+    size_t end = offset + bytes_slice(image->file, offset, limit).size;
+    Run narrow = measure_narrow(image->file, offset, end, true);
+    if (narrow.length > 1 && narrow.string.is_terminated) return narrow.string;
+    Run wide = measure_wide(image, offset, end);
+    /* Two short strings in a row look like a wide one of two characters. */
+    bool is_wide = wide.length >= 3 && is_plausible(&wide) && wide.string.size > narrow.string.size;
+    return is_wide ? wide.string : narrow.string;
+}
+
+Bytes string_bytes(const Image *image, const FoundString *string, Text *scratch) {
+    if (string->encoding != ENCODING_UTF16)
+        return bytes_slice(image->file, string->offset, string->size);
+    text_truncate(scratch, 0);
+    for (uint32_t at = 0; at < string->size; at += 2) {
+        text_add_code_point(scratch, unit_at(image, string->offset + at));
+    }
+    return (Bytes){(const uint8_t *)text_string(scratch), scratch->length};
+}
+
+const char *string_at(const Image *image, uint64_t address, Arena *arena, bool *is_wide) {
+    Bytes bytes = image_bytes_at(image, address);
+    if (!bytes.size || image_pointer_at(image, address)) return NULL;
+    FoundString string =
+        string_measure(image, bytes.data - image->file.data, MIN(bytes.size, LONGEST_STRING));
+    if (!string.size || !string.is_terminated) return NULL;
+    if (is_wide) *is_wide = string.encoding == ENCODING_UTF16;
+    Text scratch = {arena};
+    return (const char *)string_bytes(image, &string, &scratch).data;
+}
+
+typedef struct {
+    size_t start, end;
+    Arena arena;
+    StringVec narrow, wide;
+} Piece;
+
+typedef struct {
+    const Image *image;
+    VEC(Piece) pieces;
+} Scan;
+
+/* Keeps the ASCII parts of a run that as a whole is an accident. */
+static void add_ascii_parts(Piece *piece, const Image *image, const FoundString *run) {
+    size_t step = run->encoding == ENCODING_UTF16 ? 2 : 1, end = run->offset + run->size;
+    for (size_t start = run->offset, at = start; at <= end; at += step) {
+        if (at < end && (step == 2 ? unit_at(image, at) : image->file.data[at]) < 0x80) continue;
+        if (at - start >= STRING_MIN_LENGTH * step) {
+            vec_push(&piece->arena, step == 2 ? &piece->wide : &piece->narrow,
+                     {start, (uint32_t)(at - start), step == 2 ? ENCODING_UTF16 : ENCODING_ASCII,
+                      at == end && run->is_terminated});
+        }
+        start = at + step;
+    }
+}
+
+static void add_run(Piece *piece, const Image *image, const Run *run) {
+    if (run->length < STRING_MIN_LENGTH) return;
+    if (!is_plausible(run)) {
+        add_ascii_parts(piece, image, &run->string);
+        return;
+    }
+    vec_push(&piece->arena, run->string.encoding == ENCODING_UTF16 ? &piece->wide : &piece->narrow,
+             run->string);
+}
+
+static void scan_narrow(Piece *piece, const Image *image) {
+    const uint8_t *data = image->file.data;
+    for (size_t at = piece->start; at + STRING_MIN_LENGTH <= piece->end;) {
+        /* Most places are passed by the last of four bytes that is a control character. */
+        uint32_t word;
+        memcpy(&word, data + at, sizeof word);
+        uint32_t below_tab = ~(((word & 0x7f7f7f7f) + 0x77777777) | word) & 0x80808080;
+        if (below_tab) {
+            at += 4 - __builtin_clz(below_tab) / 8;
+            continue;
+        }
+        size_t end = MIN(piece->end, at + LONGEST_STRING);
+        Run run = measure_narrow(image->file, at, end, false);
+        add_run(piece, image, &run);
+        at += run.string.size + (at + run.string.size < end);
+    }
+}
+
+static void scan_wide(Piece *piece, const Image *image) {
+    const uint8_t *data = image->file.data;
+    const uint64_t high_bits = image->big_endian ? 0x00f800f800f800f8 : 0xf800f800f800f800;
+    for (size_t at = piece->start; at + 2 * STRING_MIN_LENGTH <= piece->end; at++) {
+        uint64_t units;
+        memcpy(&units, data + at, sizeof units);
+        if (units & high_bits || !(uint16_t)units || !(units >> 48)) continue;
+        /* The last letter of a narrow string, with its NUL, is not the first of a wide one. */
+        if (at >= 2 && is_text_byte(data[at]) && is_text_byte(data[at - 1]) &&
+            is_text_byte(data[at - 2]))
+            continue;
+        Run run = measure_wide(image, at, MIN(piece->end, at + LONGEST_STRING));
+        /* At an odd offset only plain ASCII counts, or a misaligned run could swallow a true one.
+         */
+        if (run.length < STRING_MIN_LENGTH || (at % 2 && run.foreign && run.length < 64)) continue;
+        add_run(piece, image, &run);
+        at += run.string.size - 1;
+    }
+}
+
+static void scan_piece(void *context, uint32_t index, unsigned thread) {
+    (void)thread;
+    Scan *scan = context;
+    scan_narrow(&scan->pieces.items[index], scan->image);
+    scan_wide(&scan->pieces.items[index], scan->image);
+}
+
+StringVec strings_find(const Image *image, unsigned threads, Arena *arena) {
+    Scan scan = {image};
+    for (size_t start = 0, end; start < image->file.size; start = end) {
+        Bytes rest = bytes_slice(image->file, start + PIECE_SIZE, SIZE_MAX);
+        const uint8_t *gap = rest.size ? memmem(rest.data, rest.size, "\0\0\0\0", 4) : NULL;
+        end = gap ? (size_t)(gap + 2 - image->file.data) : image->file.size;
+        vec_push(arena, &scan.pieces, {start, end});
+    }
+    os_parallel_for(threads, scan.pieces.count, scan_piece, &scan);
+    StringVec all = {0};
+    vec_each (piece, &scan.pieces) {
+        for (uint32_t narrow = 0, wide = 0;
+             narrow < piece->narrow.count || wide < piece->wide.count;) {
+            bool is_wide_next =
+                narrow == piece->narrow.count ||
+                (wide < piece->wide.count &&
+                 piece->wide.items[wide].offset < piece->narrow.items[narrow].offset);
+            vec_push(arena, &all,
+                     is_wide_next ? piece->wide.items[wide++] : piece->narrow.items[narrow++]);
+        }
+        arena_free(&piece->arena);
+    }
+    return all;
+}

@@ -1,0 +1,292 @@
+/* Keys are proposed by known plaintext, by the code near the data, and by trying every byte. What
+ * they give is kept if it reads as text, and better than the bytes did as they were. */
+#include "engine/evidence/hidden.h"
+
+#include "base/os_thread.h"
+#include "engine/evidence/hidden_bounds.h"
+#include "engine/evidence/hidden_code.h"
+
+enum {
+    SHORTEST = 6,
+    SHORTEST_UNAIDED = 10,
+    SCORE_GUESS = 62,
+    SCORE_SURE = 90,
+    MOST_STRINGS = 1000,
+    MOST_GUESSES = 2048,
+    MOST_CALLERS = 64,
+    /* In a program with more instructions than this, only small functions are searched for loops.
+     */
+    LARGE_PROGRAM = 1000000,
+    SMALL_FUNCTION = 120,
+};
+
+typedef struct {
+    HiddenSearch search; /* With the reader's arena, for what does not last. */
+    Arena *lasting;
+    CodeReader reader;
+    PlaintextVec plaintexts;
+    HiddenVec found;
+} Hunt;
+
+static void hunt_begin(Hunt *hunt, const HiddenSearch *search) {
+    *hunt = (Hunt){*search, search->arena, code_reader(search->program)};
+    hunt->search.arena = &hunt->reader.arena;
+    hunt->plaintexts = xor_usual_plaintexts(hunt->search.arena);
+}
+
+static HiddenVec hunt_end(Hunt *hunt) {
+    HiddenVec kept = {0};
+    vec_each (string, &hunt->found) {
+        string->text = arena_format(hunt->lasting, "%s", string->text);
+        if (!string->decoder.address) string->decoder = code_find_decoder(&hunt->reader, string);
+        vec_push(hunt->lasting, &kept, *string);
+    }
+    arena_free(&hunt->reader.arena);
+    return kept;
+}
+
+static void judge(const HiddenSearch *search, HiddenString *string, uint32_t known_length) {
+    Bytes text = {(const uint8_t *)string->text, strlen(string->text)};
+    Classification found = string_classify(search->classifier, text);
+    string->place.class = (uint8_t)found.class;
+    /* What the search put there is no evidence. */
+    unsigned likeness = string_likeness(search->classifier, text), score = likeness;
+    if (known_length < 7)
+        score = MIN(score,
+                    string_likeness(search->classifier, bytes_slice(text, known_length, SIZE_MAX)));
+    if (found.class == CLASS_URL && memchr(found.match.data, '.', found.match.size)) {
+        score = MAX(score, 70) + 30;
+    } else if (found.class && found.match.size >= 8) {
+        score += 25;
+    }
+    if (string->place.is_terminated) score += 5;
+    Bytes raw = bytes_slice(search->program->image->file, string->place.offset, string->place.size);
+    FoundString plain = string_measure(search->program->image, string->place.offset, raw.size);
+    bool was_text = plain.size == raw.size && plain.encoding == ENCODING_ASCII &&
+                    string_likeness(search->classifier, raw) + 10 > likeness;
+    string->score = text.size < SHORTEST || (was_text && found.class != CLASS_URL) ? 0 : score;
+}
+
+static HiddenString read_hit(Hunt *hunt, const XorHit *hit, bool may_start_earlier) {
+    uint64_t start = may_start_earlier ? hidden_find_start(&hunt->search, hit) : hit->offset;
+    Surroundings around = code_around_data(&hunt->reader, start, 1);
+    HiddenString string = hidden_delimit(&hunt->search, hit, start, &around.constants);
+    judge(&hunt->search, &string,
+          hit->known.is_start && start == hit->offset ? hit->known.length : 0);
+    return string;
+}
+
+/* Turns hits, which are by offset, into strings. One string may hold several. */
+static void read_hits(Hunt *hunt, const XorHitVec *hits, bool is_asked_for) {
+    uint64_t covered = 0;
+    vec_each (hit, hits) {
+        if (hit->offset < covered || hunt->found.count == MOST_STRINGS) continue;
+        HiddenString string = read_hit(hunt, hit, true);
+        /* Short plaintexts occur by chance in any large file. */
+        bool is_credible =
+            string.place.class == CLASS_URL || hit->known.length >= 7 ||
+            (string.place.size >= SHORTEST_UNAIDED && string.place.class &&
+             (string.place.is_terminated ||
+              string_uses(hunt->search.program, string.place.offset, 1, hunt->search.arena).count));
+        if (!is_asked_for &&
+            !(is_credible && string.score >= (hit->known.length >= 7 ? SCORE_GUESS : SCORE_SURE)))
+            continue;
+        vec_push(hunt->search.arena, &hunt->found, string);
+        covered = string.place.offset + string.place.size;
+    }
+}
+
+static void propose_key(Hunt *hunt, uint64_t offset, const void *bytes, size_t size,
+                        XorHitVec *hits) {
+    XorHit hit = {offset, {.size = (uint8_t)size}};
+    memcpy(hit.key.bytes, bytes, size);
+    if (hidden_run_length(hunt->search.program->image, &hit) >= SHORTEST)
+        vec_push(hunt->search.arena, hits, hit);
+}
+
+static XorHitVec propose_keys(Hunt *hunt, uint64_t offset, const Surroundings *around) {
+    const Image *image = hunt->search.program->image;
+    XorHitVec hits = {0};
+    for (unsigned key = 1; key < 256; key++) {
+        if (key != 0x20) propose_key(hunt, offset, &(uint8_t){(uint8_t)key}, 1, &hits);
+    }
+    vec_each (constant, &around->constants) {
+        if (*constant >> 24) propose_key(hunt, offset, constant, *constant >> 32 ? 8 : 4, &hits);
+    }
+    vec_each (other, &around->data) {
+        Bytes key = bytes_slice(image->file, *other, XOR_LONGEST_KEY);
+        if (*other == offset || !key.size) continue;
+        /* A key that is text has its own length; any other has a usual one. */
+        size_t length = strnlen((const char *)key.data, key.size);
+        for (size_t size = 2; size <= length; size++) {
+            if (size == length || size <= 8 || size == 16)
+                propose_key(hunt, offset, key.data, size, &hits);
+        }
+    }
+    vec_each (known, &hunt->plaintexts) {
+        if (known->is_start)
+            xor_find_repeating(image->file, offset, offset + 1, *known, 2, hunt->search.arena,
+                               &hits);
+    }
+    return hits;
+}
+
+static int by_merit(const void *left, const void *right) {
+    const HiddenString *a = left, *b = right;
+    uint64_t a_merit = a->score * (uint64_t)(MIN(a->place.size, 40) + 20),
+             b_merit = b->score * (uint64_t)(MIN(b->place.size, 40) + 20);
+    if (a_merit != b_merit) return COMPARE(b_merit, a_merit);
+    return a->key.size != b->key.size ? COMPARE(a->key.size, b->key.size)
+                                      : memcmp(a->key.bytes, b->key.bytes, a->key.size);
+}
+
+/* Best first, and each text once. */
+static HiddenVec guess(Hunt *hunt, uint64_t offset, const Surroundings *around) {
+    XorHitVec hits = propose_keys(hunt, offset, around);
+    HiddenVec all = {0}, distinct = {0};
+    vec_each (hit, &hits) {
+        HiddenString string = hidden_delimit(&hunt->search, hit, offset, &around->constants);
+        judge(&hunt->search, &string, hit->known.length);
+        if (string.score >= SCORE_GUESS) vec_push(hunt->search.arena, &all, string);
+    }
+    vec_sort(&all, by_merit);
+    vec_each (string, &all) {
+        if (!distinct.count || !text_equal(vec_last(&distinct).text, string->text))
+            vec_push(hunt->search.arena, &distinct, *string);
+    }
+    return distinct;
+}
+
+HiddenVec hidden_guess_at(const HiddenSearch *search, uint64_t offset) {
+    Hunt hunt;
+    hunt_begin(&hunt, search);
+    Surroundings around = code_around_data(&hunt.reader, offset, 1);
+    hunt.found = guess(&hunt, offset, &around);
+    /* Keys that are one bit off give near misses, which are no use beside a sure reading. */
+    if (hunt.found.count && hunt.found.items[0].score >= SCORE_SURE) hunt.found.count = 1;
+    return hunt_end(&hunt);
+}
+
+HiddenVec hidden_find_known(const HiddenSearch *search, const char *known, uint64_t first,
+                            uint64_t end) {
+    Hunt hunt;
+    hunt_begin(&hunt, search);
+    XorHitVec hits = {0};
+    /* The more places are tried, the more bytes must be left over to confirm a key. */
+    unsigned spare = end - first > 1 << 16 ? 4 : end - first > 1 ? 3 : 0;
+    Plaintext plaintext = {known, (uint32_t)strlen(known), .is_start = end - first == 1};
+    xor_find_repeating(search->program->image->file, first, end, plaintext, spare,
+                       hunt.search.arena, &hits);
+    read_hits(&hunt, &hits, true);
+    vec_sort(&hunt.found, by_merit);
+    return hunt_end(&hunt);
+}
+
+HiddenString hidden_apply(const HiddenSearch *search, uint64_t offset, const XorKey *key) {
+    Hunt hunt;
+    hunt_begin(&hunt, search);
+    XorHit narrow = {offset, *key}, wide = {offset, *key, true};
+    bool is_wide = hidden_run_length(search->program->image, &wide) >
+                   hidden_run_length(search->program->image, &narrow);
+    vec_push(hunt.search.arena, &hunt.found, read_hit(&hunt, is_wide ? &wide : &narrow, false));
+    return hunt_end(&hunt).items[0];
+}
+
+typedef struct {
+    const Program *program;
+    uint32_t largest_function;
+    Arena arenas[OS_MAX_THREADS];
+    XorSiteVec sites[OS_MAX_THREADS];
+} LoopScan;
+
+static void scan_function(void *context, uint32_t function, unsigned thread) {
+    LoopScan *scan = context;
+    if (scan->program->functions.items[function].instruction_count <= scan->largest_function)
+        xor_sites_in_loops(scan->program, function, &scan->arenas[thread], &scan->sites[thread]);
+}
+
+static int by_function(const void *left, const void *right) {
+    const XorSite *a = left, *b = right;
+    return a->function != b->function ? COMPARE(a->function, b->function)
+                                      : COMPARE(a->address, b->address);
+}
+
+static void find_loops(const HiddenSearch *search, HiddenFindings *findings) {
+    const Program *program = search->program;
+    LoopScan scan = {program, UINT32_MAX};
+    uint64_t instructions = 0;
+    vec_each (function, &program->functions) instructions += function->instruction_count;
+    if (program->profile == PROFILE_FAST ||
+        (program->profile != PROFILE_DEEP && instructions > LARGE_PROGRAM)) {
+        scan.largest_function = SMALL_FUNCTION;
+        vec_push(search->arena, &findings->limitations,
+                 "Only small functions were searched for decoding loops; the deep profile searches "
+                 "all.");
+    }
+    os_parallel_for(search->threads, program->functions.count, scan_function, &scan);
+    for (unsigned thread = 0; thread < OS_MAX_THREADS; thread++) {
+        vec_each (site, &scan.sites[thread]) vec_push(search->arena, &findings->loops, *site);
+        arena_free(&scan.arenas[thread]);
+    }
+    vec_sort(&findings->loops, by_function);
+}
+
+static bool is_found(const Hunt *hunt, uint64_t offset) {
+    vec_each (string, &hunt->found) {
+        if (offset - string->place.offset <= string->place.size - !string->place.is_terminated)
+            return true;
+    }
+    return false;
+}
+
+/* Tries the data that one place in the code has at hand. `tried` holds the offsets that were. */
+static void guess_near(Hunt *hunt, uint32_t function, uint64_t address, Map *tried) {
+    Surroundings around = {0};
+    if (tried->count >= MOST_GUESSES) return;
+    code_surroundings(&hunt->reader, function, address, &around);
+    vec_each (offset, &around.data) {
+        if (map_get(tried, *offset) != NONE || is_found(hunt, *offset)) continue;
+        map_put(hunt->search.arena, tried, *offset, 0);
+        Surroundings own = code_around_data(&hunt->reader, *offset, 1);
+        HiddenVec readings = guess(hunt, *offset, &own);
+        if (!readings.count || hunt->found.count == MOST_STRINGS) continue;
+        HiddenString best = readings.items[0];
+        bool is_telling = best.place.class || (best.place.is_terminated && best.place.size >= 16);
+        if (is_telling && best.score >= SCORE_SURE && best.place.size >= SHORTEST_UNAIDED)
+            vec_push(hunt->search.arena, &hunt->found, best);
+    }
+}
+
+static int by_offset(const void *a, const void *b) {
+    return COMPARE(((const HiddenString *)a)->place.offset,
+                   ((const HiddenString *)b)->place.offset);
+}
+
+HiddenFindings hidden_find_all(const HiddenSearch *search) {
+    const Program *program = search->program;
+    HiddenFindings findings = {0};
+    Hunt hunt;
+    hunt_begin(&hunt, search);
+    XorHitVec hits =
+        xor_find_single(program->image->file, &hunt.plaintexts, search->threads, hunt.search.arena);
+    read_hits(&hunt, &hits, false);
+
+    find_loops(search, &findings);
+    Map tried = {0};
+    vec_each (loop, &findings.loops) {
+        guess_near(&hunt, loop->function, loop->address, &tried);
+        if (loop > findings.loops.items && loop[-1].function == loop->function) continue;
+        ReferenceIndexSpan calls =
+            program_references_to(program, program->functions.items[loop->function].address, 1);
+        for (uint32_t i = 0; i < MIN(calls.count, MOST_CALLERS); i++) {
+            const Reference *call = &program->references.items[calls.items[i]];
+            if (call->function != NONE) guess_near(&hunt, call->function, call->from, &tried);
+        }
+    }
+    if (hunt.found.count == MOST_STRINGS || tried.count >= MOST_GUESSES)
+        vec_push(search->arena, &findings.limitations,
+                 "The search for hidden strings stopped at its budget.");
+    vec_sort(&hunt.found, by_offset);
+    findings.strings = hunt_end(&hunt);
+    return findings;
+}

@@ -1,0 +1,172 @@
+/* A function's listing or its graph; or, outside any function, instructions in a row. */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "engine/worker/calls.h"
+#include "engine/worker/describe.h"
+#include "engine/worker/target.h"
+
+enum { MOST_IN_A_ROW = 100000, USES_GIVEN = 6, CONTEXT_BEFORE = 8 };
+
+typedef struct {
+    uint64_t address;
+    const Block *ends; /* The block that it is the last of, or NULL. */
+} Line;
+
+typedef VEC(Line) LineVec;
+
+static void add_comments(Request *request, Text *comment, uint32_t function, uint64_t address,
+                         const char *text) {
+    ReferenceSpan span = references_at(&request->sample->program, function, address);
+    for (uint32_t i = 0; i < MIN(span.count, 2); i++) {
+        const Reference *reference = &span.items[i];
+        const char *name = describe_name(request, reference->to),
+                   *contents = describe_contents(request, reference->to);
+        const char *number = arena_format(request->arena, "0x%" PRIx64, reference->to);
+        /* An address that takes two instructions, or a base register, is not in the text. */
+        bool is_shown = strstr(text, name ? name : number);
+        const char *parts[] = {is_shown ? NULL : name ? name : number, contents};
+        for (size_t j = 0; j < COUNT_OF(parts); j++) {
+            if (parts[j]) text_format(comment, "%s%s", comment->length ? " " : "", parts[j]);
+        }
+    }
+}
+
+static void add_instruction(Request *request, uint32_t function, Line line,
+                            const Map *jump_targets) {
+    unsigned length;
+    const char *text = describe_instruction(request, line.address, &length);
+    json_t *item = append_object(request->result, "instructions");
+    put_address(item, "addr", line.address);
+    put_text(item, "text", text ? text : "(not an instruction)");
+    put_flag(item, "jump_target", map_get(jump_targets, line.address) != NONE);
+    if (field_flag(request->arguments, "bytes") || !text) {
+        Text hex = {request->arena};
+        Bytes bytes = bytes_slice(image_bytes_at(request->image, line.address), 0, MAX(length, 1));
+        text_add_hex(&hex, bytes.data, bytes.size);
+        put_text(item, "bytes", hex.data);
+    }
+    Text comment = {request->arena};
+    if (line.ends && line.ends->end == BLOCK_SWITCHES) {
+        text_format(&comment, "switch: %u cases, table at 0x%" PRIx64, line.ends->edge_count,
+                    line.ends->table);
+    } else if (text) {
+        add_comments(request, &comment, function, line.address, text);
+    }
+    if (line.ends && line.ends->end == BLOCK_STOPS)
+        text_format(&comment, "%sdoes not return", comment.length ? "; " : "");
+    put_text(item, "comment", comment.data);
+}
+
+/* Where bytes are no instruction, the listing goes on at the next place where one could start. */
+static unsigned step_at(Request *request, uint64_t address, Text *scratch) {
+    text_truncate(scratch, 0);
+    unsigned length = program_print_instruction(&request->sample->program, address, scratch);
+    return length ? length : text_equal(request->image->arch, "aarch64") ? 4 : 1;
+}
+
+static void put_listing(Request *request, uint32_t function, const Flow *flow, uint64_t wanted) {
+    LineVec lines = {0};
+    Map jump_targets = {0};
+    Text scratch = {request->arena};
+    uint32_t wanted_line = 0;
+    vec_each (block, &flow->blocks) {
+        uint64_t end = block->address + block->size;
+        for (uint64_t at = block->address, next; at < end; at = next) {
+            next = at + step_at(request, at, &scratch);
+            if (wanted >= at && wanted < next) wanted_line = lines.count;
+            vec_push(request->arena, &lines, {at, next >= end ? block : NULL});
+        }
+        for (uint32_t i = 0; i < block->edge_count; i++) {
+            uint64_t to = flow->edges.items[block->first_edge + i].address;
+            if (to != end || block->end == BLOCK_SWITCHES)
+                map_put(request->arena, &jump_targets, to, 0);
+        }
+    }
+    Window window = window_of(request->arguments);
+    bool is_start = wanted == request->sample->program.functions.items[function].address;
+    if (wanted_line >= window.end && !is_start && !field_has(request->arguments, "offset")) {
+        window.first = wanted_line - MIN(CONTEXT_BEFORE, window.end / 2);
+        window.end += window.first;
+        put_number(request->result, "offset", window.first);
+    }
+    for (uint64_t i = window.first; i < MIN(window.end, lines.count); i++) {
+        add_instruction(request, function, lines.items[i], &jump_targets);
+    }
+    put_window(request->result, "instructions", window, lines.count);
+}
+
+static void add_block(Request *request, uint32_t function, const Flow *flow, const Block *block) {
+    static const char *const endings[] = {"goes on",   "branches", "switches", "returns",
+                                          "tail call", "stops",    "invalid"};
+    json_t *item = append_object(request->result, "blocks");
+    put_address(item, "addr", block->address);
+    put_count(item, "size", block->size);
+    put_text(item, "end", endings[block->end]);
+    for (uint32_t i = 0; i < block->edge_count; i++) {
+        append_format(item, "to", "0x%" PRIx64, flow->edges.items[block->first_edge + i].address);
+    }
+    ReferenceSpan span = program_references_from(&request->sample->program, function);
+    for (uint32_t i = vec_lower_bound(&span, block->address);
+         i < span.count && span.items[i].from - block->address < block->size &&
+         field_count(item, "uses") < USES_GIVEN;
+         i++) {
+        const char *use = describe_address(request, span.items[i].to);
+        if (use && !field_lists(item, "uses", use)) append_text(item, "uses", use);
+    }
+}
+
+static bool put_row(Request *request, uint64_t address) {
+    Bytes bytes = image_bytes_at(request->image, address);
+    if (!bytes.size || field_is(request->arguments, "view", "graph"))
+        return error_set(&request->error,
+                         "no function holds 0x%" PRIx64 "; read shows what is there", address);
+    put_address(request->result, "addr", address);
+    /* A row has no natural end, so it runs to the next function. */
+    const Program *program = &request->sample->program;
+    uint32_t following = vec_lower_bound(&program->functions, address);
+    uint64_t size = following < program->functions.count
+                        ? MIN(program->functions.items[following].address - address, bytes.size)
+                        : bytes.size;
+    Window window = window_of(request->arguments);
+    Text scratch = {request->arena};
+    uint64_t count = 0;
+    for (uint64_t at = address; at - address < size && count < MOST_IN_A_ROW;
+         at += step_at(request, at, &scratch)) {
+        if (window_holds(window, count++)) add_instruction(request, NONE, (Line){at}, &(Map){0});
+    }
+    put_window(request->result, "instructions", window, count);
+    return true;
+}
+
+bool answer_disassemble(Request *request) {
+    uint64_t address;
+    if (!target_require_code(request) ||
+        !target_address(request, field_text(request->arguments, "target"), &address))
+        return false;
+    const Program *program = sample_program(request->sample);
+    uint32_t index = calls_function_holding(program, address);
+    if (index == NONE && program_import_at(program, address) != NONE)
+        return error_set(&request->error,
+                         "%s is imported, so its code is in another file; xrefs shows its callers",
+                         describe_name(request, address));
+    if (index == NONE) return put_row(request, address);
+
+    const Function *function = &program->functions.items[index];
+    Flow flow = program_flow(program, index, request->arena);
+    put_address(request->result, "addr", function->address);
+    put_text(request->result, "name", describe_function(request, index));
+    put_count(request->result, "size", function->size);
+    put_count(request->result, "block_count", flow.blocks.count);
+    put_count(request->result, "callers", calls_count_callers(request->sample, index));
+    put_flag(request->result, "incomplete", function->flags & FUNCTION_INCOMPLETE);
+    if (!field_is(request->arguments, "view", "graph")) {
+        put_listing(request, index, &flow, address);
+        return true;
+    }
+    Window window = window_of(request->arguments);
+    for (uint64_t i = window.first; i < MIN(window.end, flow.blocks.count); i++)
+        add_block(request, index, &flow, &flow.blocks.items[i]);
+    put_window(request->result, "blocks", window, flow.blocks.count);
+    return true;
+}

@@ -1,0 +1,191 @@
+/* What the headers say. Nothing here waits for analysis. */
+#include "engine/worker/describe.h"
+
+enum { SHORTEST_JUDGED = 1024, MOST_LIBRARIES = 200, MOST_FACTS = 200 };
+
+static void put_entropy(json_t *item, double entropy, uint64_t size) {
+    if (size) put_fraction(item, "entropy", entropy);
+    if (size < SHORTEST_JUDGED || entropy <= 7.0) return;
+    put_text(item, "warning", entropy > 7.5 ? "encrypted or compressed" : "likely packed");
+}
+
+static void put_range(json_t *item, const Section *range) {
+    put_name(item, "name", range->name);
+    if (range->access) put_address(item, "addr", range->address);
+    put_count(item, "size", range->size);
+    if (range->file_size) put_address(item, "file_offset", range->offset);
+    if (range->file_size != range->size) put_count(item, "file_size", range->file_size);
+    if (range->access) {
+        put_format(item, "access", "%c%c%c", range->access & ACCESS_READ ? 'r' : '-',
+                   range->access & ACCESS_WRITE ? 'w' : '-',
+                   range->access & ACCESS_EXECUTE ? 'x' : '-');
+    }
+    put_entropy(item, range->entropy, range->file_size);
+}
+
+typedef struct {
+    Request *request;
+    const char *key, *filter;
+    Window window;
+    uint64_t total;
+    uint64_t bytes_left; /* For entropy: ranges may overlap, and so add up to any size. */
+} Listing;
+
+/* The item to fill in, or NULL if the filter or the window leaves it out. */
+static json_t *offer(Listing *listing, const char *name, const char *other_name) {
+    if (!strcasestr(name, listing->filter) &&
+        !(other_name && strcasestr(other_name, listing->filter)))
+        return NULL;
+    if (!window_holds(listing->window, listing->total++)) return NULL;
+    json_t *item = append_object(listing->request->result, listing->key);
+    put_name(item, "name", name);
+    return item;
+}
+
+static void measure_entropy(Listing *listing, json_t *item, uint64_t offset, uint64_t size) {
+    Bytes bytes = bytes_slice(listing->request->image->file, offset, size);
+    if (bytes.size > listing->bytes_left) return;
+    listing->bytes_left -= bytes.size;
+    put_entropy(item, bytes_entropy(bytes), bytes.size);
+}
+
+static void list_sections(Listing *listing, const Image *image) {
+    vec_each (section, &image->sections) {
+        json_t *item = offer(listing, section->name, NULL);
+        if (item) put_range(item, section);
+    }
+}
+
+static void list_segments(Listing *listing, const Image *image) {
+    vec_each (segment, &image->segments) {
+        json_t *item = offer(listing, "", NULL);
+        if (!item) continue;
+        put_range(item, &(Section){segment->address, segment->size, segment->offset,
+                                   segment->file_size, "", segment->access});
+        json_object_del(item, "entropy");
+        measure_entropy(listing, item, segment->offset, segment->file_size);
+    }
+}
+
+static void list_imports(Listing *listing, const Image *image) {
+    Sample *sample = listing->request->sample;
+    vec_each (import, &image->imports) {
+        /* An ELF file may have many slots for one import. */
+        const Import *first = &image->imports.items[sample_import_named(sample, import->name)];
+        if (first != import && image->format != FORMAT_PE) continue;
+        json_t *item = offer(listing, import->name, import->library);
+        if (!item) continue;
+        if (import->slot) put_address(item, "addr", import->slot);
+        put_name(item, "library", import->library);
+        put_name(item, "version", import->version);
+        put_count(item, "ordinal", import->ordinal);
+        put_flag(item, "delayed", import->is_delayed);
+        put_flag(item, "data", import->is_data);
+    }
+}
+
+static void list_exports(Listing *listing, const Image *image) {
+    vec_each (export, &image->exports) {
+        json_t *item = offer(listing, export->name, NULL);
+        if (!item) continue;
+        if (!export->forwarder) put_address(item, "addr", export->address);
+        put_name(item, "forwarder", export->forwarder);
+        put_count(item, "ordinal", export->ordinal);
+    }
+}
+
+static void list_symbols(Listing *listing, const Image *image) {
+    static const char *const kinds[] = {"function", "data", "label"};
+    vec_each (symbol, &image->symbols) {
+        json_t *item = offer(listing, symbol->name, NULL);
+        if (!item) continue;
+        put_address(item, "addr", symbol->address);
+        put_text(item, "type", kinds[symbol->kind]);
+        put_count(item, "size", symbol->size);
+        put_flag(item, "exported", symbol->is_exported);
+    }
+}
+
+static void list_resources(Listing *listing, const Image *image) {
+    vec_each (resource, &image->resources) {
+        json_t *item = offer(listing, resource->name ? resource->name : "", resource->type);
+        if (!item) continue;
+        put_address(item, "addr", resource->address);
+        put_address(item, "file_offset", resource->offset);
+        put_name(item, "type", resource->type);
+        put_count(item, "language", resource->language);
+        put_count(item, "size", resource->size);
+        measure_entropy(listing, item, resource->offset, resource->size);
+    }
+}
+
+static const struct {
+    const char *key;
+    void (*list)(Listing *listing, const Image *image);
+} lists[] = {
+    {"imports", list_imports},     {"exports", list_exports},   {"symbols", list_symbols},
+    {"resources", list_resources}, {"sections", list_sections}, {"segments", list_segments},
+};
+
+static void put_facts(Request *request) {
+    const Image *image = request->image;
+    for (uint32_t i = 0; i < MIN(image->facts.count, MOST_FACTS); i++) {
+        const Fact *fact = &image->facts.items[i];
+        json_t *group = put_object(request->result, "facts");
+        if (fact->group) group = put_object(group, fact->group);
+        /* A key from the sample's version information must be valid text too. */
+        json_t *holder = json_object();
+        put_name(holder, "key", fact->key);
+        const char *key = field_text(holder, "key"), *earlier = field_text(group, key);
+        put_name(group, key,
+                 *earlier ? arena_format(request->arena, "%s; %s", earlier, fact->value)
+                          : fact->value);
+        json_decref(holder);
+    }
+}
+
+static void put_summary(Request *request) {
+    const Image *image = request->image;
+    json_t *result = request->result;
+    answer_identify(request);
+    put_text(result, "kind", image->kind);
+    put_flag(result, "big_endian", image->big_endian);
+    if (image->base) put_address(result, "base", image->base);
+    put_fraction(result, "entropy", bytes_entropy(image->file));
+    put_sentences(result, "traits", &image->traits);
+    put_sentences(result, "slices", &image->slices);
+    for (uint32_t i = 0; i < MIN(image->libraries.count, MOST_LIBRARIES); i++) {
+        append_format(result, "libraries", "%.*s", LONGEST_NAME_SHOWN, image->libraries.items[i]);
+    }
+    if (image->libraries.count > MOST_LIBRARIES)
+        append_format(result, "libraries", "and %u more", image->libraries.count - MOST_LIBRARIES);
+    put_facts(request);
+    if (image->overlay_size) {
+        json_t *overlay = put_object(result, "overlay");
+        put_address(overlay, "file_offset", image->overlay_offset);
+        put_number(overlay, "size", image->overlay_size);
+        put_entropy(
+            overlay,
+            bytes_entropy(bytes_slice(image->file, image->overlay_offset, image->overlay_size)),
+            image->overlay_size);
+    }
+    for (size_t i = 0; i < COUNT_OF(lists) && image->format != FORMAT_RAW; i++) {
+        Listing counting = {request, lists[i].key, ""};
+        lists[i].list(&counting, image);
+        if (counting.total) put_number(put_object(result, "counts"), lists[i].key, counting.total);
+    }
+    put_sentences(result, "anomalies", &image->anomalies);
+}
+
+bool answer_info(Request *request) {
+    const char *detail = field_text(request->arguments, "detail");
+    if (!*detail) put_summary(request);
+    Listing listing = {request, *detail ? detail : "sections",
+                       field_text(request->arguments, "filter"), window_of(request->arguments),
+                       .bytes_left = 2 * request->image->file.size};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (text_equal(lists[i].key, listing.key)) lists[i].list(&listing, request->image);
+    }
+    put_window(request->result, listing.key, listing.window, listing.total);
+    return true;
+}

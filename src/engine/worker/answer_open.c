@@ -1,0 +1,48 @@
+/* Loading the sample, and saying in short what it is. */
+#include "base/os_thread.h"
+#include "engine/worker/describe.h"
+
+static const char *const profile_names[] = {"fast", "default", "deep"};
+
+static const char *option(Request *request, const char *name) {
+    const char *value = field_text(request->arguments, name);
+    return *value ? arena_format(&request->sample->arena, "%s", value) : NULL;
+}
+
+bool answer_load(Request *request) {
+    Sample *sample = request->sample;
+    uint64_t threads = field_number(request->arguments, "threads");
+    sample->threads = threads ? (unsigned)MIN(threads, OS_MAX_THREADS) : os_core_count();
+    sample->profile = PROFILE_DEFAULT;
+    for (Profile profile = 0; profile < COUNT_OF(profile_names); profile++) {
+        if (field_is(request->arguments, "profile", profile_names[profile]))
+            sample->profile = profile;
+    }
+    LoadOptions options = {option(request, "arch"), field_address(request->arguments, "base"),
+                           option(request, "slice")};
+    return sample->is_loaded = image_load(&sample->image, sample->file, &options, &request->error);
+}
+
+bool answer_identify(Request *request) {
+    const Image *image = request->image;
+    put_text(request->result, "description", image->description);
+    put_text(request->result, "format", image_format_name(image->format));
+    put_text(request->result, "arch", image->arch);
+    put_count(request->result, "bits", image->bits);
+    if (image->has_entry) put_address(request->result, "entry", image->entry);
+    return true;
+}
+
+bool answer_analyse(Request *request) {
+    const Program *program = sample_program(request->sample);
+    answer_identify(request);
+    put_text(request->result, "profile", profile_names[program->profile]);
+    put_count(request->result, "function_count", program->functions.count);
+    put_count(request->result, "reference_count", program->references.count);
+    uint32_t incomplete = 0;
+    vec_each (function, &program->functions)
+        incomplete += (function->flags & FUNCTION_INCOMPLETE) != 0;
+    put_count(request->result, "incomplete_count", incomplete);
+    put_sentences(request->result, "limitations", &program->limitations);
+    return true;
+}

@@ -1,0 +1,80 @@
+/* vitrine-worker: maps one sample, shuts itself in, and only then reads it. It answers requests
+ * until the channel closes. */
+#include <stdio.h>
+
+#include "base/os_file.h"
+#include "engine/worker/request.h"
+#include "engine/worker/sandbox.h"
+#include "protocol/protocol.h"
+
+/* The address space that a worker may use: this much, and more for each byte of the sample. */
+#define BASE_MEMORY ((uint64_t)4 << 30)
+enum { MEMORY_PER_SAMPLE_BYTE = 24 };
+
+/* Sends the result, or else the error. */
+static Transfer send_reply(json_t *result, const Error *error, bool saved_snapshot) {
+    json_t *reply = json_object();
+    if (result) {
+        json_object_set(reply, "result", result);
+    } else {
+        put_text(reply, "error", error->message);
+        put_flag(reply, "usage", error->is_usage);
+    }
+    put_flag(reply, "saved", saved_snapshot);
+    Transfer outcome = protocol_send(DESCRIPTOR_CHANNEL, reply, NO_DEADLINE);
+    json_decref(reply);
+    return outcome;
+}
+
+static bool answer(Sample *sample, const json_t *message) {
+    Arena arena = {0};
+    Request request = {.sample = sample,
+                       .image = &sample->image,
+                       .arguments = json_object_get(message, "arguments"),
+                       .result = json_object(),
+                       .arena = &arena};
+    bool had_saved = sample->has_saved;
+    bool succeeded = request_answer(&request, field_text(message, "method"));
+    bool saved = sample->has_saved && !had_saved;
+    Transfer outcome = send_reply(succeeded ? request.result : NULL, &request.error, saved);
+    if (outcome == TRANSFER_MALFORMED) {
+        error_set(&request.error, "the answer is over %d MiB; ask for parts with limit and offset",
+                  PROTOCOL_MAX_FRAME >> 20);
+        outcome = send_reply(NULL, &request.error, saved);
+    }
+    json_decref(request.result);
+    arena_free(&arena);
+    return outcome == TRANSFER_DONE;
+}
+
+int main(int count, char **arguments) {
+    Sample sample = {0};
+    if (!os_map_file(DESCRIPTOR_SAMPLE, &sample.file)) {
+        fputs("vitrine-worker has no sample to map; it is for vitrine to start\n", stderr);
+        return 2;
+    }
+    os_map_file(DESCRIPTOR_SNAPSHOT, &sample.snapshot);
+    os_close(DESCRIPTOR_SAMPLE);
+    os_close(DESCRIPTOR_SNAPSHOT);
+    json_t *greeting = json_pack("{si}", "protocol", PROTOCOL_VERSION);
+
+    Error error;
+    bool is_unconfined = count > 1 && text_equal(arguments[1], "--no-sandbox");
+    if (!is_unconfined &&
+        !sandbox_enter(BASE_MEMORY + MEMORY_PER_SAMPLE_BYTE * sample.file.size, &error)) {
+        error_set(&error,
+                  "the sandbox cannot start (%s), so the sample was not read; to read it "
+                  "unprotected, pass --no-sandbox",
+                  error.message);
+        send_reply(NULL, &error, false);
+        _Exit(1);
+    }
+    bool is_open = send_reply(greeting, NULL, false) == TRANSFER_DONE;
+    json_t *message;
+    while (is_open &&
+           protocol_receive(DESCRIPTOR_CHANNEL, &message, NO_DEADLINE) == TRANSFER_DONE) {
+        is_open = answer(&sample, message);
+        json_decref(message);
+    }
+    _Exit(0); /* Exit handlers, such as a leak checker's, need calls that the sandbox refuses. */
+}

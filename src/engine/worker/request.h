@@ -1,0 +1,23 @@
+/* One request, and the handlers that answer each method. The front has checked the arguments. */
+#pragma once
+
+#include "engine/worker/sample.h"
+#include "protocol/fields.h"
+
+typedef struct {
+    Sample *sample;
+    const Image *image;
+    const json_t *arguments;
+    json_t *result;
+    Arena *arena; /* Lasts until the reply is sent. */
+    Error error;
+} Request;
+
+/* Fills in the result, or else the error. */
+bool request_answer(Request *request, const char *method);
+
+typedef bool Handler(Request *request);
+
+Handler answer_load, answer_identify, answer_analyse, answer_info, answer_functions,
+    answer_disassemble, answer_read, answer_xrefs, answer_call_graph, answer_strings, answer_search,
+    answer_decode;

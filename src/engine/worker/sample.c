@@ -1,0 +1,106 @@
+#include "engine/worker/sample.h"
+
+#include "base/os_file.h"
+#include "protocol/protocol.h"
+
+const Program *sample_program(Sample *sample) {
+    Program *program = &sample->program;
+    if (sample->has_program) return program;
+    sample->has_program = true;
+    if (!sample->snapshot.size ||
+        !program_load(program, &sample->image, sample->profile, sample->snapshot)) {
+        program_analyse(program, &sample->image, sample->profile, sample->threads);
+        sample->has_saved = program_save(program, DESCRIPTOR_NEW_SNAPSHOT);
+    }
+    os_close(DESCRIPTOR_NEW_SNAPSHOT);
+    return program;
+}
+
+const NameVec *sample_names(Sample *sample) {
+    if (sample->has_names) return &sample->names;
+    sample->has_names = true;
+    const Program *program = sample_program(sample);
+    const Image *image = &sample->image;
+    Arena *arena = &sample->arena;
+    vec_each (symbol, &image->symbols) {
+        bool is_function = program_function_at(program, symbol->address) != NONE;
+        /* Analysis names an address by its first symbol; aliases stay as they are spelled. */
+        bool is_first = symbol == image->symbols.items || symbol[-1].address != symbol->address;
+        const char *name = is_first ? program_name_at(program, symbol->address, arena) : NULL;
+        vec_push(arena, &sample->names,
+                 {symbol->address, name ? name : symbol->name, symbol->name,
+                  is_function ? "function" : "data"});
+    }
+    for (uint32_t i = 0; i < program->functions.count; i++) {
+        const Function *function = &program->functions.items[i];
+        if (!(function->flags & (FUNCTION_MAIN | FUNCTION_ENTRY)) ||
+            image_symbol_at(image, function->address))
+            continue;
+        const char *name = program_function_name(program, i, arena);
+        vec_push(arena, &sample->names, {function->address, name, name, "function"});
+    }
+    for (uint32_t i = 0; i < image->imports.count; i++) {
+        const Import *import = &image->imports.items[i];
+        if (!import->slot || sample_import_named(sample, import->name) != i) continue;
+        const char *name = program_name_at(program, import->slot, arena);
+        vec_push(arena, &sample->names,
+                 {import->slot, name ? name : import->name, import->name, "import"});
+    }
+    return &sample->names;
+}
+
+static void index_imports(Sample *sample) {
+    if (sample->next_import) return;
+    const Image *image = &sample->image;
+    sample->next_import = arena_new(&sample->arena, uint32_t, image->imports.count);
+    for (uint32_t i = image->imports.count; i--;) {
+        const char *name = image->imports.items[i].name;
+        sample->next_import[i] = text_map_get(&sample->import_by_name, name);
+        text_map_put(&sample->arena, &sample->import_by_name, name, i);
+    }
+}
+
+uint32_t sample_import_named(Sample *sample, const char *name) {
+    index_imports(sample);
+    return text_map_get(&sample->import_by_name, name);
+}
+
+uint32_t sample_next_import(Sample *sample, uint32_t import) {
+    index_imports(sample);
+    return sample->next_import[import];
+}
+
+const Classifier *sample_classifier(Sample *sample) {
+    if (!sample->classifier) sample->classifier = classifier_new(&sample->arena);
+    return sample->classifier;
+}
+
+const StringVec *sample_strings(Sample *sample) {
+    if (!sample->has_strings)
+        sample->strings = strings_find(&sample->image, sample->threads, &sample->arena);
+    sample->has_strings = true;
+    return &sample->strings;
+}
+
+const StringVec *sample_ranked_strings(Sample *sample) {
+    sample_strings(sample);
+    if (!sample->has_ranks)
+        strings_rank(&sample->strings, sample_program(sample), sample_classifier(sample),
+                     sample->threads);
+    sample->has_ranks = true;
+    return &sample->strings;
+}
+
+HiddenSearch sample_hidden_search(Sample *sample, Arena *arena) {
+    return (HiddenSearch){sample_program(sample), sample_classifier(sample), sample->threads,
+                          arena};
+}
+
+const HiddenFindings *sample_hidden(Sample *sample) {
+    if (!sample->has_hidden) {
+        HiddenSearch search = sample_hidden_search(sample, &sample->arena);
+        sample->hidden = hidden_find_all(&search);
+    }
+    sample->has_hidden = true;
+    return &sample->hidden;
+}

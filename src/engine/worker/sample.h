@@ -1,0 +1,50 @@
+/* The one sample that a worker holds. Everything but the image is computed when first wanted. */
+#pragma once
+
+#include "base/map.h"
+#include "engine/evidence/hidden.h"
+
+/* A function that has a name, a symbol for data, or an import. */
+typedef struct {
+    uint64_t address;
+    const char *name;     /* For people: demangled. */
+    const char *spelling; /* As the file has it. */
+    const char *kind;     /* "function", "data" or "import". */
+} Name;
+
+typedef VEC(Name) NameVec;
+
+typedef struct {
+    Bytes file, snapshot;
+    bool is_loaded;
+    bool has_saved; /* A new snapshot. */
+    Image image;
+    Profile profile;
+    unsigned threads;
+
+    /* For the functions below. */
+    Arena arena;
+    bool has_program, has_names, has_strings, has_ranks, has_hidden;
+    Program program;
+    NameVec names;
+    TextMap import_by_name;
+    uint32_t *next_import;
+    const Classifier *classifier;
+    StringVec strings;
+    HiddenFindings hidden;
+} Sample;
+
+const Program *sample_program(Sample *sample);
+const NameVec *sample_names(Sample *sample);
+
+/* The first import of a name, and the next of the same name as another; NONE if there is none. */
+uint32_t sample_import_named(Sample *sample, const char *name);
+uint32_t sample_next_import(Sample *sample, uint32_t import);
+
+const Classifier *sample_classifier(Sample *sample);
+/* The plain strings, by offset. Their class and rank are only set by sample_ranked_strings. */
+const StringVec *sample_strings(Sample *sample);
+const StringVec *sample_ranked_strings(Sample *sample);
+
+HiddenSearch sample_hidden_search(Sample *sample, Arena *arena);
+const HiddenFindings *sample_hidden(Sample *sample);

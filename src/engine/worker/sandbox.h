@@ -1,0 +1,11 @@
+/* The glass: after sandbox_enter, a process can compute, start threads, and use the descriptors
+ * that it already has, and nothing else. It needs neither root nor user namespaces. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Call it while there is one thread. `memory_limit` bounds the address space, and any file that
+ * is written. The process is killed when its parent ends. It cannot be undone. */
+bool sandbox_enter(uint64_t memory_limit, Error *error);

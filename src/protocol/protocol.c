@@ -1,0 +1,34 @@
+#include "protocol/protocol.h"
+
+Transfer protocol_send(int channel, const json_t *message, uint64_t deadline) {
+    Arena arena = {0};
+    Text frame = {&arena};
+    uint32_t size = 0;
+    text_add_bytes(&frame, &size, sizeof size);
+    text_add_json(&frame, message, JSON_COMPACT);
+    Transfer outcome = TRANSFER_MALFORMED;
+    if (frame.length - sizeof size <= PROTOCOL_MAX_FRAME) {
+        size = (uint32_t)(frame.length - sizeof size);
+        memcpy(frame.data, &size, sizeof size);
+        outcome = os_send(channel, frame.data, frame.length, deadline);
+    }
+    arena_free(&arena);
+    return outcome;
+}
+
+Transfer protocol_receive(int channel, json_t **message, uint64_t deadline) {
+    uint32_t size;
+    *message = NULL;
+    Transfer outcome = os_receive(channel, &size, sizeof size, deadline);
+    if (outcome != TRANSFER_DONE) return outcome;
+    if (size > PROTOCOL_MAX_FRAME) return TRANSFER_MALFORMED;
+    Arena arena = {0};
+    char *body = arena_new(&arena, char, size);
+    outcome = os_receive(channel, body, size, deadline);
+    if (outcome == TRANSFER_DONE) *message = json_loadb(body, size, 0, NULL);
+    arena_free(&arena);
+    if (outcome != TRANSFER_DONE || json_is_object(*message)) return outcome;
+    json_decref(*message);
+    *message = NULL;
+    return TRANSFER_MALFORMED;
+}

@@ -1,0 +1,29 @@
+/* What passes between vitrine and a worker.
+ *
+ * A frame is a 32-bit little-endian length and that many bytes of one JSON object. The worker
+ * starts with a reply to no request, which says that it is confined, or why it is not. Then:
+ *
+ *   request  {"method": "functions", "arguments": {...}}
+ *   reply    {"result": {...}}  or  {"error": "what failed", "usage": true}
+ *
+ * The first request is "load", with the load options. A reply has "saved": true when the worker
+ * has just completed a snapshot in DESCRIPTOR_NEW_SNAPSHOT. */
+#pragma once
+
+#include "base/os_socket.h"
+#include "protocol/fields.h"
+
+enum { PROTOCOL_VERSION = 1, PROTOCOL_MAX_FRAME = 256 << 20 };
+
+/* What a worker is started with. Either snapshot may be absent. */
+enum {
+    DESCRIPTOR_CHANNEL = 3,
+    DESCRIPTOR_SAMPLE,
+    DESCRIPTOR_SNAPSHOT,
+    DESCRIPTOR_NEW_SNAPSHOT,
+};
+
+/* A message that exceeds PROTOCOL_MAX_FRAME is TRANSFER_MALFORMED, and nothing is sent. */
+Transfer protocol_send(int channel, const json_t *message, uint64_t deadline);
+/* On TRANSFER_DONE the caller owns `*message`, which is an object. */
+Transfer protocol_receive(int channel, json_t **message, uint64_t deadline);

@@ -46,6 +46,8 @@ target_link_libraries(base PUBLIC Threads::Threads m)
 
 include(cmake/embed.cmake)
 include(cmake/engine.cmake)
+include(cmake/worker.cmake)
+include(cmake/front.cmake)
 
 if(VITRINE_TESTS)
   enable_testing()

@@ -1,0 +1,139 @@
+#include "front/cli/help.h"
+
+#include <ctype.h>
+
+#include "base/words.h"
+#include "front/settings.h"
+
+enum { LINE_WIDTH = 100, TERM_WIDTH = 22 };
+
+/* Adds words to the current line, and goes on at `indent` when it is full. */
+static void add_wrapped(Text *out, const char *text, size_t indent) {
+    TextVec words = words_split(out->arena, text, ' ');
+    size_t column = indent;
+    vec_each (word, &words) {
+        if (column > indent && column + 1 + strlen(*word) > LINE_WIDTH) {
+            text_format(out, "\n%*s", (int)indent, "");
+            column = indent;
+        }
+        text_format(out, "%s%s", column > indent ? " " : "", *word);
+        column += strlen(*word) + (column > indent);
+    }
+    text_add_char(out, '\n');
+}
+
+static void add_entry(Text *out, const char *term, const char *meaning) {
+    text_format(out, "  %-*s", TERM_WIDTH, term);
+    add_wrapped(out, meaning, TERM_WIDTH + 2);
+}
+
+static const char *parameter_term(const Parameter *parameter, Arena *arena) {
+    char *capitals = arena_format(arena, "%s", parameter->name);
+    for (char *letter = capitals; *letter; letter++) *letter = (char)toupper(*letter);
+    if (parameter->traits & PARAMETER_POSITIONAL) return capitals;
+    const char *flag = parameter_flag(parameter->name, arena);
+    if (parameter->type == TYPE_FLAG) return flag;
+    return arena_format(arena, "%s %s", flag, parameter->type == TYPE_NUMBER ? "N" : capitals);
+}
+
+static const char *parameter_meaning(const Parameter *parameter, Arena *arena) {
+    Text meaning = {arena};
+    text_add(&meaning, parameter->help);
+    TextVec choices = words_split(arena, parameter->choices ? parameter->choices : "", '|');
+    vec_each (choice, &choices)
+        text_format(&meaning, "%s %s", choice == choices.items ? ":" : ",", *choice);
+    text_add_char(&meaning, '.');
+    if (parameter->type == TYPE_TEXT_LIST) text_add(&meaning, " May be repeated.");
+    if (parameter->fallback) text_format(&meaning, " Default: %s.", parameter->fallback);
+    if (parameter->traits & PARAMETER_USER_ONLY) text_add(&meaning, " Command line only.");
+    return meaning.data;
+}
+
+static const char *setting_term(const Setting *setting, Arena *arena) {
+    if (!setting->placeholder) return parameter_flag(setting->flag, arena);
+    return arena_format(arena, "--%s %s", setting->flag, setting->placeholder);
+}
+
+static const char *usage(const Tool *tool, Arena *arena) {
+    Text line = {arena};
+    text_format(&line, "vitrine %s", tool->name);
+    ParameterVec parameters = tool_parameters(tool, arena);
+    vec_each (parameter, &parameters) {
+        if (!(parameter->traits & PARAMETER_POSITIONAL)) continue;
+        text_format(&line, parameter->traits & PARAMETER_REQUIRED ? " %s%s" : " [%s%s]",
+                    parameter_term(parameter, arena),
+                    parameter->type == TYPE_TEXT_LIST ? "..." : "");
+    }
+    text_add(&line, " [OPTIONS]");
+    return line.data;
+}
+
+static void add_overview(Text *out) {
+    text_add(out, "vitrine looks at an unknown binary in a sandbox, and never runs it.\n\n"
+                  "Usage: vitrine COMMAND [BINARY] [TARGET] [OPTIONS]\n\nCommands:\n");
+    for (const Tool *const *tool = tool_table; *tool; tool++) {
+        const char *description = (*tool)->description;
+        add_entry(out, (*tool)->name,
+                  arena_text(out->arena, description, strcspn(description, ".") + 1));
+    }
+    add_entry(out, "mcp", "Serve these tools to an MCP client on stdin and stdout.");
+    add_entry(out, "help [COMMAND]", "Explain a command. With --markdown, print the whole manual.");
+    text_add(out, "\nOptions for every command; --max-size is also VITRINE_MAX_SIZE, and so on:\n");
+    for (const Setting *setting = setting_table; setting->flag; setting++) {
+        add_entry(out, setting_term(setting, out->arena), setting->help);
+    }
+    text_add(out,
+             "\n--json prints an answer as one JSON object, and --version prints the version.\n");
+}
+
+const char *help_text(const Tool *tool, Arena *arena) {
+    Text out = {arena};
+    if (!tool) {
+        add_overview(&out);
+        return out.data;
+    }
+    text_format(&out, "Usage: %s\n\n", usage(tool, arena));
+    add_wrapped(&out, tool->description, 0);
+    text_add_char(&out, '\n');
+    ParameterVec parameters = tool_parameters(tool, arena);
+    vec_each (parameter, &parameters) {
+        add_entry(&out, parameter_term(parameter, arena), parameter_meaning(parameter, arena));
+    }
+    add_entry(&out, "--json", "Print one JSON object.");
+    text_format(&out, "\nExample: vitrine %s %s\n", tool->name, tool->example);
+    return out.data;
+}
+
+static void add_tool_reference(Text *out, const Tool *tool) {
+    Arena *arena = out->arena;
+    text_format(out, "\n## %s\n\n", tool->name);
+    add_wrapped(out, tool->description, 0);
+    text_format(
+        out, "\n```\n%s\nvitrine %s %s\n```\n\n| MCP | command line | meaning |\n|---|---|---|\n",
+        usage(tool, arena), tool->name, tool->example);
+    ParameterVec parameters = tool_parameters(tool, arena);
+    vec_each (parameter, &parameters) {
+        if (parameter->traits & PARAMETER_READING && !tool->lists_reading_options) continue;
+        if (!(parameter->traits & PARAMETER_USER_ONLY)) {
+            text_format(out, "| `%s` ", parameter->name);
+        } else {
+            text_add(out, "| ");
+        }
+        text_format(out, "| `%s` | %s |\n", parameter_term(parameter, arena),
+                    parameter_meaning(parameter, arena));
+    }
+}
+
+extern const char tools_preface[];
+
+const char *help_reference(Arena *arena) {
+    Text out = {arena};
+    text_add(&out, tools_preface);
+    text_add(&out, "\n## Settings\n\n| flag | variable | meaning |\n|---|---|---|\n");
+    for (const Setting *setting = setting_table; setting->flag; setting++) {
+        text_format(&out, "| `%s` | `%s` | %s |\n", setting_term(setting, arena), setting->variable,
+                    setting->help);
+    }
+    for (const Tool *const *tool = tool_table; *tool; tool++) add_tool_reference(&out, *tool);
+    return out.data;
+}

@@ -1,0 +1,19 @@
+/* Resident workers, one for each binary in use. Any number of threads may ask: calls on one binary
+ * take turns, and calls on different binaries run at once. A worker that dies is replaced by the
+ * next call, and the least recently used one makes way when the pool is full. */
+#pragma once
+
+#include "front/settings.h"
+#include "front/store/store.h"
+
+typedef struct Pool Pool;
+
+Pool *pool_new(const Settings *settings, Store *store);
+/* Stops and reaps every worker. No call may be under way. */
+void pool_free(Pool *pool);
+
+/* The result, which the caller owns and must not trust; or NULL. */
+json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const json_t *arguments,
+                 Error *error);
+/* Stops a binary's worker, after any call that it is answering. */
+void pool_evict(Pool *pool, const Binary *binary);

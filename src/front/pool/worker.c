@@ -1,0 +1,176 @@
+/* A worker may be under a sample's control. Whatever it does wrong, it is ended and the cause is
+ * reported; nothing that it sends is believed beyond being a JSON object of bounded size. */
+#include "front/pool/worker.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "base/map.h"
+#include "base/os_process.h"
+#include "base/words.h"
+#include "protocol/protocol.h"
+
+struct Worker {
+    Arena arena;
+    const Settings *settings;
+    const char *binary_name;
+    Process *process; /* NULL once it has ended. */
+    int channel;
+    const char *snapshot_path;
+    Draft snapshot;
+};
+
+bool worker_is_alive(const Worker *worker) {
+    return worker->process != NULL;
+}
+
+bool worker_has_left(const Worker *worker) {
+    char unasked;
+    return os_receive(worker->channel, &unasked, 1, 0) != TRANSFER_LATE;
+}
+
+static void pass_on_last_words(Worker *worker, const char *words) {
+    TextVec lines = words_split(&worker->arena, words, '\n');
+    vec_each (line, &lines) {
+        Text visible = {&worker->arena};
+        text_add_visible(&visible, *line, strlen(*line));
+        if (visible.length) fprintf(stderr, "vitrine-worker: %s\n", visible.data);
+    }
+}
+
+static const char *cause_of_death(const ProcessEnd *end, Arena *arena) {
+    if (end->exit_status == EXIT_OUT_OF_MEMORY) return "it ran out of memory";
+    if (end->signal == SIGKILL) return "it was killed, perhaps for lack of memory";
+    if (end->signal)
+        return arena_format(arena, "signal %d, %s", end->signal, strsignal(end->signal));
+    return arena_format(arena, "exit status %d", end->exit_status);
+}
+
+static void give_up(Worker *worker, Transfer outcome, const char *method, Error *error) {
+    ProcessEnd end = os_process_end(worker->process);
+    worker->process = NULL;
+    pass_on_last_words(worker, end.last_words);
+    if (outcome == TRANSFER_LATE) {
+        error_set(error,
+                  "the worker hung: no answer to \"%s\" on %s in %" PRIu64 " s, so it was stopped; "
+                  "try the fast profile, or raise --timeout",
+                  method, worker->binary_name, worker->settings->timeout);
+    } else {
+        error_set(error, "worker crashed during \"%s\" on %s (%s); other calls may still work",
+                  method, worker->binary_name,
+                  outcome == TRANSFER_MALFORMED ? "it sent a malformed or oversized reply"
+                                                : cause_of_death(&end, &worker->arena));
+    }
+}
+
+/* Sends the request, if there is one, and receives a reply. */
+static json_t *exchange(Worker *worker, const char *method, const json_t *request, Error *error) {
+    uint64_t seconds = worker->settings->timeout;
+    uint64_t deadline = seconds ? os_now() + 1000 * seconds : NO_DEADLINE;
+    json_t *reply = NULL;
+    Transfer outcome = request ? protocol_send(worker->channel, request, deadline) : TRANSFER_DONE;
+    if (outcome == TRANSFER_DONE) outcome = protocol_receive(worker->channel, &reply, deadline);
+    if (field_flag(reply, "saved") && worker->snapshot.descriptor >= 0) {
+        os_draft_publish(&worker->snapshot, worker->snapshot_path);
+        os_draft_end(&worker->snapshot);
+    }
+    json_t *result = json_object_get(reply, "result");
+    result = json_is_object(result) ? json_incref(result) : NULL;
+    if (!result && *field_text(reply, "error")) {
+        error_set(error, "%s", field_text(reply, "error"));
+        error->is_usage = field_flag(reply, "usage");
+    } else if (!result) {
+        give_up(worker, outcome == TRANSFER_DONE ? TRANSFER_MALFORMED : outcome, method, error);
+    }
+    json_decref(reply);
+    return result;
+}
+
+json_t *worker_ask(Worker *worker, const char *method, const json_t *arguments, Error *error) {
+    json_t *request = json_pack("{sssO*}", "method", method, "arguments", arguments);
+    json_t *result = exchange(worker, method, request, error);
+    json_decref(request);
+    return result;
+}
+
+/* Prepares for a new snapshot, and gives a descriptor of the one that is there, or -1. */
+static int open_snapshots(Worker *worker, Store *store, const Binary *binary) {
+    Arena *arena = &worker->arena;
+    FileState program = {0}, ignored_state;
+    Error ignored;
+    os_path_state(worker->settings->worker, &program);
+    const char *build =
+        arena_format(arena, "%016" PRIx64, map_hash_bytes(program.stamp, strlen(program.stamp)));
+    const char *folder = store_snapshot_folder(store, build, arena);
+    worker->snapshot_path =
+        arena_format(arena, "%s/%s", folder, store_snapshot_name(binary, arena));
+    os_draft_begin(&worker->snapshot, folder);
+    return os_open_regular(worker->snapshot_path, &ignored_state, &ignored);
+}
+
+static bool launch(Worker *worker, Store *store, const Binary *binary, Error *error) {
+    int ends[2];
+    if (!os_socket_pair(ends)) return error_set(error, "cannot make a socket: %s", strerror(errno));
+    worker->channel = ends[0];
+    int sample = store_open_sample(store, binary, error);
+    if (sample >= 0) {
+        int snapshot = open_snapshots(worker, store, binary);
+        const int descriptors[] = {ends[1], sample, snapshot, worker->snapshot.descriptor};
+        const char *const arguments[] = {
+            worker->settings->worker, worker->settings->no_sandbox ? "--no-sandbox" : NULL, NULL};
+        worker->process = os_process_start(arguments, descriptors, COUNT_OF(descriptors), error);
+        os_close(snapshot);
+    }
+    os_close(sample);
+    os_close(ends[1]);
+    return worker_is_alive(worker);
+}
+
+static bool greet(Worker *worker, Error *error) {
+    json_t *greeting = exchange(worker, "start", NULL, error);
+    if (!greeting) return false;
+    bool is_ours = field_number(greeting, "protocol") == PROTOCOL_VERSION;
+    json_decref(greeting);
+    return is_ours || error_set(error, "%s is from another version of vitrine; install both again",
+                                worker->settings->worker);
+}
+
+static bool load(Worker *worker, const Reading *reading, Error *error) {
+    json_t *options = json_object();
+    put_text(options, "arch", reading->arch);
+    put_text(options, "slice", reading->slice);
+    put_text(options, "profile", reading->profile);
+    put_address(options, "base", reading->base);
+    put_count(options, "threads", worker->settings->threads);
+    json_t *result = worker_ask(worker, "load", options, error);
+    bool is_loaded = result != NULL;
+    json_decref(options);
+    json_decref(result);
+    return is_loaded;
+}
+
+Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Error *error) {
+    Arena arena = {0};
+    Worker *worker = arena_new(&arena, Worker, 1);
+    worker->arena = arena;
+    worker->settings = settings;
+    worker->binary_name = arena_format(&worker->arena, "%s", binary->name);
+    worker->channel = worker->snapshot.descriptor = -1;
+    if (launch(worker, store, binary, error) && greet(worker, error) &&
+        load(worker, &binary->reading, error))
+        return worker;
+    worker_stop(worker);
+    return NULL;
+}
+
+void worker_stop(Worker *worker) {
+    if (!worker) return;
+    if (worker->process) os_process_end(worker->process);
+    os_close(worker->channel);
+    os_draft_end(&worker->snapshot);
+    Arena arena = worker->arena;
+    arena_free(&arena);
+}

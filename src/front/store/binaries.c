@@ -1,0 +1,144 @@
+/* The catalogue: which binaries are stored, under which names, and their reports. */
+#include "front/store/binaries.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/words.h"
+
+enum { SHORTEST_HASH_PREFIX = 4, CANDIDATES_SHOWN = 5 };
+
+#define COPY_COLUMN(field, row, column)                                                            \
+    snprintf(field, sizeof(field), "%s", database_text(row, column))
+
+typedef struct {
+    Arena *arena;
+    BinaryVec *binaries;
+} Listing;
+
+static void take_binary(void *context, sqlite3_stmt *row) {
+    Listing *listing = context;
+    Binary binary = {.size = (uint64_t)sqlite3_column_int64(row, 2)};
+    COPY_COLUMN(binary.sha256, row, 0);
+    COPY_COLUMN(binary.name, row, 1);
+    COPY_COLUMN(binary.opened, row, 3);
+    COPY_COLUMN(binary.description, row, 4);
+    COPY_COLUMN(binary.reading.arch, row, 5);
+    COPY_COLUMN(binary.reading.slice, row, 6);
+    COPY_COLUMN(binary.reading.profile, row, 7);
+    words_parse_address(database_text(row, 8), &binary.reading.base);
+    vec_push(listing->arena, listing->binaries, binary);
+}
+
+bool binaries_select(Store *store, Query condition, Arena *arena, BinaryVec *found, Error *error) {
+    *found = (BinaryVec){0};
+    Listing listing = {arena, found};
+    condition.sql = arena_format(arena,
+                                 "SELECT sha256, name, size, opened, description, arch, slice, "
+                                 "profile, base FROM binaries WHERE %s ORDER BY rowid DESC",
+                                 condition.sql);
+    condition.visit = take_binary;
+    condition.context = &listing;
+    return database_run(store, condition, error);
+}
+
+bool store_list(Store *store, Arena *arena, BinaryVec *binaries, Error *error) {
+    return binaries_select(store, (Query){"1"}, arena, binaries, error);
+}
+
+static bool explain_miss(Store *store, const char *reference, Arena *arena, Error *error) {
+    BinaryVec all;
+    if (!store_list(store, arena, &all, error)) return false;
+    vec_each (binary, &all) {
+        if (words_distance(reference, binary->name) == NONE) continue;
+        return error_set(error, "no file or stored binary \"%s\"; did you mean \"%s\"?", reference,
+                         binary->name);
+    }
+    return error_set(error,
+                     "no file or stored binary \"%s\"; give a path, or a name or hash that "
+                     "`binaries` lists",
+                     reference);
+}
+
+static bool find(Store *store, const char *reference, Arena *arena, Binary *binary, Error *error) {
+    const char *path = os_real_path(arena, reference);
+    Query by_name = {"name = ?1 OR sha256 IN (SELECT sha256 FROM origins WHERE ?2 = path OR "
+                     "?1 IN (name, path))",
+                     {reference, path}};
+    Query by_hash = {"sha256 >= lower(?1) AND sha256 < lower(?1) || 'g'", {reference}};
+    size_t digits = strspn(reference, "0123456789abcdefABCDEF");
+    bool may_be_hash = digits >= SHORTEST_HASH_PREFIX && !reference[digits];
+    BinaryVec found = {0};
+    /* A whole hash means that binary, whatever another may be called. */
+    if (!(may_be_hash && digits == 64) && !binaries_select(store, by_name, arena, &found, error))
+        return false;
+    if (!found.count && may_be_hash && !binaries_select(store, by_hash, arena, &found, error))
+        return false;
+    if (!found.count) return explain_miss(store, reference, arena, error);
+    *binary = found.items[0];
+    if (found.count == 1) return true;
+    Text candidates = {arena};
+    for (uint32_t i = 0; i < MIN(found.count, CANDIDATES_SHOWN); i++) {
+        text_format(&candidates, "%s%.12s (%.60s, %s)", i ? ", " : "", found.items[i].sha256,
+                    found.items[i].name, found.items[i].opened);
+    }
+    return error_set(error, "\"%s\" fits %u stored binaries; choose one by its hash: %s", reference,
+                     found.count, text_string(&candidates));
+}
+
+bool store_find(Store *store, const char *reference, Binary *binary, Error *error) {
+    Arena arena = {0};
+    bool is_found = find(store, reference, &arena, binary, error);
+    arena_free(&arena);
+    return is_found;
+}
+
+bool store_remember(Store *store, const Binary *binary, Error *error) {
+    const Reading *reading = &binary->reading;
+    char base[24];
+    snprintf(base, sizeof base, "0x%" PRIx64, reading->base);
+    Query update = {
+        "UPDATE binaries SET description = ?2, arch = ?3, slice = ?4, profile = ?5, base = ?6 "
+        "WHERE sha256 = ?1",
+        {binary->sha256, binary->description, reading->arch, reading->slice, reading->profile,
+         base}};
+    return database_run(store, update, error);
+}
+
+static void check_origin(void *is_intact, sqlite3_stmt *row) {
+    FileState state;
+    if (os_path_state(database_text(row, 0), &state) &&
+        text_equal(state.stamp, database_text(row, 1)))
+        *(bool *)is_intact = true;
+}
+
+bool store_has_original(Store *store, const Binary *binary) {
+    bool is_intact = false;
+    Error ignored;
+    Query origins = {"SELECT path, stamp FROM origins WHERE sha256 = ?1",
+                     {binary->sha256},
+                     check_origin,
+                     &is_intact};
+    return database_run(store, origins, &ignored) && is_intact;
+}
+
+bool store_save_report(Store *store, const Binary *binary, const json_t *report, Error *error) {
+    Arena arena = {0};
+    Text text = {&arena};
+    text_add_json(&text, report, JSON_COMPACT);
+    Query save = {"INSERT OR REPLACE INTO reports VALUES (?1, ?2)", {binary->sha256, text.data}};
+    bool is_saved = database_run(store, save, error);
+    arena_free(&arena);
+    return is_saved;
+}
+
+static void take_report(void *report, sqlite3_stmt *row) {
+    *(json_t **)report = json_loads(database_text(row, 0), 0, NULL);
+}
+
+bool store_load_report(Store *store, const Binary *binary, json_t **report, Error *error) {
+    *report = NULL;
+    Query load = {
+        "SELECT report FROM reports WHERE sha256 = ?1", {binary->sha256}, take_report, report};
+    return database_run(store, load, error);
+}

@@ -1,0 +1,30 @@
+/* The store's SQLite connection, for the files of this folder. */
+#pragma once
+
+#include <pthread.h>
+#include <sqlite3.h>
+
+#include "front/store/store.h"
+
+struct Store {
+    Arena arena;
+    const char *folder;
+    sqlite3 *database;
+    pthread_mutex_t lock; /* Recursive. Held for a statement, or for a whole transaction. */
+};
+
+typedef void RowVisitor(void *context, sqlite3_stmt *row);
+
+typedef struct {
+    const char *sql;
+    const char *parameters[8]; /* For ?1, ?2 and so on. Columns convert numbers themselves. */
+    RowVisitor *visit;
+    void *context;
+} Query;
+
+bool database_run(Store *store, Query query, Error *error);
+/* All of them, or none. */
+bool database_transact(Store *store, const Query queries[], size_t count, Error *error);
+
+/* Never NULL. */
+const char *database_text(sqlite3_stmt *row, int column);

@@ -1,0 +1,138 @@
+#include "front/tools/call.h"
+#include "front/tools/render.h"
+
+static bool run(Call *call) {
+    if (!call_ask_worker(call, "info")) return false;
+    if (field_has(call->arguments, "detail")) return true;
+    /* What the front knows itself replaces whatever a worker says under the same names. */
+    json_t *own = json_object();
+    put_text(own, "name", call->binary.name);
+    put_number(own, "size", call->binary.size);
+    bool has_hashes = store_put_hashes(call->backend->store, &call->binary, own, &call->error);
+    json_object_update_missing(own, call->result);
+    json_decref(call->result);
+    call->result = own;
+    return has_hashes;
+}
+
+static void render_ranges(Page *page, const json_t *result, const char *list) {
+    size_t name_width = MAX(render_width(result, list, "name", 32), 4);
+    size_t width = MAX(render_width(result, list, "addr", 18), 8);
+    page_line(page, STYLE_FAINT, "%-*s  %-*s  %9s  %-9s  access  entropy", (int)name_width, "name",
+              (int)width, "address", "size", "offset");
+    field_each (range, result, list) {
+        page_cell(page, STYLE_NAME, name_width, "%s", field_text(range, "name"));
+        page_cell(page, STYLE_ADDRESS, width, "%s", field_text(range, "addr"));
+        page_cell(page, STYLE_PLAIN, 0, "%9" PRIu64, field_number(range, "size"));
+        page_cell(page, STYLE_PLAIN, 9, "%s", field_text(range, "file_offset"));
+        page_cell(page, STYLE_PLAIN, 6, "%s", field_text(range, "access"));
+        if (field_has(range, "entropy"))
+            page_cell(page, STYLE_PLAIN, 0, "%.2f",
+                      json_number_value(json_object_get(range, "entropy")));
+        page_line(page, STYLE_WARNING, "%s", field_text(range, "warning"));
+    }
+}
+
+static void render_names(Page *page, const json_t *result, const char *list) {
+    static const char *const details[] = {"library", "version", "type", "forwarder", "demangled"};
+    size_t address_width = render_width(result, list, "addr", 18);
+    size_t name_width = render_width(result, list, "name", 40);
+    field_each (item, result, list) {
+        page_cell(page, STYLE_ADDRESS, address_width, "%s", render_place(page->arena, item));
+        page_cell(page, STYLE_NAME, name_width, "%s", field_text(item, "name"));
+        for (size_t i = 0; i < COUNT_OF(details); i++) {
+            if (field_has(item, details[i]))
+                page_cell(page, STYLE_PLAIN, 0, "%s%s",
+                          text_equal(details[i], "forwarder") ? "-> " : "",
+                          field_text(item, details[i]));
+        }
+        if (field_has(item, "ordinal"))
+            page_cell(page, STYLE_PLAIN, 0, "#%" PRIu64, field_number(item, "ordinal"));
+        if (field_has(item, "size"))
+            page_cell(page, STYLE_PLAIN, 0, "%" PRIu64 " bytes", field_number(item, "size"));
+        page_cell(page, STYLE_FAINT, 0, "%s",
+                  render_flags(page->arena, item, "delayed|data|exported"));
+        page_line(page, STYLE_WARNING, "%s", field_text(item, "warning"));
+    }
+}
+
+static void render_facts(Page *page, json_t *facts) {
+    const char *key, *member;
+    json_t *fact, *value;
+    json_object_foreach (facts, key, fact) {
+        Text group = {page->arena};
+        json_object_foreach (fact, member, value) {
+            text_format(&group, "%s%s: %s", group.length ? ", " : "", member, item_text(value));
+        }
+        page_field(page, key, group.length ? group.data : item_text(fact));
+    }
+}
+
+static void render_summary(Page *page, const json_t *result) {
+    static const char *const texts[] = {"sha256", "sha1", "md5", "base", "entry"};
+    static const char *const lists[] = {"traits", "slices", "libraries"};
+    Arena *arena = page->arena;
+    page_line(page, STYLE_HEADING, "%s: %s", field_text(result, "name"),
+              field_text(result, "description"));
+    page_field(page, "size",
+               arena_format(arena, "%" PRIu64 " bytes, entropy %.2f", field_number(result, "size"),
+                            json_number_value(json_object_get(result, "entropy"))));
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        page_field(page, texts[i], field_text(result, texts[i]));
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        page_field(page, lists[i], render_joined(arena, result, lists[i]));
+    render_facts(page, json_object_get(result, "facts"));
+    const json_t *overlay = json_object_get(result, "overlay");
+    if (overlay) {
+        page_field(page, "overlay",
+                   arena_format(arena, "%" PRIu64 " bytes at %s, entropy %.2f",
+                                field_number(overlay, "size"), render_place(arena, overlay),
+                                json_number_value(json_object_get(overlay, "entropy"))));
+    }
+    Text counts = {arena};
+    const char *key;
+    json_t *count;
+    json_object_foreach (json_object_get(result, "counts"), key, count) {
+        text_format(&counts, "%s%s %lld", counts.length ? ", " : "", key,
+                    (long long)json_integer_value(count));
+    }
+    page_field(page, "contents", text_string(&counts));
+    if (field_count(result, "sections")) {
+        page_heading(page, "Sections");
+        render_ranges(page, result, "sections");
+    }
+    render_sentences(page, "Anomalies", result, "anomalies");
+    if (counts.length)
+        page_note(page, "List the contents with %s, and so on.",
+                  page_argument(page, "detail", "imports"));
+}
+
+static void render(Page *page, const json_t *result, const json_t *arguments) {
+    const char *detail = field_text(arguments, "detail");
+    if (!*detail) {
+        render_summary(page, result);
+    } else if (!field_number(result, "total")) {
+        page_note(page, "No %s.", detail);
+    } else if (text_equal(detail, "sections") || text_equal(detail, "segments")) {
+        render_ranges(page, result, detail);
+    } else {
+        render_names(page, result, detail);
+    }
+}
+
+const Tool info_tool = {
+    .name = "info",
+    .description = "Say what a file is: hashes, headers, sections with entropy, traits and "
+                   "anomalies. It does not wait for analysis.",
+    .example = "/bin/ls --detail imports",
+    .parameters =
+        (const Parameter[]){
+            {"detail", TYPE_TEXT, "List these instead of the summary",
+             .choices = "imports|exports|symbols|resources|sections|segments"},
+            {"filter", TYPE_TEXT, "Part of a name in that list"},
+            {0},
+        },
+    .default_limit = "100",
+    .run = run,
+    .render = render,
+};

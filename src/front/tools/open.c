@@ -1,0 +1,34 @@
+#include "front/tools/call.h"
+#include "front/tools/render.h"
+
+static bool run(Call *call) {
+    if (!call_ask_worker(call, "analyse")) return false;
+    put_text(call->result, "name", call->binary.name);
+    put_text(call->result, "sha256", call->binary.sha256);
+    put_number(call->result, "size", call->binary.size);
+    return true;
+}
+
+static void render(Page *page, const json_t *result, const json_t *arguments) {
+    (void)arguments;
+    page_line(page, STYLE_HEADING, "%s: %s", field_text(result, "name"),
+              field_text(result, "description"));
+    page_field(page, "sha256", field_text(result, "sha256"));
+    page_field(page, "entry", field_text(result, "entry"));
+    page_field(
+        page, "analysis",
+        arena_format(page->arena, "%" PRIu64 " functions, %" PRIu64 " references (%s profile)",
+                     field_number(result, "function_count"),
+                     field_number(result, "reference_count"), field_text(result, "profile")));
+    render_sentences(page, "Limitations", result, "limitations");
+}
+
+const Tool open_tool = {
+    .name = "open",
+    .description = "Import and analyse a file. Other tools open a path by themselves, so this is "
+                   "only needed for its options, which are remembered.",
+    .example = "firmware.bin --arch aarch64 --base 0x80000",
+    .lists_reading_options = true,
+    .run = run,
+    .render = render,
+};

@@ -1,0 +1,22 @@
+#include "front/triage/report.h"
+#include "front/tools/call.h"
+
+static bool run(Call *call) {
+    json_decref(call->result);
+    if (!store_load_report(call->backend->store, &call->binary, &call->result, &call->error))
+        return false;
+    /* A file that has no report yet gets one, so that one call gets an answer. */
+    if (call->result) return true;
+    call->result = json_object();
+    return tool_named("triage")->run(call);
+}
+
+const Tool report_tool = {
+    .name = "report",
+    .description = "Give a binary's latest triage report again. If there is none, triage runs.",
+    .example = "ssh --format markdown",
+    .effects = EFFECT_ADDS,
+    .parameters = (const Parameter[]){REPORT_FORMAT_PARAMETER(PARAMETER_PLAIN), {0}},
+    .run = run,
+    .render = report_render,
+};

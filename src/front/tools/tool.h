@@ -1,0 +1,52 @@
+/* The one table of tools. A tool is declared once, in a file of its own. The MCP tool, the CLI
+ * subcommand with its help, validation and docs/tools.md all derive from that. */
+#pragma once
+
+#include "front/tools/page.h"
+#include "front/tools/parameters.h"
+
+typedef struct Call Call;
+
+/* What a tool does with the argument `binary`, which it need not declare. */
+typedef enum {
+    BINARY_OPENED, /* A path is imported. The reading options are accepted, and remembered. */
+    BINARY_STORED, /* It must be in the store already. */
+    BINARY_NONE,
+} BinaryUse;
+
+/* Importing a file and filling a cache do not count, since neither changes any answer. */
+enum {
+    EFFECT_ADDS = 1 << 0,
+    EFFECT_DESTROYS = 1 << 1,
+};
+
+typedef struct {
+    const char *name;
+    const char *description; /* Its first sentence stands alone as a summary. */
+    const char *example;     /* Command-line arguments after the tool's name. */
+    BinaryUse binary_use;
+    unsigned effects;
+    const Parameter *parameters; /* Ends with a row of zeros. May be NULL. */
+    /* If set, the tool takes `limit` and `offset`, and this is the default limit. */
+    const char *default_limit;
+    bool lists_reading_options; /* To a model. Every tool that opens a binary accepts them. */
+
+    /* Sets call->result. If NULL, the worker's method of the same name answers. */
+    bool (*run)(Call *call);
+    /* The result may have any shape, since a worker made it. */
+    void (*render)(Page *page, const json_t *result, const json_t *arguments);
+} Tool;
+
+/* Ends with NULL. */
+extern const Tool *const tool_table[];
+
+/* NULL if there is none. */
+const Tool *tool_named(const char *name);
+/* All that it takes: `binary`, its own, paging, and the reading options. */
+ParameterVec tool_parameters(const Tool *tool, Arena *arena);
+
+#define TARGET_PARAMETER(more_traits)                                                              \
+    {                                                                                              \
+        "target", TYPE_TEXT, "Name, address, entry or file:OFFSET",                                \
+            PARAMETER_POSITIONAL | (more_traits)                                                   \
+    }

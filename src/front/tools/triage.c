@@ -1,0 +1,24 @@
+#include "front/triage/policy.h"
+#include "front/triage/report.h"
+
+static bool run(Call *call) {
+    return policy_investigate(call) &&
+           store_save_report(call->backend->store, &call->binary, call->result, &call->error);
+}
+
+const Tool triage_tool = {
+    .name = "triage",
+    .description = "Investigate a file and give a verdict, with behaviours, indicators and the "
+                   "address of each. A good first call on an unknown file.",
+    .example = "/usr/bin/ssh",
+    .effects = EFFECT_ADDS,
+    .parameters =
+        (const Parameter[]){
+            REPORT_FORMAT_PARAMETER(PARAMETER_UNLISTED),
+            {"transcript", TYPE_TEXT, "Write every call and its result to this file, as JSONL",
+             PARAMETER_USER_ONLY},
+            {0},
+        },
+    .run = run,
+    .render = report_render,
+};

@@ -1,0 +1,103 @@
+#include "front/triage/investigation.h"
+
+#include <errno.h>
+
+enum { MOST_EVIDENCE = 8 };
+
+bool investigation_begin(Investigation *investigation, Call *call) {
+    *investigation = (Investigation){call, &call->arena, call->result};
+    const char *path = field_text(call->arguments, "transcript");
+    if (*path) investigation->transcript = fopen(path, "we");
+    if (*path && !investigation->transcript)
+        return error_set(&call->error, "cannot write the transcript %s: %s", path, strerror(errno));
+    investigation->results = json_array();
+    return true;
+}
+
+bool investigation_end(Investigation *investigation) {
+    json_decref(investigation->results);
+    if (!investigation->transcript) return true;
+    bool has_failed = ferror(investigation->transcript);
+    return (fclose(investigation->transcript) == 0 && !has_failed) ||
+           error_set(&investigation->call->error, "cannot write the transcript: %s",
+                     strerror(errno));
+}
+
+static void transcribe(Investigation *investigation, const Call *call, json_t *arguments,
+                       bool succeeded) {
+    json_t *entry = json_pack("{sisssO}", "step", investigation->step, "tool", call->tool->name,
+                              "arguments", arguments);
+    if (succeeded) {
+        json_object_set(entry, "result", call->result);
+    } else {
+        put_text(entry, "error", call->error.message);
+    }
+    Text line = {investigation->arena};
+    text_add_json(&line, entry, JSON_COMPACT | JSON_ENSURE_ASCII);
+    fprintf(investigation->transcript, "%s\n", text_string(&line));
+    fflush(investigation->transcript);
+    json_decref(entry);
+}
+
+const json_t *investigation_ask(Investigation *investigation, const char *tool, json_t *arguments) {
+    if (!arguments) arguments = json_object();
+    put_text(arguments, "binary", investigation->call->binary.sha256);
+    Call call;
+    bool succeeded = call_run(&call, investigation->call->caller, tool_named(tool), arguments);
+    investigation->step++;
+    if (investigation->transcript) transcribe(investigation, &call, arguments, succeeded);
+    const json_t *result = succeeded ? call.result : NULL;
+    if (succeeded) {
+        json_array_append(investigation->results, call.result);
+    } else {
+        investigation->has_failed_step = true;
+        investigation->failure = call.error;
+        append_format(investigation->report, "limitations", "The step \"%s\" failed: %s.", tool,
+                      call.error.message);
+    }
+    call_free(&call);
+    json_decref(arguments);
+    return result;
+}
+
+json_t *investigation_behavior(Investigation *investigation, const char *description,
+                               const char *attack, Weight weight) {
+    field_each (known, investigation->report, "behaviors") {
+        if (field_is(known, "description", description)) return known;
+    }
+    json_t *behavior = append_object(investigation->report, "behaviors");
+    put_text(behavior, "description", description);
+    append_text(behavior, "attack", attack);
+    put_flag(behavior, "strong", weight == WEIGHT_STRONG);
+    put_list(behavior, "evidence");
+    return behavior;
+}
+
+static void copy_place(json_t *item, const json_t *place) {
+    const char *key = field_has(place, "addr") ? "addr" : "file_offset";
+    put_address(item, key, field_address(place, key));
+}
+
+void investigation_cite(json_t *behavior, const json_t *place, const char *text) {
+    if (field_count(behavior, "evidence") == MOST_EVIDENCE) {
+        put_number(behavior, "more_evidence", field_number(behavior, "more_evidence") + 1);
+        return;
+    }
+    json_t *evidence = append_object(behavior, "evidence");
+    copy_place(evidence, place);
+    put_text(evidence, "function", field_text(place, "function"));
+    put_text(evidence, "text", text);
+}
+
+void investigation_indicate(Investigation *investigation, const json_t *string) {
+    const char *value = field_text(string, field_has(string, "match") ? "match" : "text");
+    if (!*value || text_map_get(&investigation->indicators, value) != NONE) return;
+    text_map_put(investigation->arena, &investigation->indicators, value, 0);
+    json_t *indicator = append_object(investigation->report, "indicators");
+    put_text(indicator, "type", field_text(string, "class"));
+    put_text(indicator, "value", value);
+    put_flag(indicator, "grounded", true); /* It comes from a tool's result, at an address. */
+    copy_place(indicator, string);
+    put_text(indicator, "how", field_text(string, "how"));
+    put_text(indicator, "function", field_text(field_item(string, "used_by", 0), "function"));
+}

@@ -1,0 +1,306 @@
+/* Each step asks a tool and turns its answer into behaviours, indicators and limitations. The
+ * verdict comes last, from what kinds of evidence there are; docs/triage.md has the rules. */
+#include "front/triage/policy.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "base/words.h"
+#include "front/triage/imports.h"
+
+enum { REPORT_VERSION = 1, STRINGS_READ = 400, HIDDEN_READ = 200, SHORTEST_PACKED = 4096 };
+
+typedef struct {
+    Investigation investigation;
+    const char *unread; /* Why some of the code could not be read; NULL if all could. */
+    bool hides_indicator, has_decoder;
+    unsigned strong_imports; /* How many of the strong behaviours rest on imports alone. */
+    bool is_malformed;
+} Triage;
+
+static void note_unread(Triage *triage, const char *reason) {
+    if (!triage->unread) triage->unread = reason;
+    append_format(triage->investigation.report, "limitations", "Not all code was read: %s.",
+                  reason);
+}
+
+static void put_identity(Triage *triage, const json_t *info) {
+    static const char *const texts[] = {"name",        "sha256", "sha1", "md5",
+                                        "description", "format", "arch"};
+    json_t *report = triage->investigation.report;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        put_text(report, texts[i], field_text(info, texts[i]));
+    put_number(report, "size", triage->investigation.call->binary.size);
+    field_each (trait, info, "traits") append_text(report, "traits", item_text(trait));
+    field_each (anomaly, info, "anomalies") append_text(report, "anomalies", item_text(anomaly));
+    const json_t *facts = json_object_get(info, "facts");
+    put_text(report, "imphash", field_text(facts, "imphash"));
+    put_text(report, "signer", field_text(facts, "signer"));
+    if (field_lists(info, "traits", "signed"))
+        append_text(report, "limitations", "The signature is present, and was not verified.");
+}
+
+static void weigh_packing(Triage *triage, const json_t *info) {
+    Investigation *investigation = &triage->investigation;
+    bool is_named = field_lists(info, "traits", "upx") || field_lists(info, "traits", "packed");
+    /* Without sections, as packers leave an ELF file, the segments tell. */
+    const char *list =
+        field_count(info, "sections") || field_is(info, "format", "raw") ? "sections" : "segments";
+    const json_t *ranges =
+        text_equal(list, "sections")
+            ? info
+            : investigation_ask(investigation, "info", json_pack("{ss}", "detail", list));
+    json_t *packing = NULL;
+    field_each (range, ranges, list) {
+        bool is_code = strchr(field_text(range, "access"), 'x') &&
+                       field_number(range, "size") >= SHORTEST_PACKED;
+        if (!field_has(range, "warning") || !(is_code || is_named) || !field_has(info, "arch"))
+            continue;
+        packing =
+            investigation_behavior(investigation, "Is packed: its code is compressed or encrypted",
+                                   "T1027.002", WEIGHT_STRONG);
+        investigation_cite(
+            packing, range,
+            arena_format(investigation->arena, "%s has an entropy of %.2f",
+                         field_has(range, "name") ? field_text(range, "name") : "a segment",
+                         json_number_value(json_object_get(range, "entropy"))));
+    }
+    if (packing || is_named)
+        note_unread(triage, field_lists(info, "traits", "upx") ? "it is packed with UPX"
+                                                               : "it appears to be packed");
+}
+
+static void weigh_unread_code(Triage *triage, const json_t *info, const json_t *analysis) {
+    static const char *const by_trait[][2] = {
+        {"dotnet", "it is managed .NET code"},
+        {"nsis", "it is an NSIS installer, whose script and files were not unpacked"},
+        {"pyinstaller", "it carries Python code, which was not unpacked"},
+        {"hermes", "it carries Hermes bytecode"},
+        {"electron", "it runs JavaScript, which was not read"},
+        {"node", "it runs JavaScript, which was not read"},
+        {"bun", "it runs JavaScript, which was not read"},
+    };
+    Arena *arena = triage->investigation.arena;
+    json_t *report = triage->investigation.report;
+    for (size_t i = 0; i < COUNT_OF(by_trait); i++) {
+        if (field_lists(info, "traits", by_trait[i][0])) note_unread(triage, by_trait[i][1]);
+    }
+    uint64_t functions = field_number(analysis, "function_count"),
+             incomplete = field_number(analysis, "incomplete_count");
+    if (!field_has(info, "arch")) {
+        note_unread(triage, "it is not a program in a format that vitrine reads, so only its "
+                            "strings were examined");
+    } else if (!words_contain("x86|x86_64|aarch64", field_text(info, "arch"))) {
+        note_unread(triage, arena_format(arena, "it is for another processor (%.24s)",
+                                         field_text(info, "arch")));
+    } else if (!functions && !triage->unread) {
+        note_unread(triage, "no functions were found");
+    } else if (10 * incomplete > functions) {
+        note_unread(triage, arena_format(arena,
+                                         "%" PRIu64 " of %" PRIu64
+                                         " functions could not be followed to their end",
+                                         incomplete, functions));
+    }
+    if (field_count(info, "slices") > 1)
+        append_format(report, "limitations",
+                      "Of %zu slices only the code for %s was read; choose another with slice.",
+                      field_count(info, "slices"), field_text(info, "arch"));
+    const json_t *overlay = json_object_get(info, "overlay");
+    if (field_has(overlay, "warning") && !triage->unread &&
+        2 * field_number(overlay, "size") > field_number(info, "size"))
+        note_unread(triage, "most of the file is compressed or encrypted data after the program");
+    if (functions) {
+        field_each (limitation, analysis, "limitations")
+            append_text(report, "limitations", item_text(limitation));
+    }
+    triage->is_malformed = field_count(info, "anomalies") > 0;
+}
+
+static bool is_indicator(const json_t *string) {
+    return words_contain("url|domain|ip|path|registry|command", field_text(string, "class"));
+}
+
+static void weigh_hidden_string(Triage *triage, const json_t *string) {
+    Investigation *investigation = &triage->investigation;
+    const json_t *decoder = json_object_get(string, "decoder");
+    /* A URL does not come from a wrong key by chance. Anything less needs the code that decodes it.
+     */
+    if (!decoder && !field_is(string, "class", "url")) {
+        json_t *possible = investigation_behavior(
+            investigation, "Has data that reads as text under XOR, with no decoder found", "T1027",
+            WEIGHT_NOTE);
+        investigation_cite(possible, string,
+                           arena_format(investigation->arena, "%s gives: %s",
+                                        field_text(string, "how"), field_text(string, "text")));
+        return;
+    }
+    bool is_telling = is_indicator(string) && !field_flag(string, "common");
+    json_t *behavior = investigation_behavior(
+        investigation,
+        decoder ? "Hides strings under XOR, and decodes them as it runs" : "Hides a URL under XOR",
+        "T1140", WEIGHT_STRONG);
+    const char *function = field_text(field_item(string, "used_by", 0), "function");
+    investigation_cite(behavior, string,
+                       arena_format(investigation->arena, "%s gives: %s%s%s",
+                                    field_text(string, "how"), field_text(string, "text"),
+                                    *function ? " - used by " : "", function));
+    bool is_cited = false;
+    field_each (evidence, behavior, "evidence")
+        is_cited |= field_is(evidence, "addr", field_text(decoder, "addr"));
+    if (decoder && !is_cited)
+        investigation_cite(behavior, decoder, "the XOR of the decoding routine");
+    if (is_indicator(string)) investigation_indicate(investigation, string);
+    triage->hides_indicator |= is_telling;
+    triage->has_decoder |= is_telling && decoder;
+}
+
+static void weigh_decoding(Triage *triage) {
+    Investigation *investigation = &triage->investigation;
+    const json_t *found =
+        investigation_ask(investigation, "decode", json_pack("{si}", "limit", HIDDEN_READ));
+    field_each (string, found, "strings") weigh_hidden_string(triage, string);
+    field_each (limitation, found, "limitations")
+        append_text(investigation->report, "limitations", item_text(limitation));
+    uint64_t unexplained = field_number(found, "more_loops");
+    const json_t *example = NULL;
+    field_each (loop, found, "loops") {
+        if (field_flag(loop, "decodes_string")) continue;
+        if (!example || (field_has(loop, "key") && !field_has(example, "key"))) example = loop;
+        unexplained++;
+    }
+    if (!example) return;
+    append_format(investigation->report, "limitations",
+                  "Loops that XOR memory, as ciphers and checksums do, and gave no text: %" PRIu64
+                  ", such as %s. decode lists them.",
+                  unexplained, field_text(example, "addr"));
+}
+
+static void weigh_strings(Triage *triage) {
+    enum { MOST_OF_A_CLASS = 12 };
+    static const char *const classes[] = {"url",      "domain",  "ip",     "path",
+                                          "registry", "command", "keyword"};
+    Investigation *investigation = &triage->investigation;
+    json_t *arguments = json_pack("{si}", "limit", STRINGS_READ);
+    for (size_t i = 0; i < COUNT_OF(classes); i++) append_text(arguments, "class", classes[i]);
+    const json_t *listing = investigation_ask(investigation, "strings", arguments);
+    unsigned counts[COUNT_OF(classes)] = {0};
+    bool has_left_out = field_has(listing, "next_offset");
+    field_each (string, listing, "strings") {
+        const json_t *hint = json_object_get(string, "suggests");
+        if (*field_text(hint, "description")) {
+            json_t *behavior = investigation_behavior(
+                investigation, field_text(hint, "description"), field_text(hint, "attack"),
+                field_flag(hint, "strong") ? WEIGHT_STRONG : WEIGHT_NOTE);
+            investigation_cite(
+                behavior, string,
+                arena_format(investigation->arena, "%.200s",
+                             field_text(string, field_has(string, "match") ? "match" : "text")));
+        }
+        if (!is_indicator(string) || field_flag(string, "common") || field_has(string, "how"))
+            continue;
+        /* A page of help that mentions a command is not itself one. */
+        if (!field_has(string, "match") && strchr(field_text(string, "text"), '\n')) continue;
+        for (size_t i = 0; i < COUNT_OF(classes); i++) {
+            if (!field_is(string, "class", classes[i])) continue;
+            if (counts[i]++ < MOST_OF_A_CLASS) investigation_indicate(investigation, string);
+            has_left_out |= counts[i] > MOST_OF_A_CLASS;
+        }
+    }
+    if (has_left_out)
+        append_text(
+            investigation->report, "limitations",
+            "Only the highest-ranking indicators of each type are listed; strings gives all.");
+}
+
+static unsigned count_strong(const json_t *report) {
+    unsigned count = 0;
+    field_each (behavior, report, "behaviors") count += field_flag(behavior, "strong");
+    return count;
+}
+
+static void conclude(json_t *report, const char *verdict, double confidence, const char *summary) {
+    put_text(report, "verdict", verdict);
+    put_fraction(report, "confidence", confidence);
+    put_text(report, "summary", summary);
+}
+
+static void decide(Triage *triage) {
+    json_t *report = triage->investigation.report;
+    unsigned strong = count_strong(report);
+    if (triage->has_decoder) {
+        conclude(report, "suspicious", strong > 1 ? 0.9 : 0.8,
+                 "It hides indicators under XOR and has the code to decode them, which ordinary "
+                 "programs have little reason to do.");
+    } else if (triage->hides_indicator) {
+        conclude(report, "suspicious", 0.65,
+                 "It hides a URL under XOR, though the code that decodes it was not found.");
+    } else if (strong >= 2 && strong > triage->strong_imports) {
+        conclude(report, "suspicious", strong > 2 ? 0.7 : 0.6,
+                 "It has several signs that few ordinary programs have, beyond its imports.");
+    } else if (triage->unread) {
+        conclude(report, "unknown", 0.3,
+                 arena_format(triage->investigation.arena, "No verdict can be given, since %s.",
+                              triage->unread));
+    } else if (triage->investigation.has_failed_step) {
+        conclude(report, "unknown", 0.2,
+                 "No verdict can be given, since part of the analysis failed.");
+    } else if (strong) {
+        conclude(report, "unknown", 0.5,
+                 "It has abilities that few ordinary programs need, and nothing shows that it "
+                 "misuses them.");
+    } else if (triage->is_malformed) {
+        conclude(report, "unknown", 0.4,
+                 "Nothing hostile was found, but the file is damaged or unusually built.");
+    } else {
+        conclude(report, "benign", 0.6,
+                 "Its code could be read, and it hides no strings that were found and shows no "
+                 "hostile signs.");
+    }
+}
+
+static void put_origin(json_t *report) {
+    char stamp[24];
+    struct tm now;
+    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    put_number(report, "report_version", REPORT_VERSION);
+    put_text(report, "made_by", "vitrine " VITRINE_VERSION ", without a model");
+    put_text(report, "created", stamp);
+}
+
+static void investigate(Triage *triage, const json_t *info) {
+    Investigation *investigation = &triage->investigation;
+    json_t *report = investigation->report;
+    put_origin(report);
+    put_list(report, "behaviors");
+    put_list(report, "indicators");
+    append_text(report, "limitations",
+                "Static analysis only: the file was not run, and what it fetches or builds as it "
+                "runs was not seen.");
+    append_text(report, "limitations",
+                "Of hidden strings, only those under XOR with a short key were looked for.");
+    put_identity(triage, info);
+    weigh_packing(triage, info);
+    /* The other steps need analysis too, and would each wait for the same crash or hang. */
+    const json_t *analysis = investigation_ask(investigation, "open", NULL);
+    if (analysis) {
+        weigh_unread_code(triage, info, analysis);
+        weigh_decoding(triage);
+        if (!investigation->has_failed_step) weigh_strings(triage);
+        unsigned before = count_strong(report);
+        imports_weigh(investigation);
+        triage->strong_imports = count_strong(report) - before;
+    }
+    decide(triage);
+}
+
+bool policy_investigate(Call *call) {
+    Triage triage = {0};
+    if (!investigation_begin(&triage.investigation, call)) return false;
+    const json_t *info = investigation_ask(&triage.investigation, "info", NULL);
+    if (info) {
+        investigate(&triage, info);
+    } else {
+        call->error = triage.investigation.failure;
+    }
+    return investigation_end(&triage.investigation) && info;
+}

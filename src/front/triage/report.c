@@ -1,0 +1,203 @@
+#include "front/triage/report.h"
+
+#include <ctype.h>
+
+#include "base/escape.h"
+#include "base/words.h"
+#include "front/tools/render.h"
+
+enum { LONGEST_SHOWN = 200 };
+
+static const char *const identity[] = {"sha256", "sha1", "md5", "imphash", "signer"};
+
+static const char *defang(Arena *arena, const char *text, bool starts_with_host) {
+    Text safe = {arena};
+    for (bool is_in_host = starts_with_host; *text; text++) {
+        if (!strncasecmp(text, "http://", 7) || !strncasecmp(text, "https://", 8)) {
+            text_add(&safe, "hxxp");
+            text += 3;
+        } else if (text_starts_with(text, "://")) {
+            text_add(&safe, "://");
+            text += 2;
+            is_in_host = true;
+        } else if (*text == '.' && is_in_host) {
+            text_add(&safe, "[.]");
+        } else {
+            is_in_host &= *text != '/' && !isspace((uint8_t)*text);
+            text_add_char(&safe, *text);
+        }
+    }
+    return text_string(&safe);
+}
+
+static const char *shown(Arena *arena, const char *text, bool starts_with_host) {
+    bool is_long = strlen(text) > LONGEST_SHOWN;
+    return defang(arena, arena_format(arena, "%.*s%s", LONGEST_SHOWN, text, is_long ? "..." : ""),
+                  starts_with_host);
+}
+
+static const char *indicator_value(Arena *arena, const json_t *indicator) {
+    return shown(arena, field_text(indicator, "value"),
+                 words_contain("domain|ip", field_text(indicator, "type")));
+}
+
+/* Evidence quotes indicators, and a bare host name can only be told by the list of them. */
+static const char *evidence_text(Arena *arena, const json_t *report, const json_t *evidence) {
+    const char *text = field_text(evidence, "text");
+    field_each (indicator, report, "indicators") {
+        const char *value = field_text(indicator, "value"),
+                   *at = *value ? strstr(text, value) : NULL;
+        if (at && words_contain("domain|ip", field_text(indicator, "type")))
+            text = arena_format(arena, "%.*s%s", (int)(at - text), text, defang(arena, at, true));
+    }
+    return shown(arena, text, false);
+}
+
+static double confidence(const json_t *report) {
+    return json_number_value(json_object_get(report, "confidence"));
+}
+
+static void render_behavior(Page *page, const json_t *report, const json_t *behavior) {
+    bool is_strong = field_flag(behavior, "strong");
+    page_add(page, is_strong ? STYLE_WARNING : STYLE_PLAIN, "%s %s", is_strong ? "!" : "-",
+             field_text(behavior, "description"));
+    page_line(page, STYLE_FAINT, " (%s)", render_joined(page->arena, behavior, "attack"));
+    field_each (evidence, behavior, "evidence") {
+        page_indent(page, 4);
+        page_cell(page, STYLE_ADDRESS, 0, "%s", render_place(page->arena, evidence));
+        if (field_has(evidence, "function"))
+            page_add(page, STYLE_NAME, "%s: ", field_text(evidence, "function"));
+        page_line(page, STYLE_PLAIN, "%s", evidence_text(page->arena, report, evidence));
+    }
+    if (field_has(behavior, "more_evidence"))
+        page_line(page, STYLE_FAINT, "    and %" PRIu64 " more",
+                  field_number(behavior, "more_evidence"));
+}
+
+static void render_text(Page *page, const json_t *report) {
+    Arena *arena = page->arena;
+    const char *verdict = field_text(report, "verdict");
+    Style style = text_equal(verdict, "benign")    ? STYLE_GOOD
+                  : text_equal(verdict, "unknown") ? STYLE_HEADING
+                                                   : STYLE_WARNING;
+    page_add(page, STYLE_HEADING, "%s: ", field_text(report, "name"));
+    page_add(page, style, "%s", verdict);
+    page_line(page, STYLE_PLAIN, " (confidence %.2f)", confidence(report));
+    page_line(page, STYLE_PLAIN, "%s", field_text(report, "summary"));
+    page_end_line(page);
+    page_field(page, "file",
+               arena_format(arena, "%s, %" PRIu64 " bytes", field_text(report, "description"),
+                            field_number(report, "size")));
+    page_field(page, "traits", render_joined(arena, report, "traits"));
+    for (size_t i = 0; i < COUNT_OF(identity); i++)
+        page_field(page, identity[i], field_text(report, identity[i]));
+
+    if (field_count(report, "behaviors")) page_heading(page, "Behaviours");
+    field_each (behavior, report, "behaviors") render_behavior(page, report, behavior);
+    if (field_count(report, "indicators")) page_heading(page, "Indicators");
+    size_t type_width = render_width(report, "indicators", "type", 10),
+           place_width = render_width(report, "indicators", "addr", 18);
+    field_each (indicator, report, "indicators") {
+        page_cell(page, STYLE_ADDRESS, place_width, "%s", render_place(arena, indicator));
+        page_cell(page, STYLE_PLAIN, type_width, "%s", field_text(indicator, "type"));
+        page_cell(page, STYLE_STRING, 0, "%s", indicator_value(arena, indicator));
+        if (field_has(indicator, "how"))
+            page_add(page, STYLE_WARNING, "hidden: %s", field_text(indicator, "how"));
+        page_end_line(page);
+    }
+    render_sentences(page, "Anomalies", report, "anomalies");
+    render_sentences(page, "Limitations", report, "limitations");
+}
+
+/* A code span, inside which Markdown and HTML mean nothing, between more backticks than it has. */
+static const char *code(Arena *arena, const char *text) {
+    Text fence = {arena};
+    text_add_char(&fence, '`');
+    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`")) {
+        while (fence.length <= strspn(at, "`")) text_add_char(&fence, '`');
+    }
+    const char *gap = fence.length > 1 || !*text ? " " : "";
+    return arena_format(arena, "%s%s%s%s%s", fence.data, gap, text, gap, fence.data);
+}
+
+/* For sentences that may quote a name from the sample. */
+static const char *prose(Arena *arena, const char *text) {
+    Text safe = {arena}, visible = {arena};
+    text_add_visible(&visible, text, strlen(text));
+    for (text = defang(arena, text_string(&visible), false); *text; text++) {
+        if (strchr("\\`*_[]<>&!|~#$@", *text)) text_add_char(&safe, '\\');
+        text_add_char(&safe, *text);
+    }
+    return text_string(&safe);
+}
+
+static void markdown_heading(Page *page, const char *heading) {
+    page_heading(page, "## %s", heading);
+    page_end_line(page);
+}
+
+static void markdown_sentences(Page *page, const char *heading, const json_t *report,
+                               const char *key) {
+    if (field_count(report, key)) markdown_heading(page, heading);
+    field_each (sentence, report, key)
+        page_line(page, STYLE_PLAIN, "- %s", prose(page->arena, item_text(sentence)));
+}
+
+static void render_markdown(Page *page, const json_t *report) {
+    Arena *arena = page->arena;
+    page_heading(page, "# Triage of %s", code(arena, field_text(report, "name")));
+    page_heading(page, "**%s** (confidence %.2f). %s", prose(arena, field_text(report, "verdict")),
+                 confidence(report), prose(arena, field_text(report, "summary")));
+    markdown_heading(page, "File");
+    page_line(page, STYLE_PLAIN, "- %s, %" PRIu64 " bytes",
+              prose(arena, field_text(report, "description")), field_number(report, "size"));
+    if (field_count(report, "traits"))
+        page_line(page, STYLE_PLAIN, "- traits: %s",
+                  prose(arena, render_joined(arena, report, "traits")));
+    for (size_t i = 0; i < COUNT_OF(identity); i++) {
+        if (field_has(report, identity[i]))
+            page_line(page, STYLE_PLAIN, "- %s: %s", identity[i],
+                      code(arena, field_text(report, identity[i])));
+    }
+    if (field_count(report, "behaviors")) markdown_heading(page, "Behaviours");
+    field_each (behavior, report, "behaviors") {
+        const char *mark = field_flag(behavior, "strong") ? "**" : "";
+        page_line(page, STYLE_PLAIN, "- %s%s%s (%s)", mark,
+                  prose(arena, field_text(behavior, "description")), mark,
+                  prose(arena, render_joined(arena, behavior, "attack")));
+        field_each (evidence, behavior, "evidence") {
+            page_add(page, STYLE_PLAIN, "  - %s", code(arena, render_place(arena, evidence)));
+            if (field_has(evidence, "function"))
+                page_add(page, STYLE_PLAIN, " in %s",
+                         code(arena, field_text(evidence, "function")));
+            page_line(page, STYLE_PLAIN, ": %s",
+                      code(arena, evidence_text(arena, report, evidence)));
+        }
+        if (field_has(behavior, "more_evidence"))
+            page_line(page, STYLE_PLAIN, "  - and %" PRIu64 " more",
+                      field_number(behavior, "more_evidence"));
+    }
+    if (field_count(report, "indicators")) markdown_heading(page, "Indicators");
+    field_each (indicator, report, "indicators") {
+        page_add(page, STYLE_PLAIN, "- %s %s at %s", prose(arena, field_text(indicator, "type")),
+                 code(arena, indicator_value(arena, indicator)),
+                 code(arena, render_place(arena, indicator)));
+        if (field_has(indicator, "how"))
+            page_add(page, STYLE_PLAIN, ", hidden by %s",
+                     prose(arena, field_text(indicator, "how")));
+        page_end_line(page);
+    }
+    markdown_sentences(page, "Anomalies", report, "anomalies");
+    markdown_sentences(page, "Limitations", report, "limitations");
+    page_heading(page, "Made by %s, at %s.", prose(arena, field_text(report, "made_by")),
+                 prose(arena, field_text(report, "created")));
+}
+
+void report_render(Page *page, const json_t *report, const json_t *arguments) {
+    if (!field_is(arguments, "format", "markdown")) {
+        render_text(page, report);
+        return;
+    }
+    page->has_colour = false;
+    render_markdown(page, report);
+}

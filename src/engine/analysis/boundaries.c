@@ -5,8 +5,6 @@
 
 #include "engine/analysis/values.h"
 
-enum { FUNCTION_ALIGNMENT = 16 };
-
 static const Step *first_step(const Trace *trace, uint32_t block) {
     return &trace->steps.items[trace->bodies[block].first_step];
 }
@@ -101,14 +99,42 @@ static void examine_calls(Summary *summary, const Trace *trace, uint32_t index) 
     const Step *step = first_step(trace, index), *end = step + trace->bodies[index].step_count;
     for (; step < end; step++) {
         if (!scan_is_call(&step->scan)) continue;
+        if (step->flags & STEP_STOPS)
+            vec_push(trace->arena, &summary->dead_ends, step->address + step->scan.length);
         const Step *next = step + 1;
         while (next < end && (next->scan.traits & SCAN_PADDING)) next++;
         if (next == end) return;
         bool is_padded = next > step + 1 && next->address % FUNCTION_ALIGNMENT == 0;
         bool is_fresh = next->scan.traits & SCAN_PROLOGUE;
-        /* Nothing else leads here, so the padding cannot be that of a loop. */
-        if (is_padded) vec_push(trace->arena, &summary->starts, next->address);
-        if (is_fresh && !is_padded) vec_push(trace->arena, &summary->separable, next->address);
+        /* Nothing else leads here, so the padding cannot be that of a loop. Go, though, puts
+         * such instructions in the middle of functions, and pads between them with traps. */
+        if (is_padded && !image_has_trait(trace->knowledge->image, "go")) {
+            vec_push(trace->arena, &summary->starts, next->address);
+        } else if (is_fresh) {
+            vec_push(trace->arena, &summary->separable, next->address);
+        }
+    }
+}
+
+/* The stack is not followed in handlers. But a funclet that only loads an object's address and
+ * jumps far away is calling that object's destructor. */
+static void examine_handler_target(Summary *summary, const Trace *trace, uint32_t index) {
+    const BlockBody *body = &trace->bodies[index];
+    uint64_t address = trace->flow.blocks.items[index].address;
+    const Image *image = trace->knowledge->image;
+    for (uint32_t i = 0; i < body->predecessor_count; i++) {
+        uint32_t from = trace->predecessors[body->first_predecessor + i];
+        const Step *jump = trace_last_step(trace, from);
+        uint64_t source = trace->flow.blocks.items[from].address;
+        uint32_t hint = vec_lower_bound(&image->hints, source + 1);
+        bool is_funclet = hint && image->hints.items[hint - 1].address == source &&
+                          image->hints.items[hint - 1].kind == HINT_HANDLER;
+        bool is_far = jump->scan.control == CONTROL_JUMP &&
+                      knowledge_divides(trace->knowledge, jump->address, address);
+        bool pops = jump > first_step(trace, from) && (jump[-1].scan.traits & SCAN_EPILOGUE);
+        if (!is_far || !(is_funclet || pops)) continue;
+        vec_push(trace->arena, &summary->starts, address);
+        return;
     }
 }
 
@@ -120,7 +146,11 @@ void summary_find_boundaries(Summary *summary, Trace *trace) {
         if (!range || address - range->address >= range->size)
             range = knowledge_unwind_range(trace->knowledge, address);
         const BlockBody *body = &trace->bodies[i];
-        if (range || !body->step_count || body->first_step >= trace->first_handler_step) continue;
+        if (range || !body->step_count) continue;
+        if (body->first_step >= trace->first_handler_step) {
+            examine_handler_target(summary, trace, i);
+            continue;
+        }
         if (i != trace->flow.entry) examine_jump_target(summary, trace, i, &crossings);
         examine_calls(summary, trace, i);
     }

@@ -55,6 +55,7 @@ static void mark(Discovery *discovery, Range range, uint8_t bit, bool value) {
 
 static void mark_summary(Discovery *discovery, const Summary *summary) {
     vec_each (extent, &summary->extents) mark(discovery, *extent, MARK_CODE, true);
+    vec_each (address, &summary->dead_ends) mark(discovery, (Range){*address, 1}, MARK_PART, true);
     vec_each (table, &summary->data) mark(discovery, *table, MARK_DATA, true);
     vec_each (address, &summary->separable)
         mark(discovery, (Range){*address, 1}, MARK_SEPARABLE, true);
@@ -152,13 +153,15 @@ static void add_seeds(Discovery *discovery) {
         if (hint->kind == HINT_HANDLER) mark(discovery, (Range){hint->address, 1}, MARK_PART, true);
     }
     vec_each (hint, &image->hints) {
-        bool is_part = discovery->marks[knowledge_position(knowledge, hint->address)] & MARK_PART;
+        bool is_part = discovery_marks_at(discovery, hint->address) & MARK_PART;
         if (hint->kind <= HINT_MAIN || (hint->kind == HINT_FUNCTION && !is_part))
             add_certain(discovery, hint->address);
-        if (hint->kind == HINT_UNWIND && !is_part &&
-            !discovery_is_in_stub_table(discovery, hint->address)) {
-            discovery_add(discovery, hint->address);
-        }
+    }
+    vec_each (range, &knowledge->unwind_ranges) {
+        bool is_part =
+            range->kind == HINT_PART || (discovery_marks_at(discovery, range->address) & MARK_PART);
+        if (!is_part && !discovery_is_in_stub_table(discovery, range->address))
+            discovery_add(discovery, range->address);
     }
 }
 

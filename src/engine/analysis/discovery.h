@@ -11,7 +11,7 @@ enum {
     MARK_POINTED = 1 << 3,   /* Code or data holds its address. */
     MARK_BANNED = 1 << 4,    /* Found to be a part of some function, and so the start of none. */
     MARK_REFUSED = 1 << 5,   /* Tried as a start, and no code. */
-    MARK_PART = 1 << 6,      /* The file calls it a handler or a cold part. */
+    MARK_PART = 1 << 6,      /* A handler, a cold part, or what follows a call that stops. */
     MARK_ADOPTS = 1 << 7,    /* Its function has just been given more code. */
 };
 
@@ -39,12 +39,22 @@ typedef struct {
     bool has_stale_marks;
     int64_t budget; /* Instructions that may still be looked at. */
     uint32_t shortfalls;
+
+    /* For the sweep of the gaps. */
+    bool aligns_functions;
+    uint64_t last_code;     /* The byte of a function that precedes this gap, or 0. */
+    uint64_t last_code_end; /* Where that code, and any found since, ends. */
 } Discovery;
 
 /* `pointers` are the references from data. Afterwards, each candidate with a summary is a function.
  */
 void discovery_run(Discovery *discovery, ReferenceSpan pointers);
 void discovery_free(Discovery *discovery);
+
+static inline uint8_t discovery_marks_at(const Discovery *discovery, uint64_t address) {
+    uint32_t position = knowledge_position(discovery->knowledge, address);
+    return position == NONE ? 0 : discovery->marks[position];
+}
 
 /* Makes an address a function's start, if it can be one, and says whether that is news. */
 bool discovery_add(Discovery *discovery, uint64_t address);

@@ -85,10 +85,22 @@ void knowledge_sort_handlers(Knowledge *knowledge) {
     vec_sort(&knowledge->handlers, compare_handlers);
 }
 
+/* Hand-written code may open its unwind entry before it aligns the function. */
+static CodeHint without_padding(const Knowledge *knowledge, CodeHint range) {
+    if (range.address % FUNCTION_ALIGNMENT == 0 || range.parent) return range;
+    uint64_t aligned = (range.address | (FUNCTION_ALIGNMENT - 1)) + 1;
+    bool is_padded = aligned - range.address < range.size && aligned - range.address > 1 &&
+                     knowledge_skip_padding(knowledge, range.address, aligned) == aligned;
+    if (is_padded)
+        range =
+            (CodeHint){aligned, 0, range.size - (uint32_t)(aligned - range.address), range.kind};
+    return range;
+}
+
 static void read_hints(Knowledge *knowledge, Arena *arena) {
     vec_each (hint, &knowledge->image->hints) {
         bool is_range = (hint->kind == HINT_UNWIND || hint->kind == HINT_PART) && hint->size;
-        if (is_range) vec_push(arena, &knowledge->unwind_ranges, *hint);
+        if (is_range) vec_push(arena, &knowledge->unwind_ranges, without_padding(knowledge, *hint));
         if (hint->kind == HINT_HANDLER)
             vec_push(arena, &knowledge->handlers, {hint->parent, hint->address});
     }
@@ -230,4 +242,32 @@ Fate knowledge_fate(const Knowledge *knowledge, uint64_t callee) {
     if (position != NONE && !knowledge->has_pointers_in_code) return FATE_RETURNS;
     uint32_t import = knowledge_import_in(knowledge->image, callee);
     return import == NONE ? FATE_RETURNS : knowledge->import_fates[import];
+}
+
+uint64_t knowledge_skip_padding(const Knowledge *knowledge, uint64_t address, uint64_t end) {
+    Bytes code = bytes_slice(knowledge_code(knowledge, address), 0, end - MIN(end, address));
+    uint32_t position = knowledge_position(knowledge, address);
+    size_t done = 0;
+    for (Scan scan; done < code.size && !bit_test(knowledge->starts, position + (uint32_t)done);
+         done += scan.length) {
+        Reader rest = reader_at(code, done, UINT64_MAX);
+        unsigned unit = knowledge->arch->alignment;
+        if (!read_uint(&rest, unit) && !rest.failed) {
+            scan.length = unit;
+        } else if (!knowledge->arch->scan(rest.bytes, address + done, &scan)) {
+            break;
+        } else if (scan.control == CONTROL_JUMP && scan.value % 16 == 0 &&
+                   scan.value - (address + done) - 3 < 29) {
+            /* Assemblers jump over long padding. */
+            Scan first;
+            Bytes skipped = bytes_slice(rest.bytes, scan.length, UINT64_MAX);
+            bool is_inside = (address + done) % 16 != 0;
+            if (!is_inside || !knowledge->arch->scan(skipped, 0, &first) ||
+                !(first.traits & SCAN_PADDING))
+                break;
+        } else if (!(scan.traits & SCAN_PADDING) && scan.control != CONTROL_BREAKPOINT) {
+            break;
+        }
+    }
+    return address + done;
 }

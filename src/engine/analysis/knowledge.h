@@ -8,6 +8,9 @@
 #include "engine/analysis/program.h"
 #include "engine/arch/arch.h"
 
+/* What compilers align functions to, where they do. */
+enum { FUNCTION_ALIGNMENT = 16 };
+
 typedef enum { FATE_RETURNS, FATE_NEVER_RETURNS, FATE_RETURNS_IF_ZERO } Fate;
 
 /* Code that no edge reaches, and that belongs to the function that holds the address `parent`. */
@@ -58,6 +61,9 @@ bool knowledge_has_start(const Knowledge *knowledge, uint64_t low, uint64_t high
 /* The same in either order. Addresses far apart, or in different ranges, count as divided too. */
 bool knowledge_divides(const Knowledge *knowledge, uint64_t one, uint64_t other);
 const CodeHint *knowledge_unwind_range(const Knowledge *knowledge, uint64_t address);
+
+/* The first address at or after this one, and below `end`, that is not filler between functions. */
+uint64_t knowledge_skip_padding(const Knowledge *knowledge, uint64_t address, uint64_t end);
 
 /* Whether a word always holds what the loader put there, as constants and the GOT do. */
 bool knowledge_is_fixed(const Knowledge *knowledge, uint64_t address);

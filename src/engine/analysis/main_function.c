@@ -104,6 +104,18 @@ static uint64_t find_called_main(Trace *trace, uint32_t block, const Step *call)
                : 0;
 }
 
+/* glibc's static AArch64 start-up passes a jump to `main` that lies within itself. */
+static uint32_t function_behind(const Program *program, uint64_t address) {
+    const Knowledge *knowledge = program->knowledge;
+    Scan scan;
+    for (unsigned i = 0; i < 2 && !knowledge_is_start(knowledge, address); i++) {
+        if (!knowledge->arch->scan(knowledge_code(knowledge, address), address, &scan)) break;
+        if (scan.control != CONTROL_JUMP && !(scan.traits & (SCAN_PADDING | SCAN_MARKER))) break;
+        address = scan.control == CONTROL_JUMP ? scan.value : address + scan.length;
+    }
+    return program_function_at(program, address);
+}
+
 static uint32_t search_function(const Program *program, uint32_t function, Finder *find) {
     Arena scratch = {0};
     Trace trace;
@@ -115,7 +127,7 @@ static uint32_t search_function(const Program *program, uint32_t function, Finde
             const Step *step = first_of(&trace, block) + i;
             uint64_t address =
                 step->callee || scan_is_call(&step->scan) ? find(&trace, block, step) : 0;
-            if (address) found = program_function_at(program, address);
+            if (address) found = function_behind(program, address);
         }
     }
     arena_free(&scratch);

@@ -5,14 +5,9 @@
  * a pointer or a prologue before it tries again. */
 #include "engine/analysis/discovery.h"
 
-enum { FUNCTION_ALIGNMENT = 16, MAX_ENTRY_STEPS = 24 };
+enum { MAX_ENTRY_STEPS = 24 };
 
 typedef enum { VERDICT_DATA, VERDICT_FRAGMENT, VERDICT_PART, VERDICT_FUNCTION } Verdict;
-
-static uint8_t marks_at(const Discovery *discovery, uint64_t address) {
-    uint32_t position = knowledge_position(discovery->knowledge, address);
-    return position == NONE ? 0 : discovery->marks[position];
-}
 
 /* Whether it takes down a frame that it did not build, as the dead end of a function does. */
 static bool starts_mid_frame(const Trace *trace) {
@@ -34,10 +29,30 @@ static bool has_sound_transfers(const Discovery *discovery, const Summary *summa
     vec_each (transfer, &summary->transfers) {
         uint64_t callee = transfer->callee;
         if (knowledge_import_in(knowledge->image, callee) != NONE) continue;
-        if (!image_code_at(knowledge->image, callee) || (marks_at(discovery, callee) & MARK_DATA))
+        if (!image_code_at(knowledge->image, callee) ||
+            (discovery_marks_at(discovery, callee) & MARK_DATA))
             return false;
     }
     return true;
+}
+
+/* Whether code that nothing points to, and that has no prologue, is just more of the function
+ * before it: it follows a call that stops, or it is not aligned as this program's functions are. */
+static bool continues_previous(const Discovery *discovery, uint64_t address, const Scan *first) {
+    uint64_t previous = discovery->last_code;
+    if ((first->traits & SCAN_PROLOGUE) || !previous ||
+        knowledge_divides(discovery->knowledge, previous, address))
+        return false;
+    if (address % FUNCTION_ALIGNMENT == 0 && address != discovery->last_code_end) return false;
+    if (discovery_marks_at(discovery, discovery->last_code_end) & MARK_PART) return true;
+    return discovery->aligns_functions && address % (FUNCTION_ALIGNMENT / 2) != 0;
+}
+
+/* Linkers leave traps, and jumps over their own tables. */
+static bool is_filler(const Knowledge *knowledge, const Scan *first) {
+    return first->control == CONTROL_TRAP ||
+           (first->control == CONTROL_JUMP && !knowledge_is_start(knowledge, first->value) &&
+            knowledge->arch->alignment > 1);
 }
 
 /* `end` becomes the end of the first stretch of what was traced. */
@@ -52,7 +67,7 @@ static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, ui
         if (address - extent->address < extent->size) *end = extent->address + extent->size;
     }
     const Scan *first = &trace.steps.items[0].scan;
-    uint8_t joined = trace.joins ? marks_at(discovery, trace.joins) : 0;
+    uint8_t joined = trace.joins ? discovery_marks_at(discovery, trace.joins) : 0;
     Verdict verdict = VERDICT_FUNCTION;
     if ((summary.function.flags & FUNCTION_INCOMPLETE) || summary.has_unusual_code ||
         (joined & MARK_DATA) || !has_sound_transfers(discovery, &summary)) {
@@ -63,7 +78,10 @@ static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, ui
                            knowledge_divides(knowledge, address, trace.joins))) {
         verdict = VERDICT_PART;
         vec_push(&discovery->arena, &discovery->adopted, {trace.joins, address});
-    } else if (starts_mid_frame(&trace) || (!is_pointed && first->control == CONTROL_TRAP)) {
+    } else if (!is_pointed && continues_previous(discovery, address, first)) {
+        verdict = VERDICT_PART;
+        vec_push(&discovery->arena, &discovery->adopted, {discovery->last_code, address});
+    } else if (starts_mid_frame(&trace) || (!is_pointed && is_filler(knowledge, first))) {
         verdict = VERDICT_FRAGMENT;
     }
     arena_free(&scratch);
@@ -82,7 +100,8 @@ static bool may_resume(const Discovery *discovery, uint64_t address) {
     if (knowledge->profile == PROFILE_FAST) return false;
     if (knowledge->profile == PROFILE_DEEP) return has_prologue(knowledge, address);
     return address % FUNCTION_ALIGNMENT == 0 && has_prologue(knowledge, address) &&
-           trace_skip_padding(knowledge, address - knowledge->arch->alignment, address) == address;
+           knowledge_skip_padding(knowledge, address - knowledge->arch->alignment, address) ==
+               address;
 }
 
 /* Sweeps one gap, up to the next marked byte or the first function that it finds there. */
@@ -92,6 +111,8 @@ static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, 
     uint64_t origin = address;
     uint8_t *marks = discovery->marks + knowledge_position(knowledge, address);
     bool is_in_data = knowledge->profile == PROFILE_FAST;
+    discovery->last_code = discovery_marks_at(discovery, address - 1) & MARK_CODE ? address - 1 : 0;
+    discovery->last_code_end = address;
     for (address += -address % unit; address < end && discovery->budget >= 0;) {
         uint8_t *here = &marks[address - origin];
         if ((*here & (MARK_CODE | MARK_DATA)) || knowledge_is_start(knowledge, address)) break;
@@ -99,9 +120,9 @@ static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, 
         if (range && range->address != address) return range->address + range->size;
         bool is_pointed = (*here & MARK_POINTED) || range;
         if (!is_pointed) {
-            uint64_t after = is_in_data
-                                 ? address
-                                 : trace_skip_padding(knowledge, address, MIN(end, address + 64));
+            uint64_t after =
+                is_in_data ? address
+                           : knowledge_skip_padding(knowledge, address, MIN(end, address + 64));
             if (is_in_data && !may_resume(discovery, address)) after += unit;
             for (uint64_t at = address + 1; at < after; at++) {
                 if (marks[at - origin] & (MARK_POINTED | MARK_CODE | MARK_DATA)) after = at;
@@ -124,6 +145,7 @@ static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, 
         *here |= MARK_REFUSED;
         is_in_data = verdict == VERDICT_DATA || knowledge->profile == PROFILE_FAST;
         address = verdict == VERDICT_DATA ? address + unit : code_end;
+        if (!is_in_data) discovery->last_code_end = code_end;
     }
     return address;
 }
@@ -138,7 +160,18 @@ static bool is_proven_by_pointer(const Discovery *discovery, uint64_t address, u
     return range && range->address == address && range->kind == HINT_UNWIND;
 }
 
+static bool aligns_functions(const Discovery *discovery) {
+    uint32_t count = 0, aligned = 0;
+    vec_each (candidate, &discovery->candidates) {
+        if (!candidate->summary || (candidate->summary->function.flags & FUNCTION_THUNK)) continue;
+        count++;
+        aligned += candidate->address % FUNCTION_ALIGNMENT == 0;
+    }
+    return count >= 8 && aligned > count / 4 * 3;
+}
+
 bool discovery_speculate(Discovery *discovery) {
+    discovery->aligns_functions = aligns_functions(discovery);
     const uint64_t ones = UINT64_MAX / 255;
     bool has_learned = false;
     vec_each (range, &discovery->knowledge->image->code) {

@@ -143,6 +143,8 @@ static void note_thunk(Summary *summary, const Trace *trace) {
     if (import != NONE && !is_in_table &&
         ((range && range->address == trace->start) || (symbol && symbol->is_exported)))
         return;
+    /* On Windows it also has a prefix that marks the jump as an epilogue. */
+    if (import != NONE && image->format == FORMAT_PE && jump->scan.length == 7) return;
     summary->function.flags |= FUNCTION_THUNK;
     summary->function.import = import;
     if (import == NONE) summary->thunk_target = slot ? jump->callee : jump->scan.value;
@@ -193,7 +195,8 @@ Summary summary_make(Trace *trace) {
 Summary *summary_keep(const Summary *summary) {
     Summary *copy = malloc(sizeof *copy + BYTES_OF(summary->extents) + BYTES_OF(summary->data) +
                            BYTES_OF(summary->references) + BYTES_OF(summary->transfers) +
-                           BYTES_OF(summary->starts) + BYTES_OF(summary->separable));
+                           BYTES_OF(summary->starts) + BYTES_OF(summary->dead_ends) +
+                           BYTES_OF(summary->separable));
     if (!copy) arena_out_of_memory();
     *copy = *summary;
     char *cursor = (char *)(copy + 1);
@@ -202,6 +205,7 @@ Summary *summary_keep(const Summary *summary) {
     MOVE_TO(cursor, copy->references);
     MOVE_TO(cursor, copy->transfers);
     MOVE_TO(cursor, copy->starts);
+    MOVE_TO(cursor, copy->dead_ends);
     MOVE_TO(cursor, copy->separable);
     return copy;
 }

@@ -26,6 +26,7 @@ typedef struct {
     VEC(Reference) references; /* By source. */
     VEC(Transfer) transfers;
     AddressVec starts;    /* Functions that it calls, or that it seems to have run into. */
+    AddressVec dead_ends; /* What follows its calls that never return, where no table bounds it. */
     AddressVec separable; /* Places in it that would be functions if a pointer led there. */
 } Summary;
 

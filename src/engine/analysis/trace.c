@@ -84,34 +84,6 @@ static void follow(Tracer *tracer, uint64_t address) {
     line->leaders |= bit_of(address);
 }
 
-uint64_t trace_skip_padding(const Knowledge *knowledge, uint64_t address, uint64_t end) {
-    Bytes code = bytes_slice(knowledge_code(knowledge, address), 0, end - MIN(end, address));
-    uint32_t position = knowledge_position(knowledge, address);
-    size_t done = 0;
-    for (Scan scan; done < code.size && !bit_test(knowledge->starts, position + (uint32_t)done);
-         done += scan.length) {
-        Reader rest = reader_at(code, done, UINT64_MAX);
-        unsigned unit = knowledge->arch->alignment;
-        if (!read_uint(&rest, unit) && !rest.failed) {
-            scan.length = unit;
-        } else if (!knowledge->arch->scan(rest.bytes, address + done, &scan)) {
-            break;
-        } else if (scan.control == CONTROL_JUMP && scan.value % 16 == 0 &&
-                   scan.value - (address + done) - 3 < 29) {
-            /* Assemblers jump over long padding. */
-            Scan first;
-            Bytes skipped = bytes_slice(rest.bytes, scan.length, UINT64_MAX);
-            bool is_inside = (address + done) % 16 != 0;
-            if (!is_inside || !knowledge->arch->scan(skipped, 0, &first) ||
-                !(first.traits & SCAN_PADDING))
-                break;
-        } else if (!(scan.traits & SCAN_PADDING) && scan.control != CONTROL_BREAKPOINT) {
-            break;
-        }
-    }
-    return address + done;
-}
-
 /* Whether the function's code ends at `next`, or after padding there. */
 static bool code_ends_at(const Trace *trace, const CodeHint *range, Bytes code, uint64_t next) {
     const Knowledge *knowledge = trace->knowledge;
@@ -121,7 +93,7 @@ static bool code_ends_at(const Trace *trace, const CodeHint *range, Bytes code, 
         if (scan.control == CONTROL_BREAKPOINT) return !range || end - next < 16;
         return !range && knowledge_is_start(knowledge, next);
     }
-    uint64_t after = trace_skip_padding(knowledge, next, range ? end : next + LONGEST_PADDING);
+    uint64_t after = knowledge_skip_padding(knowledge, next, range ? end : next + LONGEST_PADDING);
     if (!range) return after == next + code.size || knowledge_is_start(knowledge, after);
     if (after < end) return false;
     /* Windows cuts a function into entries that follow each other. */
@@ -415,7 +387,7 @@ static void follow_unreached(Tracer *tracer) {
         uint64_t gap_end = i + 1 < trace->flow.blocks.count ? MIN(block[1].address, end) : end;
         if (block->end == BLOCK_INVALID || block->address >= end) break;
         uint64_t address =
-            trace_skip_padding(trace->knowledge, block->address + block->size, gap_end);
+            knowledge_skip_padding(trace->knowledge, block->address + block->size, gap_end);
         Scan scan;
         if (address >= gap_end || leaves(tracer, address)) continue;
         if (!trace->knowledge->arch->scan(knowledge_code(trace->knowledge, address), address,

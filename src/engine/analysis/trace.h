@@ -70,6 +70,3 @@ static inline Step *trace_last_step(const Trace *trace, uint32_t block) {
 
 /* The block that starts at an address, or NONE. */
 uint32_t trace_block_at(const Trace *trace, uint64_t address);
-
-/* The first address at or after this one, and below `end`, that is not filler between functions. */
-uint64_t trace_skip_padding(const Knowledge *knowledge, uint64_t address, uint64_t end);

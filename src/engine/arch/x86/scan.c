@@ -119,6 +119,9 @@ INLINE bool scan_arithmetic(Decoder *decoder, unsigned opcode) {
     if (form >= 4) {
         read_immediate(decoder, immediate_size(decoder));
         apply_immediate(decoder, operation, RAX);
+        /* Microsoft's assembler pads five bytes with `add eax, 0`. */
+        if (opcode == 5 && !decoder->scan->value && decoder->word == 4)
+            decoder->scan->traits |= SCAN_PADDING;
         return true;
     }
     if (opcode == 0 && *decoder->next == 0) decoder->scan->traits |= SCAN_UNUSUAL;

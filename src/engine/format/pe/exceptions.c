@@ -116,10 +116,12 @@ static bool read_scopes(Owner *owner, Reader table) {
     if (!count || count > MAX_ITEMS) return false;
     for (; count && spend(owner); count--) {
         uint32_t begin = read_u32(&table), end = read_u32(&table);
-        if (begin > end || !is_executable(owner->pe, address_of(owner->pe, begin))) return false;
+        if (begin > end || address_of(owner->pe, begin) < owner->parent) return false;
+        if (!is_executable(owner->pe, address_of(owner->pe, end))) return false;
         uint32_t filter = read_u32(&table), target = read_u32(&table);
-        /* MinGW names an ordinary function as its filter. A funclet follows all functions. */
-        if (!target || filter > end) add_handler(owner, filter);
+        /* A filter or a finally block has its own frame, and is called like any function. */
+        loader_add_hint(owner->pe->image,
+                        (CodeHint){address_of(owner->pe, filter), .kind = HINT_FUNCTION});
         add_handler(owner, target);
     }
     return true;

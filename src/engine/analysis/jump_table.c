@@ -21,10 +21,10 @@ typedef struct {
     unsigned length;
 } Path;
 
-/* On this path, `term` is at most `limit`. */
+/* On this path, `term` is `first`, or at most `limit` more. */
 typedef struct {
     uint32_t term;
-    uint64_t limit;
+    uint64_t limit, first;
 } Bound;
 
 typedef struct {
@@ -44,8 +44,18 @@ static void add_bound(PathFacts *facts, uint32_t condition, bool holds) {
     const Term *high = terms_operand(terms, term, holds);
     bool is_strict = (op == IR_ULT || op == IR_SLT) == holds;
     uint64_t limit = high->node.immediate - is_strict;
-    if (high->node.op != IR_CONST || limit >= MAX_ENTRIES) return;
-    facts->bounds[facts->bound_count++] = (Bound){term->operands[!holds], limit};
+    if (high->node.op == IR_CONST && limit < MAX_ENTRIES) {
+        facts->bounds[facts->bound_count++] = (Bound){term->operands[!holds], limit};
+        return;
+    }
+    /* Cases that end at -1 are guarded from below instead. */
+    const Term *low = terms_operand(terms, term, !holds);
+    uint64_t first = low->node.immediate + is_strict;
+    limit = ir_mask(low->node.size) - first;
+    if (low->node.op == IR_CONST && (op == IR_ULT || op == IR_ULE) && limit < MAX_ENTRIES &&
+        first >= ir_sign_bit(low->node.size)) {
+        facts->bounds[facts->bound_count++] = (Bound){term->operands[holds], limit, first};
+    }
 }
 
 /* The one operand that is not a constant, or NONE. */
@@ -108,7 +118,7 @@ static bool span_under(const PathFacts *facts, Bound bound, Range *span, Range *
         bound.term = term->operands[0];
     }
     for (uint64_t value = 0; value <= bound.limit; value++) {
-        if (!formula_compute(&formula, value - offset, &address)) return false;
+        if (!formula_compute(&formula, bound.first + value - offset, &address)) return false;
         low = MIN(low, address);
         high = MAX(high, address);
     }
@@ -219,6 +229,11 @@ static bool examine(const PathFacts *facts, const Path *path, Finding *finding) 
     const Term *address = terms_operand(terms, &terms->terms.items[facts->entry], 0);
     uint64_t base = constant_part(terms, address, 0);
     const Image *image = terms->trace->knowledge->image;
+    if (address->node.op == IR_CONST && path->length == 1) {
+        /* The compiler knew the index, and went through the table all the same. */
+        *finding = (Finding){*path, base, {base, terms->terms.items[facts->entry].node.size}};
+        return false;
+    }
     bool is_sum = address->node.op == IR_ADD;
     if (!is_sum || !image_segment_at(image, base) || base - image->base < 0x100) {
         /* A virtual call reads at a small offset from one pointer. */

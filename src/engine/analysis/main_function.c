@@ -68,14 +68,15 @@ static bool sets_three_arguments(const Trace *trace, uint32_t block, const Step 
     return stored >= 3;
 }
 
-static bool keeps_result(const Trace *trace, uint32_t block, const Step *call) {
-    const Step *last = trace_last_step(trace, block);
-    for (const Step *step = call + 1; step <= last && step <= call + 4; step++) {
-        const Scan *scan = &step->scan;
-        if ((scan->move == MOVE_STORE && scan->operand == 0) ||
-            (scan->move == MOVE_ADDRESS && scan->base == 0))
-            return scan->size == 4;
-        if (values_changed_by(scan) & 1) break;
+/* Reads past the trace, which ends at the call if `main` never returns. */
+static bool keeps_result(const Knowledge *knowledge, const Step *call) {
+    uint64_t address = call->address + call->scan.length;
+    Scan scan;
+    for (unsigned i = 0; i < 4; i++, address += scan.length) {
+        if (!knowledge->arch->scan(knowledge_code(knowledge, address), address, &scan)) break;
+        bool is_stored = scan.move == MOVE_STORE && scan.operand == 0 && !scan.stack_change;
+        if (is_stored || (scan.move == MOVE_ADDRESS && scan.base == 0)) return scan.size == 4;
+        if ((values_changed_by(&scan) & 1) || scan.control != CONTROL_NEXT) break;
     }
     return false;
 }
@@ -96,7 +97,7 @@ static bool loads_count(const Trace *trace, uint32_t block, const Step *step) {
 static uint64_t find_called_main(Trace *trace, uint32_t block, const Step *call) {
     if (call->scan.control != CONTROL_CALL || call->callee != call->scan.value) return 0;
     const Step *step = first_argument(trace, block, call);
-    if (!step || !keeps_result(trace, block, call) || !sets_three_arguments(trace, block, call))
+    if (!step || !keeps_result(trace->knowledge, call) || !sets_three_arguments(trace, block, call))
         return 0;
     return loads_count(trace, block, step) ||
                    passed_address(trace, block, step) == trace->knowledge->image->base

@@ -5,7 +5,7 @@
  * a pointer or a prologue before it tries again. */
 #include "engine/analysis/discovery.h"
 
-enum { MAX_ENTRY_STEPS = 24 };
+enum { MAX_ENTRY_STEPS = 24, MAX_HOLE = 2048 };
 
 typedef enum { VERDICT_DATA, VERDICT_FRAGMENT, VERDICT_PART, VERDICT_FUNCTION } Verdict;
 
@@ -36,15 +36,35 @@ static bool has_sound_transfers(const Discovery *discovery, const Summary *summa
     return true;
 }
 
-/* Whether code that nothing points to, and that has no prologue, is just more of the function
- * before it: it follows a call that stops, or it is not aligned as this program's functions are. */
-static bool continues_previous(const Discovery *discovery, uint64_t address, const Scan *first) {
+/* Whether the next code that is known goes on with some function, rather than starting one. */
+static bool is_enclosed(const Discovery *discovery, uint64_t address) {
+    const Knowledge *knowledge = discovery->knowledge;
+    const uint8_t *marks = discovery->marks + knowledge_position(knowledge, address);
+    size_t limit = MIN(knowledge_code(knowledge, address).size, MAX_HOLE), distance = 0;
+    while (distance < limit && !(marks[distance] & MARK_CODE)) distance++;
+    return distance < limit && !(marks[distance] & (MARK_SEPARABLE | MARK_PART)) &&
+           !knowledge_divides(knowledge, address, address + distance) &&
+           !knowledge_unwind_range(knowledge, address + distance);
+}
+
+/* Whether code without a prologue is just more of the function before it: it lies in a hole of
+ * that function, or follows a call that stops, or is not aligned as this program's functions are.
+ */
+static bool continues_previous(const Discovery *discovery, uint64_t address, const Scan *first,
+                               bool is_pointed) {
+    const Knowledge *knowledge = discovery->knowledge;
     uint64_t previous = discovery->last_code;
     if ((first->traits & SCAN_PROLOGUE) || !previous ||
-        knowledge_divides(discovery->knowledge, previous, address))
+        knowledge_divides(knowledge, previous, address))
         return false;
-    if (address % FUNCTION_ALIGNMENT == 0 && address != discovery->last_code_end) return false;
-    if (discovery_marks_at(discovery, discovery->last_code_end) & MARK_PART) return true;
+    bool is_aligned = address % FUNCTION_ALIGNMENT == 0;
+    if (!(is_pointed && is_aligned) && is_enclosed(discovery, address)) return true;
+    if (is_pointed) return false;
+    if (discovery_marks_at(discovery, discovery->last_code_end) & MARK_PART) {
+        /* Go keeps code after such calls, and aligns its jumps as if they were functions. */
+        bool is_touching = discovery->last_code_end == address || first->control == CONTROL_JUMP;
+        return !is_aligned || (is_touching && image_has_trait(knowledge->image, "go"));
+    }
     return discovery->aligns_functions && address % (FUNCTION_ALIGNMENT / 2) != 0;
 }
 
@@ -78,7 +98,7 @@ static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, ui
                            knowledge_divides(knowledge, address, trace.joins))) {
         verdict = VERDICT_PART;
         vec_push(&discovery->arena, &discovery->adopted, {trace.joins, address});
-    } else if (!is_pointed && continues_previous(discovery, address, first)) {
+    } else if (continues_previous(discovery, address, first, is_pointed)) {
         verdict = VERDICT_PART;
         vec_push(&discovery->arena, &discovery->adopted, {discovery->last_code, address});
     } else if (starts_mid_frame(&trace) || (!is_pointed && is_filler(knowledge, first))) {
@@ -167,7 +187,8 @@ static bool aligns_functions(const Discovery *discovery) {
         count++;
         aligned += candidate->address % FUNCTION_ALIGNMENT == 0;
     }
-    return count >= 8 && aligned > count / 4 * 3;
+    /* Compilers for AArch64 align a function only if that takes little padding. */
+    return discovery->knowledge->arch->alignment == 1 && count >= 8 && aligned > count / 4 * 3;
 }
 
 bool discovery_speculate(Discovery *discovery) {

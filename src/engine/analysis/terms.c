@@ -105,8 +105,8 @@ static uint32_t load(Terms *terms, uint32_t address, unsigned size) {
     }
     const Knowledge *knowledge = terms->trace->knowledge;
     uint64_t place = terms->terms.items[address].node.immediate, value;
-    if (is_constant(terms, address) && knowledge_is_fixed(knowledge, place) &&
-        image_read(knowledge->image, place, size, &value)) {
+    if (is_constant(terms, address) && !terms->is_indexing &&
+        knowledge_is_fixed(knowledge, place) && image_read(knowledge->image, place, size, &value)) {
         return constant(terms, size, value);
     }
     uint32_t loaded = intern(terms, (Term){{IR_LOAD, size}, {address}});
@@ -182,6 +182,7 @@ void terms_run(Terms *terms, const Step *step) {
     const Knowledge *knowledge = terms->trace->knowledge;
     IrInstruction *instruction = terms->instruction;
     terms->control = NONE;
+    terms->is_indexing = step->scan.traits & SCAN_INDEXED;
     terms->trace->work += 8;
     if (scan_is_call(&step->scan)) {
         run_call(terms, step);

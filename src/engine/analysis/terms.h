@@ -21,6 +21,8 @@ typedef struct {
     uint32_t registers[IR_MAX_REGISTERS];
     uint32_t unknown_count;
     uint32_t control; /* The last jump's target, or the last branch's condition; else NONE. */
+    bool is_indexing; /* The instruction reads a table, so its load stays one even if it is
+                         constant. */
     IrInstruction *instruction;
 } Terms;
 

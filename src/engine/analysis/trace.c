@@ -466,6 +466,27 @@ static int compare_addresses(const void *left, const void *right) {
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+/* An entry past a table's end tends to lead into the middle of an instruction. */
+static void limit_at_nonsense(Trace *trace, const JumpTable *table) {
+    for (uint32_t i = 1; i < table->targets.count; i++) {
+        uint32_t index = trace_block_at(trace, table->targets.items[i]);
+        if (index == NONE) continue;
+        const Block *block = &trace->flow.blocks.items[index];
+        bool is_overlapped = index && block[-1].address + block[-1].size > block->address &&
+                             block[-1].end != BLOCK_INVALID;
+        if (block->end != BLOCK_INVALID && !is_overlapped) continue;
+        /* Of two entries whose code overlaps, the later is the false one. */
+        uint32_t other = 0;
+        while (is_overlapped && other < table->targets.count &&
+               table->targets.items[other] != block[-1].address)
+            other++;
+        uint32_t blamed = other < table->targets.count ? MAX(i, other) : i;
+        vec_push(trace->arena, &trace->table_limits,
+                 table->address + (uint64_t)blamed * table->entry_size);
+        return;
+    }
+}
+
 /* Names the callee of each indirect call, and says whether that, or a table that ran over other
  * data, calls for another attempt. */
 static bool learn_from_values(Tracer *tracer) {
@@ -498,6 +519,9 @@ static bool learn_from_values(Tracer *tracer) {
             map_put(trace->arena, &tracer->dead_calls, step->address, 1);
             must_repeat = true;
         }
+    }
+    vec_each (table, &trace->tables) {
+        if (table->is_guessed) limit_at_nonsense(trace, table);
     }
     vec_sort(&trace->table_limits, compare_addresses);
     vec_each (table, &trace->tables) {

@@ -132,6 +132,11 @@ void values_apply(Trace *trace, Values *values, const Step *step) {
     const Knowledge *knowledge = trace->knowledge;
     const Scan *scan = &step->scan;
     unsigned stack_pointer = knowledge->arch->semantics->stack_pointer;
+    bool is_plain = scan->move == MOVE_NONE && scan->use != USE_WRITE && !scan->stack_change;
+    if (is_plain && !scan_is_call(scan) && !(scan->overwritten >> stack_pointer & 1)) {
+        values->known &= ~(uint64_t)scan->overwritten;
+        return;
+    }
     bool is_word = 8u * scan->size == knowledge->arch->bits;
     Value result = {0};
     if (scan->move == MOVE_VALUE) result = immediate_value(trace, step);

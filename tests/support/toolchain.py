@@ -4,6 +4,8 @@ import hashlib
 import subprocess
 from pathlib import Path
 
+BARE = ["-nostdlib", "-fuse-ld=lld", "-Wno-unused-command-line-argument"]
+
 COMPILERS = {
     "elf-x86_64": ["gcc"],
     "elf-x86_64-clang": ["clang"],
@@ -13,6 +15,14 @@ COMPILERS = {
     "elf-aarch64-clang": ["clang", "--target=aarch64-linux-gnu", "-fuse-ld=lld"],
     "pe-x86_64": ["x86_64-w64-mingw32-gcc"],
     "pe-x86": ["i686-w64-mingw32-gcc"],
+    # These have no headers and no C library, since their systems' SDKs are not at hand.
+    "pe-x86_64-msvc": ["clang", "--target=x86_64-pc-windows-msvc", *BARE],
+    "pe-x86-msvc": ["clang", "--target=i686-pc-windows-msvc", *BARE],
+    "pe-aarch64-msvc": ["clang", "--target=aarch64-pc-windows-msvc", *BARE],
+    "macho-x86_64": ["clang", "--target=x86_64-apple-macos11", *BARE],
+    "macho-aarch64": ["clang", "--target=arm64-apple-macos11", *BARE],
+    "elf-arm": ["clang", "--target=armv7-linux-gnueabihf", *BARE],
+    "elf-mips": ["clang", "--target=mips-linux-gnu", *BARE],
 }
 
 

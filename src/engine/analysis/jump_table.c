@@ -236,8 +236,11 @@ static bool examine(const PathFacts *facts, const Path *path, Finding *finding) 
     }
     bool is_sum = address->node.op == IR_ADD;
     if (!is_sum || !image_segment_at(image, base) || base - image->base < 0x100) {
-        /* A virtual call reads at a small offset from one pointer. */
-        return path->length < 3 && is_sum && terms_operand(terms, address, 1)->node.op != IR_CONST;
+        /* A virtual call reads at a small offset from one pointer. A local may have been set from a
+         * table. */
+        const Term *pointer = is_sum ? terms_operand(terms, address, 0) : address;
+        bool is_indexed = is_sum && terms_operand(terms, address, 1)->node.op != IR_CONST;
+        return path->length < 3 && (is_indexed || pointer == &terms->terms.items[TERM_STACK]);
     }
     if (finding->path.length && base != finding->base) return false;
     finding->base = base;

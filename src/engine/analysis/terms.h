@@ -6,6 +6,9 @@
 
 #include "engine/analysis/values.h"
 
+/* The first term is the stack pointer on entry to the function. */
+enum { TERM_STACK };
+
 /* An unknown is a GET. Operands come before the terms that use them. */
 typedef struct {
     IrNode node;

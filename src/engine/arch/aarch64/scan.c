@@ -197,7 +197,7 @@ static void scan_vector(uint32_t word, Scan *scan) {
     unsigned conversion = field(word, 16, 3);
     bool converts = (word & 0x5f20fc00) == 0x1e200000 || (word & 0x5f200000) == 0x1e000000;
     bool is_to_integer = converts && conversion != 2 && conversion != 3 && conversion != 7;
-    bool moves_lane_out = (word & 0xbfe0ec00) == 0x0e002c00;
+    bool moves_lane_out = (word & 0x8fe0ec00) == 0x0e002c00;
     if (is_to_integer || moves_lane_out) overwrite(scan, field(word, 0, 5));
 }
 

@@ -368,9 +368,8 @@ INLINE bool scan_quickly(const uint8_t *code, uint64_t address, unsigned word, S
     if (scan->traits & SCAN_RELATIVE) scan->displacement += next;
     if (scan->control >= CONTROL_JUMP && scan->control <= CONTROL_CALL) scan->value += next;
     if (word == 4 || (scan->move == MOVE_VALUE && scan->size == 4)) scan->value &= UINT32_MAX;
-    if (decoder.is_thread_local && scan->use != USE_NONE) {
-        if (scan->move == MOVE_LOAD || scan->move == MOVE_ADDRESS)
-            overwrite(&decoder, scan->operand);
+    if (decoder.is_thread_local && (scan->use == USE_READ || scan->use == USE_WRITE)) {
+        if (scan->move == MOVE_LOAD) overwrite(&decoder, scan->operand);
         scan->use = USE_NONE;
         scan->move = MOVE_NONE;
     }

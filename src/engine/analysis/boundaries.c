@@ -9,6 +9,16 @@ static const Step *first_step(const Trace *trace, uint32_t block) {
     return &trace->steps.items[trace->bodies[block].first_step];
 }
 
+/* Whether a block starts by saving the frame pointer and setting it, as only a function does. */
+static bool builds_frame(const Trace *trace, uint32_t block) {
+    const Step *step = first_step(trace, block), *last = trace_last_step(trace, block);
+    if (step < last && !step->scan.stack_change && (step->scan.traits & SCAN_PROLOGUE)) step++;
+    if (step == last || step->scan.stack_change >= 0) return false;
+    const Scan *copy = &step[1].scan;
+    return copy->move == MOVE_ADDRESS && copy->operand == step->scan.operand &&
+           !copy->displacement && copy->base == trace->knowledge->arch->semantics->stack_pointer;
+}
+
 typedef struct {
     bool is_tail_like;    /* Some plain jump comes here with no frame. */
     bool after_epilogue;  /* It has just taken the frame down. */
@@ -28,7 +38,7 @@ static void note_arrival(Trace *trace, uint32_t from, uint32_t to, Arrivals *arr
         bool pops = before && (before->traits & SCAN_EPILOGUE);
         bool is_far = knowledge_divides(knowledge, jump->address, target);
         bool is_fresh = first_step(trace, to)->scan.traits & SCAN_PROLOGUE;
-        if (values_frame_is_gone(trace, &values) ||
+        if (values_frame_is_gone(trace, &values) || (is_far && builds_frame(trace, to)) ||
             (knowledge->callees_pop && pops && (is_far || is_fresh))) {
             if (from > to && !is_far) return;
             arrivals->is_tail_like = true;
@@ -104,8 +114,11 @@ static void examine_calls(Summary *summary, const Trace *trace, uint32_t index) 
         const Step *next = step + 1;
         while (next < end && (next->scan.traits & SCAN_PADDING)) next++;
         if (next == end) return;
-        bool is_padded = next > step + 1 && next->address % FUNCTION_ALIGNMENT == 0;
         bool is_fresh = next->scan.traits & SCAN_PROLOGUE;
+        /* Unoptimised code, and a linker that shortens a sequence, leave single `nop`s too. */
+        uint64_t padding = next->address - step[1].address;
+        bool is_padded = padding > (is_fresh ? 0 : 2 * trace->knowledge->arch->alignment) &&
+                         next->address % FUNCTION_ALIGNMENT == 0;
         /* Nothing else leads here, so the padding cannot be that of a loop. Go, though, puts
          * such instructions in the middle of functions, and pads between them with traps. */
         if (is_padded && !image_has_trait(trace->knowledge->image, "go")) {

@@ -144,7 +144,7 @@ static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, 
                 is_in_data ? address
                            : knowledge_skip_padding(knowledge, address, MIN(end, address + 64));
             if (is_in_data && !may_resume(discovery, address)) after += unit;
-            for (uint64_t at = address + 1; at < after; at++) {
+            for (uint64_t at = address + 1; at < MIN(after, end); at++) {
                 if (marks[at - origin] & (MARK_POINTED | MARK_CODE | MARK_DATA)) after = at;
             }
             if (after > address) {

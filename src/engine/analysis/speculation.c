@@ -188,7 +188,7 @@ static bool aligns_functions(const Discovery *discovery) {
         aligned += candidate->address % FUNCTION_ALIGNMENT == 0;
     }
     /* Compilers for AArch64 align a function only if that takes little padding. */
-    return discovery->knowledge->arch->alignment == 1 && count >= 8 && aligned > count / 4 * 3;
+    return discovery->knowledge->arch->alignment == 1 && count >= 24 && aligned > count / 4 * 3;
 }
 
 bool discovery_speculate(Discovery *discovery) {

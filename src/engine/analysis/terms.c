@@ -184,6 +184,12 @@ void terms_run(Terms *terms, const Step *step) {
     terms->control = NONE;
     terms->is_indexing = step->scan.traits & SCAN_INDEXED;
     terms->trace->work += 8;
+    if (values_implies_got(knowledge, &step->scan)) {
+        uint32_t *base = &terms->registers[step->scan.base];
+        bool is_lost = *base == NONE || terms->terms.items[*base].node.op == IR_GET ||
+                       terms->terms.items[*base].node.op == IR_LOAD;
+        if (is_lost) *base = constant(terms, knowledge->arch->bits / 8, knowledge->image->got);
+    }
     if (scan_is_call(&step->scan)) {
         run_call(terms, step);
     } else if (knowledge->arch->semantics->lift(knowledge_code(knowledge, step->address),

@@ -136,6 +136,7 @@ static void look_at_call(Tracer *tracer, const Run *run, const CodeHint *range, 
         if (knowledge->arch->program_counter_thunk) {
             scan->operand =
                 knowledge->arch->program_counter_thunk(knowledge_code(knowledge, scan->value));
+            if (scan->operand != NO_REGISTER) scan->traits |= SCAN_PROLOGUE;
         }
     } else if (has_absolute_operand(scan)) {
         step->callee =

@@ -37,6 +37,20 @@ bool values_immediate_is_address(const Trace *trace, const Step *step) {
     return (step->scan.traits & SCAN_WIDE_VALUE) && is_address_in(trace, step, step->scan.value);
 }
 
+/* A spill of the GOT's address is lost when a callee pops its hidden argument. But nothing else
+ * is reached by an offset that leads from the GOT far back into constant data. */
+bool values_implies_got(const Knowledge *knowledge, const Scan *scan) {
+    const Image *image = knowledge->image;
+    if (knowledge->arch->got_register == NO_REGISTER || !image->got || !image->is_movable)
+        return false;
+    if (!(scan->traits & SCAN_WIDE_OFFSET) || scan->base == NO_REGISTER ||
+        (int32_t)scan->displacement > -0x1000)
+        return false;
+    const Section *section =
+        image_section_at(image, values_wrap(knowledge, image->got + scan->displacement));
+    return section && section->access == ACCESS_READ && scan->index == NO_REGISTER;
+}
+
 bool values_address(const Trace *trace, const Values *values, const Step *step, uint64_t *address) {
     const Scan *scan = &step->scan;
     Value base = values_get(values, scan->base);
@@ -47,6 +61,8 @@ bool values_address(const Trace *trace, const Values *values, const Step *step, 
             scan->base == NO_REGISTER && !(scan->traits & SCAN_INDEXED) && scan->use != USE_ADDRESS;
         if (stands_alone || is_address_in(trace, step, *address)) return true;
     }
+    if (base.kind == VALUE_UNKNOWN && values_implies_got(trace->knowledge, scan))
+        base = (Value){trace->knowledge->image->got, VALUE_ADDRESS};
     if (base.kind != VALUE_ADDRESS && (scan->traits & SCAN_WIDE_OFFSET))
         base = values_get(values, scan->index);
     *address = values_wrap(trace->knowledge, base.number + scan->displacement);

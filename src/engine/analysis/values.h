@@ -47,6 +47,8 @@ static inline uint32_t values_changed_by(const Scan *scan) {
 
 /* The address that a step's memory operand names, leaving out any index. */
 bool values_address(const Trace *trace, const Values *values, const Step *step, uint64_t *address);
+/* Whether an operand's base register must hold the GOT's address, whatever is known of it. */
+bool values_implies_got(const Knowledge *knowledge, const Scan *scan);
 /* Whether a step's immediate is an address in the image, rather than a number that resembles one.
  */
 bool values_immediate_is_address(const Trace *trace, const Step *step);

@@ -1,6 +1,6 @@
 #include "engine/arch/x86/print.h"
 
-#include <Zydis/Zydis.h>
+#include "engine/arch/x86/scan_zydis.h"
 
 static unsigned print(Bytes code, uint64_t address, bool is_64_bit, Text *out) {
     static const struct {
@@ -12,16 +12,9 @@ static unsigned print(Bytes code, uint64_t address, bool is_64_bit, Text *out) {
         {ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED},
         {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED},
     };
-    ZydisDecoder decoder;
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder,
-                     is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-    if (!code.size || !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size,
-                                                           &instruction, operands))) {
-        return 0;
-    }
+    if (!x86_decode(code, is_64_bit, &instruction, operands)) return 0;
     ZydisFormatter formatter;
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
     for (size_t i = 0; i < COUNT_OF(style); i++) {

@@ -1,6 +1,16 @@
 #include "engine/arch/x86/scan.h"
 
-#include <Zydis/Zydis.h>
+#include "engine/arch/x86/scan_zydis.h"
+
+bool x86_decode(Bytes code, bool is_64_bit, ZydisDecodedInstruction *instruction,
+                ZydisDecodedOperand *operands) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder,
+                     is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                     is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    return code.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size,
+                                                            instruction, operands));
+}
 
 static uint8_t general_register(ZydisRegister name) {
     ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
@@ -69,16 +79,9 @@ static bool is_unusual(const ZydisDecodedInstruction *instruction) {
 }
 
 bool x86_scan_with_zydis(Bytes code, uint64_t address, bool is_64_bit, Scan *scan) {
-    ZydisDecoder decoder;
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder,
-                     is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-    if (!code.size || !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size,
-                                                           &instruction, operands))) {
-        return false;
-    }
+    if (!x86_decode(code, is_64_bit, &instruction, operands)) return false;
     *scan = (Scan){.length = instruction.length,
                    .control = control_of(&instruction, operands),
                    .operand = NO_REGISTER,

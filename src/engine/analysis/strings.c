@@ -39,7 +39,8 @@ static void count_foreign(Run *run, Script script) {
 static Run measure_narrow(Bytes file, size_t start, size_t end, bool is_lenient) {
     Run run = {{start}};
     size_t at = start;
-    for (; at < end; run.length++) {
+    while (at < end && (uint8_t)(file.data[at] - ' ') <= '~' - ' ') at++;
+    for (run.length = (uint32_t)(at - start); at < end; run.length++) {
         uint8_t byte = file.data[at];
         if (is_text_byte(byte) ||
             (is_lenient && ((byte >= '\a' && byte <= '\f') || byte == ESCAPE))) {
@@ -154,12 +155,18 @@ static void add_run(Piece *piece, const Image *image, const Run *run) {
 static void scan_narrow(Piece *piece, const Image *image) {
     const uint8_t *data = image->file.data;
     for (size_t at = piece->start; at + STRING_MIN_LENGTH <= piece->end;) {
-        /* Most places are passed by the last of four bytes that is a control character. */
+        /* Four bytes are judged at once, in the top bit of each. Most places are passed by the last
+         * that no text can have: a control character, or half of a UTF-8 sequence. */
         uint32_t word;
         memcpy(&word, data + at, sizeof word);
-        uint32_t below_tab = ~(((word & 0x7f7f7f7f) + 0x77777777) | word) & 0x80808080;
-        if (below_tab) {
-            at += 4 - __builtin_clz(below_tab) / 8;
+        uint32_t low = word & 0x7f7f7f7f, high = word & 0x80808080, leads = high & word << 1;
+        uint32_t below_tab = ~((low + 0x77777777) | word) & 0x80808080;
+        uint32_t past_return = ~((low + 0x60606060) | word) & (low + 0x72727272) & 0x80808080;
+        uint32_t strays = high & ~leads & ~(high << 8),
+                 unfinished = leads & ~((high & ~leads) >> 8);
+        uint32_t barred = below_tab | past_return | strays | (unfinished & 0x00808080);
+        if (barred) {
+            at += 4 - __builtin_clz(barred) / 8;
             continue;
         }
         size_t end = MIN(piece->end, at + LONGEST_STRING);

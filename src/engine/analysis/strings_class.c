@@ -91,8 +91,8 @@ static void add_phrases(Classifier *classifier, const char *cells[5], Arena *are
 
 const Classifier *classifier_new(Arena *arena) {
     Classifier *classifier = arena_new(arena, Classifier, 1);
-    for (uint8_t a = '\t'; a <= '~'; a++) {
-        for (uint8_t b = '\t'; b <= '~'; b++) classifier->pair_scores[a][b] = score_pair(a, b);
+    for (int a = '\t'; a <= '~'; a++) {
+        for (int b = '\t'; b <= '~'; b++) classifier->pair_scores[a][b] = score_pair(a, b);
     }
     const char *cells[5];
     for (const char *table = string_hints; words_next_row(arena, &table, cells, 5);) {

@@ -14,6 +14,7 @@ typedef struct {
     StringVec *strings;
     const Program *program;
     const Classifier *classifier;
+    bool is_go;
     Map linker_names; /* By the hash of the text. */
     VEC(Section) tool_sections;
 } Ranking;
@@ -50,6 +51,9 @@ static void rank_one(const Ranking *ranking, FoundString *string, Text *scratch)
         return;
     }
     Classification found = string_classify(ranking->classifier, text);
+    /* Go names its packages like web addresses. */
+    if (ranking->is_go && found.class == CLASS_DOMAIN && memchr(text.data, '/', text.size))
+        found = (Classification){.is_noise = true};
     unsigned rank = class_ranks[found.class];
     if (found.hint) rank = found.hint->is_strong ? 110 : rank + 10;
     if (!found.class) {
@@ -86,7 +90,7 @@ void strings_rank(StringVec *strings, const Program *program, const Classifier *
                   unsigned threads) {
     const Image *image = program->image;
     Arena arena = {0};
-    Ranking ranking = {strings, program, classifier};
+    Ranking ranking = {strings, program, classifier, image_has_trait(image, "go")};
     vec_each (import, &image->imports) add_linker_name(&ranking, import->name, &arena);
     vec_each (export, &image->exports) add_linker_name(&ranking, export->name, &arena);
     vec_each (library, &image->libraries) add_linker_name(&ranking, *library, &arena);

@@ -12,7 +12,11 @@ enum {
     SCORE_GUESS = 62,
     SCORE_SURE = 90,
     MOST_STRINGS = 1000,
-    MOST_GUESSES = 2048,
+
+    /* Work is counted in characters decoded, and each attempt costs some besides. */
+    BUDGET = 8 << 20,
+    COST_OF_READING = 256,
+    COST_OF_GUESSING = 2048,
     MOST_CALLERS = 64,
     /* In a program with more instructions than this, only small functions are searched for loops.
      */
@@ -26,7 +30,12 @@ typedef struct {
     CodeReader reader;
     PlaintextVec plaintexts;
     HiddenVec found;
+    uint64_t work;
 } Hunt;
+
+static bool is_spent(const Hunt *hunt) {
+    return hunt->work > BUDGET || hunt->found.count >= MOST_STRINGS;
+}
 
 static void hunt_begin(Hunt *hunt, const HiddenSearch *search) {
     *hunt = (Hunt){*search, search->arena, code_reader(search->program)};
@@ -45,7 +54,10 @@ static HiddenVec hunt_end(Hunt *hunt) {
     return kept;
 }
 
-static void judge(const HiddenSearch *search, HiddenString *string, uint32_t known_length) {
+/* Sets the class and the score. The first `known_length` characters were assumed. */
+static void judge(Hunt *hunt, HiddenString *string, uint32_t known_length) {
+    const HiddenSearch *search = &hunt->search;
+    hunt->work += COST_OF_READING + string->place.size;
     Bytes text = {(const uint8_t *)string->text, strlen(string->text)};
     Classification found = string_classify(search->classifier, text);
     string->place.class = (uint8_t)found.class;
@@ -54,7 +66,11 @@ static void judge(const HiddenSearch *search, HiddenString *string, uint32_t kno
     if (known_length < 7)
         score = MIN(score,
                     string_likeness(search->classifier, bytes_slice(text, known_length, SIZE_MAX)));
-    if (found.class == CLASS_URL && memchr(found.match.data, '.', found.match.size)) {
+    /* A URL without a whole host name is a piece of one, with whatever lies beside it. */
+    if (found.class == CLASS_URL && !memchr(found.match.data, '.', found.match.size) &&
+        !string->place.is_terminated)
+        string->place.class = found.class = CLASS_NONE;
+    if (found.class == CLASS_URL) {
         score = MAX(score, 70) + 30;
     } else if (found.class && found.match.size >= 8) {
         score += 25;
@@ -71,8 +87,7 @@ static HiddenString read_hit(Hunt *hunt, const XorHit *hit, bool may_start_earli
     uint64_t start = may_start_earlier ? hidden_find_start(&hunt->search, hit) : hit->offset;
     Surroundings around = code_around_data(&hunt->reader, start, 1);
     HiddenString string = hidden_delimit(&hunt->search, hit, start, &around.constants);
-    judge(&hunt->search, &string,
-          hit->known.is_start && start == hit->offset ? hit->known.length : 0);
+    judge(hunt, &string, hit->known.is_start && start == hit->offset ? hit->known.length : 0);
     return string;
 }
 
@@ -80,8 +95,10 @@ static HiddenString read_hit(Hunt *hunt, const XorHit *hit, bool may_start_earli
 static void read_hits(Hunt *hunt, const XorHitVec *hits, bool is_asked_for) {
     uint64_t covered = 0;
     vec_each (hit, hits) {
-        if (hit->offset < covered || hunt->found.count == MOST_STRINGS) continue;
+        if (is_spent(hunt)) break;
+        if (hit->offset < covered) continue;
         HiddenString string = read_hit(hunt, hit, true);
+        if (string.place.offset < covered) continue;
         /* Short plaintexts occur by chance in any large file. */
         bool is_credible =
             string.place.class == CLASS_URL || hit->known.length >= 7 ||
@@ -140,14 +157,24 @@ static int by_merit(const void *left, const void *right) {
                                       : memcmp(a->key.bytes, b->key.bytes, a->key.size);
 }
 
+static bool is_uniform(Bytes file, uint64_t offset) {
+    Bytes start = bytes_slice(file, offset, SHORTEST);
+    return start.size == SHORTEST && !memcmp(start.data, start.data + 1, SHORTEST - 1);
+}
+
 /* Best first, and each text once. */
 static HiddenVec guess(Hunt *hunt, uint64_t offset, const Surroundings *around) {
-    XorHitVec hits = propose_keys(hunt, offset, around);
     HiddenVec all = {0}, distinct = {0};
+    /* XOR works both ways: a vector of key bytes, under the encoded string, gives the text too. */
+    if (is_uniform(hunt->search.program->image->file, offset)) return distinct;
+    hunt->work += COST_OF_GUESSING;
+    XorHitVec hits = propose_keys(hunt, offset, around);
     vec_each (hit, &hits) {
         HiddenString string = hidden_delimit(&hunt->search, hit, offset, &around->constants);
-        judge(&hunt->search, &string, hit->known.length);
-        if (string.score >= SCORE_GUESS) vec_push(hunt->search.arena, &all, string);
+        judge(hunt, &string, hit->known.length);
+
+        if (string.score >= SCORE_GUESS && string.place.size > hit->key.size + 3u)
+            vec_push(hunt->search.arena, &all, string);
     }
     vec_sort(&all, by_merit);
     vec_each (string, &all) {
@@ -231,9 +258,11 @@ static void find_loops(const HiddenSearch *search, HiddenFindings *findings) {
     vec_sort(&findings->loops, by_function);
 }
 
-static bool is_found(const Hunt *hunt, uint64_t offset) {
+static bool overlaps_found(const Hunt *hunt, uint64_t offset, uint64_t size) {
     vec_each (string, &hunt->found) {
-        if (offset - string->place.offset <= string->place.size - !string->place.is_terminated)
+        const FoundString *place = &string->place;
+        if (offset < place->offset + place->size + place->is_terminated &&
+            place->offset < offset + size)
             return true;
     }
     return false;
@@ -242,17 +271,18 @@ static bool is_found(const Hunt *hunt, uint64_t offset) {
 /* Tries the data that one place in the code has at hand. `tried` holds the offsets that were. */
 static void guess_near(Hunt *hunt, uint32_t function, uint64_t address, Map *tried) {
     Surroundings around = {0};
-    if (tried->count >= MOST_GUESSES) return;
+    if (is_spent(hunt)) return;
     code_surroundings(&hunt->reader, function, address, &around);
     vec_each (offset, &around.data) {
-        if (map_get(tried, *offset) != NONE || is_found(hunt, *offset)) continue;
+        if (map_get(tried, *offset) != NONE || overlaps_found(hunt, *offset, 1)) continue;
         map_put(hunt->search.arena, tried, *offset, 0);
         Surroundings own = code_around_data(&hunt->reader, *offset, 1);
         HiddenVec readings = guess(hunt, *offset, &own);
-        if (!readings.count || hunt->found.count == MOST_STRINGS) continue;
+        if (!readings.count) continue;
         HiddenString best = readings.items[0];
         bool is_telling = best.place.class || (best.place.is_terminated && best.place.size >= 16);
-        if (is_telling && best.score >= SCORE_SURE && best.place.size >= SHORTEST_UNAIDED)
+        if (is_telling && best.score >= SCORE_SURE && best.place.size >= SHORTEST_UNAIDED &&
+            !overlaps_found(hunt, *offset, best.place.size))
             vec_push(hunt->search.arena, &hunt->found, best);
     }
 }
@@ -283,9 +313,10 @@ HiddenFindings hidden_find_all(const HiddenSearch *search) {
             if (call->function != NONE) guess_near(&hunt, call->function, call->from, &tried);
         }
     }
-    if (hunt.found.count == MOST_STRINGS || tried.count >= MOST_GUESSES)
+    if (is_spent(&hunt))
         vec_push(search->arena, &findings.limitations,
                  "The search for hidden strings stopped at its budget.");
+
     vec_sort(&hunt.found, by_offset);
     findings.strings = hunt_end(&hunt);
     return findings;

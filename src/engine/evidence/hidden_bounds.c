@@ -1,7 +1,8 @@
 /* Positions here count characters from the hit, and may be negative. */
 #include "engine/evidence/hidden_bounds.h"
 
-enum { LONGEST = 2048, LONGEST_PREFIX = 256, PADDING = 4, READABLE = 60, END_OF_FILE = -1 };
+enum { LONGEST = 2048, LONGEST_PREFIX = 256, SHORTEST_CUT = 5, PADDING = 4, END_OF_FILE = -1 };
+enum { READABLE = 60, JUNK = 45 }; /* Of string_likeness. */
 
 static int64_t step_of(const XorHit *hit) {
     return hit->is_wide ? 2 : 1;
@@ -49,14 +50,13 @@ static Bytes decode(const HiddenSearch *search, const XorHit *hit, int64_t first
     return (Bytes){text, (size_t)(end - first)};
 }
 
-/* Whether some object starts here. Unrolled code also reads the middle of one, so reads do not
- * count. */
+/* Whether an object starts here. Unrolled code reads the middle of one, so reads do not count. */
 static bool is_pointed_at(const Program *program, const XorHit *hit, int64_t position) {
     uint64_t address;
     if (!image_offset_to_address(program->image, offset_of(hit, position), &address)) return false;
     ReferenceIndexSpan span = program_references_to(program, address, 1);
-    for (uint32_t i = 0; i < span.count; i++) {
-        uint32_t kind = program->references.items[span.items[i]].kind;
+    vec_each (index, &span) {
+        uint32_t kind = program->references.items[*index].kind;
         if (kind == REFERENCE_ADDRESS || kind == REFERENCE_POINTER) return true;
     }
     return image_symbol_at(program->image, address) != NULL;
@@ -75,9 +75,8 @@ uint64_t hidden_find_start(const HiddenSearch *search, const XorHit *hit) {
     Bytes prefix = decode(search, hit, first, 1);
     for (int64_t start = first; start <= 0; start++) {
         if (is_pointed_at(search->program, hit, start) &&
-            (start == 0 ||
-             string_likeness(search->classifier, bytes_slice(prefix, start - first, SIZE_MAX)) >=
-                 READABLE - 15))
+            (start == 0 || string_likeness(search->classifier,
+                                           bytes_slice(prefix, start - first, SIZE_MAX)) >= JUNK))
             return offset_of(hit, start);
     }
     if (first < 0 && is_raw_zero(file, hit, first)) first++;
@@ -85,48 +84,85 @@ uint64_t hidden_find_start(const HiddenSearch *search, const XorHit *hit) {
     return offset_of(hit, is_junk ? 0 : first);
 }
 
-static bool is_listed(const AddressVec *lengths, const XorHit *hit, uint64_t length) {
-    vec_each (listed, lengths) {
-        if (*listed == length || *listed == length * step_of(hit)) return true;
+/* What is known while the end of a string is sought. */
+typedef struct {
+    const HiddenSearch *search;
+    const XorHit *hit;
+    const AddressVec *lengths;
+    Bytes text; /* As far as it decodes. */
+} Run;
+
+static bool is_named_by_code(const Run *run, uint64_t length) {
+    vec_each (listed, run->lengths) {
+        if (*listed == length || *listed == length * step_of(run->hit)) return true;
     }
     return false;
 }
 
-/* Without an encoded terminator, the text may run on into padding or into the next object. */
-static uint32_t find_bare_end(const HiddenSearch *search, const XorHit *hit, Bytes text,
-                              const AddressVec *lengths) {
-    const Program *program = search->program;
-    Bytes file = program->image->file;
-    uint32_t end = (uint32_t)text.size, least = hit->known.length + 1;
+static bool is_junk_from(const Run *run, uint32_t at) {
+    return string_likeness(run->search->classifier, bytes_slice(run->text, at - 1, 9)) < JUNK;
+}
+
+/* A zero is either padding, or a character that equals the key. Padding leads up to something. */
+static bool is_padding_from(const Run *run, uint32_t at) {
+    const Program *program = run->search->program;
+    uint32_t after = at;
+    while (after < run->text.size && is_raw_zero(program->image->file, run->hit, after)) after++;
+    if (after == at) return false;
+    if (after == run->text.size || is_pointed_at(program, run->hit, after)) return true;
+    Bytes rest = bytes_slice(run->text, after, 8);
+    if (is_named_by_code(run, at) && !is_named_by_code(run, run->text.size))
+        return rest.size < 4 || string_likeness(run->search->classifier, rest) < READABLE;
+    return offset_of(run->hit, after) % 4 == 0 && is_junk_from(run, after);
+}
+
+/* Vector code points at the remainder of a string too, which is no object. */
+static bool is_object_at(const Run *run, uint32_t at) {
+    if (!is_pointed_at(run->search->program, run->hit, at)) return false;
+    if (at % 4 || is_junk_from(run, at)) return true;
+    Bytes rest = bytes_slice(run->text, at, SIZE_MAX);
+    Classification next = string_classify(run->search->classifier, rest);
+    return next.class && next.class != CLASS_DOMAIN && next.match.data == rest.data;
+}
+
+static uint32_t length_by_symbol(const Run *run) {
+    const Image *image = run->search->program->image;
     uint64_t address;
-    const Symbol *symbol = image_offset_to_address(program->image, hit->offset, &address)
-                               ? image_symbol_at(program->image, address)
-                               : NULL;
-    if (symbol && symbol->size / step_of(hit) >= least && symbol->size / step_of(hit) <= end)
-        end = (uint32_t)(symbol->size / step_of(hit));
-    /* A length that the code names, where the data changes too. */
+    if (!image_offset_to_address(image, run->hit->offset, &address)) return 0;
+    const Symbol *symbol = image_symbol_at(image, address);
+    uint64_t length = symbol ? symbol->size / step_of(run->hit) : 0;
+    return length > run->hit->known.length && length <= run->text.size ? (uint32_t)length : 0;
+}
+
+/* Without an encoded terminator, the text may run on into padding or into the next object. The
+ * surest end is a length that the code names, at which the data changes too. */
+static uint32_t find_bare_end(const Run *run) {
+    uint32_t end = (uint32_t)run->text.size, least = MAX(run->hit->known.length + 1, SHORTEST_CUT);
+    /* A round length that takes in padding is more likely that of a stack frame. */
+    bool may_be_whole =
+        end % 8 || !is_raw_zero(run->search->program->image->file, run->hit, end - 1);
     for (uint32_t at = least; at <= end; at++) {
-        bool is_boundary =
-            at == end || is_raw_zero(file, hit, at) || is_pointed_at(program, hit, at);
-        /* Vector code names multiples of its width, and points at the remainder. */
-        bool may_be_remainder =
-            at % 8 == 0 && at < end && !is_raw_zero(file, hit, at) &&
-            string_likeness(search->classifier, bytes_slice(text, at - 1, 8)) >= READABLE &&
-            !string_classify(search->classifier, bytes_slice(text, at, end - at)).class;
-        if (is_boundary && !may_be_remainder && is_listed(lengths, hit, at)) return at;
+        if (is_named_by_code(run, at) &&
+            (at == end ? may_be_whole : is_padding_from(run, at) || is_object_at(run, at)))
+            return at;
     }
     for (uint32_t at = least; at < end; at++) {
-        if (!is_raw_zero(file, hit, at) && !is_pointed_at(program, hit, at) &&
-            !is_listed(lengths, hit, at))
-            continue;
-        if (is_raw_zero(file, hit, at) &&
-            (at + 1 == end || is_pointed_at(program, hit, at + 1) ||
-             (is_raw_zero(file, hit, at + 1) && !strchr("w0/lst", text.data[at]))))
-            return at;
-        if (string_likeness(search->classifier, bytes_slice(text, at - 1, 9)) < READABLE - 15)
-            return at;
+        if (is_padding_from(run, at) || is_object_at(run, at)) return at;
+        if (is_named_by_code(run, at) && at % 4 && is_junk_from(run, at)) return at;
     }
-    while (end > least && is_raw_zero(file, hit, end - 1)) end--;
+    return end;
+}
+
+/* A terminator may also be that of a later string, or a byte that equals the key by chance. */
+static uint32_t find_terminated_end(const Run *run) {
+    uint32_t end = (uint32_t)run->text.size;
+    Bytes file = run->search->program->image->file;
+    for (uint32_t at = SHORTEST_CUT; at < end && !is_named_by_code(run, end + 1); at++) {
+        if (at % 4 == 0 || !is_named_by_code(run, at)) continue;
+        uint32_t next = at;
+        while (next < end && is_raw_zero(file, run->hit, next)) next++;
+        if (is_object_at(run, next)) return at;
+    }
     return end;
 }
 
@@ -137,22 +173,20 @@ HiddenString hidden_delimit(const HiddenSearch *search, const XorHit *found, uin
     hit.offset = start;
     hit.key = xor_key_moved(&found->key, -(int64_t)(found->offset - start));
     hit.known.length += (uint32_t)((found->offset - start) / step_of(found));
-    uint32_t length = hidden_run_length(image, &hit);
-    Bytes text = decode(search, &hit, 0, length);
-    bool is_terminated = character_at(image->file, &hit, length, true) == 0;
-    if (!is_terminated || !is_listed(lengths, &hit, length + 1)) {
-        uint32_t bare = find_bare_end(search, &hit, text, lengths);
-        /* The terminator may be that of a later string, if the code names this one's length. */
-        if (!is_terminated || (is_listed(lengths, &hit, bare) && bare % 8 &&
-                               is_pointed_at(search->program, &hit, bare))) {
-            is_terminated &= bare == length;
-            length = bare;
-        }
-    }
+    uint32_t most = hidden_run_length(image, &hit);
+    Run run = {search, &hit, lengths, decode(search, &hit, 0, most)};
+    bool has_terminator = character_at(image->file, &hit, most, true) == 0;
+    uint32_t length = length_by_symbol(&run);
+    if (!length) length = has_terminator ? find_terminated_end(&run) : find_bare_end(&run);
+    /* A last character that equals the key looks like the first byte of the padding. Code names
+     * multiples of 8 for many other reasons. */
+    if (length == most && is_text_at(image->file, &hit, most) && !is_named_by_code(&run, most) &&
+        is_named_by_code(&run, most + 1) && (most + 1) % 8)
+        length++;
     return (HiddenString){
         .place = {start, (uint32_t)(length * step_of(&hit)),
-                  hit.is_wide ? ENCODING_UTF16 : ENCODING_ASCII, is_terminated},
-        .text = arena_text(search->arena, (const char *)text.data, length),
+                  hit.is_wide ? ENCODING_UTF16 : ENCODING_ASCII, has_terminator && length == most},
+        .text = (const char *)decode(search, &hit, 0, length).data,
         .key = hit.key,
     };
 }

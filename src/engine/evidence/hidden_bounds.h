@@ -7,7 +7,8 @@
 /* How many characters decode from a hit onwards, without a look at any code. */
 uint32_t hidden_run_length(const Image *image, const XorHit *hit);
 
-/* The string around a hit. `lengths` are the constants in the code that uses it. */
+/* The file offset at which the string around a hit starts. */
 uint64_t hidden_find_start(const HiddenSearch *search, const XorHit *hit);
-HiddenString hidden_delimit(const HiddenSearch *search, const XorHit *hit, uint64_t start,
+/* The string from there. `lengths` are the constants in the code that uses it. */
+HiddenString hidden_delimit(const HiddenSearch *search, const XorHit *found, uint64_t start,
                             const AddressVec *lengths);

@@ -7,7 +7,7 @@
 
 extern const char xor_plaintexts[];
 
-enum { PIECE_SIZE = 1 << 20, HITS_PER_PIECE = 256, FILTER_BITS = 14, MOST_REPEATING_HITS = 1024 };
+enum { PIECE_SIZE = 1 << 20, HITS_PER_PIECE = 1024, FILTER_BITS = 14, MOST_REPEATING_HITS = 1024 };
 
 PlaintextVec xor_usual_plaintexts(Arena *arena) {
     PlaintextVec plaintexts = {0};

@@ -37,7 +37,7 @@ PlaintextVec xor_usual_plaintexts(Arena *arena);
 XorKey xor_key_moved(const XorKey *key, int64_t distance);
 
 /* Where any plaintext of 5 bytes or more lies under a key of one byte, narrow or in UTF-16LE. The
- * hits are by offset, and at most a few hundred a megabyte. */
+ * hits are by offset, and at most about a thousand a megabyte. */
 XorHitVec xor_find_single(Bytes file, const PlaintextVec *plaintexts, unsigned threads,
                           Arena *arena);
 

@@ -1,4 +1,5 @@
 /* What the headers say. Nothing here waits for analysis. */
+#include "engine/runtime/demangle.h"
 #include "engine/worker/describe.h"
 
 enum { SHORTEST_JUDGED = 1024, MOST_LIBRARIES = 200, MOST_FACTS = 200 };
@@ -39,6 +40,7 @@ static json_t *offer(Listing *listing, const char *name, const char *other_name)
     if (!window_holds(listing->window, listing->total++)) return NULL;
     json_t *item = append_object(listing->request->result, listing->key);
     put_name(item, "name", name);
+    put_name(item, "demangled", demangle_signature(name, listing->request->arena));
     return item;
 }
 

@@ -104,7 +104,8 @@ static bool search_bytes(Search *search, const char *query) {
 typedef struct {
     const Program *program;
     uint64_t value;
-    bool *may_have; /* For each function. */
+    bool *may_have;  /* For each function. */
+    bool lies_whole; /* In the code, as an immediate does on x86. */
     Arena arenas[OS_MAX_THREADS];
     AddressVec found[OS_MAX_THREADS];
 } ConstantScan;
@@ -132,7 +133,12 @@ static void scan_function(void *context, uint32_t function, unsigned thread) {
     Arena scratch = {0};
     ConstantVec constants = {0};
     Flow flow = program_flow(scan->program, function, &scratch);
-    vec_each (block, &flow.blocks) constants_of_block(scan->program, block, &scratch, &constants);
+    vec_each (block, &flow.blocks) {
+        Bytes code =
+            bytes_slice(image_bytes_at(scan->program->image, block->address), 0, block->size);
+        if (code.size && (!scan->lies_whole || memchr(code.data, (uint8_t)scan->value, code.size)))
+            constants_of_block(scan->program, block, &scratch, &constants);
+    }
     vec_each (constant, &constants) {
         bool is_same =
             constant->value == scan->value || (constant->size == 4 && fits_32_bits(scan->value) &&
@@ -144,13 +150,13 @@ static void scan_function(void *context, uint32_t function, unsigned thread) {
     arena_free(&scratch);
 }
 
-/* On x86 an immediate lies whole in the code, so only functions with those bytes need lifting. */
+/* Where an immediate lies whole in the code, only functions with those bytes need lifting. */
 static void mark_candidates(ConstantScan *scan) {
     const Program *program = scan->program;
-    bool is_x86 = program->semantics && text_starts_with(program->image->arch, "x86");
+    scan->lies_whole = program->semantics && text_starts_with(program->image->arch, "x86");
     bool is_short = (uint32_t)scan->value + 0x8000 < 0x18000;
-    memset(scan->may_have, !is_x86 || is_short, program->functions.count);
-    if (!is_x86 || is_short) return;
+    memset(scan->may_have, !scan->lies_whole || is_short, program->functions.count);
+    if (!scan->lies_whole || is_short) return;
     vec_each (range, &program->image->code) {
         Bytes code = bytes_slice(image_bytes_at(program->image, range->address), 0, range->size);
         const uint8_t *end = code.data + code.size;

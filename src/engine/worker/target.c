@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "engine/runtime/demangle.h"
 #include "engine/worker/calls.h"
-#include "engine/worker/describe.h"
 
 enum { CANDIDATES_SHOWN = 6, SUGGESTIONS_SHOWN = 3 };
 
@@ -54,10 +54,16 @@ static Candidates find_spelled(Request *request, const char *text) {
     return found;
 }
 
-typedef enum { MATCH_EXACT, MATCH_LAST_PART, MATCH_ANY_CASE, MATCH_COUNT } Match;
+typedef enum { MATCH_EXACT, MATCH_SIGNATURE, MATCH_LAST_PART, MATCH_ANY_CASE, MATCH_COUNT } Match;
 
-static bool fits(const Name *name, const char *text, Match match) {
+static bool fits(const Name *name, const char *text, Match match, Arena *arena) {
     if (match == MATCH_EXACT) return text_equal(name->name, text);
+    if (match == MATCH_SIGNATURE) {
+        const char *signature = strchr(text, '(') && strstr(text, name->name)
+                                    ? demangle_signature(name->spelling, arena)
+                                    : NULL;
+        return signature && text_equal(signature, text);
+    }
     if (match == MATCH_ANY_CASE)
         return !strcasecmp(name->name, text) ||
                (text[0] == '_' && text_equal(name->spelling, text + 1));
@@ -70,7 +76,7 @@ static Candidates find_named(Request *request, const char *text) {
     Candidates found = find_spelled(request, text), imports = {0};
     for (Match match = 0; match < MATCH_COUNT && !found.count && !imports.count; match++) {
         vec_each (name, sample_names(request->sample)) {
-            if (fits(name, text, match))
+            if (fits(name, text, match, request->arena))
                 add_candidate(text_equal(name->kind, "import") ? &imports : &found, *name);
         }
     }

@@ -41,6 +41,10 @@ static bool answer(const Caller *caller, const Tool *tool, const json_t *argumen
     return succeeded;
 }
 
+static bool is_given(const json_t *arguments, const char *name) {
+    return json_is_number(json_object_get(arguments, name)) || *field_text(arguments, name);
+}
+
 static void cut_to_size(Page *page) {
     size_t size = page->body.length, kept = DEFAULT_BODY_SIZE;
     const char *line_end = memrchr(page->body.data, '\n', kept);
@@ -57,7 +61,7 @@ void mcp_call_tool(const Caller *caller, const Tool *tool, const json_t *argumen
     Page page = {&arena};
     uint64_t limit;
     bool succeeded = answer(caller, tool, arguments, &page, &limit);
-    if (!field_has(arguments, "limit") && !field_has(arguments, "count")) {
+    if (!is_given(arguments, "limit") && !is_given(arguments, "count")) {
         /* A smaller page, rather than a cut one, keeps the offset of the next page true. */
         json_t *smaller = json_is_object(arguments) ? json_deep_copy(arguments) : json_object();
         json_object_del(smaller, "fresh");

@@ -101,10 +101,14 @@ static void weigh_unread_code(Triage *triage, const json_t *info, const json_t *
                                          " functions could not be followed to their end",
                                          incomplete, functions));
     }
-    if (field_count(info, "slices") > 1)
-        append_format(report, "limitations",
-                      "Of %zu slices only the code for %s was read; choose another with slice.",
-                      field_count(info, "slices"), field_text(info, "arch"));
+    if (field_count(info, "slices") > 1) {
+        note_unread(
+            triage,
+            arena_format(
+                arena,
+                "of its %zu slices only that for %.24s was analysed (--slice chooses another)",
+                field_count(info, "slices"), field_text(info, "arch")));
+    }
     const json_t *overlay = json_object_get(info, "overlay");
     if (field_has(overlay, "warning") && !triage->unread &&
         2 * field_number(overlay, "size") > field_number(info, "size"))
@@ -113,7 +117,9 @@ static void weigh_unread_code(Triage *triage, const json_t *info, const json_t *
         field_each (limitation, analysis, "limitations")
             append_text(report, "limitations", item_text(limitation));
     }
-    triage->is_malformed = field_count(info, "anomalies") > 0;
+    /* Tables and pictures are dense too, and dense code has been weighed as packing. */
+    field_each (anomaly, info, "anomalies")
+        triage->is_malformed |= !strstr(item_text(anomaly), " has entropy ");
 }
 
 static bool is_indicator(const json_t *string) {
@@ -163,8 +169,12 @@ static void weigh_decoding(Triage *triage) {
         append_text(investigation->report, "limitations", item_text(limitation));
     uint64_t unexplained = field_number(found, "more_loops");
     const json_t *example = NULL;
+    TextMap decoders = {0};
     field_each (loop, found, "loops") {
-        if (field_flag(loop, "decodes_string")) continue;
+        /* Decoders come first, and a vectorised one has more loops for the remainder. */
+        if (field_flag(loop, "decodes_string"))
+            text_map_put(investigation->arena, &decoders, field_text(loop, "function"), 0);
+        if (text_map_get(&decoders, field_text(loop, "function")) != NONE) continue;
         if (!example || (field_has(loop, "key") && !field_has(example, "key"))) example = loop;
         unexplained++;
     }

@@ -1,0 +1,117 @@
+"""Programs are made here that hide harmless strings. None is run."""
+
+import random
+
+import pytest
+from support.product import stripped, symbols
+from support.toolchain import COMPILERS
+
+URL, OTHER_URL = "https://relay.example.invalid/v2/hello", "http://second.example.invalid/a"
+PATH = "/var/tmp/example-notes.db"
+
+SOURCE = """
+#include <stdio.h>
+unsigned char url[] = {{{url}}}, other[] = {{{other}}}, path[] = {{{path}}};
+{linkage} void one_byte(unsigned char *text, size_t size, unsigned char key) {{
+    for (size_t i = 0; i < size; i++) text[i] ^= key;
+}}
+{linkage} void repeating(unsigned char *text, size_t size, const char *key) {{
+    for (size_t i = 0; i < size; i++) text[i] ^= key[i % 5];
+}}
+int main(void) {{
+    one_byte(url, sizeof url, {key});
+    fwrite(url, 1, sizeof url, stdout);
+    one_byte(other, sizeof other, {key});
+    fwrite(other, 1, sizeof other, stdout);
+    repeating(path, sizeof path, "s3s@m");
+    fwrite(path, 1, sizeof path, stdout);
+}}
+"""
+
+
+def xor(data, key):
+    return bytes(byte ^ key[i % len(key)] for i, byte in enumerate(data))
+
+
+def source(key, terminator, inlined):
+    def array(text, key):
+        return ",".join(map(str, xor(text.encode() + terminator, key)))
+
+    return SOURCE.format(
+        url=array(URL, [key]),
+        other=array(OTHER_URL, [key]),
+        path=array(PATH, b"s3s@m"),
+        key=key,
+        linkage="static inline __attribute__((always_inline))"
+        if inlined
+        else "__attribute__((noinline))",
+    )
+
+
+@pytest.mark.parametrize("inlined", [False, True], ids=["called", "inlined"])
+@pytest.mark.parametrize("level", "0123")
+@pytest.mark.parametrize("target", COMPILERS)
+def test_a_url_is_found_exactly_with_its_decoder(vitrine, toolchain, target, level, inlined):
+    rng = random.Random(f"{target}{level}{inlined}")
+    key, terminator = rng.choice([rng.randrange(1, 256), *b"Ze/"]), rng.choice([b"", b"\0"])
+    program = toolchain.build(source(key, terminator, inlined), target, f"-O{level}")
+    truth, bare = symbols(program), stripped(program)
+    found = {s["text"]: s for s in vitrine.ask("decode", bare)["strings"]}
+    assert {URL, OTHER_URL} <= set(found) <= {URL, OTHER_URL, PATH}
+    assert (found[URL]["addr"], found[URL]["key"]) == (hex(truth["url"]), f"{key:02x}")
+    routine = vitrine.ask("disassemble", bare, found[URL]["decoder"]["addr"])["addr"]
+    assert routine == hex(truth["main" if inlined else "one_byte"])
+    if not inlined:
+        assert found[PATH]["key"] == b"s3s@m".hex()
+
+
+def test_every_one_byte_key_is_found_narrow_and_wide(vitrine, tmp_path):
+    data, expected = b"", []
+    for key in range(1, 256):
+        text = f"https://host{key}.example.invalid/p"
+        data += xor(f"{text}\0".encode("utf-16-le" if key % 2 else "ascii"), [key]) + bytes(4000)
+        expected.append((text, f"{key:02x}"))
+    (path := tmp_path / "data").write_bytes(data)
+    found = vitrine.ask("decode", path, "--limit", 0)["strings"]
+    assert [(s["text"], s["key"]) for s in found] == expected
+    assert vitrine.ask("strings", path, "--class", "hidden")["total"] == 255
+
+
+def test_keys_are_guessed_applied_or_derived_from_known_text(vitrine, tmp_path):
+    secret, rng = b"the meeting is at the usual place", random.Random(5)
+    parts = [xor(secret + b"\0", [0xA7]), xor(secret + b"\0", b"k3y"), xor(b"\1\2\3\4", b"k3y")]
+    (path := tmp_path / "data").write_bytes(
+        b"".join(p.ljust(256, b"\0") for p in parts) + rng.randbytes(99999)
+    )
+
+    def best(*arguments):
+        return vitrine.ask("decode", path, *arguments)["strings"][0]
+
+    assert (best("0x0")["text"], best("0x0")["key"]) == (secret.decode(), "a7")
+    assert best("0x100", "--key", "text:k3y")["text"] == secret.decode()
+    assert best("0x100", "--known", "the me")["key"] == b"k3y".hex()
+    assert best("0x200", "--key", "6b3379", "--size", 4)["hex"] == "01020304"
+    anywhere = vitrine.ask("decode", path, "--known", "usual place")["strings"]
+    assert {(s["addr"], s["text"]) for s in anywhere} == {
+        ("0x0", secret.decode()),
+        ("0x100", secret.decode()),
+    }
+    assert "in hex" in vitrine.refusal("decode", path, "0x0", "--key", "xyz", status=2)
+
+
+def test_random_bytes_hide_nothing(vitrine, tmp_path):
+    (path := tmp_path / "noise").write_bytes(random.Random(6).randbytes(4 << 20))
+    assert vitrine.ask("decode", path)["total"] == 0
+
+
+@pytest.mark.parametrize("level", "03")
+@pytest.mark.parametrize("target", ["elf-x86_64", "elf-x86", "elf-aarch64"])
+def test_only_loops_that_store_what_they_xor_are_listed(vitrine, toolchain, target, level):
+    text = """
+        void masks(char *to, const char *from, int n) { while (n--) *to++ = *from++ ^ 0x41; }
+        int sums(const char *from, int n) { int s = 0; while (n--) s ^= *from++; return s; }
+        void adds(char *to, int n) { while (n--) *to++ += 3; }
+        void once(char *to) { *to ^= 0x41; }
+        int main(void) { return 0; }"""
+    loops = vitrine.ask("decode", toolchain.build(text, target, f"-O{level}"))["loops"]
+    assert {loop["function"] for loop in loops} == {"masks"}

@@ -1,0 +1,55 @@
+"""Runs vitrine as a user does, on a store of the test's own."""
+
+import json
+import subprocess
+
+from support import BUILD
+
+PROGRAM = BUILD / "vitrine"
+
+
+class Vitrine:
+    def __init__(self, home):
+        self.home = home
+        self.env = {"VITRINE_HOME": str(home)}
+
+    def start(self, *arguments, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([PROGRAM, *map(str, arguments)], env=self.env, **pipes | options)
+
+    def run(self, *arguments, status=0, **options):
+        command = [PROGRAM, *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self.env, capture_output=True, text=True, timeout=120, **options
+        )
+        assert done.returncode == status, done.stderr
+        # A sanitizer also exits with 1, and a worker's report is passed on.
+        assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+        return done
+
+    def text(self, *arguments):
+        return self.run(*arguments).stdout
+
+    def ask(self, *arguments):
+        return json.loads(self.text(*arguments, "--json"))
+
+    def refusal(self, *arguments, status=1):
+        return self.run(*arguments, status=status).stderr
+
+
+def symbols(path):
+    """Addresses by name, according to llvm-nm."""
+    lines = subprocess.check_output(["llvm-nm", "--defined-only", path], text=True).splitlines()
+    rows = [line.split() for line in lines]
+    has_underscores = any(row[-1] == "_main" for row in rows)
+    return {
+        row[2].removeprefix("_") if has_underscores else row[2]: int(row[0], 16)
+        for row in rows
+        if len(row) == 3
+    }
+
+
+def stripped(path):
+    copy = path.with_name(f"stripped-{path.name}")
+    subprocess.run(["llvm-strip", path, "-o", copy], check=True)
+    return copy

@@ -35,21 +35,3 @@ class Vitrine:
 
     def refusal(self, *arguments, status=1):
         return self.run(*arguments, status=status).stderr
-
-
-def symbols(path):
-    """Addresses by name, according to llvm-nm."""
-    lines = subprocess.check_output(["llvm-nm", "--defined-only", path], text=True).splitlines()
-    rows = [line.split() for line in lines]
-    has_underscores = any(row[-1] == "_main" for row in rows)
-    return {
-        row[2].removeprefix("_") if has_underscores else row[2]: int(row[0], 16)
-        for row in rows
-        if len(row) == 3
-    }
-
-
-def stripped(path):
-    copy = path.with_name(f"stripped-{path.name}")
-    subprocess.run(["llvm-strip", path, "-o", copy], check=True)
-    return copy

@@ -3,14 +3,27 @@
 import random
 
 import pytest
-from support.product import stripped, symbols
-from support.toolchain import COMPILERS
+from support.engine import strip, symbols_of
 
 URL, OTHER_URL = "https://relay.example.invalid/v2/hello", "http://second.example.invalid/a"
 PATH = "/var/tmp/example-notes.db"
 
+HOSTED = [
+    *(
+        f"elf-{arch}{compiler}"
+        for arch in ("x86_64", "x86", "aarch64")
+        for compiler in ("", "-clang")
+    ),
+    "pe-x86_64",
+    "pe-x86",
+]
+
 SOURCE = """
-#include <stdio.h>
+typedef __SIZE_TYPE__ size_t;
+const void *volatile shown;
+__attribute__((noinline)) void show(const void *text, size_t size) {{
+    shown = (const char *)text + size;
+}}
 unsigned char url[] = {{{url}}}, other[] = {{{other}}}, path[] = {{{path}}};
 {linkage} void one_byte(unsigned char *text, size_t size, unsigned char key) {{
     for (size_t i = 0; i < size; i++) text[i] ^= key;
@@ -20,11 +33,11 @@ unsigned char url[] = {{{url}}}, other[] = {{{other}}}, path[] = {{{path}}};
 }}
 int main(void) {{
     one_byte(url, sizeof url, {key});
-    fwrite(url, 1, sizeof url, stdout);
+    show(url, sizeof url);
     one_byte(other, sizeof other, {key});
-    fwrite(other, 1, sizeof other, stdout);
+    show(other, sizeof other);
     repeating(path, sizeof path, "s3s@m");
-    fwrite(path, 1, sizeof path, stdout);
+    show(path, sizeof path);
 }}
 """
 
@@ -50,12 +63,12 @@ def source(key, terminator, inlined):
 
 @pytest.mark.parametrize("inlined", [False, True], ids=["called", "inlined"])
 @pytest.mark.parametrize("level", "0123")
-@pytest.mark.parametrize("target", COMPILERS)
+@pytest.mark.parametrize("target", HOSTED)
 def test_a_url_is_found_exactly_with_its_decoder(vitrine, toolchain, target, level, inlined):
     rng = random.Random(f"{target}{level}{inlined}")
     key, terminator = rng.choice([rng.randrange(1, 256), *b"Ze/"]), rng.choice([b"", b"\0"])
     program = toolchain.build(source(key, terminator, inlined), target, f"-O{level}")
-    truth, bare = symbols(program), stripped(program)
+    truth, bare = symbols_of(program), strip(program, program.parent)
     found = {s["text"]: s for s in vitrine.ask("decode", bare)["strings"]}
     assert {URL, OTHER_URL} <= set(found) <= {URL, OTHER_URL, PATH}
     assert (found[URL]["addr"], found[URL]["key"]) == (hex(truth["url"]), f"{key:02x}")
@@ -63,6 +76,25 @@ def test_a_url_is_found_exactly_with_its_decoder(vitrine, toolchain, target, lev
     assert routine == hex(truth["main" if inlined else "one_byte"])
     if not inlined:
         assert found[PATH]["key"] == b"s3s@m".hex()
+
+
+@pytest.mark.parametrize("level", "02")
+@pytest.mark.parametrize(
+    ("target", "entry", "is_readable"),
+    [
+        *((f"pe-{arch}-msvc", "-Wl,/entry:main", True) for arch in ("x86_64", "x86", "aarch64")),
+        *((f"macho-{arch}", "-Wl,-e,_main", True) for arch in ("x86_64", "aarch64")),
+        *((f"elf-{arch}", "-Wl,-e,main", False) for arch in ("arm", "mips")),
+    ],
+)
+def test_a_url_is_found_on_other_systems_even_if_the_code_is_unreadable(
+    vitrine, toolchain, target, entry, is_readable, level
+):
+    text = source(0x9C, b"\0", inlined=False).replace("i % 5", "i & 3")  # ARM has no division.
+    program = toolchain.build(text, target, f"-O{level}", entry, "-fno-stack-protector")
+    found = {s["text"]: s for s in vitrine.ask("decode", program)["strings"]}
+    assert OTHER_URL in found and ("decoder" in found[URL]) == is_readable
+    assert vitrine.ask("triage", program)["verdict"] == "suspicious"
 
 
 def test_every_one_byte_key_is_found_narrow_and_wide(vitrine, tmp_path):

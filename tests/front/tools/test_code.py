@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from support import ROOT
-from support.product import stripped, symbols
+from support.engine import strip, symbols_of
 
 TARGETS = ["elf-x86_64", "elf-x86", "elf-aarch64", "pe-x86_64", "pe-x86"]
 
@@ -20,7 +20,7 @@ def names(items):
 
 
 def test_functions_are_found_by_what_they_call_and_use(vitrine, program):
-    bare, truth = stripped(program), symbols(program)
+    bare, truth = strip(program, program.parent), symbols_of(program)
     for option, value, name in [
         ("--calls", "getenv", "read_setting"),
         ("--calls", "syst*", "announce"),
@@ -81,12 +81,12 @@ def test_callers_and_callees_form_a_tree(vitrine, tour):
 
 
 def test_every_way_to_write_a_target_means_the_same(vitrine, tour):
-    at = symbols(tour)["middle"]
+    at = symbols_of(tour)["middle"]
     offset = vitrine.ask("read", tour, "middle")["file_offset"]
     forms = [f"{at:#x}", f"{at:X}h", f"{at:08x}", f"sub_{at:x}", f"FUN_{at:08x}", f"{at + 2:#x}"]
     for form in (*forms, f"file:{offset}", "MIDDLE", "middle+2"):
         assert vitrine.ask("disassemble", tour, form)["name"] == "middle"
-    assert vitrine.ask("disassemble", tour, "entry")["addr"] == hex(symbols(tour)["_start"])
+    assert vitrine.ask("disassemble", tour, "entry")["addr"] == hex(symbols_of(tour)["_start"])
 
 
 def test_a_missed_target_says_what_would_work(vitrine, tour):

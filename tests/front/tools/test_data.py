@@ -4,7 +4,7 @@ import random
 
 import pefile
 from support import ROOT
-from support.product import symbols
+from support.engine import symbols_of
 
 
 def test_info_lists_what_pefile_does(vitrine, toolchain):
@@ -58,10 +58,10 @@ def test_one_search_takes_queries_of_every_kind(vitrine, tour):
     assert [m["text"] for m in text["matches"]] == ["good evening to you"]
     assert name["matches"][0] == {
         "kind": "function",
-        "addr": hex(symbols(tour)["checksum"]),
+        "addr": hex(symbols_of(tour)["checksum"]),
         "text": "checksum",
     }
-    assert [m["addr"] for m in pattern["matches"]] == [hex(symbols(tour)["numbers"])]
+    assert [m["addr"] for m in pattern["matches"]] == [hex(symbols_of(tour)["numbers"])]
     assert nothing["total"] == 0
     assert "no byte pattern" in vitrine.refusal("search", tour, "??", "--kind", "bytes", status=2)
 

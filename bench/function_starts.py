@@ -82,7 +82,7 @@ def main() -> None:
             skipped += 1
             continue
         scores.append(score_both_ways(arguments.program, path, truth))
-        print_row(str(path)[-30:], str(len(truth.starts)), *(f"{f1:.4f}" for f1 in scores[-1]))
+        print_row(path.name, str(len(truth.starts)), *(f"{f1:.4f}" for f1 in scores[-1]))
     if scores:
         means = (statistics.mean(column) for column in zip(*scores, strict=True))
         print_row("mean", "", *(f"{mean:.4f}" for mean in means))

@@ -62,6 +62,19 @@ typedef struct Trace {
 void trace_function(Trace *trace, const Knowledge *knowledge, uint64_t start, const uint8_t *marks,
                     uint8_t barrier, Arena *arena);
 
+/* Instructions that follow each other, in memory and among the steps. */
+typedef struct {
+    uint64_t address;
+    uint32_t first_step, step_count;
+    BlockEnd end;
+    uint32_t table; /* Or NONE. */
+} Run;
+
+typedef VEC(Run) Runs;
+
+/* Replaces the flow with a block for each run. The runs are sorted by address. */
+void trace_set_blocks(Trace *trace, Runs pieces);
+
 /* NULL for an empty block. */
 static inline Step *trace_last_step(const Trace *trace, uint32_t block) {
     const BlockBody *body = &trace->bodies[block];

@@ -205,3 +205,25 @@ def test_a_damaged_file_still_loads_and_is_analysed(toolchain, tmp_path, target,
         edits = [(rng.choice(places), rng.choice(choices)) for _ in range(rng.choice((2, 16, 128)))]
         program = analyse(patched(path, tmp_path, *edits))
         assert {block.function for block in program.blocks} == set(program.functions)
+
+
+def test_microsofts_two_level_table_among_the_code_is_read_and_skipped(toolchain):
+    """No compiler here emits this shape, so it is written out."""
+    source = r"""__asm__(".intel_syntax noprefix; .globl start; start:"
+        "cmp ecx, 5; ja other; movsxd rax, ecx; lea rdx, [rip + __ImageBase];"
+        "movzx eax, byte ptr [rdx + rax + indices@IMGREL];"
+        "mov ecx, dword ptr [rdx + 4 * rax + cases@IMGREL]; add rcx, rdx; jmp rcx;"
+        "one: mov eax, 1; ret; two: mov eax, 2; ret; other: xor eax, eax; ret;"
+        "cases: .rva one, two, other; indices: .byte 0, 1, 1, 2, 0, 1; int3;"
+        "unused: push rbx; pop rbx; ret");"""
+    flags = "-Wl,/entry:start,/subsystem:console,/debug:symtab"
+    path = toolchain.build(source, "pe-x86_64-msvc", flags)
+    program, symbols = analyse(path), symbols_of(path)
+    cases = [symbols[name] for name in ("one", "two", "other")]
+    assert [block.to for block in program.blocks if block.end == "switch"] == [cases]
+    assert set(program.functions) == {symbols["start"], symbols["unused"]}
+
+
+def test_code_that_ends_in_part_of_an_instruction_is_not_read_past(tmp_path):
+    (tmp_path / "cut").write_bytes(b"\xc0\x03\x5f\xd6" + b"\x02" * 10)
+    assert list(analyse(tmp_path / "cut", "--arch", "aarch64").functions) == [0]

@@ -188,6 +188,8 @@ static void read_arm64_entry(Owner *owner, Reader *table) {
         if ((header >> 20 & 1) && !info.failed)
             read_handler(owner, address_of(pe, unwind) + info.position);
     }
+    /* A fragment does not name its function, but nearly always follows it. */
+    if (hint.kind == HINT_PART) hint.parent = hint.address - 4;
     loader_add_hint(pe->image, hint);
 }
 

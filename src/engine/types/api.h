@@ -1,0 +1,21 @@
+/* What is known about the functions of libc, POSIX and Win32, from the files in data/api/. */
+#pragma once
+
+#include "engine/format/image.h"
+#include "engine/types/type.h"
+
+typedef struct Api Api;
+
+typedef struct {
+    const char *name;
+    const char *purpose; /* One line. */
+    const Type *type;    /* A TYPE_FUNCTION. */
+    bool is_portable;    /* The C library of any Linux system has it. */
+} ApiFunction;
+
+/* The declarations for the image's system and word size. They live in the arena, and many threads
+ * may read them. */
+const Api *api_load(Arena *arena, const Image *image);
+
+/* By the name of an import or a symbol; NULL if it is not known. */
+const ApiFunction *api_function(const Api *api, const char *name);

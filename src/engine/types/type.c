@@ -1,0 +1,70 @@
+#include "engine/types/type.h"
+
+const Type type_void = {TYPE_VOID, .name = "void"};
+const Type type_bool = {TYPE_BOOL, 1, .name = "bool"};
+const Type type_char = {TYPE_INTEGER, 1, true, true, .name = "char"};
+
+const Type *type_integer(unsigned size, bool is_signed) {
+    static const Type types[4][2] = {
+        {{TYPE_INTEGER, 1, .name = "uint8_t"}, {TYPE_INTEGER, 1, true, .name = "int8_t"}},
+        {{TYPE_INTEGER, 2, .name = "uint16_t"}, {TYPE_INTEGER, 2, true, .name = "int16_t"}},
+        {{TYPE_INTEGER, 4, .name = "uint32_t"}, {TYPE_INTEGER, 4, true, .name = "int"}},
+        {{TYPE_INTEGER, 8, .name = "uint64_t"}, {TYPE_INTEGER, 8, true, .name = "int64_t"}},
+    };
+    return &types[__builtin_ctz(size | 8)][is_signed];
+}
+
+const Type *type_float(unsigned size) {
+    static const Type types[] = {{TYPE_FLOAT, 4, true, .name = "float"},
+                                 {TYPE_FLOAT, 8, true, .name = "double"}};
+    return &types[size == 8];
+}
+
+const Type *type_pointer(Arena *arena, const Type *target, unsigned word_size) {
+    return arena_copy(arena, &(Type){TYPE_POINTER, word_size, .target = target}, sizeof(Type));
+}
+
+const Type *type_array(Arena *arena, const Type *element, uint32_t count) {
+    Type array = {TYPE_ARRAY, element->size * count, .target = element, .count = count};
+    return arena_copy(arena, &array, sizeof array);
+}
+
+bool type_equal(const Type *a, const Type *b) {
+    for (; a != b; a = a->target, b = b->target) {
+        if (a->kind != b->kind || a->size != b->size || a->is_signed != b->is_signed) return false;
+        if (a->kind == TYPE_STRUCT) return a->members && a->members == b->members;
+        if (a->kind != TYPE_POINTER && a->kind != TYPE_ARRAY) return true;
+    }
+    return true;
+}
+
+const Member *type_member_at(const Type *type, uint64_t offset) {
+    uint32_t low = 0, high = type->kind == TYPE_STRUCT ? type->count : 0;
+    while (low < high) {
+        const Member *member = &type->members[low + (high - low) / 2];
+        if (offset < member->offset) {
+            high = (uint32_t)(member - type->members);
+        } else if (offset - member->offset >= member->type->size) {
+            low = (uint32_t)(member - type->members) + 1;
+        } else {
+            return member;
+        }
+    }
+    return NULL;
+}
+
+/* C declarations read from the name outwards, so each layer wraps what the last one made. */
+void type_declare(Text *out, const Type *type, const char *name) {
+    for (; !type->name && type->target; type = type->target) {
+        if (type->kind == TYPE_POINTER) {
+            name = arena_format(out->arena, "*%s", name);
+            continue;
+        }
+        if (name[0] == '*') name = arena_format(out->arena, "(%s)", name);
+        name = type->kind == TYPE_ARRAY ? arena_format(out->arena, "%s[%u]", name, type->count)
+                                        : arena_format(out->arena, "%s()", name);
+    }
+    text_add(out, type->name ? type->name : "void");
+    if (name[0]) text_add_char(out, ' ');
+    text_add(out, name);
+}

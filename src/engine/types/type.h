@@ -1,0 +1,77 @@
+/* C types, as the decompiler infers them and as API prototypes declare them. A Type never changes
+ * once it is in use. The scalar ones are static; the others live in their maker's arena. */
+#pragma once
+
+#include "base/text.h"
+#include "base/vec.h"
+
+typedef enum {
+    TYPE_VOID,
+    TYPE_BOOL,
+    TYPE_INTEGER,
+    TYPE_FLOAT,
+    TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_STRUCT,
+    TYPE_FUNCTION,
+} TypeKind;
+
+typedef struct Type Type;
+
+/* A field of a struct, or a parameter of a function. */
+typedef struct {
+    const char *name; /* A parameter may have none. */
+    const Type *type;
+    uint32_t offset;
+} Member;
+
+typedef struct {
+    uint64_t value;
+    const char *name;
+} Constant;
+
+/* Names for the values that a parameter or a field takes. */
+typedef struct {
+    bool are_flags; /* They combine with |. */
+    VEC(Constant) constants;
+} ConstantSet;
+
+struct Type {
+    TypeKind kind;
+    uint32_t size; /* 0 for void, a function, or a struct whose size is not known. */
+    bool is_signed;
+    bool is_character; /* char or wchar_t, rather than a small number. */
+    bool is_word;      /* As wide as a pointer on every system: size_t, or long outside Windows. */
+    bool is_variadic;
+    bool pops_arguments; /* A stdcall function. */
+    const char *name;    /* What to print, such as "DWORD" or "struct stat"; NULL to spell it out. */
+    const Type *target;  /* What it points to, its element, or its result. */
+    uint32_t count;      /* Of elements or members. */
+    const Member *members; /* Fields are in order, and do not overlap. */
+    const ConstantSet *constants;
+};
+
+extern const Type type_void, type_bool, type_char;
+
+/* Sizes are 1, 2, 4 or 8. */
+const Type *type_integer(unsigned size, bool is_signed);
+const Type *type_float(unsigned size);
+const Type *type_pointer(Arena *arena, const Type *target, unsigned word_size);
+const Type *type_array(Arena *arena, const Type *element, uint32_t count);
+
+static inline bool type_is_integral(const Type *type) {
+    return type->kind == TYPE_INTEGER || type->kind == TYPE_BOOL;
+}
+
+static inline bool type_is_scalar(const Type *type) {
+    return type->kind >= TYPE_BOOL && type->kind <= TYPE_POINTER;
+}
+
+/* Whether C would take one for the other, whatever they are called. */
+bool type_equal(const Type *a, const Type *b);
+
+/* The field that holds the byte at an offset, or NULL. */
+const Member *type_member_at(const Type *type, uint64_t offset);
+
+/* Appends a declaration such as "char *name[4]". An empty name gives the type alone. */
+void type_declare(Text *out, const Type *type, const char *name);

@@ -108,6 +108,13 @@ bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *err
                     image->description);
         result = LOAD_REFUSED;
     }
+    if (result == LOAD_DONE && options->base && options->base != image->base) {
+        error_usage(error,
+                    "this file says where it loads (%s); leave the base out, or give an arch too "
+                    "to read it as raw code",
+                    image->description);
+        result = LOAD_REFUSED;
+    }
     if (result == LOAD_REFUSED) {
         image_free(image);
         return false;

@@ -98,6 +98,8 @@ static bool resolve(Request *request, const char *key, Callee *callee) {
 bool answer_call_graph(Request *request) {
     Callee root, goal = NONE;
     bool wants_paths = field_has(request->arguments, "to");
+    if (!wants_paths && !field_number(request->arguments, "depth"))
+        return error_usage(&request->error, "depth must be at least 1");
     if (!target_require_code(request) || !resolve(request, "target", &root) ||
         (wants_paths && !resolve(request, "to", &goal)))
         return false;

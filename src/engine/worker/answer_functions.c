@@ -206,6 +206,6 @@ bool answer_functions(Request *request) {
         if (interest && !field_has(item, "uses")) interest_of(interest, function, item);
     }
     put_window(request->result, "functions", window, rows.count);
-    put_sentences(request->result, "limitations", &program->limitations);
+    put_code_limitations(request);
     return true;
 }

@@ -75,5 +75,6 @@ bool answer_xrefs(Request *request) {
         }
     }
     put_window(request->result, "references", window, found.count);
+    put_code_limitations(request);
     return true;
 }

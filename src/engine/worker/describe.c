@@ -193,3 +193,18 @@ void put_hidden_string(Request *request, json_t *item, const HiddenString *strin
     put_address(decoder, "addr", string->decoder.address);
     put_text(decoder, "function", describe_function(request, string->decoder.function));
 }
+
+void put_code_limitations(Request *request) {
+    const Image *image = request->image;
+    json_t *result = request->result;
+    put_sentences(result, "limitations", &sample_program(request->sample)->limitations);
+    if (!image->arch)
+        append_format(result, "limitations",
+                      "This is no program (%s). To read it as raw code, open it with an arch.",
+                      image->description);
+    if (image_has_trait(image, "dotnet"))
+        append_text(result, "limitations", "Managed .NET code is not covered, only native code.");
+    if (image_has_trait(image, "packed"))
+        append_text(result, "limitations",
+                    "The file appears to be packed, and the code that it unpacks is not covered.");
+}

@@ -25,6 +25,8 @@ void put_place(Request *request, json_t *object, uint64_t offset);
 /* The `function` that holds an address, or else the `section`. */
 void put_holder(Request *request, json_t *object, uint64_t address);
 void put_sentences(json_t *object, const char *key, const TextVec *sentences);
+/* Says what code an answer cannot cover, so that an empty list is not taken for proof. */
+void put_code_limitations(Request *request);
 
 /* Fills in an item for a string, with its class and its users. If it is too long to give whole, the
  * part around `focus` is given. */

@@ -23,6 +23,10 @@ static void add_wrapped(Text *out, const char *text, size_t indent) {
 }
 
 static void add_entry(Text *out, const char *term, const char *meaning) {
+    if (strlen(term) >= TERM_WIDTH) {
+        text_format(out, "  %s\n", term);
+        term = "";
+    }
     text_format(out, "  %-*s", TERM_WIDTH, term);
     add_wrapped(out, meaning, TERM_WIDTH + 2);
 }

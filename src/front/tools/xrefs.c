@@ -20,7 +20,8 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
                   field_text(reference, field_has(reference, "function") ? "function" : "section"));
         page_line(page, STYLE_PLAIN, "%s", field_text(reference, "text"));
     }
-    if (!field_number(result, "total"))
+    render_sentences(page, "Limitations", result, "limitations");
+    if (!field_number(result, "total") && !field_has(result, "limitations"))
         page_note(page, "None were found. An address that is computed at run time leaves none.");
 }
 

@@ -27,6 +27,20 @@ def test_every_tool_has_help_with_an_example_that_it_accepts(vitrine):
             assert "no file or stored binary" in vitrine.refusal(*example)
 
 
+def test_a_long_option_stands_apart_from_its_meaning(vitrine):
+    assert re.search(r"--transcript TRANSCRIPT\s+Write", vitrine.text("triage", "--help"))
+
+
+def test_the_readme_lists_every_page_of_the_manual():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)\)", (ROOT / "README.md").read_text()))
+    assert linked == {page.name for page in (ROOT / "docs").glob("*.md")}
+
+
+def test_an_option_that_can_have_no_effect_is_refused(vitrine, tour):
+    assert "leave the base out" in vitrine.refusal("open", tour, "--base", "0x1000", status=2)
+    assert "at least 1" in vitrine.refusal("call_graph", tour, "main", "--depth", 0, status=2)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -142,3 +142,11 @@ def test_pages_add_up_to_the_whole_list(vitrine, tour, key, command):
     assert first[key] + rest[key] == whole[key]
     assert first["total"] == len(whole[key]) and "next_offset" not in rest
     assert "Continue with --offset 2" in vitrine.text(*command, "--limit", 2)
+
+
+@pytest.mark.parametrize("question", [["functions"], ["xrefs", "0x0"]])
+def test_an_answer_about_code_that_was_not_read_says_so(vitrine, tmp_path, question):
+    (path := tmp_path / "notes").write_text("only some words")
+    tool, *target = question
+    assert "no program (text)" in vitrine.text(tool, path, *target)
+    assert "not a supported processor" in vitrine.text(tool, path, *target, "--arch", "mips")

@@ -106,6 +106,15 @@ def test_the_transcript_has_each_call_and_can_be_replayed(vitrine, triage, examp
     assert "cannot write" in vitrine.refusal("triage", example, "--transcript", tmp_path)
 
 
+def test_a_transcript_replaces_only_another_transcript(vitrine, triage, example, tmp_path):
+    (sample := tmp_path / "sample").write_bytes(example.read_bytes())
+    assert "is no transcript" in vitrine.refusal("triage", sample, "--transcript", sample)
+    assert sample.read_bytes() == example.read_bytes()
+    (path := tmp_path / "steps.jsonl").write_text('{"step":99}\n')
+    triage(sample, "--transcript", path)
+    assert path.read_text().startswith('{"step":1,')
+
+
 def test_the_report_is_kept_and_people_get_it_defanged(vitrine, triage, example):
     report = triage(example)
     assert vitrine.ask("report", example.name, "--fresh") == report

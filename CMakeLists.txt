@@ -26,7 +26,8 @@ if(VITRINE_SANITIZE)
   set(CMAKE_C_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer")
   add_compile_definitions(VITRINE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
+  # Tests start thousands of short processes, and with static runtimes each starts and ends sooner.
+  add_link_options(-fsanitize=address,undefined -static-libasan -static-libubsan)
 endif()
 
 find_package(PkgConfig REQUIRED)

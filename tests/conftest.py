@@ -1,5 +1,8 @@
 """Fixtures for every test."""
 
+import os
+from pathlib import Path
+
 import pytest
 from support import ROOT
 from support.product import Vitrine
@@ -8,7 +11,13 @@ from support.toolchain import Toolchain
 
 @pytest.fixture(scope="session")
 def toolchain(tmp_path_factory):
-    return Toolchain(tmp_path_factory.mktemp("specimens"))
+    """./check names a folder for both of its test runs. Otherwise each run has its own."""
+    run_folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        run_folder = run_folder.parent
+    folder = Path(os.environ.get("VITRINE_SPECIMENS") or run_folder / "specimens")
+    folder.mkdir(exist_ok=True)
+    return Toolchain(folder)
 
 
 @pytest.fixture

@@ -1,8 +1,12 @@
 """Compiles the project's own specimens for each processor and system."""
 
+import fcntl
 import hashlib
+import os
 import subprocess
 from pathlib import Path
+
+from support.engine import strip
 
 BARE = ["-nostdlib", "-fuse-ld=lld", "-Wno-unused-command-line-argument"]
 
@@ -27,17 +31,35 @@ COMPILERS = {
 
 
 class Toolchain:
+    """Several test processes share the folder, so what it holds must not be changed."""
+
     def __init__(self, folder):
         self.folder = folder
+
+    def once(self, name, make):
+        """The path of a file, which the first process to ask has `make` write."""
+        path = self.folder / name
+        with open(f"{path}.made", "a") as record:
+            fcntl.flock(record, fcntl.LOCK_EX)
+            if not record.seek(0, os.SEEK_END):
+                make(path)
+                record.write("yes")
+        return path
 
     def build(self, source, target="elf-x86_64", *flags):
         """The path of the program. `source` is a Path, or C as text. Equal builds are made once."""
         key = hashlib.sha256(repr((source, target, flags)).encode()).hexdigest()[:10]
-        stem = source.stem if isinstance(source, Path) else "specimen"
-        output = self.folder / f"{stem}-{key}{'.exe' if target.startswith('pe') else ''}"
-        if not output.exists():
-            if not isinstance(source, Path):
-                text, source = source, self.folder / f"{key}.c"
-                source.write_text(text)
-            subprocess.run([*COMPILERS[target], source, *flags, "-o", output], check=True)
-        return output
+        is_file = isinstance(source, Path)
+
+        def compile_to(output):
+            path = source if is_file else self.folder / f"{key}.c"
+            if not is_file:
+                path.write_text(source)
+            subprocess.run([*COMPILERS[target], path, *flags, "-o", output], check=True)
+
+        stem = source.stem if is_file else "specimen"
+        return self.once(f"{stem}-{key}{'.exe' if target.startswith('pe') else ''}", compile_to)
+
+    def strip(self, program):
+        """The path of a stripped copy of a program from `build`."""
+        return self.once(f"{program.name}.stripped", lambda _: strip(program, self.folder))

@@ -29,7 +29,7 @@ class Build:
     def __init__(self, toolchain, target, flags):
         self.path = toolchain.build(SHAPES, target, *flags)
         self.flags, self.symbols = flags, symbols_of(self.path)
-        self.stripped = strip(self.path, toolchain.folder)
+        self.stripped = toolchain.strip(self.path)
         self.program = analyse(self.stripped)
 
     def function(self, name):

@@ -3,7 +3,9 @@
 VITRINE_LIFTER_TRIALS sets the random states for each form; `pytest -s` shows the share covered.
 """
 
+import functools
 import os
+import pickle
 import random
 import re
 import subprocess
@@ -44,6 +46,8 @@ UNRELIABLE = re.compile(
     r"undefined|^(data16|addr32|rep|lock|[c-gs]s|\.|j|retw? N|p?h(add|sub))"
     r"|^(bswap|sh[lr]d) (r16|sp|WORD)"
 )
+# An AArch64 register's number, a decimal immediate, or a branch's target.
+CHOICE = re.compile(r"(?<=\b[xw])\d+\b|(?<=#)\d+\b(?!\.)|(?<=\s)[0-9a-f]{4,}(?= $)")
 
 
 def machine_for(arch, names):
@@ -66,17 +70,17 @@ def form_of(text):
 
 def real_forms(arch):
     """Each form's encodings, with how often they occur."""
-    forms = defaultdict(Counter)
+    forms, cached_form_of = defaultdict(Counter), functools.cache(form_of)
     for library in LIBRARIES:
         ask = [*COMPILERS[f"elf-{arch}"], f"-print-file-name={library}"]
         command = ["objdump", "-d", "--insn-width=16", subprocess.check_output(ask).strip()]
         listing = subprocess.check_output(command + ["-Mintel"] * (arch != "aarch64"), text=True)
-        lines = Counter(
-            re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+?) *\t([^<#\n]*(?:#\S[^<\n]*)?)", listing, re.M)
-        )
+        # With the commonest numbers made equal, few distinct texts are left for `form_of`.
+        listing = re.sub(r"0x[0-9a-f]+", "0x1", re.sub(r" <.*", " <", listing))
+        lines = Counter(re.findall(r":\t([0-9a-f ]+)\t([^<#\n]*(?:#\S[^<\n]*)?)", listing))
         for (encoding, text), count in lines.items():
             code = bytes.fromhex(encoding)[:: -1 if arch == "aarch64" else 1]
-            forms[form_of(" ".join(text.split()))][code] += count
+            forms[cached_form_of(" ".join(CHOICE.sub("0", text).split()))][code] += count
     return forms
 
 
@@ -148,10 +152,13 @@ class Comparison:
 
 
 @pytest.mark.parametrize("arch", ["x86", "x86_64", "aarch64"])
-def test_instructions_of_real_libraries_do_what_unicorn_does(arch):
+def test_instructions_of_real_libraries_do_what_unicorn_does(toolchain, arch):
     comparison, forms, instructions = Comparison(arch), Counter(), Counter()
+    saved = toolchain.once(
+        f"forms-{arch}", lambda path: path.write_bytes(pickle.dumps(real_forms(arch)))
+    )
     with closing(comparison.lifter):
-        for form, encodings in sorted(real_forms(arch).items()):
+        for form, encodings in sorted(pickle.loads(saved.read_bytes()).items()):
             chosen = comparison.rng.choices(sorted(encodings), k=TRIALS)
             outcome = min(comparison.run(form, code) for code in chosen)
             forms[outcome] += 1

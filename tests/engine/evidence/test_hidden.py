@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support.engine import strip, symbols_of
+from support.engine import symbols_of
 
 URL, OTHER_URL = "https://relay.example.invalid/v2/hello", "http://second.example.invalid/a"
 PATH = "/var/tmp/example-notes.db"
@@ -68,7 +68,7 @@ def test_a_url_is_found_exactly_with_its_decoder(vitrine, toolchain, target, lev
     rng = random.Random(f"{target}{level}{inlined}")
     key, terminator = rng.choice([rng.randrange(1, 256), *b"Ze/"]), rng.choice([b"", b"\0"])
     program = toolchain.build(source(key, terminator, inlined), target, f"-O{level}")
-    truth, bare = symbols_of(program), strip(program, program.parent)
+    truth, bare = symbols_of(program), toolchain.strip(program)
     found = {s["text"]: s for s in vitrine.ask("decode", bare)["strings"]}
     assert {URL, OTHER_URL} <= set(found) <= {URL, OTHER_URL, PATH}
     assert (found[URL]["addr"], found[URL]["key"]) == (hex(truth["url"]), f"{key:02x}")

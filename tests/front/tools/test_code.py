@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from support import ROOT
-from support.engine import strip, symbols_of
+from support.engine import symbols_of
 
 TARGETS = ["elf-x86_64", "elf-x86", "elf-aarch64", "pe-x86_64", "pe-x86"]
 
@@ -19,8 +19,8 @@ def names(items):
     return [item["name"] for item in items]
 
 
-def test_functions_are_found_by_what_they_call_and_use(vitrine, program):
-    bare, truth = strip(program, program.parent), symbols_of(program)
+def test_functions_are_found_by_what_they_call_and_use(vitrine, toolchain, program):
+    bare, truth = toolchain.strip(program), symbols_of(program)
     for option, value, name in [
         ("--calls", "getenv", "read_setting"),
         ("--calls", "syst*", "announce"),

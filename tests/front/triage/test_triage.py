@@ -8,7 +8,7 @@ import shutil
 import jsonschema
 import pytest
 from support import ROOT
-from support.engine import strip, symbols_of
+from support.engine import symbols_of
 
 URL = "https://updates.example.invalid/check-in"
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
@@ -47,7 +47,7 @@ def techniques(report):
 @pytest.mark.parametrize("target", ["elf-x86_64", "elf-aarch64", "pe-x86"])
 def test_the_example_is_suspicious_with_its_url_and_its_routine(vitrine, triage, toolchain, target):
     program = toolchain.build(ROOT / "examples/hidden_url.c", target, "-O1")
-    report, truth = triage(strip(program, program.parent)), symbols_of(program)
+    report, truth = triage(toolchain.strip(program)), symbols_of(program)
     assert report["verdict"] == "suspicious"
     [decoding] = [b for b in report["behaviors"] if b["attack"] == ["T1140"]]
     data, routine = decoding["evidence"]

@@ -44,9 +44,9 @@ struct Type {
     bool is_word;      /* As wide as a pointer on every system: size_t, or long outside Windows. */
     bool is_variadic;
     bool pops_arguments; /* A stdcall function. */
-    const char *name;    /* What to print, such as "DWORD" or "struct stat"; NULL to spell it out. */
-    const Type *target;  /* What it points to, its element, or its result. */
-    uint32_t count;      /* Of elements or members. */
+    const char *name;   /* What to print, such as "DWORD" or "struct stat"; NULL to spell it out. */
+    const Type *target; /* What it points to, its element, or its result. */
+    uint32_t count;     /* Of elements or members. */
     const Member *members; /* Fields are in order, and do not overlap. */
     const ConstantSet *constants;
 };

@@ -22,7 +22,10 @@ static Bytes bytes_at(Request *request, const Target *target, uint64_t size) {
 }
 
 static bool read_string(Request *request, const Target *target, uint64_t limit) {
-    FoundString string = target->is_in_file ? string_measure(request->image, target->offset, limit)
+    /* What follows a segment in the file does not follow it in memory. */
+    uint64_t room = limit;
+    if (target->is_mapped) room = MIN(room, image_bytes_at(request->image, target->address).size);
+    FoundString string = target->is_in_file ? string_measure(request->image, target->offset, room)
                                             : (FoundString){0};
     if (!string.size && bytes_at(request, target, 1).data[0])
         return error_set(&request->error, "no text starts there; read it as bytes, or try decode");

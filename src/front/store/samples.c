@@ -1,13 +1,13 @@
 /* The copies of samples. A file is hashed as it is copied, so the copy has the hash in its name
  * even if the original changes meanwhile. A file whose stamp is known is not read again. */
-#define OPENSSL_API_COMPAT                                                                         \
-    10101 /* EVP spends milliseconds on loading providers, on each start.                          \
-           */
+/* EVP, the newer interface, spends milliseconds on loading providers at each start. */
+#define OPENSSL_API_COMPAT 10101
 
 #include <errno.h>
 #include <inttypes.h>
 #include <openssl/md5.h>
 #include <openssl/sha.h>
+#include <stdio.h>
 
 #include "base/escape.h"
 #include "front/store/binaries.h"
@@ -63,8 +63,13 @@ static bool copy_and_hash(Incoming *file, Draft *draft, const char **sha256) {
            cannot_copy(file);
 }
 
+static const char *last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 static bool record(Incoming *file, const char *origin, const char *sha256) {
-    const char *slash = strrchr(file->path, '/'), *name = slash ? slash + 1 : file->path;
+    const char *name = last_part(file->path);
     const Query queries[] = {
         {"INSERT OR IGNORE INTO binaries (sha256, name, size, opened) "
          "VALUES (?1, ?2, ?3, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))",
@@ -108,6 +113,8 @@ bool store_import(Store *store, const char *path, uint64_t max_size, Binary *bin
     Incoming file = {.store = store, .path = path, .error = error};
     file.descriptor = os_open_regular(path, &file.state, error);
     bool is_imported = file.descriptor >= 0 && import(&file, max_size, binary);
+    /* The same bytes may be stored under another name, which the user would not recognise. */
+    if (is_imported) snprintf(binary->name, sizeof binary->name, "%s", last_part(path));
     os_close(file.descriptor);
     arena_free(&file.arena);
     return is_imported;

@@ -25,9 +25,9 @@ static void note_unread(Triage *triage, const char *reason) {
 }
 
 static void put_identity(Triage *triage, const json_t *info) {
-    static const char *const texts[] = {"name",        "sha256", "sha1", "md5",
-                                        "description", "format", "arch"};
+    static const char *const texts[] = {"sha256", "sha1", "md5", "description", "format", "arch"};
     json_t *report = triage->investigation.report;
+    put_text(report, "name", triage->investigation.call->binary.name);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         put_text(report, texts[i], field_text(info, texts[i]));
     put_number(report, "size", triage->investigation.call->binary.size);

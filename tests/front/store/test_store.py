@@ -30,6 +30,13 @@ def test_a_binary_is_found_by_name_hash_or_former_path(vitrine, tour, tmp_path):
     assert 'did you mean "visitor"' in vitrine.refusal("info", "vistor")
 
 
+def test_an_answer_names_the_file_that_was_asked_about(vitrine, tour, tmp_path):
+    for name in ("first", "twin"):
+        path = shutil.copy(tour, tmp_path / name)
+        assert vitrine.ask("info", path)["name"] == vitrine.ask("triage", path)["name"] == name
+    assert vitrine.ask("binaries")["total"] == 1
+
+
 def test_a_changed_file_is_read_again_and_its_name_becomes_ambiguous(vitrine, tmp_path):
     path, hashes = tmp_path / "note", []
     for text in ("first text", "other text"):

@@ -37,6 +37,12 @@ def test_dense_sections_are_flagged(vitrine, toolchain):
     }
 
 
+def test_a_string_in_memory_ends_with_its_segment(vitrine, toolchain):
+    program = toolchain.build('char last[8] = "unending"; int main(void) {}')
+    assert b"unendingGCC" in program.read_bytes()
+    assert vitrine.ask("read", program, "last", "--type", "string")["text"] == "unending"
+
+
 def test_read_gives_bytes_text_and_numbers(vitrine, tour):
     def values(target, kind, count):
         return vitrine.ask("read", tour, target, "--type", kind, "--count", count)["values"]

@@ -1,6 +1,7 @@
 """Drives the engine's probe programs, and the tools that their answers are compared with."""
 
 import json
+import re
 import subprocess
 from collections import defaultdict
 from types import SimpleNamespace
@@ -52,10 +53,12 @@ def tool_for(path, name):
 
 def symbols_of(path):
     """Addresses by name, as nm has them, without the underscore that some systems add."""
-    has_prefix = load_image(path).format == "macho" or "pei-i386" in output("objdump", "-f", path)
-    rows = (
-        line.split() for line in output(tool_for(path, "nm"), "--defined-only", path).splitlines()
-    )
+    if load_image(path).format == "macho":
+        nm, has_prefix = ["llvm-nm"], True
+    else:  # Told the format, nm does not load LLVM's plug-in, which takes ten times as long.
+        form = re.search(r"file format (\S+)", output("objdump", "-f", path))[1]
+        nm, has_prefix = ["nm", f"--target={form}"], form == "pei-i386"
+    rows = (line.split() for line in output(*nm, "--defined-only", path).splitlines())
     return {
         row[2].removeprefix("_") if has_prefix else row[2]: int(row[0], 16)
         for row in rows

@@ -130,6 +130,8 @@ class Comparison:
             }
         if re.match(r"i?div", form):  # Or the quotient seldom fits.
             state[general[2]] %= 2
+        if re.search(r"cmpxchg .*r32", form):  # On success Unicorn, unlike a processor, cuts rax.
+            state[general[0]] %= 2**32
         return state
 
     def run(self, form, code):

@@ -14,6 +14,10 @@ target_link_libraries(engine PRIVATE ${CRYPTO_ARCHIVE})
 vitrine_embed(engine file_signatures data/file-signatures.tsv)
 vitrine_embed(engine ordinal_names data/ordinals.tsv)
 vitrine_embed(engine no_return_names data/no-return.tsv)
+foreach(name types libc compiler posix-types posix windows-constants windows-types windows)
+  string(REPLACE "-" "_" symbol api_${name})
+  vitrine_embed(engine ${symbol} data/api/${name}.api)
+endforeach()
 
 # libc++abi's demangler has no limits of its own, and a short name can expand without end. So its
 # allocations and copies are redirected to runtime/demangle.c, which holds them to a budget.

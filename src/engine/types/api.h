@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/format/image.h"
-#include "engine/types/type.h"
+#include "engine/types/scope.h"
 
 typedef struct Api Api;
 
@@ -17,5 +17,12 @@ typedef struct {
  * may read them. */
 const Api *api_load(Arena *arena, const Image *image);
 
-/* By the name of an import or a symbol; NULL if it is not known. */
+/* By the name of an import or a symbol; NULL if it is not known. The result has the plain name:
+ * "sscanf" for __isoc99_sscanf, "Sleep" for _Sleep@4, "NtClose" for ZwClose. */
 const ApiFunction *api_function(const Api *api, const char *name);
+
+/* Every function, type and constant, for searching and for declarations that build on them. */
+const Scope *api_scope(const Api *api);
+
+/* What is wrong in data/api/, or NULL. A declaration with a mistake is left out. */
+const char *api_mistake(const Api *api);

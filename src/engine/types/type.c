@@ -53,18 +53,41 @@ const Member *type_member_at(const Type *type, uint64_t offset) {
     return NULL;
 }
 
+static const char *spell_parameters(Arena *arena, const Type *function) {
+    Text list = {arena};
+    for (uint32_t i = 0; i < function->count; i++) {
+        const Member *parameter = &function->members[i];
+        if (i) text_add(&list, ", ");
+        type_declare_fully(&list, parameter->type, parameter->name ? parameter->name : "");
+    }
+    if (function->is_variadic) text_add(&list, function->count ? ", ..." : "...");
+    return list.length ? list.data : "void";
+}
+
 /* C declarations read from the name outwards, so each layer wraps what the last one made. */
-void type_declare(Text *out, const Type *type, const char *name) {
+static void spell(Text *out, const Type *type, const char *name, bool with_parameters) {
     for (; !type->name && type->target; type = type->target) {
         if (type->kind == TYPE_POINTER) {
             name = arena_format(out->arena, "*%s", name);
             continue;
         }
         if (name[0] == '*') name = arena_format(out->arena, "(%s)", name);
-        name = type->kind == TYPE_ARRAY ? arena_format(out->arena, "%s[%u]", name, type->count)
-                                        : arena_format(out->arena, "%s()", name);
+        if (type->kind == TYPE_ARRAY) {
+            name = arena_format(out->arena, "%s[%u]", name, type->count);
+        } else {
+            const char *parameters = with_parameters ? spell_parameters(out->arena, type) : "";
+            name = arena_format(out->arena, "%s(%s)", name, parameters);
+        }
     }
     text_add(out, type->name ? type->name : "void");
     if (name[0]) text_add_char(out, ' ');
     text_add(out, name);
+}
+
+void type_declare(Text *out, const Type *type, const char *name) {
+    spell(out, type, name, false);
+}
+
+void type_declare_fully(Text *out, const Type *type, const char *name) {
+    spell(out, type, name, true);
 }

@@ -47,8 +47,11 @@ struct Type {
     const char *name;   /* What to print, such as "DWORD" or "struct stat"; NULL to spell it out. */
     const Type *target; /* What it points to, its element, or its result. */
     uint32_t count;     /* Of elements or members. */
-    const Member *members; /* Fields are in order, and do not overlap. */
-    const ConstantSet *constants;
+    const Member *members;        /* Fields are in order, and do not overlap. */
+    const ConstantSet *constants; /* Their values are cut to this type's size. */
+    uint8_t register_arguments;   /* On x86: 2 for a fastcall function, 1 for a thiscall one. */
+    uint8_t alignment;            /* Of a declared struct. */
+    uint8_t nesting;              /* How many declared structs and arrays lie one inside another. */
 };
 
 extern const Type type_void, type_bool, type_char;
@@ -75,3 +78,5 @@ const Member *type_member_at(const Type *type, uint64_t offset);
 
 /* Appends a declaration such as "char *name[4]". An empty name gives the type alone. */
 void type_declare(Text *out, const Type *type, const char *name);
+/* The same with every function's parameters: "int atexit(void (*handler)(void))". */
+void type_declare_fully(Text *out, const Type *type, const char *name);

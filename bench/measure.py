@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+BUILD = Path(__file__).resolve().parents[1] / "build"
 PROGRAM_MAGICS = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe")
 
 
@@ -25,7 +26,7 @@ class Run:
 def argument_parser(description: str | None, files_help: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=files_help)
-    default = Path(__file__).resolve().parents[1] / "build/vitrine"
+    default = BUILD / "vitrine"
     parser.add_argument("--program", type=Path, default=default, help="the vitrine to measure")
     return parser
 

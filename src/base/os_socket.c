@@ -43,3 +43,12 @@ Transfer os_send(int socket, const void *data, size_t size, uint64_t deadline) {
 Transfer os_receive(int socket, void *buffer, size_t size, uint64_t deadline) {
     return transfer(socket, buffer, size, deadline, false);
 }
+
+bool os_await_input(int descriptor, uint64_t deadline) {
+    struct pollfd wanted = {.fd = descriptor, .events = POLLIN};
+    for (uint64_t now = os_now();; now = os_now()) {
+        if (poll(&wanted, 1, now < deadline ? (int)MIN(deadline - now, INT_MAX) : 0) > 0)
+            return true;
+        if (os_now() >= deadline) return false;
+    }
+}

@@ -1,8 +1,8 @@
 #include "base/os_thread.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "base/vec.h"
 
@@ -44,4 +44,25 @@ void os_parallel_for(unsigned threads, uint32_t count, ParallelWork *work, void 
     pthread_attr_destroy(&attributes);
     take_work(&loop);
     while (started) pthread_join(others[--started], NULL);
+}
+
+bool os_thread_detach(void *(*run)(void *argument), void *argument) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, argument) != 0) return false;
+    pthread_detach(thread);
+    return true;
+}
+
+static struct timespec time_of(uint64_t milliseconds) {
+    return (struct timespec){(time_t)(milliseconds / 1000), (long)(milliseconds % 1000) * 1000000};
+}
+
+void os_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline) {
+    struct timespec end = time_of(deadline);
+    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &end);
+}
+
+void os_sleep(unsigned milliseconds) {
+    struct timespec span = time_of(milliseconds);
+    nanosleep(&span, NULL);
 }

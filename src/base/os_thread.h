@@ -1,6 +1,8 @@
 /* Spreading independent pieces of work over the cores. */
 #pragma once
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { OS_MAX_THREADS = 16 };
@@ -12,3 +14,9 @@ unsigned os_core_count(void);
  * `thread` is below `threads`, and lets a caller keep scratch memory for each thread. */
 typedef void ParallelWork(void *context, uint32_t index, unsigned thread);
 void os_parallel_for(unsigned threads, uint32_t count, ParallelWork *work, void *context);
+
+/* Starts a thread that nobody joins. */
+bool os_thread_detach(void *(*run)(void *argument), void *argument);
+/* Waits for a condition, with its lock held, at most until a time on the clock of os_now. */
+void os_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline);
+void os_sleep(unsigned milliseconds);

@@ -16,6 +16,10 @@ typedef struct {
 /* Fills in the result, or else the error. */
 bool request_answer(Request *request, const char *method);
 
+/* Tells the caller how far a long answer has come, in any unit. Any thread may call it, as often as
+ * it likes: only some calls a second are passed on. */
+void request_progress(uint64_t done, uint64_t total);
+
 typedef bool Handler(Request *request);
 
 Handler answer_load, answer_identify, answer_analyse, answer_info, answer_functions,

@@ -1,16 +1,18 @@
 /* vitrine: runs one tool and prints its answer, or serves MCP. It exits with 0 on success, 1 on a
  * failure, and 2 on wrong usage. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/os_socket.h"
 #include "front/cli/command_line.h"
 #include "front/cli/help.h"
 #include "front/mcp/stdio.h"
 #include "front/tools/call.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, METER_DELAY_MILLISECONDS = 500 };
 
 static bool print(const char *text, Error *error) {
     return (fputs(text, stdout) != EOF && fflush(stdout) == 0) ||
@@ -32,10 +34,31 @@ static bool wants_colour(void) {
            !(terminal && text_equal(terminal, "dumb"));
 }
 
+typedef struct {
+    Watch *watch;
+    const char *tool;
+    uint64_t first_time;
+    bool is_shown;
+} Meter;
+
+static void show_progress(void *context) {
+    Meter *meter = context;
+    Progress progress = watch_progress(meter->watch);
+    if (!progress.total || os_now() < meter->first_time) return;
+    fprintf(stderr, "\r%s: %" PRIu64 " of %" PRIu64 "\033[K", meter->tool, progress.done,
+            progress.total);
+    meter->is_shown = true;
+}
+
 static bool run_tool(const CommandLine *line, Backend *backend, Arena *arena, Error *error) {
-    Caller user = {backend, .is_user = true};
+    Watch watch = watch_new(line->settings.timeout);
+    Meter meter = {&watch, line->tool->name, os_now() + METER_DELAY_MILLISECONDS};
+    if (isatty(STDERR_FILENO)) watch.on_tick = show_progress;
+    watch.context = &meter;
+    Caller user = {backend, .is_user = true, .watch = &watch};
     Call call;
     bool succeeded = call_run(&call, &user, line->tool, line->arguments);
+    if (meter.is_shown) fputs("\r\033[K", stderr);
     if (!succeeded) {
         *error = call.error;
     } else if (line->wants_json) {

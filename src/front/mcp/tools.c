@@ -27,8 +27,11 @@ void mcp_list_tools(json_t *result) {
 /* Renders the answer or the error, and gives the limit that applied. */
 static bool answer(const Caller *caller, const Tool *tool, const json_t *arguments, Page *page,
                    uint64_t *limit) {
+    Watch watch = watch_new(caller->backend->settings->timeout);
+    Caller watched = *caller;
+    watched.watch = &watch;
     Call call;
-    bool succeeded = call_run(&call, caller, tool, arguments);
+    bool succeeded = call_run(&call, &watched, tool, arguments);
     *page = page_new(page->arena, false, true);
     if (succeeded) {
         call_render(&call, page);

@@ -2,16 +2,18 @@
  * that holds its seat, outside the lock. */
 #include "front/pool/pool.h"
 
-#include <pthread.h>
-
+#include "base/os_socket.h"
+#include "base/os_thread.h"
 #include "front/pool/worker.h"
 
-enum { SEAT_COUNT = 8 };
+/* Seats beyond the resident ones are for calls that would otherwise wait for other binaries. */
+enum { RESIDENT_COUNT = 8, SEAT_COUNT = 64 };
 
 typedef struct {
     Binary binary; /* Whose seat it is. Changes under the lock. */
     bool is_held;
-    uint64_t last_use;
+    uint64_t last_use; /* In the pool's count of uses; 0 if it has no worker. */
+    uint64_t idle_since;
     Worker *worker;
 } Seat;
 
@@ -46,10 +48,20 @@ static Seat *seat_of(Pool *pool, const Binary *binary) {
     return NULL;
 }
 
-static Seat *longest_idle_seat(Pool *pool) {
+/* How many workers have been used more recently than this seat's, or are in use. */
+static unsigned count_newer(const Pool *pool, const Seat *seat) {
+    unsigned count = 0;
+    for (const Seat *other = pool->seats; other < pool->seats + SEAT_COUNT; other++) {
+        count += other->is_held || other->last_use > seat->last_use;
+    }
+    return count;
+}
+
+static Seat *longest_idle_seat(Pool *pool, bool needs_worker) {
     Seat *oldest = NULL;
     for (Seat *seat = pool->seats; seat < pool->seats + SEAT_COUNT; seat++) {
-        if (!seat->is_held && (!oldest || seat->last_use < oldest->last_use)) oldest = seat;
+        if (seat->is_held || (needs_worker && !seat->worker)) continue;
+        if (!oldest || seat->last_use < oldest->last_use) oldest = seat;
     }
     return oldest;
 }
@@ -66,14 +78,18 @@ static void vacate(Seat *seat) {
 }
 
 /* Waits for the binary's seat, or for any. A worker in it is ready for that binary. */
-static Seat *hold_seat(Pool *pool, const Binary *binary) {
-    pthread_mutex_lock(&pool->lock);
+static Seat *hold_seat(Pool *pool, const Binary *binary, Watch *watch, Error *error) {
     Seat *seat;
     for (;;) {
+        if (!watch_allows(watch, error)) return NULL;
+        pthread_mutex_lock(&pool->lock);
         seat = seat_of(pool, binary);
-        if (!seat) seat = longest_idle_seat(pool);
-        if (seat && !seat->is_held) break;
-        pthread_cond_wait(&pool->seat_released, &pool->lock);
+        if (!seat) seat = longest_idle_seat(pool, false);
+        bool is_free = seat && !seat->is_held;
+        watch_set_queued(watch, !is_free);
+        if (is_free) break;
+        os_wait_until(&pool->seat_released, &pool->lock, os_now() + WATCH_TICK_MILLISECONDS);
+        pthread_mutex_unlock(&pool->lock);
     }
     bool is_same = is_read_alike(&seat->binary, binary);
     seat->is_held = true;
@@ -87,26 +103,45 @@ static void release_seat(Pool *pool, Seat *seat) {
     pthread_mutex_lock(&pool->lock);
     seat->is_held = false;
     seat->last_use = seat->worker ? ++pool->use_count : 0;
+    seat->idle_since = os_now();
     pthread_cond_broadcast(&pool->seat_released);
     pthread_mutex_unlock(&pool->lock);
 }
 
+void pool_evict_idle(Pool *pool, uint64_t milliseconds, unsigned spared) {
+    for (;;) {
+        pthread_mutex_lock(&pool->lock);
+        Seat *seat = longest_idle_seat(pool, true);
+        bool must_go = seat && os_now() - seat->idle_since >= milliseconds &&
+                       count_newer(pool, seat) >= spared;
+        if (must_go) seat->is_held = true;
+        pthread_mutex_unlock(&pool->lock);
+        if (!must_go) return;
+        vacate(seat);
+        release_seat(pool, seat);
+    }
+}
+
 json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const json_t *arguments,
-                 Error *error) {
-    Seat *seat = hold_seat(pool, binary);
-    if (!seat->worker) seat->worker = worker_start(pool->settings, pool->store, binary, error);
-    json_t *result = seat->worker ? worker_ask(seat->worker, method, arguments, error) : NULL;
+                 Watch *watch, Error *error) {
+    Seat *seat = hold_seat(pool, binary, watch, error);
+    if (!seat) return NULL;
+    if (!seat->worker) {
+        pool_evict_idle(pool, 0, RESIDENT_COUNT);
+        seat->worker = worker_start(pool->settings, pool->store, binary, watch, error);
+    }
+    json_t *result =
+        seat->worker ? worker_ask(seat->worker, method, arguments, watch, error) : NULL;
     if (seat->worker && !worker_is_alive(seat->worker)) vacate(seat);
     release_seat(pool, seat);
+    pool_evict_idle(pool, 0, RESIDENT_COUNT);
     return result;
 }
 
-void pool_evict(Pool *pool, const Binary *binary) {
-    pthread_mutex_lock(&pool->lock);
-    bool is_seated = seat_of(pool, binary) != NULL;
-    pthread_mutex_unlock(&pool->lock);
-    if (!is_seated) return;
-    Seat *seat = hold_seat(pool, binary);
+bool pool_evict(Pool *pool, const Binary *binary, Watch *watch, Error *error) {
+    Seat *seat = hold_seat(pool, binary, watch, error);
+    if (!seat) return false;
     vacate(seat);
     release_seat(pool, seat);
+    return true;
 }

@@ -49,15 +49,18 @@ static const char *cause_of_death(const ProcessEnd *end, Arena *arena) {
     return arena_format(arena, "exit status %d", end->exit_status);
 }
 
-static void give_up(Worker *worker, Transfer outcome, const char *method, Error *error) {
+static void give_up(Worker *worker, Transfer outcome, const char *method, Watch *watch,
+                    Error *error) {
     ProcessEnd end = os_process_end(worker->process);
     worker->process = NULL;
     pass_on_last_words(worker, end.last_words);
-    if (outcome == TRANSFER_LATE) {
+    if (outcome == TRANSFER_LATE && watch_stop_reason(watch)) {
+        error_set(error, "%s", watch_stop_reason(watch));
+    } else if (outcome == TRANSFER_LATE) {
         error_set(error,
-                  "the worker hung: no answer to \"%s\" on %s in %" PRIu64 " s, so it was stopped; "
-                  "try the fast profile, or raise --timeout",
-                  method, worker->binary_name, worker->settings->timeout);
+                  "the worker hung or needs longer: no answer to \"%s\" on %s within the budget of "
+                  "%" PRIu64 " s, so it was stopped; try the fast profile, or raise --timeout",
+                  method, worker->binary_name, watch->budget);
     } else {
         error_set(error, "worker crashed during \"%s\" on %s (%s); other calls may still work",
                   method, worker->binary_name,
@@ -66,13 +69,28 @@ static void give_up(Worker *worker, Transfer outcome, const char *method, Error 
     }
 }
 
+/* Passes reports of progress on, until the reply comes. TRANSFER_LATE if the watch objects. */
+static Transfer await_reply(Worker *worker, json_t **reply, Watch *watch) {
+    for (Error objection;;) {
+        if (os_await_input(worker->channel, os_now() + WATCH_TICK_MILLISECONDS)) {
+            Transfer outcome = protocol_receive(worker->channel, reply, watch->deadline);
+            const json_t *progress = json_object_get(*reply, "progress");
+            if (!progress) return outcome;
+            watch_advance(watch, field_number(progress, "done"), field_number(progress, "total"));
+            json_decref(*reply);
+            *reply = NULL;
+        }
+        if (!watch_allows(watch, &objection)) return TRANSFER_LATE;
+    }
+}
+
 /* Sends the request, if there is one, and receives a reply. */
-static json_t *exchange(Worker *worker, const char *method, const json_t *request, Error *error) {
-    uint64_t seconds = worker->settings->timeout;
-    uint64_t deadline = seconds ? os_now() + 1000 * seconds : NO_DEADLINE;
+static json_t *exchange(Worker *worker, const char *method, const json_t *request, Watch *watch,
+                        Error *error) {
     json_t *reply = NULL;
-    Transfer outcome = request ? protocol_send(worker->channel, request, deadline) : TRANSFER_DONE;
-    if (outcome == TRANSFER_DONE) outcome = protocol_receive(worker->channel, &reply, deadline);
+    Transfer outcome =
+        request ? protocol_send(worker->channel, request, watch->deadline) : TRANSFER_DONE;
+    if (outcome == TRANSFER_DONE) outcome = await_reply(worker, &reply, watch);
     if (field_flag(reply, "saved") && worker->snapshot.descriptor >= 0) {
         os_draft_publish(&worker->snapshot, worker->snapshot_path);
         os_draft_end(&worker->snapshot);
@@ -83,15 +101,17 @@ static json_t *exchange(Worker *worker, const char *method, const json_t *reques
         error_set(error, "%s", field_text(reply, "error"));
         error->is_usage = field_flag(reply, "usage");
     } else if (!result) {
-        give_up(worker, outcome == TRANSFER_DONE ? TRANSFER_MALFORMED : outcome, method, error);
+        give_up(worker, outcome == TRANSFER_DONE ? TRANSFER_MALFORMED : outcome, method, watch,
+                error);
     }
     json_decref(reply);
     return result;
 }
 
-json_t *worker_ask(Worker *worker, const char *method, const json_t *arguments, Error *error) {
+json_t *worker_ask(Worker *worker, const char *method, const json_t *arguments, Watch *watch,
+                   Error *error) {
     json_t *request = json_pack("{sssO*}", "method", method, "arguments", arguments);
-    json_t *result = exchange(worker, method, request, error);
+    json_t *result = exchange(worker, method, request, watch, error);
     json_decref(request);
     return result;
 }
@@ -129,8 +149,8 @@ static bool launch(Worker *worker, Store *store, const Binary *binary, Error *er
     return worker_is_alive(worker);
 }
 
-static bool greet(Worker *worker, Error *error) {
-    json_t *greeting = exchange(worker, "start", NULL, error);
+static bool greet(Worker *worker, Watch *watch, Error *error) {
+    json_t *greeting = exchange(worker, "start", NULL, watch, error);
     if (!greeting) return false;
     bool is_ours = field_number(greeting, "protocol") == PROTOCOL_VERSION;
     json_decref(greeting);
@@ -138,29 +158,30 @@ static bool greet(Worker *worker, Error *error) {
                                 worker->settings->worker);
 }
 
-static bool load(Worker *worker, const Reading *reading, Error *error) {
+static bool load(Worker *worker, const Reading *reading, Watch *watch, Error *error) {
     json_t *options = json_object();
     put_text(options, "arch", reading->arch);
     put_text(options, "slice", reading->slice);
     put_text(options, "profile", reading->profile);
     put_address(options, "base", reading->base);
     put_count(options, "threads", worker->settings->threads);
-    json_t *result = worker_ask(worker, "load", options, error);
+    json_t *result = worker_ask(worker, "load", options, watch, error);
     bool is_loaded = result != NULL;
     json_decref(options);
     json_decref(result);
     return is_loaded;
 }
 
-Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Error *error) {
+Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Watch *watch,
+                     Error *error) {
     Arena arena = {0};
     Worker *worker = arena_new(&arena, Worker, 1);
     worker->arena = arena;
     worker->settings = settings;
     worker->binary_name = arena_format(&worker->arena, "%s", binary->name);
     worker->channel = worker->snapshot.descriptor = -1;
-    if (launch(worker, store, binary, error) && greet(worker, error) &&
-        load(worker, &binary->reading, error))
+    if (launch(worker, store, binary, error) && greet(worker, watch, error) &&
+        load(worker, &binary->reading, watch, error))
         return worker;
     worker_stop(worker);
     return NULL;

@@ -1,17 +1,21 @@
 /* One running worker, seen from the trusted side. One thread uses it at a time. */
 #pragma once
 
+#include "front/pool/watch.h"
 #include "front/settings.h"
 #include "front/store/store.h"
 
 typedef struct Worker Worker;
 
 /* Starts a worker, and has it load the binary. */
-Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Error *error);
+Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Watch *watch,
+                     Error *error);
 void worker_stop(Worker *worker);
 
-/* The result, which the caller owns and must not trust; or NULL. */
-json_t *worker_ask(Worker *worker, const char *method, const json_t *arguments, Error *error);
+/* The result, which the caller owns and must not trust; or NULL. A worker whose call is stopped,
+ * or runs out of time, is ended. */
+json_t *worker_ask(Worker *worker, const char *method, const json_t *arguments, Watch *watch,
+                   Error *error);
 /* False once it has crashed, hung or broken the protocol. */
 bool worker_is_alive(const Worker *worker);
 /* Whether an idle worker has ended by itself, as when the system is short of memory. */

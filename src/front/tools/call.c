@@ -57,11 +57,13 @@ static bool prepare_binary(Call *call) {
         return error_usage(&call->error, "base must be an address such as 0x8000, not \"%s\"",
                            base);
     if (field_flag(call->arguments, "fresh")) {
-        pool_evict(call->backend->pool, binary);
+        if (!pool_evict(call->backend->pool, binary, call->caller->watch, &call->error))
+            return false;
         store_drop_snapshots(call->backend->store, binary);
     }
     if (!has_changed && reading->base == old_base && *binary->description) return true;
-    json_t *identity = pool_ask(call->backend->pool, binary, "identify", NULL, &call->error);
+    json_t *identity =
+        pool_ask(call->backend->pool, binary, "identify", NULL, call->caller->watch, &call->error);
     if (!identity) return false;
     snprintf(binary->description, sizeof binary->description, "%s",
              field_text(identity, "description"));
@@ -74,7 +76,8 @@ bool call_ask_worker(Call *call, const char *method) {
     json_t *arguments = json_copy(call->arguments);
     json_object_del(arguments, "binary");
     json_decref(call->result);
-    call->result = pool_ask(call->backend->pool, &call->binary, method, arguments, &call->error);
+    call->result = pool_ask(call->backend->pool, &call->binary, method, arguments,
+                            call->caller->watch, &call->error);
     json_decref(arguments);
     return call->result != NULL;
 }

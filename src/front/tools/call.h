@@ -19,6 +19,8 @@ typedef struct {
     Backend *backend;
     /* The user at the command line, who may do anything; otherwise a model. */
     bool is_user;
+    /* Holds the call to its budget. A handler reports progress with watch_advance. */
+    Watch *watch;
 } Caller;
 
 struct Call {

@@ -9,7 +9,7 @@ static bool run(Call *call) {
                          "changed; the user can remove it with: vitrine delete %.12s",
                          call->binary.name, call->binary.sha256);
     }
-    pool_evict(backend->pool, &call->binary);
+    if (!pool_evict(backend->pool, &call->binary, call->caller->watch, &call->error)) return false;
     put_text(call->result, "name", call->binary.name);
     put_text(call->result, "sha256", call->binary.sha256);
     put_flag(call->result, "deleted", true);

@@ -12,7 +12,7 @@ enum { FILE_COUNT = 10, CALL_COUNT = 60 };
 
 typedef struct {
     const char *folder;
-    Caller caller;
+    Backend *backend;
     atomic_uint right_answers;
 } Crowd;
 
@@ -22,9 +22,10 @@ static void ask(void *context, uint32_t index, unsigned thread) {
     json_t *arguments = json_object();
     put_format(arguments, "binary", "%s/note number %u", crowd->folder, index / 2 % FILE_COUNT);
     put_flag(arguments, "fresh", index % 7 == 0);
+    Watch watch = watch_new(60);
+    Caller caller = {crowd->backend, .watch = &watch};
     Call call;
-    if (!call_run(&call, &crowd->caller, tool_named("strings"), arguments))
-        puts(call.error.message);
+    if (!call_run(&call, &caller, tool_named("strings"), arguments)) puts(call.error.message);
     crowd->right_answers +=
         field_is(field_item(call.result, "strings", 0), "text", call.binary.name);
     call_free(&call);
@@ -52,7 +53,7 @@ TEST(every_thread_gets_the_answer_for_its_own_binary) {
     Backend backend;
     Error error;
     assert_true(backend_start(&backend, &settings, &error));
-    Crowd crowd = {folder, {&backend}};
+    Crowd crowd = {folder, &backend};
     os_parallel_for(12, CALL_COUNT, ask, &crowd);
     backend_stop(&backend);
     remove_store(folder, &arena);

@@ -1,0 +1,61 @@
+#include "front/pool/watch.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/os_socket.h"
+#include "base/vec.h"
+
+Watch watch_new(uint64_t budget) {
+    return (Watch){budget, budget ? os_now() + 1000 * budget : NO_DEADLINE,
+                   .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+bool watch_allows(Watch *watch, Error *error) {
+    if (watch->on_tick) watch->on_tick(watch->context);
+    const char *reason = watch_stop_reason(watch);
+    if (reason) return error_set(error, "%s", reason);
+    return os_now() < watch->deadline ||
+           error_set(error, "the call has used its budget of %" PRIu64 " s; raise --timeout",
+                     watch->budget);
+}
+
+void watch_set_binary(Watch *watch, const char *sha256) {
+    pthread_mutex_lock(&watch->lock);
+    if (!*watch->progress.sha256)
+        snprintf(watch->progress.sha256, sizeof watch->progress.sha256, "%s", sha256);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void watch_set_queued(Watch *watch, bool is_queued) {
+    pthread_mutex_lock(&watch->lock);
+    watch->progress.is_queued = is_queued;
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void watch_advance(Watch *watch, uint64_t done, uint64_t total) {
+    pthread_mutex_lock(&watch->lock);
+    watch->progress.done = MIN(done, total);
+    watch->progress.total = total;
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void watch_stop(Watch *watch, const char *reason) {
+    pthread_mutex_lock(&watch->lock);
+    if (!watch->stop_reason) watch->stop_reason = reason;
+    pthread_mutex_unlock(&watch->lock);
+}
+
+const char *watch_stop_reason(Watch *watch) {
+    pthread_mutex_lock(&watch->lock);
+    const char *reason = watch->stop_reason;
+    pthread_mutex_unlock(&watch->lock);
+    return reason;
+}
+
+Progress watch_progress(Watch *watch) {
+    pthread_mutex_lock(&watch->lock);
+    Progress progress = watch->progress;
+    pthread_mutex_unlock(&watch->lock);
+    return progress;
+}

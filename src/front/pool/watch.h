@@ -1,0 +1,43 @@
+/* What links a call under way to those who wait for it: its budget, how far it has come, and a way
+ * to stop it. The calls that a tool makes in turn share their caller's watch. */
+#pragma once
+
+#include <pthread.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Whatever waits for long asks watch_allows at least this often. */
+enum { WATCH_TICK_MILLISECONDS = 50 };
+
+typedef struct {
+    char sha256[65];      /* Of the binary that the call is about, once that is known. */
+    bool is_queued;       /* It waits for another call on that binary. */
+    uint64_t done, total; /* Both 0 until the tool reports some. */
+} Progress;
+
+typedef struct {
+    uint64_t budget, deadline;
+    /* If set, runs on the call's thread whenever that asks whether it may go on. */
+    void (*on_tick)(void *context);
+    void *context;
+
+    pthread_mutex_t lock;
+    Progress progress;
+    const char *stop_reason;
+} Watch;
+
+/* The budget is in seconds from now, and 0 for none. */
+Watch watch_new(uint64_t budget);
+
+/* For the call's own thread. */
+bool watch_allows(Watch *watch, Error *error);
+void watch_set_binary(Watch *watch, const char *sha256);
+void watch_set_queued(Watch *watch, bool is_queued);
+void watch_advance(Watch *watch, uint64_t done, uint64_t total);
+
+/* For any thread. The first reason holds, and must be static text. */
+void watch_stop(Watch *watch, const char *reason);
+/* NULL unless watch_stop was called. */
+const char *watch_stop_reason(Watch *watch);
+Progress watch_progress(Watch *watch);

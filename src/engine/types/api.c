@@ -12,7 +12,7 @@ struct Api {
     Scope scope;
     VEC(ApiFunction) functions;
     bool adds_underscores; /* To the names of symbols. */
-    const char *mistake;
+    const char *system, *mistake;
 };
 
 typedef struct {
@@ -33,7 +33,16 @@ static DataModel model_of(const Image *image, const char *arch) {
     bool is_x86 = text_equal(arch, "x86");
     if (image->format == FORMAT_PE) return (DataModel){word, 4, 2, 8, 8, true};
     bool has_long_double = word == 8 && (image->format != FORMAT_MACHO || *arch == 'x');
-    return (DataModel){word, word, 4, is_x86 ? 12 : has_long_double ? 16 : 8, is_x86 ? 4 : 8};
+    bool is_arm_linux =
+        image->format != FORMAT_MACHO && (text_equal(arch, "arm") || text_equal(arch, "aarch64"));
+    return (DataModel){word,
+                       word,
+                       4,
+                       is_x86            ? 12
+                       : has_long_double ? 16
+                                         : 8,
+                       is_x86 ? 4 : 8,
+                       .has_signed_wchar = !is_arm_linux};
 }
 
 /* Linux has other numbers on other processors, and so have the BSDs: those get no constants. */
@@ -131,12 +140,13 @@ const Api *api_load(Arena *arena, const Image *image) {
     DataModel model = model_of(image, arch);
     Api *api = arena_new(arena, Api, 1);
     api->scope = scope_new(arena, model);
+    api->system = system_of(image, arch);
     api->scope.allows_missing_enums = true;
     api->adds_underscores =
         image->format == FORMAT_MACHO || (model.is_windows && model.word_size == 4);
     ApiReader reader = {arena,
                         api,
-                        {system_of(image, arch), model.is_windows ? "windows" : "unix", arch,
+                        {api->system, model.is_windows ? "windows" : "unix", arch,
                          model.word_size == 4 ? "32" : "64"},
                         .declaration = {arena}};
     const char *const files[] = {api_types,         api_posix_types, api_windows_constants,
@@ -167,6 +177,10 @@ const ApiFunction *api_function(const Api *api, const char *name) {
     char *bare = plain + (api->adds_underscores && *plain == '_');
     if (text_starts_with(bare, "Zw")) bare[0] = 'N', bare[1] = 't';
     return find(api, bare);
+}
+
+const char *api_system(const Api *api) {
+    return text_equal(api->system, "other") ? "unix" : api->system;
 }
 
 const Scope *api_scope(const Api *api) {

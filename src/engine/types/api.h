@@ -21,6 +21,9 @@ const Api *api_load(Arena *arena, const Image *image);
  * "sscanf" for __isoc99_sscanf, "Sleep" for _Sleep@4, "NtClose" for ZwClose. */
 const ApiFunction *api_function(const Api *api, const char *name);
 
+/* Whose declarations they are: "linux", "macos", "windows", or "unix" for any other. */
+const char *api_system(const Api *api);
+
 /* Every function, type and constant, for searching and for declarations that build on them. */
 const Scope *api_scope(const Api *api);
 

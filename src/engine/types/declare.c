@@ -305,6 +305,10 @@ static Step read_parameters(Parser *parser) {
         if (step.is_variadic) lexer_expect(lexer, ')');
         if (step.count && !lexer_accept(lexer, ',')) lexer_fail_expecting(lexer, "\",\" or \")\"");
         if ((step.is_variadic = lexer_accept(lexer, LEXEME_DOTS))) continue;
+        if (lexer_accept(lexer, '[')) { /* "[in, optional]", as Microsoft's manuals have it. */
+            while (lexer->kind == LEXEME_NAME || lexer->kind == ',') lexer_advance(lexer);
+            lexer_expect(lexer, ']');
+        }
         Traits traits = {0};
         const Type *base = read_specifiers(parser, &traits);
         Member parameter = read_declarator(parser, base, traits);

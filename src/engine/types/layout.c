@@ -82,7 +82,8 @@ bool layout_record(Arena *arena, DataModel model, const RecordDeclaration *decla
         nesting = MAX(nesting, field->type->nesting);
         if (end / 8 > LARGEST_TYPE || nesting >= DEEPEST_TYPE) return false;
         if (!declared->is_union) continue;
-        whole.alignment = MAX(whole.alignment, choice.alignment);
+        if (!model.is_windows || !field->is_bit_field) /* Microsoft's compilers overlook those. */
+            whole.alignment = MAX(whole.alignment, choice.alignment);
         if (end <= whole.end) continue;
         whole.members = choice.members;
         whole.end = end;

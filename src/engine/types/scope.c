@@ -7,6 +7,7 @@ static const struct {
     {KEYWORD_IGNORED,
      {"const", "volatile", "restrict", "__restrict", "extern", "static", "inline", "register",
       "_Noreturn", "__noreturn", "__cdecl", "WINAPIV"}},
+    {KEYWORD_IGNORED, {"_In_", "_In_opt_", "_Out_", "_Out_opt_", "_Inout_", "_Inout_opt_"}},
     {KEYWORD_TYPEDEF, {"typedef"}},
     {KEYWORD_STRUCT, {"struct"}},
     {KEYWORD_UNION, {"union"}},
@@ -43,7 +44,7 @@ static void define_integers(Arena *arena, Scope *scope) {
     scope_define_type(arena, scope, "ssize_t", &word);
     scope_define_type(arena, scope, "intptr_t", &word);
     scope_define_type(arena, scope, "ptrdiff_t", &word);
-    Type wide = {TYPE_INTEGER, model.wchar_size, !model.is_windows, true};
+    Type wide = {TYPE_INTEGER, model.wchar_size, model.has_signed_wchar, true};
     scope_define_type(arena, scope, "wchar_t", &wide);
 }
 

@@ -1,21 +1,14 @@
-/* Searching strings, names, bytes and constants. Every match is counted; few are described. */
+/* Searching strings, names, bytes and constants. */
 #include "base/escape.h"
 #include "base/os_thread.h"
 #include "base/words.h"
 #include "engine/evidence/constants.h"
 #include "engine/worker/describe.h"
+#include "engine/worker/search.h"
 
 enum { BYTES_SHOWN = 32, LONGEST_PATTERN = 256, SMALLEST_IN_DATA = 0x10000 };
 
-typedef struct {
-    Request *request;
-    json_t *result;
-    Window window;
-    uint64_t total;
-} Search;
-
-/* The item to fill in, or NULL if it is outside the window. */
-static json_t *offer(Search *search, const char *kind) {
+json_t *search_offer(Search *search, const char *kind) {
     if (!window_holds(search->window, search->total++)) return NULL;
     json_t *item = append_object(search->result, "matches");
     put_text(item, "kind", kind);
@@ -25,7 +18,7 @@ static json_t *offer(Search *search, const char *kind) {
 static void search_names(Search *search, const char *query) {
     vec_each (name, sample_names(search->request->sample)) {
         if (!strcasestr(name->name, query) && !strcasestr(name->spelling, query)) continue;
-        json_t *item = offer(search, name->kind);
+        json_t *item = search_offer(search, name->kind);
         if (!item) continue;
         put_address(item, "addr", name->address);
         put_name(item, "text", name->name);
@@ -35,14 +28,14 @@ static void search_names(Search *search, const char *query) {
 static void search_strings(Search *search, const char *query) {
     Request *request = search->request;
     vec_each (hidden, &sample_hidden(request->sample)->strings) {
-        json_t *item = strcasestr(hidden->text, query) ? offer(search, "string") : NULL;
+        json_t *item = strcasestr(hidden->text, query) ? search_offer(search, "string") : NULL;
         if (item) put_hidden_string(request, item, hidden);
     }
     Text scratch = {request->arena};
     const StringVec *strings = sample_strings(request->sample);
     vec_each (string, strings) {
         json_t *item = find_ignoring_case(string_bytes(request->image, string, &scratch), query)
-                           ? offer(search, "string")
+                           ? search_offer(search, "string")
                            : NULL;
         FoundString unranked = *string; /* So that the answer does not depend on earlier calls. */
         unranked.class = CLASS_NONE;
@@ -76,7 +69,7 @@ static size_t find_pattern(Bytes file, size_t from, Bytes pattern, Bytes mask) {
 
 static void add_bytes_match(Search *search, const char *kind, size_t offset, size_t size) {
     Request *request = search->request;
-    json_t *item = offer(search, kind);
+    json_t *item = search_offer(search, kind);
     if (!item) return;
     Text hex = {request->arena};
     text_add_hex(&hex, request->image->file.data + offset, MIN(size, BYTES_SHOWN));
@@ -190,7 +183,8 @@ static void search_constant_in_code(Search *search, uint64_t value) {
     }
     vec_sort(&sites, by_value);
     vec_each (site, &sites) {
-        json_t *item = site > sites.items && site[-1] == *site ? NULL : offer(search, "code");
+        json_t *item =
+            site > sites.items && site[-1] == *site ? NULL : search_offer(search, "code");
         if (!item) continue;
         unsigned length;
         put_address(item, "addr", *site);
@@ -237,6 +231,7 @@ static bool search_one(Search *search, const char *query, const char *kind) {
         search_constant_in_code(search, value);
         search_constant_in_data(search, value);
     }
+    if (text_equal(kind, "api")) search_api(search, query);
     if (!*kind || text_equal(kind, "symbol")) search_names(search, query);
     if (!*kind || text_equal(kind, "string")) search_strings(search, query);
     return true;

@@ -1,0 +1,17 @@
+/* One query of the method `search`. Every match is counted; few are described. */
+#pragma once
+
+#include "engine/worker/request.h"
+
+typedef struct {
+    Request *request;
+    json_t *result;
+    Window window;
+    uint64_t total;
+} Search;
+
+/* Counts a match. Gives the item to fill in, or NULL if it is outside the window. */
+json_t *search_offer(Search *search, const char *kind);
+
+/* The functions, types and constants of data/api/ that have such a name, purpose or value. */
+void search_api(Search *search, const char *query);

@@ -13,6 +13,7 @@ target_link_libraries(engine PRIVATE ${CRYPTO_ARCHIVE})
 
 vitrine_embed(engine file_signatures data/file-signatures.tsv)
 vitrine_embed(engine ordinal_names data/ordinals.tsv)
+vitrine_embed(engine decompiler_helpers data/decompiler-helpers.txt)
 vitrine_embed(engine no_return_names data/no-return.tsv)
 foreach(name types libc compiler posix-types posix windows-constants windows-types windows)
   string(REPLACE "-" "_" symbol api_${name})

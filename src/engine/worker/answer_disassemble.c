@@ -2,7 +2,9 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/words.h"
 #include "engine/worker/calls.h"
+#include "engine/worker/decompiled.h"
 #include "engine/worker/describe.h"
 #include "engine/worker/target.h"
 
@@ -116,9 +118,35 @@ static void add_block(Request *request, uint32_t function, const Flow *flow, con
     }
 }
 
+static bool wants_ssa(const json_t *arguments) {
+    return field_is(arguments, "view", "ssa") || field_has(arguments, "slice_of");
+}
+
+static bool put_ssa(Request *request, uint32_t function) {
+    const char *value = field_text(request->arguments, "slice_of");
+    Slice slice = {!*value                                                ? SLICE_NONE
+                   : field_is(request->arguments, "direction", "forward") ? SLICE_FORWARD
+                                                                          : SLICE_BACKWARD};
+    bool is_name = (value[0] == 'v' || value[0] == 'a') &&
+                   strspn(value + 1, "0123456789") == strlen(value + 1);
+    if (is_name || !words_parse_address(value, &slice.address)) slice.value = value;
+    SsaListing listing =
+        decompile_ssa(decompiled_decompiler(request->sample), function, slice, request->arena);
+    if (listing.error) return error_set(&request->error, "%s", listing.error);
+    Window window = window_of(request->arguments);
+    for (uint64_t i = window.first; i < MIN(window.end, listing.lines.count); i++) {
+        json_t *item = append_object(request->result, "instructions");
+        put_address(item, "addr", listing.lines.items[i].address);
+        put_text(item, "text", listing.lines.items[i].text);
+    }
+    put_window(request->result, "instructions", window, listing.lines.count);
+    return true;
+}
+
 static bool put_row(Request *request, uint64_t address) {
     Bytes bytes = image_bytes_at(request->image, address);
-    if (!bytes.size || field_is(request->arguments, "view", "graph"))
+    if (!bytes.size || field_is(request->arguments, "view", "graph") ||
+        wants_ssa(request->arguments))
         return error_set(&request->error,
                          "no function holds 0x%" PRIx64 "; read shows what is there", address);
     put_address(request->result, "addr", address);
@@ -160,6 +188,7 @@ bool answer_disassemble(Request *request) {
     put_count(request->result, "block_count", flow.blocks.count);
     put_count(request->result, "callers", calls_count_callers(request->sample, index));
     put_flag(request->result, "incomplete", function->flags & FUNCTION_INCOMPLETE);
+    if (wants_ssa(request->arguments)) return put_ssa(request, index);
     if (!field_is(request->arguments, "view", "graph")) {
         put_listing(request, index, &flow, address);
         return true;

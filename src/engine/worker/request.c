@@ -15,6 +15,7 @@ static const struct {
     {"analyse", answer_analyse},
     {"info", answer_info},
     {"functions", answer_functions},
+    {"decompile", answer_decompile},
     {"disassemble", answer_disassemble},
     {"read", answer_read},
     {"xrefs", answer_xrefs},

@@ -23,5 +23,5 @@ void request_progress(uint64_t done, uint64_t total);
 typedef bool Handler(Request *request);
 
 Handler answer_load, answer_identify, answer_analyse, answer_info, answer_functions,
-    answer_disassemble, answer_read, answer_xrefs, answer_call_graph, answer_strings, answer_search,
-    answer_decode;
+    answer_decompile, answer_disassemble, answer_read, answer_xrefs, answer_call_graph,
+    answer_strings, answer_search, answer_decode;

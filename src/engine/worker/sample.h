@@ -32,6 +32,7 @@ typedef struct {
     const Classifier *classifier;
     StringVec strings;
     HiddenFindings hidden;
+    struct Decompiled *decompiled;
 } Sample;
 
 const Program *sample_program(Sample *sample);

@@ -52,14 +52,18 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
 
 const Tool disassemble_tool = {
     .name = "disassemble",
-    .description = "Show a function's instructions, with strings and names in place, or its "
-                   "control-flow graph. A branch lists its taken edge first.",
+    .description = "Show a function's instructions, with strings and names in place, its "
+                   "control-flow graph, its SSA form, or the slice of one value. A branch lists "
+                   "its taken edge first.",
     .example = "/bin/ls main",
     .parameters =
         (const Parameter[]){
             TARGET_PARAMETER(PARAMETER_REQUIRED),
-            {"view", TYPE_TEXT, "Instructions, or blocks and edges", PARAMETER_PLAIN,
-             .choices = "listing|graph", .fallback = "listing"},
+            {"view", TYPE_TEXT, "Instructions, blocks and edges, or SSA form", PARAMETER_PLAIN,
+             .choices = "listing|graph|ssa", .fallback = "listing"},
+            {"slice_of", TYPE_TEXT, "An SSA value such as v7 or a1, or an instruction's address"},
+            {"direction", TYPE_TEXT, "What the value is computed from, or what uses it",
+             PARAMETER_PLAIN, .choices = "backward|forward", .fallback = "backward"},
             {"bytes", TYPE_FLAG, "Show each instruction's bytes"},
             {0},
         },

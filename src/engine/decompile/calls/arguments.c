@@ -1,0 +1,301 @@
+/* Settles the arguments and results of calls whose callee does not say what they are. An argument
+ * too many is harmless and one too few is wrong, so a doubtful one stays. */
+#include "engine/analysis/strings.h"
+#include "engine/decompile/calls/call.h"
+
+enum { MAX_PHI_DEPTH = 3 };
+
+typedef struct {
+    Value *values[SLOT_COUNT]; /* NULL where there is no candidate. */
+    uint32_t known_count;      /* Operands before the candidates, with the target. */
+} Candidates;
+
+static Candidates candidates_of(const Value *call) {
+    const Parameters *parameters = call->call->parameters;
+    Candidates candidates = {.known_count = 1 + (parameters ? parameters->ports.count : 0)};
+    for (uint32_t i = candidates.known_count; i < call->count; i++) {
+        candidates.values[call->call->slots[i - 1]] = call->in[i];
+    }
+    return candidates;
+}
+
+/* Whether a value may have been meant for a slot, rather than left there. */
+static bool is_defined(const Ssa *ssa, const Value *value, unsigned slot, unsigned depth) {
+    if (!value || ssa_is_junk(ssa, value)) return false;
+    if (value->op == IR_LOAD) return !value->is_guess || value->in[0]->op != SSA_FRAME;
+    if (value->op == SSA_RESULT && value->in[0]->op == IR_CALL && value->immediate) {
+        return call_result_register(ssa->convention, (unsigned)value->immediate) !=
+               call_argument_register(ssa->convention, slot);
+    }
+    for (uint32_t i = 0; value->op == SSA_PHI && depth && i < MIN(value->count, 8); i++) {
+        if (!is_defined(ssa, value->in[i], slot, depth - 1)) return false;
+    }
+    return true;
+}
+
+/* A vtable or a table that was only loaded to find the target. */
+static bool leads_to_target(const Value *value, const Value *target) {
+    for (unsigned depth = 0; depth < 2 && target->count && !ssa_has_effect(target); depth++) {
+        if (value == target || value == target->in[target->count - 1]) return true;
+        target = target->in[0];
+    }
+    return value == target;
+}
+
+/* Whether a register that was not set up for the call is likely to be an argument all the same. */
+static bool is_likely(const Ssa *ssa, const Value *call, const Value *value, unsigned slot) {
+    if (slot == 0) return true;
+    if (value->op == IR_ZEXT) value = value->in[0];
+    if (value->op == SSA_PARAMETER) return ssa->parameters && value->immediate == slot;
+    if (call_is_float_slot(slot) || slot > 3 || leads_to_target(value, call->in[0])) return false;
+    return call->call->callee.import == NONE && value->node == call->node && value->op != SSA_PHI;
+}
+
+/* The run of registers from `first` that are arguments. */
+static uint64_t guess_registers(const Ssa *ssa, const Value *call, const Candidates *candidates,
+                                unsigned first, unsigned end) {
+    uint64_t run = 0, chosen = 0;
+    for (unsigned slot = first; slot < end; slot++) {
+        unsigned taken = slot;
+        if (ssa->convention->is_positional && !(call->call->fresh & call_slot_bit(slot)) &&
+            call->call->fresh & call_slot_bit(SLOT_FLOATS + slot)) {
+            taken = SLOT_FLOATS + slot;
+        }
+        const Value *value = candidates->values[taken];
+        bool is_fresh = call->call->fresh & call_slot_bit(taken);
+        if (!value ||
+            !(is_fresh ? !ssa_is_junk(ssa, value) : is_defined(ssa, value, taken, MAX_PHI_DEPTH)))
+            break;
+        run |= call_slot_bit(taken);
+        if (is_fresh || is_likely(ssa, call, value, taken)) chosen = run;
+    }
+    /* Arguments on the stack mean that every register was taken. */
+    bool is_full = (unsigned)__builtin_popcountll(run) == end - first && first < SLOT_FLOATS;
+    return is_full && is_defined(ssa, candidates->values[SLOT_STACK], SLOT_STACK, 0) ? run : chosen;
+}
+
+uint64_t call_guess_arguments(Ssa *ssa, const Value *call) {
+    const Convention *convention = ssa->convention;
+    const Parameters *parameters = call->call->parameters;
+    Candidates candidates = candidates_of(call);
+    SlotCursor cursor =
+        parameters ? call_cursor_after(ssa->decompiler, parameters) : (SlotCursor){0};
+    uint64_t chosen = 0;
+    if (cursor.integers < convention->standard_integers) {
+        chosen =
+            guess_registers(ssa, call, &candidates, cursor.integers, convention->standard_integers);
+    }
+    bool are_registers_taken =
+        cursor.integers + (unsigned)__builtin_popcountll(chosen) >= convention->standard_integers;
+    if (!convention->is_positional && cursor.floats < convention->standard_floats) {
+        chosen |= guess_registers(ssa, call, &candidates, SLOT_FLOATS + cursor.floats,
+                                  SLOT_FLOATS + convention->standard_floats);
+    }
+    /* thiscall's ecx, and AArch64's x8. */
+    unsigned extra = convention->standard_integers;
+    if (!parameters && (extra || convention->callee_may_pop) &&
+        call->call->fresh & call_slot_bit(extra) &&
+        is_defined(ssa, candidates.values[extra], extra, 0)) {
+        chosen |= call_slot_bit(extra);
+    }
+    for (unsigned slot = SLOT_STACK + cursor.words; are_registers_taken && slot < SLOT_COUNT;
+         slot++) {
+        if (!is_defined(ssa, candidates.values[slot], slot, 1)) break;
+        chosen |= call_slot_bit(slot);
+    }
+    return chosen;
+}
+
+/* The format string of a variadic call, or NULL. */
+static const char *format_of(Ssa *ssa, const Value *call, uint32_t known_count) {
+    const Value *last = call->in[known_count - 1];
+    if (known_count < 2 || last->op != SSA_ADDRESS ||
+        !image_is_constant(ssa->image, last->immediate))
+        return NULL;
+    const char *format = string_at(ssa->image, last->immediate, ssa->arena, NULL);
+    const Port *port = &vec_last(&call->call->parameters->ports);
+    bool is_declared = call->call->api && port->name && strcasestr(port->name, "format");
+    return is_declared ? format : NULL;
+}
+
+static bool take(Ssa *ssa, Value *call, const Candidates *candidates, SlotCursor *cursor,
+                 const Type *type) {
+    unsigned slot = call_next_slot(ssa->decompiler, cursor, type->kind == TYPE_FLOAT, type->size);
+    Value *value = slot < SLOT_COUNT ? candidates->values[slot] : NULL;
+    if (value && type->size > value->size) {
+        Value *high = candidates->values[slot + 1];
+        value = high ? ssa_insert(ssa, ssa_resize(ssa, value, 8, false), 4, high) : NULL;
+    }
+    if (!value) return false;
+    call->call->slots[call->count - 1] = slot;
+    call->call->types[call->count - 1] = type;
+    call->in[call->count++] = ssa_extract(ssa, value, 0, type->size);
+    return true;
+}
+
+/* The type that a printf conversion takes, from its length letters and its last one. */
+static const Type *converted_type(Ssa *ssa, const char *letters, size_t count) {
+    char conversion = letters[count];
+    if (strchr("aAeEfFgG", conversion)) return type_float(8);
+    if (conversion == 's' && !count) return type_pointer(ssa->arena, &type_char, ssa->word_size);
+    if (strchr("sSpn", conversion)) return ssa->decompiler->void_pointer;
+    bool is_long = count == 1 && letters[0] == 'l' && ssa->image->format != FORMAT_PE;
+    bool is_word = is_long || (count == 1 && strchr("ztI", letters[0]));
+    bool is_wide = count && (strchr("jq", letters[0]) || letters[1] == 'l' || letters[1] == '6');
+    Type type = *type_integer(is_wide   ? 8
+                              : is_word ? ssa->word_size
+                                        : 4,
+                              strchr("dic", conversion));
+    if (!is_word) return type_integer(type.size, type.is_signed);
+    type.is_word = true;
+    return arena_copy(ssa->arena, &type, sizeof type);
+}
+
+static bool take_formatted(Ssa *ssa, Value *call, const Candidates *candidates,
+                           const char *format) {
+    SlotCursor cursor = call_cursor_after(ssa->decompiler, call->call->parameters);
+    bool scans = strstr(call->call->api->name, "scanf");
+    for (const char *next = format; (next = strchr(next, '%')); next++) {
+        size_t flags = strspn(++next, "#0-+ '123456789.*"), stars = 0;
+        for (size_t i = 0; i < flags; i++) stars += next[i] == '*';
+        next += flags;
+        size_t letters = next[0] == 'I' && next[1] == '6' ? 3 : strspn(next, "hlLqjztI");
+        if (!next[MIN(letters, strnlen(next, 3))] || *next == '$' || *next == 'L' || letters > 3)
+            return false;
+        const Type *type =
+            scans ? ssa->decompiler->void_pointer : converted_type(ssa, next, letters);
+        next += letters;
+        if (*next == '%' || (*next == 'm' && !scans) || (scans && stars)) continue;
+        while (stars--) {
+            if (!take(ssa, call, candidates, &cursor, type_integer(4, true))) return false;
+        }
+        if (!take(ssa, call, candidates, &cursor, type)) return false;
+    }
+    return true;
+}
+
+static void settle_arguments(Ssa *ssa, Value *call) {
+    Candidates candidates = candidates_of(call);
+    uint64_t chosen = call_guess_arguments(ssa, call);
+    const char *format = format_of(ssa, call, candidates.known_count);
+    call->count = candidates.known_count;
+    call->call->has_candidates = false;
+    if (format && take_formatted(ssa, call, &candidates, format)) return;
+    call->count = candidates.known_count;
+    for (unsigned n = 0; n < SLOT_COUNT; n++) {
+        unsigned slot = call_nth_slot(ssa->convention, n);
+        if (!(chosen & call_slot_bit(slot))) continue;
+        chosen &= ~call_slot_bit(slot);
+        Value *value = candidates.values[slot];
+        /* The upper half of a register is not part of the int or the float in it. */
+        bool is_narrow =
+            value->op == IR_ZEXT && (value->in[0]->size == 4 || !call_is_float_slot(slot));
+        if (value->op == IR_INSERT && call_is_float_slot(slot) && !value->immediate)
+            is_narrow = true;
+        if (is_narrow && call_is_float_slot(slot)) value = ssa_extract(ssa, value, 0, 4);
+        call->call->slots[call->count - 1] = slot;
+        call->call->types[call->count - 1] =
+            call_is_float_slot(slot) ? type_float(value->size) : NULL;
+        call->in[call->count++] = value;
+    }
+}
+
+void call_settle_arguments(Ssa *ssa) {
+    vec_each (node, &ssa->nodes) {
+        ValueVec old = ssa_reopen(ssa, *node);
+        vec_each (item, &old) {
+            Value *value = *item;
+            ssa->address = value->address;
+            if (value->op == IR_CALL && value->call->has_candidates &&
+                (ssa->parameters || value->call->callee.function == NONE)) {
+                settle_arguments(ssa, value);
+            }
+            ssa_append(ssa, value);
+        }
+    }
+    ssa_sweep(ssa);
+}
+
+Value *call_result_value(Ssa *ssa, Value *call, unsigned slot, unsigned size) {
+    const Results *results = call->call->results;
+    for (unsigned i = 0; i < results->count; i++) {
+        const Port *port = &results->ports[i];
+        Value *value = call;
+        if (slot == 1 && !port->slot && port->size > ssa->word_size) {
+            return ssa_resize(ssa, ssa_extract(ssa, call, 4, 4), size, false);
+        }
+        if (port->slot != slot) continue;
+        if (results->tuple) {
+            value = ssa_emit(ssa, SSA_RESULT, port->size, call, NULL, NULL);
+            value->immediate = i;
+        }
+        /* The x87 returns a float as wide as its registers. */
+        bool is_widened =
+            call->call->api && slot == RESULT_FLOATS && ssa->word_size == 4 && port->size == 4;
+        return is_widened ? ssa_convert(ssa, IR_FRESIZE, 8, value, 0)
+                          : ssa_resize(ssa, value, size, false);
+    }
+    return ssa_undefined(ssa, size);
+}
+
+static bool covers(const Ssa *ssa, const Results *results, const Value *const used[RESULT_COUNT]) {
+    uint64_t slots = 0;
+    for (unsigned i = 0; i < results->count; i++) {
+        const Port *port = &results->ports[i];
+        slots |= (!port->slot && port->size > ssa->word_size ? 3u : 1u) << port->slot;
+    }
+    /* Of several, the others are junk that a vector operation or a push dragged along. */
+    for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
+        if (used[slot] && slots >> slot & 1) return true;
+    }
+    return false;
+}
+
+static void settle_results(Ssa *ssa, Value *call, const Value *const used[RESULT_COUNT]) {
+    uint32_t function = call->call->callee.function;
+    const Results *results =
+        function != NONE && call->uses ? call_results(ssa->decompiler, function) : NULL;
+    if (!results || !covers(ssa, results, used)) {
+        Results *guessed = arena_new(ssa->arena, Results, 1);
+        for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
+            bool is_float = slot >= RESULT_FLOATS,
+                 is_second = slot == 1 || slot == RESULT_FLOATS + 1;
+            if (!used[slot]) continue;
+            if (is_second && !used[slot - 1] && ssa->word_size == 8) {
+                guessed->ports[guessed->count++] = (Port){slot - 1, 8};
+            }
+            unsigned size = is_float ? MAX(used[slot]->size, 4) : used[slot]->size;
+            guessed->ports[guessed->count++] =
+                (Port){slot, size, is_float ? type_float(size) : NULL};
+        }
+        call_finish_results(ssa->decompiler, guessed);
+        results = guessed;
+    }
+    call->call->results = results;
+    call->size = results->count == 1 ? results->ports[0].size : 0;
+    call->possible = ir_mask(call->size);
+}
+
+void call_settle_results(Ssa *ssa) {
+    vec_each (node, &ssa->nodes) {
+        ValueVec old = ssa_reopen(ssa, *node);
+        for (uint32_t i = 0; i < old.count; i++) {
+            Value *call = ssa_append(ssa, old.items[i]), *used[RESULT_COUNT] = {0};
+            if (call->op != IR_CALL || call->call->results) continue;
+            ssa->address = call->address;
+            for (uint32_t k = i + 1, found = 0; found < call->uses && k < old.count; k++) {
+                Value *result = old.items[k];
+                if (result->op != SSA_RESULT || result->in[0] != call) continue;
+                used[result->immediate] = result;
+                found++;
+            }
+            settle_results(ssa, call, (const Value *const *)used);
+            for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
+                if (used[slot])
+                    ssa_replace(ssa, used[slot],
+                                call_result_value(ssa, call, slot, used[slot]->size));
+            }
+        }
+    }
+    ssa_sweep(ssa);
+}

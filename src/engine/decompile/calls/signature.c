@@ -1,0 +1,315 @@
+/* Parameters and results, from a search along the links of surveys. A parameter exists if something
+ * uses it: the function, a callee that it is passed to, or a caller that it is returned to. A
+ * result exists if a caller uses it; where not all callers are known, if the function looks as if
+ * it gave one. Each search starts afresh, so no answer depends on which was asked for first. */
+#include "engine/decompile/calls/survey.h"
+
+enum { MAX_VISITS = 160, MAX_DEPTH = 24, MAX_CALLERS = 10, MAX_RESULT_DEPTH = 4 };
+
+/* How many bytes are used, 0 if none, and as what. */
+typedef struct {
+    uint8_t size;
+    const Type *type;
+} Need;
+
+typedef struct {
+    Decompiler *decompiler;
+    Arena *arena;
+    Map visited;
+    VEC(Need) needs;
+} Search;
+
+static void prefer(const Type **best, const Type *other) {
+    if (!other) return;
+    bool is_vague =
+        *best && (*best)->kind == TYPE_POINTER && !(*best)->name && (*best)->target == &type_void;
+    if (!*best || other->kind > (*best)->kind || (is_vague && other->kind == TYPE_POINTER))
+        *best = other;
+}
+
+static bool comes_from_result(const Link *link, unsigned slot) {
+    return link->sink.function == NONE && link->sink.port == RESULT_PORTS + slot;
+}
+
+/* What a result register holds, with what the function's callees leave there. */
+static Product product_of(Decompiler *decompiler, uint32_t function, unsigned slot, unsigned depth,
+                          unsigned *visits) {
+    const Survey *survey = survey_of(decompiler, function);
+    const Convention *convention = decompiler->convention;
+    Product product = survey->products[slot];
+    vec_each (link, &survey->links) {
+        if (!comes_from_result(link, slot) || link->source.function == function) continue;
+        Product more = {link->size, .is_computed = true};
+        if (link->source.function == NONE) {
+            /* A parameter: moved there on purpose, or never touched. */
+            bool is_untouched = call_argument_register(convention, link->source.port) ==
+                                call_result_register(convention, slot);
+            more.is_computed = more.is_dedicated = !is_untouched;
+            const Link *use = &survey->links.items[vec_lower_bound(&survey->links, link->key)];
+            bool is_used = use->sink.port == PORT_USED;
+            if (is_used) more.type = use->type;
+            if (is_used && is_untouched) more.size = MIN(more.size, MAX(use->size, 4));
+            more.has_junk = is_untouched && !is_used &&
+                            (slot == 1 || slot > RESULT_FLOATS || !convention->standard_integers);
+        } else if (link->source.port != RESULT_PORTS + slot) {
+            more.is_dedicated = true;
+        } else if (depth < MAX_RESULT_DEPTH && ++*visits < MAX_VISITS / 4) {
+            more = product_of(decompiler, link->source.function, slot, depth + 1, visits);
+            more.size = MIN(more.size, link->size);
+            more.has_junk |= !more.is_computed;
+        } else {
+            more.has_junk = slot != 0;
+        }
+        product.size = MAX(product.size, more.size);
+        product.is_computed |= more.is_computed;
+        product.is_dedicated |= more.is_dedicated;
+        product.has_junk |= more.has_junk;
+        if (more.size == product.size) prefer(&product.type, more.type);
+    }
+    if (product.partial_size) product.size = product.partial_size;
+    return product;
+}
+
+static Product whole_product(Decompiler *decompiler, uint32_t function, unsigned slot) {
+    unsigned visits = 0;
+    return product_of(decompiler, function, slot, 0, &visits);
+}
+
+static bool is_sound(Product product) {
+    return product.is_computed && !product.has_junk;
+}
+
+/* The slot that a function seems to return something in, or NONE. */
+static uint32_t apparent_result(Decompiler *decompiler, uint32_t function, bool has_callers) {
+    if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN) return 0;
+    Product integer = whole_product(decompiler, function, 0),
+            real = whole_product(decompiler, function, RESULT_FLOATS);
+    bool is_on_x87 = decompiler->word_size == 4;
+    if (is_sound(real) && (is_on_x87 || (real.is_dedicated && real.size &&
+                                         !(is_sound(integer) && integer.is_dedicated)))) {
+        return RESULT_FLOATS;
+    }
+    return is_sound(integer) && (integer.is_dedicated || !has_callers) ? 0 : NONE;
+}
+
+static Need need_at(Search *search, uint32_t function, unsigned port, unsigned depth);
+
+/* What the links from one source need, in the survey of `function`. */
+static Need need_along(Search *search, uint32_t function, Endpoint source, unsigned depth) {
+    const Survey *survey = survey_of(search->decompiler, function);
+    Need need = {0};
+    uint64_t key = survey_key(source);
+    uint32_t first = vec_lower_bound(&survey->links, key);
+    for (uint32_t i = first; i < survey->links.count && survey->links.items[i].key == key; i++) {
+        const Link *link = &survey->links.items[i];
+        bool is_settled =
+            need.type && (need.type->kind != TYPE_POINTER || need.type->target != &type_void);
+        if (need.size >= link->size && (is_settled || depth > 2 || i - first > 6)) continue;
+        Need more = {link->size, link->type};
+        if (link->sink.port != PORT_USED) {
+            uint32_t sink = link->sink.function == NONE ? function : link->sink.function;
+            more = need_at(search, sink, link->sink.port, depth + 1);
+            if (!more.size && link->looks_passed &&
+                survey_of(search->decompiler, sink)->is_variadic) {
+                more.size = link->size;
+            }
+        }
+        if (more.size > link->size) more = (Need){link->size};
+        if (more.size > need.size) need = (Need){more.size};
+        if (more.size == need.size) prefer(&need.type, more.type);
+    }
+    return need;
+}
+
+static Need parameter_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
+    const Survey *survey = survey_of(search->decompiler, function);
+    unsigned word_size = search->decompiler->word_size;
+    if (survey->unnamed_slots & call_slot_bit(slot)) return (Need){0};
+    if (slot && survey->wide_slots & call_slot_bit(slot - 1)) return (Need){word_size};
+    Need need = need_along(search, function, (Endpoint){NONE, slot}, depth);
+    if (survey->wide_slots & call_slot_bit(slot)) need.size = 8;
+    return need;
+}
+
+/* The functions that call one, directly or through its thunks. False if there are too many. */
+static bool find_callers(Search *search, uint32_t function, IndexVec *callers) {
+    const Program *program = search->decompiler->program;
+    vec_push(search->arena, callers, function);
+    for (uint32_t next = 0; next < callers->count; next++) {
+        const Function *callee = &program->functions.items[callers->items[next]];
+        if (next && callee->target == NONE) continue;
+        ReferenceIndexSpan span = program_references_to(program, callee->address, 1);
+        for (uint32_t i = 0; i < span.count; i++) {
+            const Reference *reference = &program->references.items[span.items[i]];
+            if (reference->kind > REFERENCE_JUMP || reference->function == NONE) continue;
+            if (reference->function == vec_last(callers)) continue;
+            if (callers->count > MAX_CALLERS) return false;
+            vec_push(search->arena, callers, reference->function);
+        }
+    }
+    return true;
+}
+
+static Need result_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
+    Decompiler *decompiler = search->decompiler;
+    uint32_t flags = decompiler->program->functions.items[function].flags;
+    const Product *own = &survey_of(decompiler, function)->products[slot];
+    if (flags & FUNCTION_NO_RETURN || (slot && own->has_junk && !own->is_dedicated))
+        return (Need){0};
+    if (slot && !whole_product(decompiler, function, slot).is_computed) return (Need){0};
+    IndexVec callers = {0};
+    bool are_all_known = find_callers(search, function, &callers);
+    vec_each (caller, &callers) {
+        Need need = need_along(search, *caller, (Endpoint){function, RESULT_PORTS + slot}, depth);
+        /* Another caller may want more of it. */
+        if (need.size) return (Need){8, need.size == decompiler->word_size ? need.type : NULL};
+    }
+    bool is_open = !are_all_known || callers.count == 1 ||
+                   flags & (FUNCTION_EXPORTED | FUNCTION_ADDRESS_TAKEN | FUNCTION_MAIN);
+    bool has_callers = are_all_known && callers.count > 1;
+    return (Need){is_open && apparent_result(decompiler, function, has_callers) == slot ? 8 : 0};
+}
+
+static const Type *declared_prototype(const Decompiler *decompiler, uint32_t function) {
+    const Type *type =
+        context_opinion(decompiler, decompiler->program->functions.items[function].address).type;
+    return type && type->kind == TYPE_FUNCTION ? type : NULL;
+}
+
+static Need declared_need(Decompiler *decompiler, uint32_t function, unsigned slot) {
+    vec_each (port, &call_parameters(decompiler, function)->ports) {
+        if (port->slot == slot) return (Need){port->size, port->type};
+    }
+    return (Need){0};
+}
+
+static Need need_at(Search *search, uint32_t function, unsigned port, unsigned depth) {
+    if (port < RESULT_PORTS && declared_prototype(search->decompiler, function)) {
+        return declared_need(search->decompiler, function, port);
+    }
+    uint64_t key = survey_key((Endpoint){function, port});
+    uint32_t index = map_get(&search->visited, key);
+    if (index != NONE) return search->needs.items[index];
+    /* Out of budget, an integer is taken to be used. */
+    if (depth > MAX_DEPTH || search->needs.count > MAX_VISITS) {
+        return (Need){port < SLOT_FLOATS || (port >= SLOT_STACK && port <= RESULT_PORTS) ? 8 : 0};
+    }
+    map_put(search->arena, &search->visited, key, index = search->needs.count);
+    vec_push(search->arena, &search->needs, {0});
+    Need need = port < RESULT_PORTS ? parameter_need(search, function, port, depth)
+                                    : result_need(search, function, port - RESULT_PORTS, depth);
+    return search->needs.items[index] = need;
+}
+
+static Need need_of(Decompiler *decompiler, uint32_t function, unsigned port, Arena *arena) {
+    return need_at(&(Search){decompiler, arena}, function, port, 0);
+}
+
+static Port port_for(unsigned slot, bool is_float, Need need) {
+    unsigned size = is_float ? MAX(need.size, 4) : need.size;
+    const Type *type = need.type && need.type->size == size ? need.type : NULL;
+    if (is_float) return (Port){slot, size, type_float(size)};
+    bool is_misplaced = type && type->kind == TYPE_FLOAT && slot < SLOT_STACK;
+    return (Port){slot, size, type && !is_misplaced ? type : type_integer(size, size >= 4)};
+}
+
+/* Every slot from `first` to the last that is set. A standard register cannot be skipped. */
+static uint64_t without_gaps(uint64_t slots, unsigned first, unsigned count) {
+    uint64_t run = slots >> first & (call_slot_bit(count) - 1);
+    return run ? UINT64_MAX >> __builtin_clzll(run) << first : 0;
+}
+
+static uint64_t fill_gaps(const Convention *convention, uint64_t slots) {
+    uint64_t stack = without_gaps(slots, SLOT_STACK, SLOT_COUNT - SLOT_STACK);
+    uint64_t floats = slots >> SLOT_FLOATS & (call_slot_bit(convention->standard_floats) - 1);
+    if (convention->is_positional) {
+        uint64_t positions =
+            without_gaps(stack ? UINT64_MAX : slots | floats, 0, convention->standard_integers);
+        return (positions & ~(floats & ~slots)) | (floats & ~slots) << SLOT_FLOATS | stack;
+    }
+    return slots | stack | without_gaps(slots, 0, convention->standard_integers) |
+           without_gaps(slots, SLOT_FLOATS, convention->standard_floats);
+}
+
+static void name_main(Decompiler *decompiler, Parameters *parameters) {
+    static const char *const names[] = {"argc", "argv", "envp"};
+    Type text = {TYPE_POINTER, decompiler->word_size, .target = &type_char};
+    Type list = {TYPE_POINTER, text.size, .target = context_keep(decompiler, &text, sizeof text)};
+    unsigned first = decompiler->convention->standard_integers ? 0 : SLOT_STACK;
+    vec_each (port, &parameters->ports) {
+        unsigned index = port->slot - first;
+        if (index >= COUNT_OF(names)) continue;
+        const Type *type =
+            index ? context_keep(decompiler, &list, sizeof list) : type_integer(4, true);
+        *port = (Port){port->slot, type->size, type, names[index]};
+    }
+}
+
+static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    const Survey *survey = survey_of(decompiler, function);
+    const Convention *convention = decompiler->convention;
+    Need needs[SLOT_COUNT] = {0};
+    uint64_t slots = survey->is_variadic ? survey->named_slots : 0, asked = 0;
+    for (uint32_t i = vec_lower_bound(&survey->links, survey_key((Endpoint){NONE}));
+         i < survey->links.count; i++) {
+        unsigned slot = survey->links.items[i].source.port;
+        if (asked & call_slot_bit(slot)) continue;
+        asked |= call_slot_bit(slot);
+        needs[slot] = need_of(decompiler, function, slot, scratch);
+        if (needs[slot].size) slots |= call_slot_bit(slot);
+    }
+    slots = fill_gaps(convention, slots);
+    Parameters parameters = {.is_variadic = survey->is_variadic};
+    for (unsigned n = 0; n < SLOT_COUNT; n++) {
+        unsigned slot = call_nth_slot(convention, n);
+        if (!(slots & call_slot_bit(slot))) continue;
+        Need need = needs[slot].size ? needs[slot] : (Need){4};
+        bool is_wide = survey->wide_slots & call_slot_bit(slot) && slot + 1 < SLOT_COUNT;
+        if (!is_wide && !call_is_float_slot(slot))
+            need.size = MIN(need.size, decompiler->word_size);
+        slots &= ~((is_wide ? 3 : 1) * call_slot_bit(slot));
+        vec_push(scratch, &parameters.ports, port_for(slot, call_is_float_slot(slot), need));
+    }
+    if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN)
+        name_main(decompiler, &parameters);
+    return parameters;
+}
+
+static const void *find_parameters(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    const Type *declared = declared_prototype(decompiler, function);
+    Parameters parameters = declared ? call_declared_parameters(decompiler, declared, scratch)
+                                     : infer_parameters(decompiler, function, scratch);
+    parameters.ports.items =
+        context_keep(decompiler, parameters.ports.items, parameters.ports.count * sizeof(Port));
+    return context_keep(decompiler, &parameters, sizeof parameters);
+}
+
+const Parameters *call_parameters(Decompiler *decompiler, uint32_t function) {
+    return context_fact(decompiler, FACT_PARAMETERS, function, find_parameters);
+}
+
+static const void *find_results(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    const Type *declared = declared_prototype(decompiler, function);
+    Results results = declared ? call_declared_results(decompiler, declared) : (Results){0};
+    for (unsigned slot = 0; !declared && slot < RESULT_COUNT; slot++) {
+        if (call_result_register(decompiler->convention, slot) == NONE) continue;
+        Need need = need_of(decompiler, function, RESULT_PORTS + slot, scratch);
+        if (!need.size) continue;
+        Product product = whole_product(decompiler, function, slot);
+        bool is_float = slot >= RESULT_FLOATS;
+        prefer(&product.type, need.type);
+        need = (Need){product.size ? product.size
+                      : is_float   ? 8
+                                   : decompiler->word_size,
+                      product.type};
+        if (!is_float) need.size = MIN(need.size, decompiler->word_size);
+        if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN) need = (Need){4};
+        results.ports[results.count++] = port_for(slot, is_float, need);
+    }
+    call_finish_results(decompiler, &results);
+    return context_keep(decompiler, &results, sizeof results);
+}
+
+const Results *call_results(Decompiler *decompiler, uint32_t function) {
+    return context_fact(decompiler, FACT_RESULTS, function, find_results);
+}

@@ -1,0 +1,126 @@
+/* Where a convention puts arguments and results, and whom a call reaches. */
+#include "engine/decompile/calls/call.h"
+
+#include <stdio.h>
+
+static uint32_t listed(const RegisterList *list, unsigned index) {
+    return index < list->count ? list->items[index] : NONE;
+}
+
+uint32_t call_argument_register(const Convention *convention, unsigned slot) {
+    if (slot < SLOT_FLOATS) return listed(&convention->integers, slot);
+    return slot < SLOT_STACK ? listed(&convention->floats, slot - SLOT_FLOATS) : NONE;
+}
+
+uint32_t call_result_register(const Convention *convention, unsigned slot) {
+    return slot < RESULT_FLOATS ? listed(&convention->integer_results, slot)
+                                : listed(&convention->float_results, slot - RESULT_FLOATS);
+}
+
+int64_t call_stack_offset(const Ssa *ssa, unsigned slot) {
+    const Convention *convention = ssa->convention;
+    return convention->return_address_size + convention->home_size +
+           (int64_t)(slot - SLOT_STACK) * ssa->word_size;
+}
+
+unsigned call_next_slot(const Decompiler *decompiler, SlotCursor *cursor, bool is_float,
+                        unsigned size) {
+    const Convention *convention = decompiler->convention;
+    unsigned *next = is_float && !convention->is_positional ? &cursor->floats : &cursor->integers;
+    if (*next < (is_float ? convention->standard_floats : convention->standard_integers)) {
+        return (is_float ? SLOT_FLOATS : 0) + (*next)++;
+    }
+    unsigned slot = SLOT_STACK + cursor->words;
+    cursor->words += size > decompiler->word_size ? 2 : 1;
+    return SLOT_STACK + cursor->words <= SLOT_COUNT ? slot : SLOT_COUNT;
+}
+
+SlotCursor call_cursor_after(const Decompiler *decompiler, const Parameters *parameters) {
+    const Convention *convention = decompiler->convention;
+    SlotCursor cursor = {0};
+    vec_each (port, &parameters->ports) {
+        if (port->slot >= SLOT_STACK) {
+            cursor.words = port->slot - SLOT_STACK + (port->size > decompiler->word_size ? 2 : 1);
+        } else if (port->slot >= SLOT_FLOATS) {
+            *(convention->is_positional ? &cursor.integers : &cursor.floats) =
+                port->slot - SLOT_FLOATS + 1;
+        } else if (port->slot < convention->standard_integers) {
+            cursor.integers = port->slot + 1u;
+        }
+    }
+    if (convention->variadics_on_stack) cursor.integers = cursor.floats = SLOT_STACK;
+    return cursor;
+}
+
+/* A small struct passes as the integer of its size. */
+static const Type *as_scalar(const Decompiler *decompiler, const Type *type) {
+    if (type_is_scalar(type)) return type;
+    return type_integer(type->size == 4 || type->size == 8 ? type->size : decompiler->word_size,
+                        false);
+}
+
+Parameters call_declared_parameters(const Decompiler *decompiler, const Type *type, Arena *arena) {
+    Parameters parameters = {.is_variadic = type->is_variadic};
+    SlotCursor cursor = {0};
+    for (uint32_t i = 0; i < type->count; i++) {
+        const Type *scalar = as_scalar(decompiler, type->members[i].type);
+        unsigned slot =
+            call_next_slot(decompiler, &cursor, scalar->kind == TYPE_FLOAT, scalar->size);
+        if (slot == SLOT_COUNT) break;
+        vec_push(arena, &parameters.ports, {slot, scalar->size, scalar, type->members[i].name});
+    }
+    return parameters;
+}
+
+Results call_declared_results(const Decompiler *decompiler, const Type *type) {
+    if (type->target->kind == TYPE_VOID) return (Results){0};
+    const Type *scalar = as_scalar(decompiler, type->target);
+    return (Results){{{scalar->kind == TYPE_FLOAT ? RESULT_FLOATS : 0, scalar->size, scalar}}, 1};
+}
+
+void call_finish_results(Decompiler *decompiler, Results *results) {
+    static const char *const names[RESULT_COUNT] = {"first",  "second", "third",
+                                                    "fourth", "fifth",  "sixth"};
+    if (decompiler->word_size == 4 && results->count &&
+        results->ports[results->count - 1].slot == 1) {
+        *results = (Results){{{0, 8, type_integer(8, false)}}, 1};
+    }
+    if (results->count < 2) return;
+    Member members[RESULT_COUNT];
+    char name[64] = "struct tuple";
+    for (unsigned i = 0; i < results->count; i++) {
+        Port *port = &results->ports[i];
+        bool is_float = port->slot >= RESULT_FLOATS;
+        port->type = is_float ? type_float(port->size) : type_integer(port->size, false);
+        members[i] = (Member){names[i], port->type, 8 * i};
+        snprintf(name + strlen(name), sizeof name - strlen(name), "_%c%u", is_float ? 'f' : 'u',
+                 8 * port->size);
+    }
+    Type tuple = {TYPE_STRUCT, 8 * results->count, .count = results->count,
+                  .name = context_keep(decompiler, name, strlen(name) + 1),
+                  .members = context_keep(decompiler, members, results->count * sizeof *members)};
+    results->tuple = context_keep(decompiler, &tuple, sizeof tuple);
+}
+
+Callee call_resolve(const Program *program, uint32_t function, uint64_t from, uint64_t target) {
+    ReferenceSpan span = program_references_from(program, function);
+    for (uint32_t i = vec_lower_bound(&span, from); i < span.count && span.items[i].from == from;
+         i++) {
+        if (span.items[i].kind <= REFERENCE_JUMP) target = span.items[i].to;
+    }
+    Callee callee = {program_function_at(program, target), NONE};
+    for (unsigned hops = 0; callee.function != NONE && hops < 4; hops++) {
+        const Function *reached = &program->functions.items[callee.function];
+        if (reached->target == NONE) break;
+        callee.function = reached->target;
+        target = program->functions.items[callee.function].address;
+    }
+    callee.import = program_import_at(program, target);
+    if (callee.import != NONE) callee.function = NONE;
+    return callee;
+}
+
+const ApiFunction *call_api(const Decompiler *decompiler, Callee callee) {
+    if (callee.import == NONE) return NULL;
+    return api_function(decompiler->api, decompiler->image->imports.items[callee.import].name);
+}

@@ -1,0 +1,261 @@
+/* In a survey every call to a function of the file takes all that might be an argument, and every
+ * return gives all that might be a result. Those operands are traced back to links and then cut
+ * off. What is still alive after that is what the function itself needs. */
+#include "engine/decompile/calls/survey.h"
+
+#include "engine/decompile/lift/lift.h"
+#include "engine/decompile/simplify/simplify.h"
+#include "engine/decompile/types/infer.h"
+
+enum { MAX_TRACED = 256 };
+
+typedef struct {
+    Value *value;
+    unsigned size;
+} Trace;
+
+typedef struct {
+    Ssa *ssa;
+    Survey survey;
+    Map known_links;
+    uint32_t *visits, visit; /* The number of the trace that last saw each value. */
+    VEC(Trace) work;
+    ValueVec kept;                   /* What the operands of the present call were computed as. */
+    ValueVec products[RESULT_COUNT]; /* The same for all returns. */
+} Surveyor;
+
+static bool as_source(const Value *value, Endpoint *source) {
+    if (value->op == SSA_PARAMETER) {
+        *source = (Endpoint){NONE, (uint8_t)value->immediate};
+        return true;
+    }
+    if (value->op != SSA_RESULT || value->in[0]->op != IR_CALL) return false;
+    *source = (Endpoint){value->in[0]->call->callee.function, RESULT_PORTS + value->immediate};
+    return source->function != NONE;
+}
+
+static void add_link(Surveyor *surveyor, Link link) {
+    link.key = survey_key(link.source);
+    uint64_t hash =
+        map_mix(map_mix(link.key, survey_key(link.sink)), link.size << 1 | link.looks_passed);
+    if (!link.type && map_get(&surveyor->known_links, hash) != NONE) return;
+    map_put(surveyor->ssa->arena, &surveyor->known_links, hash, 0);
+    vec_push(surveyor->ssa->arena, &surveyor->survey.links, link);
+}
+
+static void follow(Surveyor *surveyor, Value *value, unsigned size) {
+    if (surveyor->visits[value->id] == surveyor->visit) return;
+    surveyor->visits[value->id] = surveyor->visit;
+    vec_push(surveyor->ssa->arena, &surveyor->work, {value, MIN(size, value->size)});
+}
+
+/* Follows a value that only hands on its operands. False if it computes something. */
+static bool follow_operands(Surveyor *surveyor, Trace trace, Product *product, bool is_float) {
+    Value *value = trace.value;
+    if (value->op == SSA_PHI) {
+        for (uint32_t i = 0; i < value->count; i++) follow(surveyor, value->in[i], trace.size);
+    } else if (value->op == IR_ZEXT || (value->op == IR_EXTRACT && !value->immediate)) {
+        follow(surveyor, value->in[0], trace.size);
+    } else if (value->op == IR_INSERT && !value->immediate &&
+               (is_float || ssa_is_bool(value->in[1]) || value->in[0]->op == SSA_PARAMETER ||
+                value->in[0]->op == SSA_RESULT)) {
+        product->partial_size = MAX(product->partial_size, value->in[1]->size);
+        follow(surveyor, value->in[1], trace.size);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void note_computed(Surveyor *surveyor, Trace trace, Product *product, unsigned result) {
+    Value *value = trace.value;
+    bool is_float = result >= RESULT_FLOATS;
+    /* Nothing says that an unknown function gives more than the usual one result. */
+    bool is_unknown = value->op == SSA_RESULT && value->in[0]->op == IR_CALL;
+    if (is_unknown && value->immediate) {
+        product->has_junk = true;
+        return;
+    }
+    vec_push(surveyor->ssa->arena, &surveyor->kept, value);
+    if (result == NONE) return;
+    if (ssa_is_const(value))
+        trace.size = value->immediate > UINT32_MAX ? 8 : is_float && !value->immediate ? 0 : 4;
+    product->is_computed = true;
+    product->size = MAX(product->size, trace.size);
+    vec_push(surveyor->ssa->arena, &surveyor->products[result], value);
+}
+
+static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
+    unsigned result = link.sink.function == NONE ? (unsigned)link.sink.port - RESULT_PORTS : NONE;
+    Product ignored = {0},
+            *product = result == NONE ? &ignored : &surveyor->survey.products[result];
+    bool is_float = result == NONE ? call_is_float_slot(link.sink.port) : result >= RESULT_FLOATS;
+    surveyor->visit++;
+    follow(surveyor, operand, operand->size);
+    for (unsigned steps = 0; surveyor->work.count; steps++) {
+        Trace trace = vec_pop(&surveyor->work);
+        ssa_spend(surveyor->ssa, 1);
+        if (ssa_is_junk(surveyor->ssa, trace.value)) {
+            product->has_junk = true;
+        } else if (as_source(trace.value, &link.source)) {
+            link.size = trace.size;
+            add_link(surveyor, link);
+        } else if (steps > MAX_TRACED || !follow_operands(surveyor, trace, product, is_float)) {
+            note_computed(surveyor, trace, product, result);
+        }
+    }
+}
+
+static void cut_operands(Surveyor *surveyor, Value *value) {
+    bool is_return = value->op == IR_RETURN;
+    uint64_t passed = is_return ? 0 : call_guess_arguments(surveyor->ssa, value);
+    surveyor->kept = (ValueVec){0};
+    if (!is_return) vec_push(surveyor->ssa->arena, &surveyor->kept, value->in[0]);
+    for (uint32_t i = !is_return; i < value->count; i++) {
+        Link link = {.sink = {NONE, RESULT_PORTS + i}};
+        if (!is_return) {
+            link.sink = (Endpoint){value->call->callee.function, value->call->slots[i - 1]};
+            link.looks_passed = passed & call_slot_bit(link.sink.port);
+        }
+        trace_operand(surveyor, value->in[i], link);
+    }
+    value->in = surveyor->kept.items;
+    value->count = surveyor->kept.count;
+}
+
+/* The part of a type that means something outside its function. */
+static const Type *exported(Decompiler *decompiler, const Type *type) {
+    if (!type || type->kind == TYPE_FUNCTION) return type;
+    if (type->kind == TYPE_INTEGER && type->is_word)
+        return context_keep(decompiler, type, sizeof *type);
+    if (type->name) return type;
+    if (type->kind != TYPE_POINTER) return &type_void;
+    Type pointer = {TYPE_POINTER, type->size, .target = exported(decompiler, type->target)};
+    return pointer.target == &type_void ? decompiler->void_pointer
+                                        : context_keep(decompiler, &pointer, sizeof pointer);
+}
+
+static unsigned size_of_bits(uint64_t bits) {
+    return bits >> 32 ? 8 : bits >> 16 ? 4 : bits >> 8 ? 2 : 1;
+}
+
+/* A variadic function stores the argument registers that it has no name for, and does nothing else
+ * with them. This gives the slots before that run. */
+static uint64_t slots_before_saved(unsigned first, unsigned count, uint64_t saved) {
+    while (count && saved & call_slot_bit(first + count - 1)) count--;
+    return (call_slot_bit(count) - 1) << first;
+}
+
+static void find_variadic(Surveyor *surveyor, FrameFacts frame) {
+    Ssa *ssa = surveyor->ssa;
+    const Convention *convention = ssa->convention;
+    Survey *survey = &surveyor->survey;
+    uint64_t saved = 0;
+    if (frame.exposed_slot == NONE) return;
+    vec_each (item, &ssa->values) {
+        const Value *stored = (*item)->op == IR_STORE ? (*item)->in[1] : *item;
+        if (stored != *item && stored->op == SSA_PARAMETER && stored->uses == 1 &&
+            (*item)->in[0]->op == SSA_FRAME) {
+            saved |= call_slot_bit((unsigned)stored->immediate);
+        }
+    }
+    uint64_t stack = (call_slot_bit(frame.exposed_slot) - 1) & ~(call_slot_bit(SLOT_STACK) - 1);
+    if (convention->standard_integers && !convention->variadics_on_stack) {
+        survey->is_variadic = saved & call_slot_bit(convention->standard_integers - 1u);
+        survey->named_slots =
+            slots_before_saved(0, convention->standard_integers, saved & ~(uint64_t)1);
+        if (!convention->is_positional && saved >> SLOT_FLOATS) {
+            survey->named_slots |=
+                slots_before_saved(SLOT_FLOATS, convention->standard_floats, saved);
+        }
+    } else {
+        survey->is_variadic = frame.loaded_slots >> frame.exposed_slot == 0 &&
+                              (stack || convention->standard_integers);
+        survey->named_slots = stack;
+    }
+    if (!survey->is_variadic && !frame.exposes_home) {
+        add_link(surveyor, (Link){.source = {NONE, frame.exposed_slot},
+                                  .sink = {NONE, PORT_USED},
+                                  .size = ssa->word_size});
+    }
+    /* What was saved is no named parameter, and must not look like one. */
+    if (survey->is_variadic)
+        survey->unnamed_slots = saved & ~survey->named_slots & (call_slot_bit(SLOT_STACK) - 1);
+}
+
+static void note_needs(Surveyor *surveyor) {
+    Ssa *ssa = surveyor->ssa;
+    const uint64_t *demanded = simplify_find_demanded_bits(ssa);
+    Types *types = types_infer(ssa);
+    uint32_t *returns = arena_new(ssa->arena, uint32_t, ssa->values.count);
+    vec_each (item, &ssa->values) {
+        Value *value = *item;
+        Link link = {.sink = {NONE, PORT_USED}, .size = size_of_bits(demanded[value->id])};
+        for (uint32_t i = 0; value->op == IR_RETURN && i < value->count; i++)
+            returns[value->in[i]->id]++;
+        if (!as_source(value, &link.source) || !demanded[value->id]) continue;
+        link.type = exported(ssa->decompiler, types_hint(types, value, link.size));
+        add_link(surveyor, link);
+        if (value->op == SSA_PARAMETER && value->immediate >= SLOT_STACK &&
+            value->size > ssa->word_size) {
+            surveyor->survey.wide_slots |= call_slot_bit((unsigned)value->immediate);
+        }
+    }
+    for (unsigned result = 0; result < RESULT_COUNT; result++) {
+        Product *product = &surveyor->survey.products[result];
+        vec_each (item, &surveyor->products[result]) {
+            Value *value = ssa_resolve(*item);
+            if (value->epoch != ssa->epoch) continue;
+            bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
+            product->is_dedicated |=
+                ssa_is_leaf(value) || (returns[value->id] == value->uses && !is_unknown);
+            const Type *type =
+                value->size < product->size ? NULL : types_hint(types, value, value->size);
+            if (type && (!product->type || type->kind > product->type->kind)) {
+                product->type = exported(ssa->decompiler, type);
+            }
+        }
+    }
+}
+
+static int by_key(const void *a, const void *b) {
+    const Link *left = a, *right = b;
+    if (left->key != right->key) return COMPARE(left->key, right->key);
+    /* Own uses first. The rest only has to be the same on every run. */
+    uint64_t first = survey_key(left->sink) << 8 | left->size,
+             second = survey_key(right->sink) << 8 | right->size;
+    return first != second ? COMPARE(second, first) : COMPARE(left->order, right->order);
+}
+
+static Survey survey(Ssa *ssa) {
+    FrameFacts frame = lift_function(ssa);
+    Surveyor surveyor = {ssa, .visits = arena_new(ssa->arena, uint32_t, ssa->values.count)};
+    vec_each (item, &ssa->values) {
+        Value *value = *item;
+        if (value->op == IR_RETURN || (value->op == IR_CALL && value->call->has_candidates)) {
+            cut_operands(&surveyor, value);
+        }
+    }
+    ssa_sweep(ssa);
+    find_variadic(&surveyor, frame);
+    note_needs(&surveyor);
+    for (uint32_t i = 0; i < surveyor.survey.links.count; i++)
+        surveyor.survey.links.items[i].order = i;
+    vec_sort(&surveyor.survey.links, by_key);
+    return surveyor.survey;
+}
+
+static const void *find_survey(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    static const Survey given_up = {.is_variadic = true,
+                                    .products[0] = {.size = 4, .is_computed = true}};
+    jmp_buf abandon;
+    if (setjmp(abandon)) return &given_up;
+    Survey found = survey(context_new_ssa(decompiler, function, scratch, &abandon));
+    found.links.items =
+        context_keep(decompiler, found.links.items, found.links.count * sizeof(Link));
+    return context_keep(decompiler, &found, sizeof found);
+}
+
+const Survey *survey_of(Decompiler *decompiler, uint32_t function) {
+    return context_fact(decompiler, FACT_SURVEY, function, find_survey);
+}

@@ -1,0 +1,50 @@
+/* A first look at one function, which knows nothing of the parameters and results of others. It
+ * says what the function needs for itself, and what it only passes on. signature.c follows what is
+ * passed on, from survey to survey. */
+#pragma once
+
+#include "engine/decompile/calls/call.h"
+
+/* A port is an argument's slot, or RESULT_PORTS plus a result's slot. */
+enum { RESULT_PORTS = SLOT_COUNT, PORT_USED = 0xff };
+
+typedef struct {
+    uint32_t function; /* NONE for the one that was surveyed. */
+    uint8_t port;
+} Endpoint;
+
+/* A value that goes unchanged from a parameter or a callee's result to a callee's parameter or a
+ * result. If the function itself computes with it, the sink's port is PORT_USED. */
+typedef struct {
+    uint64_t key; /* survey_key of the source. */
+    Endpoint source, sink;
+    uint32_t order;
+    uint8_t size;
+    bool looks_passed; /* It was set up for the call, which counts if the callee is variadic. */
+    const Type *type;  /* For PORT_USED, if the uses tell. */
+} Link;
+
+/* What one result register holds at the returns, apart from what links bring. */
+typedef struct {
+    uint8_t size;
+    uint8_t partial_size; /* If only so many of its bytes were written. */
+    bool is_computed;
+    bool is_dedicated; /* Something is put there that has no other use. */
+    bool has_junk;
+    const Type *type;
+} Product;
+
+typedef struct {
+    VEC(Link) links; /* By key. */
+    Product products[RESULT_COUNT];
+    uint64_t wide_slots;                 /* Where a parameter takes two words of the stack. */
+    uint64_t named_slots, unnamed_slots; /* For a variadic function, as far as they are known. */
+    bool is_variadic;
+} Survey;
+
+static inline uint64_t survey_key(Endpoint endpoint) {
+    return (uint64_t)endpoint.function << 8 | endpoint.port;
+}
+
+/* A function that is too much for its budget looks variadic, so that its callers guess. */
+const Survey *survey_of(Decompiler *decompiler, uint32_t function);

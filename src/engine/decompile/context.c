@@ -1,0 +1,67 @@
+#include "engine/decompile/context.h"
+
+enum { BUDGET_FLOOR = 1 << 20, BUDGET_AN_INSTRUCTION = 4000, BUDGET_CEILING = 1 << 29 };
+
+Decompiler *decompiler_new(const Program *program, Opinions opinions) {
+    Arena arena = {0};
+    Decompiler *decompiler = arena_new(&arena, Decompiler, 1);
+    decompiler->program = program;
+    decompiler->opinions = opinions;
+    decompiler->image = program->image;
+    decompiler->convention = program->semantics->convention(program->image->format);
+    decompiler->api = api_load(&arena, program->image);
+    decompiler->word_size = program->semantics->word_size;
+    decompiler->void_pointer = type_pointer(&arena, &type_void, decompiler->word_size);
+    decompiler->facts = arena_allocate(&arena, (size_t)program->functions.count * FACT_COUNT,
+                                       sizeof *decompiler->facts);
+    atomic_flag_clear(&decompiler->is_allocating);
+    decompiler->arena = arena;
+    return decompiler;
+}
+
+void decompiler_free(Decompiler *decompiler) {
+    if (!decompiler) return;
+    Arena arena = decompiler->arena;
+    arena_free(&arena);
+}
+
+void *context_keep(Decompiler *decompiler, const void *data, size_t size) {
+    while (atomic_flag_test_and_set_explicit(&decompiler->is_allocating, memory_order_acquire)) {
+    }
+    void *copy = arena_copy(&decompiler->arena, data, size);
+    atomic_flag_clear_explicit(&decompiler->is_allocating, memory_order_release);
+    return copy;
+}
+
+const void *context_fact(Decompiler *decompiler, FactKind kind, uint32_t function,
+                         FactFinder *find) {
+    _Atomic(const void *) *slot = &decompiler->facts[(size_t)function * FACT_COUNT + kind];
+    const void *fact = *slot, *absent = NULL;
+    if (fact) return fact;
+    Arena scratch = {0};
+    fact = find(decompiler, function, &scratch);
+    arena_free(&scratch);
+    return atomic_compare_exchange_strong(slot, &absent, fact) ? fact : absent;
+}
+
+const char *context_function_name(const Decompiler *decompiler, uint32_t function, Arena *arena) {
+    const char *name =
+        context_opinion(decompiler, decompiler->program->functions.items[function].address).name;
+    return name ? name : program_function_name(decompiler->program, function, arena);
+}
+
+Ssa *context_new_ssa(Decompiler *decompiler, uint32_t function, Arena *arena, jmp_buf *abandon) {
+    const Program *program = decompiler->program;
+    int64_t instructions = program->functions.items[function].instruction_count;
+    Ssa ssa = {arena,
+               program,
+               program->image,
+               program->semantics,
+               decompiler->convention,
+               decompiler->word_size,
+               function,
+               decompiler,
+               .abandon = abandon,
+               .budget = MIN(BUDGET_FLOOR + BUDGET_AN_INSTRUCTION * instructions, BUDGET_CEILING)};
+    return arena_copy(arena, &ssa, sizeof ssa);
+}

@@ -1,0 +1,51 @@
+/* What the decompiler knows about a whole program. Each fact about a function is a pure function of
+ * the program, worked out when first needed and then kept, so the order of requests and the number
+ * of threads change nothing. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "engine/decompile/decompiler.h"
+#include "engine/decompile/ssa/ssa.h"
+#include "engine/types/api.h"
+
+typedef enum {
+    FACT_FOOTPRINT,
+    FACT_EFFECTS,
+    FACT_SURVEY,
+    FACT_PARAMETERS,
+    FACT_RESULTS,
+    FACT_COUNT
+} FactKind;
+
+struct Decompiler {
+    Arena arena;
+    atomic_flag is_allocating;
+    const Program *program;
+    const Image *image;
+    const Convention *convention;
+    const Api *api;
+    Opinions opinions;
+    unsigned word_size;
+    const Type *void_pointer;
+    _Atomic(const void *) *facts; /* FACT_COUNT for each function. */
+};
+
+/* A copy that lives as long as the decompiler. Safe on many threads. */
+void *context_keep(Decompiler *decompiler, const void *data, size_t size);
+
+/* A fact, from `find` the first time. Two threads may both find it, with the same result. */
+typedef const void *FactFinder(Decompiler *decompiler, uint32_t function, Arena *scratch);
+const void *context_fact(Decompiler *decompiler, FactKind kind, uint32_t function,
+                         FactFinder *find);
+
+/* What the user has said about the function or the datum at an address. */
+static inline Opinion context_opinion(const Decompiler *decompiler, uint64_t address) {
+    const Opinions *opinions = &decompiler->opinions;
+    return opinions->global ? opinions->global(opinions->context, address) : (Opinion){0};
+}
+
+const char *context_function_name(const Decompiler *decompiler, uint32_t function, Arena *arena);
+
+/* An empty function, with a budget in proportion to its size. */
+Ssa *context_new_ssa(Decompiler *decompiler, uint32_t function, Arena *arena, jmp_buf *abandon);

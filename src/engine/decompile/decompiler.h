@@ -1,0 +1,86 @@
+/* C for the functions of a Program. Many threads may use one Decompiler at once. */
+#pragma once
+
+#include "engine/analysis/program.h"
+#include "engine/types/type.h"
+
+typedef struct Decompiler Decompiler;
+
+typedef struct {
+    const char *name; /* Either may be NULL. */
+    const Type *type;
+} Opinion;
+
+/* What the user has said about the program. Any callback may be NULL. They are called on many
+ * threads, and what they give must not change or go while the decompiler lives. */
+typedef struct {
+    void *context;
+    /* Of the function or the datum at an address. A function's type is its prototype. */
+    Opinion (*global)(void *context, uint64_t address);
+    /* By the id in its tokens. A type of another size only applies to a variable in the frame. */
+    Opinion (*variable)(void *context, uint32_t function, const char *id);
+    const char *(*comment)(void *context, uint64_t address);
+} Opinions;
+
+/* The program must have semantics, and outlive the decompiler. */
+Decompiler *decompiler_new(const Program *program, Opinions opinions);
+void decompiler_free(Decompiler *decompiler);
+
+typedef enum {
+    TOKEN_KEYWORD,
+    TOKEN_TYPE,
+    TOKEN_FUNCTION,
+    TOKEN_IMPORT,
+    TOKEN_HELPER, /* An operation that C has no sign for, such as rol32. */
+    TOKEN_GLOBAL,
+    TOKEN_PARAMETER,
+    TOKEN_LOCAL,
+    TOKEN_FIELD,
+    TOKEN_LABEL,
+    TOKEN_CONSTANT,
+    TOKEN_NUMBER,
+    TOKEN_STRING,
+    TOKEN_COMMENT,
+} TokenKind;
+
+/* A piece of the code. What lies between tokens is punctuation and white space. */
+typedef struct {
+    uint32_t offset, length;
+    TokenKind kind;
+    /* What a function, import, global, string or label is at; else the statement's instruction. */
+    uint64_t address;
+    const char *id; /* Of a parameter or a local. It depends on the code alone, not on names. */
+} Token;
+
+typedef struct {
+    const char *error; /* If it is set, nothing else is. */
+    const char *code, *signature;
+    VEC(Token) tokens;
+    AddressVec lines; /* The instruction that each line of the code came from, or 0. */
+    TextVec warnings; /* They are in the code too, as comments. */
+} Decompilation;
+
+/* What the next three give lives in the arena. */
+Decompilation decompile_function(Decompiler *decompiler, uint32_t function, bool wants_tokens,
+                                 Arena *arena);
+/* The same trees as one C file, with all that the function reaches. It has no tokens. */
+Decompilation decompile_compilable(Decompiler *decompiler, uint32_t function, Arena *arena);
+
+typedef struct {
+    uint64_t address;
+    const char *text;
+} SsaLine;
+
+typedef struct {
+    const char *error;
+    VEC(SsaLine) lines;
+} SsaListing;
+
+/* A value is "v12" or "a1" as the whole listing calls it, or else those of an instruction. */
+typedef struct {
+    enum { SLICE_NONE, SLICE_FORWARD, SLICE_BACKWARD } direction;
+    const char *value;
+    uint64_t address;
+} Slice;
+
+SsaListing decompile_ssa(Decompiler *decompiler, uint32_t function, Slice slice, Arena *arena);

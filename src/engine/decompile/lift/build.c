@@ -1,0 +1,313 @@
+/* Builds the graph from the flow, and fills each node with the values of its instructions.
+ *
+ * Calls need to know where the stack pointer is, so where paths meet it is taken to be the same on
+ * all of them. Where that proves wrong, the function is built again with a phi there. */
+#include <inttypes.h>
+
+#include "engine/decompile/lift/builder.h"
+#include "engine/decompile/lift/lift.h"
+
+enum { MAX_ATTEMPTS = 4 };
+
+typedef struct {
+    Builder builder;
+    Node **nodes;     /* For each block. */
+    uint32_t *blocks; /* For each node; NONE for the entry, and for a jump out of the function. */
+    Pending *pending; /* At the end of each node. */
+    Value **assumed;  /* The stack pointer at the start of each node, if it was assumed. */
+    bool *has_moving_stack; /* For each block. */
+} Build;
+
+Value *builder_get(Builder *builder, unsigned reg) {
+    Ssa *ssa = builder->ssa;
+    return cells_read(&builder->registers, ssa->cursor, reg, ssa->semantics->registers[reg].size);
+}
+
+static uint64_t shifted(uint64_t words, int64_t by) {
+    return by <= -64 || by >= 64 ? 0 : by < 0 ? words << -by : words >> by;
+}
+
+/* Room whose size is only known at run time. */
+static void note_alloca(Value *top) {
+    Value *moved = ssa_is_by_const(top, IR_AND) || ssa_is_by_const(top, IR_ADD) ? top->in[0] : top;
+    if (!ssa_is(moved, IR_SUB)) return;
+    moved->op = SSA_ALLOCA;
+    moved->in[0] = moved->in[1];
+    moved->count = 1;
+}
+
+void builder_put(Builder *builder, unsigned reg, Value *value) {
+    Ssa *ssa = builder->ssa;
+    Pending *pending = &builder->pending;
+    if (reg == ssa->semantics->stack_pointer) {
+        note_alloca(value);
+        Location old = ssa_location(builder_get(builder, reg)), new = ssa_location(value);
+        int64_t by =
+            old.base == new.base
+                ? (int64_t)((uint64_t) new.offset - (uint64_t)old.offset) / (int64_t)ssa->word_size
+                : 64;
+        pending->words = shifted(pending->words, by);
+        pending->pushed = shifted(pending->pushed, by);
+    }
+    pending->registers |= builder->slot_bits[reg];
+    cells_of(&builder->registers, ssa->cursor)[reg] = value;
+}
+
+void builder_note_store(Builder *builder, const Value *store) {
+    Ssa *ssa = builder->ssa;
+    const Value *stored = store->in[1];
+    Location top = ssa_location(builder_get(builder, ssa->semantics->stack_pointer));
+    Location at = ssa_location(store->in[0]);
+    uint64_t word = ((uint64_t)at.offset - (uint64_t)top.offset) / ssa->word_size;
+    bool saves_register = stored->op == SSA_INPUT;
+    if (at.base != top.base || at.space != top.space || word >= 63 || saves_register) return;
+    builder->pending.words |= (uint64_t)(stored->size > ssa->word_size ? 3 : 1) << word;
+    if (store->is_push) builder->pending.pushed |= (uint64_t)1 << word;
+}
+
+static Value *end_node(Ssa *ssa, unsigned op, Value *operand) {
+    Value *end = ssa->cursor->end = ssa_new(ssa, op, 0, operand != NULL);
+    end->in[0] = operand;
+    end->node = ssa->cursor;
+    return end;
+}
+
+typedef struct {
+    const Step *step, *next;
+    const Block *block;
+    Value *values[IR_MAX_NODES];
+    ValueVec opaque_inputs;
+    Value *opaque, *store;
+} Translation;
+
+static void translate_opaque(Ssa *ssa, Translation *translation) {
+    Value *opaque = translation->opaque =
+        ssa_new(ssa, IR_OPAQUE, 0, translation->opaque_inputs.count);
+    for (uint32_t i = 0; i < opaque->count; i++)
+        opaque->in[i] = translation->opaque_inputs.items[i];
+    opaque->name = translation->step->opaque_name;
+    translation->opaque_inputs.count = 0;
+    ssa_append(ssa, opaque);
+}
+
+static void translate_control(Builder *builder, const Translation *translation, IrOp op,
+                              Value *operand) {
+    Ssa *ssa = builder->ssa;
+    const Step *step = translation->step;
+    BlockEnd end = translation->block->end;
+    unsigned stack_pointer = ssa->semantics->stack_pointer;
+    if (op == IR_BRANCH && ssa->cursor->successors.count == 2 && !translation->next) {
+        end_node(ssa, IR_BRANCH, operand);
+    } else if (op == IR_JUMP && end == BLOCK_SWITCHES && ssa->cursor->successors.count > 1) {
+        end_node(ssa, SSA_SWITCH, operand)->immediate = translation->block->table;
+    } else if (op == IR_JUMP && end == BLOCK_TAIL_CALL) {
+        builder_call(builder, step->callee, operand, NULL, true);
+    } else if (op == IR_CALL && step->helper == HELPER_ALLOCATES) {
+        Value *size = builder_get(builder, call_result_register(ssa->convention, 0));
+        builder_put(builder, stack_pointer,
+                    ssa_binary(ssa, IR_SUB, builder_get(builder, stack_pointer), size));
+    } else if (op == IR_CALL && step->helper != HELPER_PROBE) {
+        builder_call(builder, step->callee, operand, translation->next, false);
+    } else if (op == IR_RETURN) {
+        builder_return(builder);
+    } else if (op == IR_TRAP) {
+        ssa_emit(ssa, IR_TRAP, 0, NULL, NULL, NULL);
+    }
+}
+
+static Value *translate_node(Builder *builder, Translation *translation, const IrNode *node) {
+    Ssa *ssa = builder->ssa;
+    Value *in[3] = {0}, *value;
+    for (unsigned k = 0; k < ir_ops[node->op].operand_count; k++)
+        in[k] = translation->values[node->operands[k]];
+    switch ((IrOp)node->op) {
+    case IR_CONST:
+        return ssa_leaf(ssa,
+                        node->is_address && node->size == ssa->word_size ? SSA_ADDRESS : IR_CONST,
+                        node->size, node->immediate);
+    case IR_GET:
+        builder->pending.registers &= ~builder->slot_bits[node->immediate];
+        return builder_get(builder, (unsigned)node->immediate);
+    case IR_PUT:
+        if (translation->store && node->immediate == ssa->semantics->stack_pointer)
+            translation->store->is_push = true;
+        builder_put(builder, (unsigned)node->immediate, in[0]);
+        return NULL;
+    case IR_LOAD: return ssa_load(ssa, in[0], node->size);
+    case IR_STORE:
+        if (translation->store) builder_note_store(builder, translation->store);
+        return translation->store = ssa_store(ssa, in[0], in[1]);
+    case IR_OPAQUE_INPUT: vec_push(ssa->arena, &translation->opaque_inputs, in[0]); return NULL;
+    case IR_OPAQUE: translate_opaque(ssa, translation); return NULL;
+    case IR_OPAQUE_RESULT:
+        value = ssa_emit(ssa, SSA_RESULT, node->size, translation->opaque, NULL, NULL);
+        break;
+    case IR_COPY:
+    case IR_FILL: value = ssa_emit(ssa, node->op, 0, in[0], in[1], in[2]); break;
+    case IR_MISMATCH:
+    case IR_FIND: value = ssa_emit(ssa, node->op, node->size, in[0], in[1], in[2]); break;
+    default:
+        if (ir_is_pure(node->op)) return ssa_make(ssa, *node, in[0], in[1], in[2]);
+        translate_control(builder, translation, node->op, in[0]);
+        return NULL;
+    }
+    value->immediate = node->immediate;
+    return value;
+}
+
+static void check_stack(Builder *builder) {
+    Ssa *ssa = builder->ssa;
+    const Value *top = builder_get(builder, ssa->semantics->stack_pointer);
+    if (top->op == SSA_FRAME && top->immediate) {
+        ssa_warn(ssa, "the stack is off by %" PRId64 " bytes at 0x%" PRIx64,
+                 (int64_t)top->immediate, ssa->address);
+    }
+}
+
+static void translate_step(Builder *builder, Translation *translation) {
+    const Step *step = translation->step;
+    const IrNode *nodes = builder->code->nodes.items + step->first;
+    IrOp last = code_last_op(builder->code, step);
+    builder->ssa->address = step->address;
+    translation->store = NULL;
+    if (last == IR_RETURN || (last == IR_JUMP && translation->block->end == BLOCK_TAIL_CALL))
+        check_stack(builder);
+    for (uint32_t i = 0; i < step->count; i++) {
+        /* How a call saves its return address is no part of the program. */
+        bool links = last == IR_CALL && (nodes[i].op == IR_STORE || nodes[i].op == IR_PUT);
+        if (links || !builder->code->is_needed[step->first + i]) continue;
+        translation->values[i] = translate_node(builder, translation, &nodes[i]);
+    }
+    if (translation->store) builder_note_store(builder, translation->store);
+}
+
+static void start_node(Build *build, Node *node) {
+    Builder *builder = &build->builder;
+    unsigned stack_pointer = builder->ssa->semantics->stack_pointer;
+    uint32_t block = build->blocks[node->index];
+    bool assumes =
+        node->predecessors.count > 1 && (block == NONE || !build->has_moving_stack[block]);
+    builder->pending = (Pending){0};
+    builder->ssa->cursor = node;
+    builder->ssa->address = node->address;
+    vec_each (from, &node->predecessors) {
+        if ((*from)->index >= node->index) continue;
+        Pending before = build->pending[(*from)->index];
+        builder->pending = (Pending){builder->pending.registers | before.registers,
+                                     builder->pending.words | before.words,
+                                     builder->pending.pushed | before.pushed};
+        if (!assumes || build->assumed[node->index]) continue;
+        build->assumed[node->index] =
+            cells_read(&builder->registers, *from, stack_pointer, builder->ssa->word_size);
+        cells_of(&builder->registers, node)[stack_pointer] = build->assumed[node->index];
+    }
+}
+
+static void fill_node(Build *build, Node *node, Translation *translation) {
+    Builder *builder = &build->builder;
+    Ssa *ssa = builder->ssa;
+    const Code *code = builder->code;
+    uint32_t block = build->blocks[node->index];
+    start_node(build, node);
+    if (!node->index) {
+        builder_enter(builder);
+    } else if (block == NONE) {
+        Value *target = ssa_leaf(ssa, SSA_ADDRESS, ssa->word_size, node->address);
+        builder_call(builder, call_resolve(ssa->program, ssa->function, 0, node->address), target,
+                     NULL, true);
+    } else {
+        translation->block = &code->flow.blocks.items[block];
+        for (uint32_t s = code->first_step[block], end = code->first_step[block + 1]; s < end;
+             s++) {
+            translation->step = &code->steps.items[s];
+            translation->next = s + 1 < end ? translation->step + 1 : NULL;
+            translate_step(builder, translation);
+        }
+        if (translation->block->end == BLOCK_INVALID) {
+            ssa_warn(ssa, "the code runs into something else after 0x%" PRIx64, ssa->address);
+            ssa_emit(ssa, IR_TRAP, 0, NULL, NULL, NULL);
+        }
+    }
+    /* Only bytes that the lifter and the analysis read differently leave a choice unmade. */
+    if (!node->end && node->successors.count > 1) longjmp(*ssa->abandon, 1);
+    build->pending[node->index] = builder->pending;
+}
+
+static void add_edges(Build *build, uint32_t index, Map *exits) {
+    Ssa *ssa = build->builder.ssa;
+    const Flow *flow = &build->builder.code->flow;
+    const Block *block = &flow->blocks.items[index];
+    Node *node = build->nodes[index];
+    for (uint32_t i = 0; i < block->edge_count; i++) {
+        const Edge *edge = &flow->edges.items[block->first_edge + i];
+        if (edge->block == NONE && map_get(exits, edge->address) == NONE) {
+            map_put(ssa->arena, exits, edge->address, graph_new_node(ssa, edge->address)->index);
+        }
+        Node *to = edge->block == NONE ? ssa->nodes.items[map_get(exits, edge->address)]
+                                       : build->nodes[edge->block];
+        if (!to->predecessors.count || vec_last(&to->predecessors) != node)
+            graph_add_edge(ssa, node, to);
+        if (block->end == BLOCK_SWITCHES) vec_push(ssa->arena, &node->cases, {edge->address, to});
+    }
+}
+
+static void build_graph(Build *build) {
+    Ssa *ssa = build->builder.ssa;
+    const Flow *flow = &build->builder.code->flow;
+    Map exits = {0};
+    ssa->nodes.count = 0;
+    Node *entry = graph_new_node(ssa, ssa->program->functions.items[ssa->function].address);
+    build->nodes = arena_new(ssa->arena, Node *, flow->blocks.count);
+    for (uint32_t b = 0; b < flow->blocks.count; b++)
+        build->nodes[b] = graph_new_node(ssa, flow->blocks.items[b].address);
+    if (flow->entry < flow->blocks.count) graph_add_edge(ssa, entry, build->nodes[flow->entry]);
+    for (uint32_t b = 0; b < flow->blocks.count; b++) add_edges(build, b, &exits);
+    graph_order(ssa);
+    build->blocks = memset(arena_new(ssa->arena, uint32_t, ssa->nodes.count), 0xff,
+                           ssa->nodes.count * sizeof(uint32_t));
+    for (uint32_t b = 0; b < flow->blocks.count; b++) {
+        if (build->nodes[b]->index != NONE) build->blocks[build->nodes[b]->index] = b;
+    }
+}
+
+/* Notes where the stack pointer was not as assumed. */
+static bool is_stack_steady(Build *build) {
+    Ssa *ssa = build->builder.ssa;
+    bool is_steady = true;
+    vec_each (item, &ssa->nodes) {
+        const Node *node = *item;
+        uint32_t block = build->blocks[node->index];
+        if (!build->assumed[node->index] || block == NONE) continue;
+        /* Paths of any depth may meet at a call that never returns. */
+        if (build->builder.code->flow.blocks.items[block].end == BLOCK_STOPS) continue;
+        vec_each (from, &node->predecessors) {
+            Value *top = cells_read(&build->builder.registers, *from, ssa->semantics->stack_pointer,
+                                    ssa->word_size);
+            if (top == build->assumed[node->index]) continue;
+            build->has_moving_stack[block] = true;
+            is_steady = false;
+        }
+    }
+    return is_steady;
+}
+
+void lift_build(Ssa *ssa) {
+    Code code = code_lift(ssa);
+    Build build = {{ssa, &code},
+                   .has_moving_stack = arena_new(ssa->arena, bool, code.flow.blocks.count)};
+    Translation translation;
+    translation.opaque_inputs = (ValueVec){0};
+    uint32_t warning_count = ssa->warnings.count;
+    for (unsigned attempt = 1;; attempt++) {
+        if (attempt == MAX_ATTEMPTS) memset(build.has_moving_stack, true, code.flow.blocks.count);
+        ssa->warnings.count = warning_count;
+        build_graph(&build);
+        build.builder.registers = cells_new(ssa, ssa->semantics->register_count);
+        build.pending = arena_new(ssa->arena, Pending, ssa->nodes.count);
+        build.assumed = arena_new(ssa->arena, Value *, ssa->nodes.count);
+        ssa_forget_shared(ssa, code.steps.count + 1);
+        vec_each (node, &ssa->nodes) fill_node(&build, *node, &translation);
+        if (is_stack_steady(&build)) break;
+    }
+    cells_finish(&build.builder.registers);
+}

@@ -1,0 +1,258 @@
+/* The entry, calls and returns: where the convention meets the registers. */
+#include "engine/decompile/lift/builder.h"
+
+enum { TAIL_WORDS = 12, MAX_LOOK_AHEAD = 4 };
+
+static unsigned register_size(const Ssa *ssa, unsigned reg) {
+    return ssa->semantics->registers[reg].size;
+}
+
+static void describe_registers(Builder *builder) {
+    Ssa *ssa = builder->ssa;
+    const Convention *convention = ssa->convention;
+    for (unsigned reg = 0; reg < ssa->semantics->register_count; reg++) {
+        bool is_kept = ssa->semantics->registers[reg].kind == REGISTER_SPECIAL ||
+                       reg == ssa->semantics->stack_pointer;
+        builder->after_call[reg] = is_kept || !register_size(ssa, reg)
+                                       ? NULL
+                                       : ssa_undefined(ssa, register_size(ssa, reg));
+    }
+    for (unsigned i = 0; i < convention->preserved.count; i++)
+        builder->after_call[convention->preserved.items[i]] = NULL;
+    for (unsigned i = 0; i < convention->fixed_count; i++) {
+        unsigned reg = convention->fixed[i].reg;
+        builder->after_call[reg] =
+            ssa_const(ssa, register_size(ssa, reg), convention->fixed[i].value);
+    }
+    for (unsigned slot = 0; slot < SLOT_STACK; slot++) {
+        uint32_t reg = call_argument_register(convention, slot);
+        if (reg != NONE) builder->slot_bits[reg] = call_slot_bit(slot);
+    }
+}
+
+void builder_enter(Builder *builder) {
+    Ssa *ssa = builder->ssa;
+    Value **registers = cells_of(&builder->registers, ssa->cursor);
+    describe_registers(builder);
+    for (unsigned reg = 0; reg < ssa->semantics->register_count; reg++) {
+        Value *usual = builder->after_call[reg];
+        bool has_name = !usual || builder->slot_bits[reg] ||
+                        ssa->semantics->registers[reg].kind == REGISTER_GENERAL;
+        if (!register_size(ssa, reg)) continue;
+        registers[reg] = has_name ? ssa_leaf(ssa, SSA_INPUT, register_size(ssa, reg), reg) : usual;
+    }
+    registers[ssa->semantics->stack_pointer] = ssa_leaf(ssa, SSA_FRAME, ssa->word_size, 0);
+    for (unsigned slot = 0; !ssa->parameters && slot < SLOT_STACK; slot++) {
+        uint32_t reg = call_argument_register(ssa->convention, slot);
+        if (reg != NONE)
+            registers[reg] = ssa_leaf(ssa, SSA_PARAMETER, register_size(ssa, reg), slot);
+    }
+    for (uint32_t i = 0; ssa->parameters && i < ssa->parameters->ports.count; i++) {
+        const Port *port = &ssa->parameters->ports.items[i];
+        uint32_t reg = call_argument_register(ssa->convention, port->slot);
+        if (reg == NONE) continue;
+        registers[reg] = ssa_resize(ssa, ssa_leaf(ssa, SSA_PARAMETER, port->size, port->slot),
+                                    register_size(ssa, reg), false);
+    }
+}
+
+typedef struct {
+    Builder *builder;
+    Call *call;
+    Value *operands[1 + SLOT_COUNT];
+    uint8_t slots[SLOT_COUNT];
+    uint32_t count;
+    Value *stack; /* What the callee's own stack offsets count from. */
+} Site;
+
+static Value *add_argument(Site *site, unsigned slot, unsigned size) {
+    Ssa *ssa = site->builder->ssa;
+    uint32_t reg = call_argument_register(ssa->convention, slot);
+    Value *value;
+    if (reg != NONE) {
+        value = builder_get(site->builder, reg);
+        value = size ? ssa_resize(ssa, value, size, false) : value;
+    } else {
+        Value *address =
+            ssa_with_const(ssa, IR_ADD, site->stack, (uint64_t)call_stack_offset(ssa, slot));
+        value = ssa_emit(ssa, IR_LOAD, size ? size : ssa->word_size, address, NULL, NULL);
+        value->is_argument = true;
+    }
+    site->slots[site->count - 1] = slot;
+    return site->operands[site->count++] = value;
+}
+
+/* Every slot that the known parameters leave, and that may hold something. */
+static void add_candidates(Site *site, uint64_t taken, uint64_t words) {
+    Ssa *ssa = site->builder->ssa;
+    bool is_survey_of_known = !ssa->parameters && site->call->callee.function != NONE;
+    site->call->has_candidates = true;
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+        if (taken & call_slot_bit(slot)) continue;
+        if (slot < SLOT_STACK) {
+            if (call_argument_register(ssa->convention, slot) != NONE) add_argument(site, slot, 0);
+        } else if (words >> (slot - SLOT_STACK) & 1) {
+            add_argument(site, slot, 0)->is_guess = !is_survey_of_known;
+        }
+    }
+}
+
+/* The words of a tail call's arguments: those that it stored, or all that it was given. */
+static uint64_t tail_words(const Site *site) {
+    const Ssa *ssa = site->builder->ssa;
+    uint64_t stored =
+        site->builder->pending.words >> call_stack_offset(ssa, SLOT_STACK) / ssa->word_size;
+    uint64_t given = 0;
+    if (!ssa->parameters && site->call->callee.function != NONE) return (1u << TAIL_WORDS) - 1;
+    for (uint32_t i = 0; ssa->parameters && i < ssa->parameters->ports.count; i++) {
+        const Port *port = &ssa->parameters->ports.items[i];
+        if (port->slot >= SLOT_STACK)
+            given |= (uint64_t)(port->size > ssa->word_size ? 3 : 1) << (port->slot - SLOT_STACK);
+    }
+    uint64_t words = stored | given;
+    return words ? UINT64_MAX >> __builtin_clzll(words) : 0;
+}
+
+/* How far one of the next instructions moves the stack pointer; 0 if none does. */
+static int64_t next_adjustment(const Builder *builder, const Step *next) {
+    const Code *code = builder->code;
+    const Step *end = code->steps.items + code->steps.count;
+    for (const Step *step = next; step && step < end && step - next < MAX_LOOK_AHEAD; step++) {
+        const IrNode *nodes = code->nodes.items + step->first;
+        if (code_last_op(code, step) >= IR_JUMP) return 0;
+        for (uint32_t i = 0; i < step->count; i++) {
+            const IrNode *sum = &nodes[nodes[i].operands[0]];
+            if (nodes[i].op == IR_STORE) break;
+            if (nodes[i].op != IR_PUT ||
+                nodes[i].immediate != builder->ssa->semantics->stack_pointer)
+                continue;
+            if ((sum->op != IR_ADD && sum->op != IR_SUB) || nodes[sum->operands[1]].op != IR_CONST)
+                return 0;
+            /* A pop may as well restore a register, and says nothing. */
+            if (nodes[1].op == IR_LOAD) return 0;
+            return (sum->op == IR_ADD ? 1 : -1) *
+                   ir_signed(nodes[sum->operands[1]].immediate, sum->size);
+        }
+    }
+    return 0;
+}
+
+/* For a callee that does not say: a caller that tidies up calls cdecl, one that lowers the stack
+ * again makes up for stdcall, and one that pushed and does neither leaves it to the callee. */
+static uint32_t guess_pops(const Builder *builder, const Step *next) {
+    if (!builder->ssa->convention->callee_may_pop) return 0;
+    int64_t adjustment = next_adjustment(builder, next);
+    int64_t pushed = __builtin_ctzll(~builder->pending.pushed | (uint64_t)1 << 63) *
+                     (int64_t)builder->ssa->word_size;
+    if (adjustment < 0 && !pushed) return (uint32_t)-adjustment;
+    return adjustment == pushed ? 0 : (uint32_t)pushed;
+}
+
+static void finish_call(Builder *builder, Value *call, const Step *next) {
+    Ssa *ssa = builder->ssa;
+    Callee callee = call->call->callee;
+    const Effects *effects =
+        callee.function == NONE ? NULL : call_effects(ssa->decompiler, callee.function);
+    Value **registers = cells_of(&builder->registers, ssa->cursor);
+    for (unsigned reg = 0; reg < ssa->semantics->register_count; reg++) {
+        if (builder->after_call[reg] && (!effects || effects->writes[reg / 64] >> reg % 64 & 1)) {
+            registers[reg] = builder->after_call[reg];
+        }
+    }
+    for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
+        uint32_t reg = call_result_register(ssa->convention, slot);
+        if (reg == NONE || (effects && !(effects->writes[reg / 64] >> reg % 64 & 1))) continue;
+        if (call->call->results) {
+            registers[reg] = call_result_value(ssa, call, slot, register_size(ssa, reg));
+        } else {
+            registers[reg] = ssa_emit(ssa, SSA_RESULT, register_size(ssa, reg), call, NULL, NULL);
+            registers[reg]->immediate = slot;
+        }
+    }
+    uint32_t pops = effects ? effects->pops : call_import_pops(ssa->decompiler, callee);
+    if (pops == NONE) pops = guess_pops(builder, next);
+    Value *top = builder_get(builder, ssa->semantics->stack_pointer);
+    builder_put(builder, ssa->semantics->stack_pointer, ssa_with_const(ssa, IR_ADD, top, pops));
+    /* What is left above a stdcall's arguments was pushed for the call after it. */
+    Pending *pending = &builder->pending;
+    bool may_be_nested =
+        ssa->convention->callee_may_pop && (pops || next_adjustment(builder, next) >= 0);
+    *pending = may_be_nested ? (Pending){0, pending->pushed, pending->pushed} : (Pending){0};
+}
+
+static void describe_callee(Ssa *ssa, Call *call) {
+    call->api = call_api(ssa->decompiler, call->callee);
+    if (call->api) {
+        Parameters parameters =
+            call_declared_parameters(ssa->decompiler, call->api->type, ssa->arena);
+        Results results = call_declared_results(ssa->decompiler, call->api->type);
+        call->parameters = arena_copy(ssa->arena, &parameters, sizeof parameters);
+        call->results = arena_copy(ssa->arena, &results, sizeof results);
+    } else if (call->callee.function != NONE && ssa->parameters) {
+        call->parameters = call_parameters(ssa->decompiler, call->callee.function);
+    }
+}
+
+static Value *emit_call(const Site *site) {
+    Ssa *ssa = site->builder->ssa;
+    Call *call = site->call;
+    Value *value = ssa_new(ssa, IR_CALL,
+                           call->results && call->results->count ? call->results->ports[0].size : 0,
+                           site->count);
+    memcpy(value->in, site->operands, site->count * sizeof *value->in);
+    value->call = call;
+    call->slots = arena_copy(ssa->arena, site->slots, site->count - 1);
+    call->types = arena_new(ssa->arena, const Type *, site->count);
+    return ssa_append(ssa, value);
+}
+
+void builder_call(Builder *builder, Callee callee, Value *target, const Step *next, bool is_tail) {
+    Ssa *ssa = builder->ssa;
+    Site site = {builder, arena_new(ssa->arena, Call, 1), .count = 1};
+    *site.call = (Call){callee, .fresh = builder->pending.registers};
+    describe_callee(ssa, site.call);
+    const Function *function =
+        callee.function == NONE ? NULL : &ssa->program->functions.items[callee.function];
+    site.operands[0] = function ? ssa_leaf(ssa, SSA_ADDRESS, ssa->word_size, function->address)
+                       : callee.import != NONE
+                           ? ssa_leaf(ssa, SSA_IMPORT, ssa->word_size, callee.import)
+                           : target;
+    Value *top = builder_get(builder, ssa->semantics->stack_pointer);
+    site.stack =
+        is_tail ? ssa_leaf(ssa, SSA_FRAME, ssa->word_size, 0)
+                : ssa_with_const(ssa, IR_ADD, top, -(uint64_t)ssa->convention->return_address_size);
+    const Parameters *parameters = site.call->parameters;
+    uint64_t taken = 0;
+    for (uint32_t i = 0; parameters && i < parameters->ports.count; i++) {
+        const Port *port = &parameters->ports.items[i];
+        add_argument(&site, port->slot, port->size);
+        taken |= (port->slot >= SLOT_STACK && port->size > ssa->word_size ? 3 : 1) *
+                 call_slot_bit(port->slot);
+    }
+    if (!parameters || parameters->is_variadic) {
+        add_candidates(&site, taken,
+                       is_tail
+                           ? tail_words(&site)
+                           : builder->pending.words >> ssa->convention->home_size / ssa->word_size);
+    }
+    finish_call(builder, emit_call(&site), next);
+    if (is_tail && !(function && function->flags & FUNCTION_NO_RETURN)) builder_return(builder);
+}
+
+void builder_return(Builder *builder) {
+    Ssa *ssa = builder->ssa;
+    const Results *results = ssa->results;
+    Value *end = ssa_new(ssa, IR_RETURN, 0, results ? results->count : RESULT_COUNT);
+    for (unsigned i = 0; i < end->count; i++) {
+        unsigned slot = results ? results->ports[i].slot : i;
+        uint32_t reg = call_result_register(ssa->convention, slot);
+        Value *value = reg == NONE ? ssa_undefined(ssa, 8) : builder_get(builder, reg);
+        if (results && results->ports[i].size > value->size) {
+            Value *high = builder_get(builder, call_result_register(ssa->convention, 1));
+            value = ssa_insert(ssa, ssa_resize(ssa, value, 8, false), 4, high);
+        }
+        end->in[i] = results ? ssa_extract(ssa, value, 0, results->ports[i].size) : value;
+    }
+    end->node = ssa->cursor;
+    ssa->cursor->end = end;
+}

@@ -1,0 +1,30 @@
+/* What build.c and build_calls.c share while they fill the nodes, in order. */
+#pragma once
+
+#include "engine/decompile/lift/code.h"
+#include "engine/decompile/ssa/cells.h"
+
+/* What has been set up for a call that has not come yet. */
+typedef struct {
+    uint64_t registers; /* Argument slots that were written, and not read since. */
+    uint64_t words;     /* Words of the stack that were stored, counted from its top. */
+    uint64_t pushed;    /* Those of them that a push stored. */
+} Pending;
+
+typedef struct {
+    Ssa *ssa;
+    const Code *code;
+    Cells registers;
+    Pending pending;
+    uint64_t slot_bits[IR_MAX_REGISTERS]; /* The argument slot of each register, as a bit. */
+    Value *after_call[IR_MAX_REGISTERS];  /* What a call leaves in each; NULL if it is kept. */
+} Builder;
+
+Value *builder_get(Builder *builder, unsigned reg);
+void builder_put(Builder *builder, unsigned reg, Value *value);
+void builder_note_store(Builder *builder, const Value *store);
+
+void builder_enter(Builder *builder);
+/* `next` is the step after the call, or NULL. */
+void builder_call(Builder *builder, Callee callee, Value *target, const Step *next, bool is_tail);
+void builder_return(Builder *builder);

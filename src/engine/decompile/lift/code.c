@@ -1,0 +1,150 @@
+#include "engine/decompile/lift/code.h"
+
+#include <inttypes.h>
+
+enum { LOWEST_BASE = 0x10000, MAX_BIAS = 0x400 };
+
+static bool is_relocated(const Image *image, const IrInstruction *ir, uint64_t number) {
+    for (uint32_t i = vec_lower_bound(&image->pointers, ir->address); i < image->pointers.count;
+         i++) {
+        const Pointer *pointer = &image->pointers.items[i];
+        if (pointer->address - ir->address >= ir->length) break;
+        if (pointer->target == number) return true;
+    }
+    return false;
+}
+
+/* Without relocations to go by, a number in the image is an address, unless it looks like flags
+ * and the instruction does not go there. */
+static bool is_address(const Ssa *ssa, const IrInstruction *ir, const IrNode *node) {
+    const Image *image = ssa->image;
+    uint64_t number = node->immediate;
+    if (node->size != ssa->word_size || number < MAX_BIAS) return false;
+    if (image->is_movable) return is_relocated(image, ir, number);
+    if (number < LOWEST_BASE) return false;
+    if (!image_segment_at(image, number) && !image_segment_at(image, number + MAX_BIAS))
+        return false;
+    for (uint32_t i = 0; i < ir->count; i++) {
+        const IrNode *user = &ir->nodes[i];
+        bool is_operand =
+            ir_ops[user->op].operand_count == 2 && &ir->nodes[user->operands[1]] == node;
+        if (is_operand && user->op >= IR_MUL && user->op <= IR_XOR) return false;
+    }
+    return number % 0x1000 || program_references_to(ssa->program, number, 1).count;
+}
+
+static Step *add_step(Ssa *ssa, Code *code, IrInstruction *ir, uint64_t shown_address) {
+    ssa_spend(ssa, ir->count);
+    Step step = {shown_address, code->nodes.count, ir->count, .callee = {NONE, NONE}};
+    if (ir->opaque_name[0])
+        step.opaque_name = arena_text(ssa->arena, ir->opaque_name, strlen(ir->opaque_name));
+    for (IrNode *node = ir->nodes; node < ir->nodes + ir->count; node++) {
+        if (node->op == IR_CONST && !node->is_address) node->is_address = is_address(ssa, ir, node);
+    }
+    vec_reserve(ssa->arena, &code->nodes, ir->count + 1);
+    memcpy(code->nodes.items + step.first, ir->nodes, ir->count * sizeof(IrNode));
+    code->nodes.count += ir->count;
+    vec_push(ssa->arena, &code->steps, step);
+    return &vec_last(&code->steps);
+}
+
+/* The call and the return lose their last nodes, and keep what they do to the stack. */
+static void inline_helper(Ssa *ssa, Code *code, IrInstruction *ir, uint32_t helper) {
+    const Function *function = &ssa->program->functions.items[helper];
+    uint64_t at = function->address, shown_address = vec_last(&code->steps).address;
+    vec_last(&code->steps).count--;
+    for (uint32_t i = 0; i < function->instruction_count; i++, at += ir->length) {
+        if (!ssa->semantics->lift(image_bytes_at(ssa->image, at), at, ir)) return;
+        Step *step = add_step(ssa, code, ir, shown_address);
+        if (code_last_op(code, step) != IR_RETURN) continue;
+        step->count--;
+        return;
+    }
+}
+
+static void lift_block(Ssa *ssa, Code *code, const Block *block, IrInstruction *ir) {
+    for (uint64_t at = block->address; at - block->address < block->size;) {
+        if (!ssa->semantics->lift(image_bytes_at(ssa->image, at), at, ir)) {
+            ssa_warn(ssa, "the bytes at 0x%" PRIx64 " are no instruction", at);
+            return;
+        }
+        Step *step = add_step(ssa, code, ir, at);
+        IrOp op = code_last_op(code, step);
+        at += ir->length;
+        if (op != IR_CALL && !(op == IR_JUMP && block->end == BLOCK_TAIL_CALL)) continue;
+        const IrNode *target = &ir->nodes[ir->nodes[ir->count - 1].operands[0]];
+        step->callee = call_resolve(ssa->program, ssa->function, step->address,
+                                    target->op == IR_CONST ? target->immediate : 0);
+        if (op != IR_CALL || step->callee.function == NONE) continue;
+        step->helper = call_helper_kind(ssa->decompiler, step->callee.function);
+        if (step->helper == HELPER_INLINE) inline_helper(ssa, code, ir, step->callee.function);
+    }
+}
+
+/* Marks the nodes of a block backwards, and gives the flags that are live before it. `flags` has a
+ * bit for each register that is one. */
+static uint32_t mark_block(Code *code, uint32_t block, const uint32_t *flags, uint32_t live) {
+    for (uint32_t s = code->first_step[block + 1]; s-- > code->first_step[block];) {
+        const Step *step = &code->steps.items[s];
+        const IrNode *nodes = code->nodes.items + step->first;
+        bool *needed = code->is_needed + step->first;
+        for (uint32_t i = step->count; i--;) {
+            const IrNode *node = &nodes[i];
+            const IrOpInfo *info = &ir_ops[node->op];
+            if (node->op == IR_PUT && flags[node->immediate]) {
+                needed[i] |= (live & flags[node->immediate]) != 0;
+                live &= ~flags[node->immediate];
+            } else if (info->properties & IR_EFFECT) {
+                needed[i] = true;
+            }
+            if (!needed[i]) continue;
+            if (node->op == IR_GET) live |= flags[node->immediate];
+            for (unsigned k = 0; k < info->operand_count; k++) needed[node->operands[k]] = true;
+        }
+    }
+    return live;
+}
+
+/* Most of the IR sets flags, and few of those are ever read. */
+static void find_needed(Ssa *ssa, Code *code) {
+    uint32_t flags[IR_MAX_REGISTERS] = {0}, count = code->flow.blocks.count;
+    for (unsigned i = 0, next = 1; i < ssa->semantics->register_count; i++) {
+        if (ssa->semantics->registers[i].kind != REGISTER_FLAG) continue;
+        flags[i] = next;
+        next <<= 1;
+    }
+    code->is_needed = arena_new(ssa->arena, bool, code->nodes.count);
+    uint32_t *live_in = arena_new(ssa->arena, uint32_t, count),
+             *live_out = arena_new(ssa->arena, uint32_t, count);
+    for (bool is_first = true, again = true; again; is_first = false) {
+        again = false;
+        ssa_spend(ssa, count);
+        for (uint32_t b = count; b--;) {
+            const Block *block = &code->flow.blocks.items[b];
+            uint32_t live = 0;
+            for (uint32_t i = 0; i < block->edge_count; i++) {
+                uint32_t next = code->flow.edges.items[block->first_edge + i].block;
+                if (next != NONE) live |= live_in[next];
+            }
+            if (!is_first && live == live_out[b]) continue;
+            live_out[b] = live;
+            live = mark_block(code, b, flags, live);
+            again |= live != live_in[b];
+            live_in[b] = live;
+        }
+    }
+}
+
+Code code_lift(Ssa *ssa) {
+    Code code = {program_flow(ssa->program, ssa->function, ssa->arena)};
+    IrInstruction ir;
+    code.first_step = arena_new(ssa->arena, uint32_t, code.flow.blocks.count + 1);
+    vec_reserve(ssa->arena, &code.nodes,
+                16 * (uint64_t)ssa->program->functions.items[ssa->function].instruction_count);
+    for (uint32_t b = 0; b < code.flow.blocks.count; b++) {
+        lift_block(ssa, &code, &code.flow.blocks.items[b], &ir);
+        code.first_step[b + 1] = code.steps.count;
+    }
+    find_needed(ssa, &code);
+    return code;
+}

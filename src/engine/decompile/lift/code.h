@@ -1,0 +1,27 @@
+/* A function's instructions as IR, block by block, with helpers inlined and callees looked up. */
+#pragma once
+
+#include "engine/decompile/calls/call.h"
+
+typedef struct {
+    uint64_t address;
+    uint32_t first, count; /* Its nodes. Their operands count from `first`. */
+    const char *opaque_name;
+    Callee callee;
+    HelperKind helper; /* For a call that is not made. */
+} Step;
+
+typedef struct {
+    Flow flow;
+    VEC(IrNode) nodes;
+    VEC(Step) steps;
+    uint32_t *first_step; /* For each block, and then the end. */
+    bool *is_needed;      /* For each node: false if it only sets flags that nothing reads. */
+} Code;
+
+Code code_lift(Ssa *ssa);
+
+/* The op of a step's last node. */
+static inline IrOp code_last_op(const Code *code, const Step *step) {
+    return step->count ? code->nodes.items[step->first + step->count - 1].op : IR_CONST;
+}

@@ -1,0 +1,298 @@
+/* Decides which bytes of the stack frame a pointer may reach, and turns the rest into SSA values.
+ *
+ * Nothing says where an object ends, so an address that is taken exposes everything above it: up to
+ * the return address, or to the last argument. If a pointer may move down, what is below is exposed
+ * too. Exposed bytes stay memory, which reads a little worse and is always right. */
+#include "engine/decompile/lift/lift.h"
+#include "engine/decompile/simplify/rules.h"
+#include "engine/decompile/ssa/cells.h"
+
+enum { MAX_CELL_TABLE = 1 << 24, MAX_OFFSET = 1 << 28 };
+#define NOWHERE INT64_MAX
+#define ANYWHERE INT64_MIN
+
+/* Bytes that are always accessed from their start. */
+typedef struct {
+    uint64_t key; /* The offset, made to sort as unsigned. */
+    int64_t offset;
+    uint8_t size;
+    bool is_loaded, is_stored, is_pushed, is_read_back, holds_argument;
+    uint32_t number; /* Among those that become values, or NONE. */
+} Cell;
+
+typedef struct {
+    int64_t start, end;
+} Span;
+
+typedef struct {
+    Ssa *ssa;
+    VEC(Cell) cells;
+    int64_t lowest_local, lowest_argument, highest; /* Of the exposed addresses. */
+    bool may_move_down;
+    VEC(Span) copied; /* Exposed with a known length. */
+} Frame;
+
+static uint64_t key_of(int64_t offset) {
+    return (uint64_t)offset + ((uint64_t)1 << 63);
+}
+
+static bool is_direct(const Value *value) {
+    if ((value->op != IR_LOAD && value->op != IR_STORE) || value->in[0]->op != SSA_FRAME)
+        return false;
+    return value->in[0]->immediate + MAX_OFFSET < 2 * (uint64_t)MAX_OFFSET;
+}
+
+static unsigned access_size(const Value *value) {
+    return value->op == IR_LOAD ? value->size : value->in[1]->size;
+}
+
+static int64_t lowest_of(const int64_t *lowest, const Value *value) {
+    return value->op == SSA_FRAME ? (int64_t)value->immediate
+           : value->node          ? lowest[value->id]
+                                  : NOWHERE;
+}
+
+/* The lowest offset that a value may point at, from those of its operands. */
+static int64_t lowest_reached(const int64_t *lowest, const Value *value) {
+    int64_t found = NOWHERE;
+    if (value->op != SSA_PHI && value->op != IR_SELECT && value->op != IR_ADD &&
+        value->op != IR_SUB && value->op != IR_AND) {
+        return NOWHERE;
+    }
+    for (uint32_t i = 0; i < value->count; i++) found = MIN(found, lowest_of(lowest, value->in[i]));
+    if (found == NOWHERE || found == ANYWHERE) return found;
+    if (value->op == IR_SUB) return lowest_of(lowest, value->in[1]) == NOWHERE ? ANYWHERE : NOWHERE;
+    if (value->op != IR_ADD) return found;
+    if (ssa_is_const(value->in[1]))
+        return (int64_t)((uint64_t)found + (uint64_t)ssa_signed(value->in[1]));
+    for (unsigned i = 0; i < 2; i++) {
+        if (ssa_is(value->in[i], IR_NOT) ||
+            rules_multiple(value->in[i]).factor & ir_sign_bit(value->size))
+            return ANYWHERE;
+    }
+    return found;
+}
+
+static int64_t *find_lowest(Ssa *ssa) {
+    int64_t *lowest = arena_new(ssa->arena, int64_t, ssa->values.count);
+    for (uint32_t i = 0; i < ssa->values.count; i++) lowest[i] = NOWHERE;
+    for (bool again = true; again;) {
+        again = false;
+        ssa_spend(ssa, ssa->values.count / 2);
+        vec_each (node, &ssa->nodes) {
+            vec_each (phi, &(*node)->phis) {
+                int64_t found = lowest_reached(lowest, *phi), *known = &lowest[(*phi)->id];
+                if (found >= *known) continue;
+                *known = *known == NOWHERE ? found : ANYWHERE;
+                again = true;
+            }
+            vec_each (value, &(*node)->values)
+                lowest[(*value)->id] = lowest_reached(lowest, *value);
+        }
+    }
+    return lowest;
+}
+
+static void expose(Frame *frame, int64_t offset) {
+    if (offset == ANYWHERE) {
+        frame->may_move_down = true;
+        return;
+    }
+    int64_t *lowest = offset < 0 ? &frame->lowest_local : &frame->lowest_argument;
+    *lowest = MIN(*lowest, offset);
+    frame->highest = MAX(frame->highest, offset);
+}
+
+static void find_exposed(Frame *frame) {
+    Ssa *ssa = frame->ssa;
+    const int64_t *lowest = find_lowest(ssa);
+    vec_each (item, &ssa->values) {
+        const Value *value = *item;
+        bool compares = value->op >= IR_EQ && value->op <= IR_SLE;
+        bool has_length = (value->op == IR_COPY || value->op == IR_FILL) &&
+                          ssa_is_const(value->in[2]) && value->in[2]->immediate < MAX_OFFSET;
+        if (compares || lowest[value->id] != NOWHERE) continue;
+        for (uint32_t i = is_direct(value); i < value->count; i++) {
+            int64_t offset = lowest_of(lowest, value->in[i]);
+            if (offset == NOWHERE) continue;
+            if (has_length && value->in[i]->op == SSA_FRAME) {
+                vec_push(ssa->arena, &frame->copied,
+                         {offset, offset + (int64_t)(value->in[2]->immediate * value->immediate)});
+            } else {
+                expose(frame, offset);
+            }
+        }
+    }
+    /* Where a pointer starts is exposed too, however it moves from there. */
+    vec_each (item, &ssa->values) {
+        for (uint32_t i = 0; lowest[(*item)->id] != NOWHERE && i < (*item)->count; i++) {
+            if ((*item)->in[i]->op == SSA_FRAME) expose(frame, (int64_t)(*item)->in[i]->immediate);
+        }
+    }
+}
+
+static int by_offset(const void *a, const void *b) {
+    const Cell *left = a, *right = b;
+    return left->key != right->key ? COMPARE(left->key, right->key)
+                                   : COMPARE(left->size, right->size);
+}
+
+/* A cell begins wherever an access does, and has a size that a value can have. */
+static void find_cells(Frame *frame) {
+    Ssa *ssa = frame->ssa;
+    VEC(Cell) accesses = {0};
+    Map seen = {0};
+    vec_each (value, &ssa->values) {
+        if (!is_direct(*value)) continue;
+        int64_t offset = (int64_t)(*value)->in[0]->immediate;
+        uint64_t key = (uint64_t)offset << 4 | access_size(*value);
+        if (map_get(&seen, key) != NONE) continue;
+        map_put(ssa->arena, &seen, key, 0);
+        vec_push(ssa->arena, &accesses, {key_of(offset), offset, access_size(*value)});
+    }
+    vec_sort(&accesses, by_offset);
+    int64_t reach = ANYWHERE;
+    for (uint32_t i = 0; i < accesses.count; i++) {
+        int64_t at = accesses.items[i].offset;
+        reach = MAX(reach, at + accesses.items[i].size);
+        int64_t end = i + 1 < accesses.count ? MIN(reach, accesses.items[i + 1].offset) : reach;
+        while (at < end) {
+            unsigned size = 1u << (rules_bit_count((uint64_t)(end - at)) - 1);
+            vec_push(ssa->arena, &frame->cells, {key_of(at), at, size});
+            at += size;
+        }
+    }
+}
+
+static Cell *first_cell(const Frame *frame, const Value *access) {
+    return &frame->cells
+                .items[vec_lower_bound(&frame->cells, key_of((int64_t)access->in[0]->immediate))];
+}
+
+static bool covers(const Frame *frame, const Value *access, const Cell *cell) {
+    return cell < frame->cells.items + frame->cells.count &&
+           cell->offset < (int64_t)access->in[0]->immediate + access_size(access);
+}
+
+static void note_accesses(Frame *frame) {
+    vec_each (item, &frame->ssa->values) {
+        const Value *value = *item;
+        if (!is_direct(value)) continue;
+        for (Cell *cell = first_cell(frame, value); covers(frame, value, cell); cell++) {
+            bool is_store = value->op == IR_STORE;
+            cell->is_loaded |= !is_store;
+            cell->is_read_back |= !is_store && !value->is_argument;
+            cell->holds_argument |= value->is_argument && !value->is_guess;
+            cell->is_pushed |= is_store && value->is_push;
+            cell->is_stored |= is_store && !ssa_is_junk(frame->ssa, value->in[1]);
+        }
+    }
+}
+
+static bool is_exposed(const Frame *frame, const Cell *cell) {
+    int64_t end = cell->offset + cell->size, arguments = call_stack_offset(frame->ssa, SLOT_STACK);
+    if (cell->offset >= 0) {
+        bool is_in_home = frame->lowest_argument < arguments && frame->highest < arguments;
+        if (end > frame->lowest_argument && !(is_in_home && cell->offset >= arguments)) return true;
+    } else if (end > frame->lowest_local) {
+        return true;
+    }
+    ssa_spend(frame->ssa, frame->copied.count / 8);
+    vec_each (span, &frame->copied) {
+        if (end > span->start && cell->offset < span->end) return true;
+    }
+    if (cell->offset >= frame->highest || cell->is_pushed || cell->holds_argument) return false;
+    /* What is only written, or only read, has its other half done through a pointer. */
+    if (cell->is_stored != cell->is_loaded) return cell->offset < 0 || cell->is_stored;
+    return frame->may_move_down && cell->offset < 0 && cell->is_read_back;
+}
+
+/* The largest piece that an access has left in a cell, from `done` bytes into the cell. */
+static unsigned piece_size(const Value *access, const Cell *cell, unsigned done) {
+    int64_t left = (int64_t)access->in[0]->immediate + access_size(access) - cell->offset;
+    int64_t size = MIN(left, cell->size) - done;
+    return size > 0 ? 1u << (rules_bit_count((uint64_t)size) - 1) : 0;
+}
+
+/* Does a load or a store piece by piece. Gives the value of a load. */
+static Value *access_cells(const Frame *frame, Cells *cells, const Value *access) {
+    Ssa *ssa = frame->ssa;
+    Value *loaded = ssa_const(ssa, access_size(access), 0);
+    for (Cell *cell = first_cell(frame, access); covers(frame, access, cell); cell++) {
+        for (unsigned done = 0, size; (size = piece_size(access, cell, done)); done += size) {
+            unsigned at = (unsigned)(cell->offset - (int64_t)access->in[0]->immediate) + done;
+            Value *address =
+                ssa_leaf(ssa, SSA_FRAME, ssa->word_size, (uint64_t)cell->offset + done);
+            bool is_whole_store = access->op == IR_STORE && size == cell->size;
+            Value *old = cell->number == NONE || is_whole_store
+                             ? NULL
+                             : cells_read(cells, ssa->cursor, cell->number, cell->size);
+            if (access->op == IR_LOAD) {
+                Value *piece =
+                    old ? ssa_extract(ssa, old, done, size) : ssa_load(ssa, address, size);
+                loaded = at ? ssa_insert(ssa, loaded, at, piece)
+                            : ssa_resize(ssa, piece, loaded->size, false);
+                continue;
+            }
+            Value *piece = ssa_extract(ssa, access->in[1], at, size);
+            if (cell->number == NONE) {
+                ssa_store(ssa, address, piece);
+            } else {
+                cells_of(cells, ssa->cursor)[cell->number] =
+                    old ? ssa_insert(ssa, old, done, piece) : piece;
+            }
+        }
+    }
+    return loaded;
+}
+
+/* Saving a register, or making room with a push of whatever one holds. */
+static bool stores_nothing(const Ssa *ssa, const Value *store) {
+    const Value *stored = store->in[1];
+    bool makes_room = store->is_push && stored->op == SSA_PARAMETER &&
+                      stored->immediate < SLOT_STACK && !ssa->convention->standard_integers &&
+                      !ssa->parameters;
+    return makes_room || ssa_is_junk(ssa, stored);
+}
+
+static void rewrite(const Frame *frame, Cells *cells, Value *value) {
+    Ssa *ssa = frame->ssa;
+    bool has_value_cell = false;
+    const Cell *first = is_direct(value) ? first_cell(frame, value) : NULL;
+    for (const Cell *cell = first; cell && covers(frame, value, cell); cell++)
+        has_value_cell |= cell->number != NONE;
+    ssa->address = value->address;
+    ssa_resolve_operands(value);
+    if (first && value->is_guess && first->is_read_back && !first->is_pushed && first->offset < 0) {
+        ssa_replace(ssa, value, ssa_undefined(ssa, value->size)); /* A local, and no argument. */
+    } else if (has_value_cell) {
+        Value *loaded = access_cells(frame, cells, value);
+        if (value->op == IR_LOAD) ssa_replace(ssa, value, loaded);
+    } else if (!(first && value->op == IR_STORE && stores_nothing(ssa, value))) {
+        ssa_append(ssa, value);
+    }
+}
+
+bool lift_promote_frame(Ssa *ssa, FrameFacts *facts) {
+    Frame frame = {ssa, .lowest_local = NOWHERE, .lowest_argument = NOWHERE, .highest = ANYWHERE};
+    find_exposed(&frame);
+    int64_t beyond = frame.lowest_argument - call_stack_offset(ssa, SLOT_STACK);
+    uint64_t word = (uint64_t)MAX(beyond, 0) / ssa->word_size;
+    facts->exposed_slot = word < SLOT_COUNT - SLOT_STACK ? SLOT_STACK + (uint32_t)word : NONE;
+    facts->exposes_home = beyond < 0;
+    find_cells(&frame);
+    if (!frame.cells.count) return false;
+    note_accesses(&frame);
+    uint32_t count = 0, limit = MAX_CELL_TABLE / ssa->nodes.count;
+    vec_each (cell, &frame.cells)
+        cell->number = count == limit || is_exposed(&frame, cell) ? NONE : count++;
+    Cells cells = cells_new(ssa, count);
+    ssa->knows_uses = false;
+    vec_each (node, &ssa->nodes) {
+        ValueVec old = ssa_reopen(ssa, *node);
+        vec_each (value, &old) rewrite(&frame, &cells, *value);
+    }
+    cells_finish(&cells);
+    ssa_sweep(ssa);
+    return count;
+}

@@ -1,0 +1,23 @@
+/* From machine code to SSA, with calls and the stack frame made explicit. */
+#pragma once
+
+#include "engine/decompile/calls/call.h"
+
+/* What a function does with the arguments on its caller's side of the stack. */
+typedef struct {
+    uint64_t loaded_slots;
+    uint32_t exposed_slot; /* The lowest whose address is taken, or NONE. */
+    bool exposes_home;     /* That address is really in the room for register arguments. */
+} FrameFacts;
+
+/* All the steps below, with simplification between them. Results are left to be settled. */
+FrameFacts lift_function(Ssa *ssa);
+
+/* Makes the nodes and their values. */
+void lift_build(Ssa *ssa);
+
+/* Stores the arguments that arrive on the stack, and the variadic ones, into the frame. */
+void lift_store_arguments(Ssa *ssa, FrameFacts *facts);
+
+/* Turns the stack slots that no pointer can reach into SSA values. False if there were none. */
+bool lift_promote_frame(Ssa *ssa, FrameFacts *facts);

@@ -1,0 +1,116 @@
+/* Calls of functions, of imports and of helpers. */
+#include "engine/decompile/print/unit.h"
+
+static void print_arguments(Printer *printer, const Expr *expr, uint32_t first) {
+    print_text(printer, "(");
+    for (uint32_t i = first; i < expr->count; i++) {
+        if (i > first) {
+            print_text(printer, ",");
+            print_gap(printer);
+        }
+        print_expr(printer, expr->in[i], BINDS_CHOICE);
+    }
+    print_text(printer, ")");
+}
+
+/* What leaves a 32-bit sample for this machine's libraries must have this machine's width. */
+static void print_host_arguments(Printer *printer, const Expr *expr, uint32_t first,
+                                 const Call *call) {
+    print_text(printer, "(");
+    for (uint32_t i = first; i < expr->count; i++) {
+        const Port *port = call && call->parameters && i <= call->parameters->ports.count
+                               ? &call->parameters->ports.items[i - 1]
+                               : NULL;
+        const Type *type = port                         ? port->type
+                           : call && call->types[i - 1] ? call->types[i - 1]
+                                                        : expr->in[i]->type;
+        bool is_pointer = type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
+        if (i > first) print_text(printer, ", ");
+        print_text(printer, is_pointer        ? "to_host((uintptr_t)"
+                            : !type->is_word  ? "("
+                            : type->is_signed ? "((int64_t)(int)"
+                                              : "((uint64_t)(uint32_t)");
+        print_expr(printer, expr->in[i], BINDS_PREFIX);
+        print_text(printer, ")");
+    }
+    print_text(printer, ")");
+}
+
+/* A callee with no fitting prototype gets one from its arguments. */
+static void print_cast_target(Printer *printer, const Expr *expr) {
+    print_text(printer, "((");
+    print_type_start(printer, expr->type, true);
+    print_text(printer, "(*)(");
+    for (uint32_t i = 1; i < expr->count; i++) {
+        const Type *type = expr->in[i]->type;
+        print_type(printer, type->kind == TYPE_FLOAT ? type : type_integer(8, true));
+        print_text(printer, ", ");
+    }
+    print_text(printer, expr->count > 1 ? "...)" : "void)");
+    print_type_end(printer, expr->type);
+    print_text(printer, print_is_guest(printer) ? ")to_host((uintptr_t)" : ")((void *)");
+    print_expr(printer, expr->in[0], BINDS_PREFIX);
+    print_text(printer, "))");
+}
+
+static void print_compilable_call(Printer *printer, const Expr *expr) {
+    const Call *call = expr->call->call;
+    const Expr *target = expr->in[0];
+    bool is_import = target->kind == EXPR_IMPORT,
+         leaves_guest = is_import && print_is_guest(printer);
+    bool is_narrowed = leaves_guest && (expr->type->kind == TYPE_POINTER || expr->type->is_word);
+    if (is_narrowed) {
+        print_text(printer, "((");
+        print_type(printer, expr->type);
+        print_text(printer, expr->type->kind == TYPE_POINTER ? ")from_host(" : ")(");
+    }
+    if (is_import && call->api) {
+        print_import_name(printer, (uint32_t)target->number);
+    } else if (target->kind == EXPR_FUNCTION &&
+               unit_fits_call(printer->unit, (uint32_t)target->number, expr)) {
+        print_function_name(printer, (uint32_t)target->number);
+    } else {
+        print_cast_target(printer, expr);
+    }
+    if (leaves_guest) {
+        print_host_arguments(printer, expr, 1, call);
+    } else {
+        print_arguments(printer, expr, 1);
+    }
+    if (is_narrowed) print_text(printer, "))");
+}
+
+void print_call(Printer *printer, const Expr *expr) {
+    if (printer->unit) {
+        print_compilable_call(printer, expr);
+        return;
+    }
+    const Expr *target = expr->in[0];
+    while (target->kind == EXPR_CAST) target = target->in[0];
+    if (target->kind == EXPR_IMPORT) {
+        print_import_name(printer, (uint32_t)target->number);
+    } else {
+        print_expr(printer, target, BINDS_POSTFIX);
+    }
+    print_arguments(printer, expr, 1);
+}
+
+void print_helper(Printer *printer, const Expr *expr) {
+    size_t start = printer->out.length;
+    if (expr->kind == EXPR_OPAQUE) {
+        print_text(printer, printer->unit ? "UNMODELLED(" : "__asm_");
+        print_text(printer, print_identifier(printer->out.arena, expr->text));
+        if (printer->unit) print_text(printer, ")");
+    } else if (printer->unit) {
+        print_text(printer, helpers_use(printer->unit, expr));
+    } else {
+        helpers_add_name(&printer->out, expr->text, (unsigned)expr->number, expr->lane);
+    }
+    print_end_token(printer, TOKEN_HELPER, start, printer->address, NULL);
+    if (print_is_guest(printer) && expr->kind == EXPR_HELPER && expr->op == IR_CONST &&
+        expr->count == 3) {
+        print_host_arguments(printer, expr, 0, NULL);
+    } else {
+        print_arguments(printer, expr, 0);
+    }
+}

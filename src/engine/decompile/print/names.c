@@ -1,0 +1,79 @@
+/* What variables, data, functions and imports are called. In a unit each name is an identifier, and
+ * its address or its number keeps it apart from all others. */
+#include <ctype.h>
+
+#include "base/escape.h"
+#include "engine/decompile/print/unit.h"
+
+enum { MAX_IDENTIFIER = 200 };
+
+static void add_identifier(Text *out, const char *name) {
+    if (!name[0] || isdigit((unsigned char)name[0])) text_add_char(out, '_');
+    for (size_t i = 0; name[i] && i < MAX_IDENTIFIER; i++) {
+        text_add_char(out, (char)(isascii(name[i]) && isalnum(name[i]) ? name[i] : '_'));
+    }
+}
+
+const char *print_identifier(Arena *arena, const char *name) {
+    Text out = {arena};
+    add_identifier(&out, name);
+    return out.data;
+}
+
+static void print_name(Printer *printer, TokenKind kind, const char *name, const char *stem,
+                       uint64_t address) {
+    size_t start = printer->out.length;
+    if (name && !printer->unit) {
+        text_add_visible(&printer->out, name, strlen(name));
+    } else {
+        add_identifier(&printer->out, name && !text_starts_with(name, "sub_") ? name : stem);
+        print_text(printer, "_");
+        print_hex(printer, address);
+    }
+    print_end_token(printer, kind, start, address, NULL);
+}
+
+void print_variable(Printer *printer, const Variable *variable) {
+    size_t start = printer->out.length;
+    /* A local that is named after an API's parameter must not hide the function itself. */
+    if (printer->unit && unit_reserves(printer->unit, variable->name)) print_text(printer, "own_");
+    text_add_visible(&printer->out, variable->name, strlen(variable->name));
+    print_end_token(printer, variable->is_parameter ? TOKEN_PARAMETER : TOKEN_LOCAL, start,
+                    printer->address, variable->id);
+}
+
+void print_global(Printer *printer, uint64_t address) {
+    const char *name = context_opinion(printer->decompiler, address).name;
+    if (!name) name = program_name_at(printer->decompiler->program, address, printer->out.arena);
+    print_name(printer, TOKEN_GLOBAL, name, "data", address);
+}
+
+void print_function_name(Printer *printer, uint32_t function) {
+    Unit *unit = printer->unit;
+    if (unit) unit_use_function(unit, function);
+    if (unit && function == unit->functions.items[0].index && unit->keeps_name) {
+        print_text(printer, unit->name);
+        return;
+    }
+    uint64_t address = printer->decompiler->program->functions.items[function].address;
+    print_name(printer, TOKEN_FUNCTION,
+               context_function_name(printer->decompiler, function, printer->out.arena), "sub",
+               address);
+}
+
+void print_import_name(Printer *printer, uint32_t index) {
+    const Decompiler *decompiler = printer->decompiler;
+    const Import *import = &decompiler->image->imports.items[index];
+    const char *name =
+        import->slot && (text_starts_with(import->name, "_Z") || import->name[0] == '?')
+            ? program_name_at(decompiler->program, import->slot, printer->out.arena)
+            : NULL;
+    if (!printer->unit) {
+        print_token(printer, TOKEN_IMPORT, name ? name : import->name, import->slot);
+        return;
+    }
+    unit_use_import(printer->unit, index);
+    add_identifier(&printer->out, import->name);
+    print_text(printer, "_import");
+    print_decimal(printer, index);
+}

@@ -1,0 +1,75 @@
+/* The text for people: structs, the user's comments, and the function. */
+#include "engine/decompile/print/printer.h"
+
+static void find_addresses(const StatementVec *list, AddressVec *addresses, Arena *arena) {
+    vec_each (item, list) {
+        const Statement *statement = *item;
+        bool is_on_a_line = statement->kind < STATEMENT_CASE && statement->kind != STATEMENT_RETURN;
+        if (is_on_a_line || (statement->kind == STATEMENT_RETURN && list->count > 1))
+            vec_push(arena, addresses, statement->address);
+        find_addresses(&statement->body, addresses, arena);
+        find_addresses(&statement->other, addresses, arena);
+    }
+}
+
+static int by_address(const void *a, const void *b) {
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* A comment goes to the first statement at or after its instruction. */
+static void find_remarks(Printer *printer) {
+    const Ssa *ssa = printer->tree->ssa;
+    const Opinions *opinions = &ssa->decompiler->opinions;
+    if (!opinions->comment) return;
+    uint64_t entry = ssa->program->functions.items[ssa->function].address;
+    AddressVec addresses = {0};
+    find_addresses(&printer->tree->statements, &addresses, ssa->arena);
+    vec_sort(&addresses, by_address);
+    Flow flow = program_flow(ssa->program, ssa->function, ssa->arena);
+    vec_each (block, &flow.blocks) {
+        for (uint64_t at = block->address; at - block->address < block->size; at++) {
+            const char *text = opinions->comment(opinions->context, at);
+            if (!text) continue;
+            uint32_t next = vec_lower_bound(&addresses, at);
+            vec_push(ssa->arena, &printer->remarks,
+                     {at == entry || next == addresses.count ? 0 : addresses.items[next], text});
+        }
+    }
+    /* Those for the whole function came first or last, and are found by their 0 alone. */
+    for (uint32_t i = 1; i < printer->remarks.count; i++) {
+        Remark *remark = &printer->remarks.items[i];
+        for (; remark > printer->remarks.items && remark[-1].address > remark->address; remark--) {
+            Remark earlier = remark[-1];
+            remark[-1] = *remark;
+            *remark = earlier;
+        }
+    }
+}
+
+Decompilation print_readable(const Tree *tree, bool wants_tokens) {
+    Structs structs = {0};
+    Printer head = {{tree->arena},
+                    tree->ssa->decompiler,
+                    tree,
+                    &structs,
+                    .wants_tokens = wants_tokens},
+            body = head;
+    find_remarks(&body);
+    print_function(&body);
+    print_structs(&head);
+    vec_each (remark, &body.remarks) {
+        if (!remark->text) continue;
+        print_comment(&head, remark->text);
+        print_newline(&head);
+    }
+    vec_each (token, &body.result.tokens) {
+        token->offset += (uint32_t)head.out.length;
+        vec_push(tree->arena, &head.result.tokens, *token);
+    }
+    vec_each (line, &body.result.lines) vec_push(tree->arena, &head.result.lines, *line);
+    text_add_bytes(&head.out, body.out.data, body.out.length);
+    head.result.code = head.out.data;
+    head.result.signature = body.result.signature;
+    head.result.warnings = tree->ssa->warnings;
+    return head.result;
+}

@@ -1,0 +1,137 @@
+/* Spells types, and defines the structs among them. */
+#include "engine/decompile/print/printer.h"
+
+static bool is_tuple(const Type *type) {
+    return type->name && text_starts_with(type->name, "struct tuple_");
+}
+
+/* What a type is where a pointer or an array holds it. */
+static const Type *in_memory(const Printer *printer, const Type *type) {
+    if (!printer->unit) return type;
+    if (type->kind == TYPE_POINTER && print_is_guest(printer)) return type_integer(4, false);
+    return type->kind == TYPE_FUNCTION || (type->kind == TYPE_STRUCT && !type->size) ? &type_void
+                                                                                     : type;
+}
+
+static bool is_derived(const Printer *printer, const Type *type) {
+    return type->target && (printer->unit || !type->name);
+}
+
+static const Type *inner(const Printer *printer, const Type *type) {
+    return in_memory(printer, type->target);
+}
+
+const Type *print_base_type(const Printer *printer, const Type *type) {
+    while (is_derived(printer, type)) type = inner(printer, type);
+    return type;
+}
+
+static uint32_t struct_number(Printer *printer, const Type *type) {
+    Structs *structs = printer->structs;
+    uint64_t key = is_tuple(type) ? map_hash_bytes(type->name, strlen(type->name))
+                                  : (uintptr_t)(type->members ? (const void *)type->members : type);
+    uint32_t number = map_get(&structs->numbers, key);
+    if (number != NONE) return number;
+    /* What it holds must be defined before it. */
+    for (uint32_t i = 0; printer->unit && i < type->count; i++) {
+        const Type *held = type->members[i].type;
+        while (held->kind == TYPE_ARRAY) held = held->target;
+        if (held->kind == TYPE_STRUCT) struct_number(printer, held);
+    }
+    vec_push(printer->out.arena, &structs->types, type);
+    map_put(printer->out.arena, &structs->numbers, key, structs->types.count);
+    return structs->types.count;
+}
+
+static const char *scalar_name(const Type *type) {
+    switch (type->kind) {
+    case TYPE_BOOL: return type_bool.name;
+    case TYPE_FLOAT: return type->size > 8 ? "long double" : type_float(type->size)->name;
+    case TYPE_INTEGER:
+        return type == &type_char ? type->name : type_integer(type->size, type->is_signed)->name;
+    default: return type_void.name;
+    }
+}
+
+static void print_base(Printer *printer, const Type *type) {
+    size_t start = printer->out.length;
+    bool is_own = type->kind == TYPE_STRUCT && (printer->unit || !type->name || is_tuple(type));
+    uint32_t number = is_own ? struct_number(printer, type) : 0;
+    if (is_own && !is_tuple(type)) {
+        print_text(printer, "struct s");
+        print_decimal(printer, number);
+    } else {
+        print_text(printer,
+                   is_own || (type->name && !printer->unit) ? type->name : scalar_name(type));
+    }
+    print_end_token(printer, TOKEN_TYPE, start, printer->address, NULL);
+}
+
+static bool needs_parentheses(const Printer *printer, const Type *type) {
+    const Type *target = inner(printer, type);
+    return type->kind == TYPE_POINTER && is_derived(printer, target) &&
+           target->kind != TYPE_POINTER;
+}
+
+void print_stars(Printer *printer, const Type *type) {
+    if (!is_derived(printer, type)) return;
+    print_stars(printer, inner(printer, type));
+    if (type->kind == TYPE_POINTER)
+        print_text(printer, needs_parentheses(printer, type) ? "(*" : "*");
+}
+
+void print_type_start(Printer *printer, const Type *type, bool has_name) {
+    print_base(printer, print_base_type(printer, type));
+    if (has_name || is_derived(printer, type)) print_text(printer, " ");
+    print_stars(printer, type);
+}
+
+void print_type_end(Printer *printer, const Type *type) {
+    for (; is_derived(printer, type); type = inner(printer, type)) {
+        if (needs_parentheses(printer, type)) print_text(printer, ")");
+        if (type->kind == TYPE_FUNCTION) print_text(printer, "()");
+        if (type->kind != TYPE_ARRAY) continue;
+        print_text(printer, "[");
+        if (type->count) print_decimal(printer, type->count);
+        print_text(printer, "]");
+    }
+}
+
+void print_type(Printer *printer, const Type *type) {
+    print_type_start(printer, type, false);
+    print_type_end(printer, type);
+}
+
+/* For people, a field's name says where it is. */
+static void print_padding(Printer *printer, uint32_t from, uint32_t to) {
+    if (!printer->unit || to <= from) return;
+    print_gap(printer);
+    text_format(&printer->out, "char gap_%x[%u];", from, to - from);
+}
+
+static void print_struct(Printer *printer, const Type *type) {
+    uint32_t end = 0;
+    print_base(printer, type);
+    print_text(printer, " {");
+    for (const Member *member = type->members; member && member < type->members + type->count;
+         member++) {
+        const Type *field = in_memory(printer, member->type);
+        if (!member->name) continue;
+        if (!is_tuple(type)) print_padding(printer, end, member->offset);
+        print_gap(printer);
+        if (printer->unit && is_tuple(type)) print_text(printer, "_Alignas(8) ");
+        print_type_start(printer, field, true);
+        print_token(printer, TOKEN_FIELD, member->name, 0);
+        print_type_end(printer, field);
+        print_text(printer, ";");
+        end = member->offset + field->size;
+    }
+    if (!is_tuple(type)) print_padding(printer, end, type->size);
+    print_text(printer, printer->unit && !is_tuple(type) ? " } PACKED;" : " };");
+    print_newline(printer);
+}
+
+void print_structs(Printer *printer) {
+    for (uint32_t i = 0; i < printer->structs->types.count; i++)
+        print_struct(printer, printer->structs->types.items[i]);
+}

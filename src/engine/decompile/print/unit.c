@@ -1,0 +1,123 @@
+/* Gathers a unit's functions and imports, and puts its parts in order. */
+#include "engine/decompile/print/unit.h"
+
+enum { MAX_FUNCTIONS = 20000 };
+
+const UnitFunction *unit_use_function(Unit *unit, uint32_t function) {
+    uint32_t number = map_get(&unit->function_numbers, function);
+    if (number == NONE) {
+        const Tree *tree = unit->functions.count < MAX_FUNCTIONS
+                               ? tree_build(unit->decompiler, function, unit->arena)
+                               : NULL;
+        map_put(unit->arena, &unit->function_numbers, function, number = unit->functions.count);
+        vec_push(unit->arena, &unit->functions, {function, tree});
+    }
+    return &unit->functions.items[number];
+}
+
+void unit_use_import(Unit *unit, uint32_t import) {
+    if (map_get(&unit->import_numbers, import) != NONE) return;
+    map_put(unit->arena, &unit->import_numbers, import, 0);
+    vec_push(unit->arena, &unit->imports, import);
+}
+
+bool unit_fits_call(Unit *unit, uint32_t function, const Expr *expr) {
+    const Tree *tree = unit_use_function(unit, function)->tree;
+    const Call *call = expr->call->call;
+    return tree && call->parameters == tree->ssa->parameters &&
+           (!call->results->count || call->results == tree->ssa->results);
+}
+
+bool unit_reserves(const Unit *unit, const char *name) {
+    static const char *const taken[] = {"frame",  "image",  "va_rest", "va_floats", "output",
+                                        "memset", "memcpy", "memmove", "trap"};
+    for (unsigned i = 0; i < COUNT_OF(taken); i++) {
+        if (text_equal(name, taken[i])) return true;
+    }
+    return text_equal(name, unit->name);
+}
+
+static void print_host_type(Printer *printer, const Type *type) {
+    bool is_pointer = type->kind == TYPE_POINTER;
+    print_type(printer, is_pointer      ? printer->decompiler->void_pointer
+                        : type->is_word ? type_integer(8, type->is_signed)
+                                        : type);
+}
+
+/* An import is this machine's function of that name. One that may not be here is weak. */
+static void print_import(Printer *printer, uint32_t index) {
+    Decompiler *decompiler = printer->decompiler;
+    const ApiFunction *api = call_api(decompiler, (Callee){NONE, index});
+    Parameters parameters =
+        api ? call_declared_parameters(decompiler, api->type, printer->out.arena) : (Parameters){0};
+    Results results = api ? call_declared_results(decompiler, api->type) : (Results){0};
+    print_text(printer, "extern ");
+    print_host_type(printer, !api            ? &type_char
+                             : results.count ? results.ports[0].type
+                                             : &type_void);
+    print_text(printer, " ");
+    print_import_name(printer, index);
+    print_text(printer, api ? "(" : "[]");
+    for (uint32_t i = 0; i < parameters.ports.count; i++) {
+        if (i) print_text(printer, ", ");
+        print_host_type(printer, parameters.ports.items[i].type);
+    }
+    if (api) print_text(printer, parameters.is_variadic && parameters.ports.count ? ", ...)" : ")");
+    const char *symbol = print_identifier(
+        printer->out.arena, api ? api->name : decompiler->image->imports.items[index].name);
+    text_format(&printer->out, " __asm__(\"%s\")%s;\n", symbol,
+                api && api->is_portable ? "" : " WEAK");
+}
+
+static void print_head(Printer *printer, const UnitFunction *function) {
+    Unit *unit = printer->unit;
+    bool is_first = function == unit->functions.items;
+    printer->tree = function->tree;
+    if (!is_first) print_text(printer, "static ");
+    if (function->tree) {
+        print_signature(printer);
+        if (is_first && !unit->keeps_name)
+            text_format(&printer->out, " __asm__(\"%s\")", unit->name);
+        print_text(printer, ";\n");
+        return;
+    }
+    print_text(printer, "void ");
+    print_function_name(printer, function->index);
+    print_text(printer, "(void) { __builtin_trap(); } /* It could not be decompiled. */\n");
+}
+
+Decompilation unit_print(Decompiler *decompiler, uint32_t function, Arena *arena) {
+    Unit unit = {arena, decompiler,
+                 print_identifier(arena, context_function_name(decompiler, function, arena)),
+                 .helpers = {arena}};
+    unit.keeps_name = !helpers_may_define(unit.name);
+    if (!unit_use_function(&unit, function)->tree) return (Decompilation){0};
+    Structs structs = {0};
+    Printer file = {{arena}, decompiler, NULL, &structs, &unit}, heads = file, bodies = file;
+    Decompilation result = {0};
+    helpers_define(&unit, "prelude", 0);
+    helpers_define(&unit, print_is_guest(&file) ? "guest" : "native", 0);
+    for (uint32_t i = 0; i < unit.functions.count; i++) {
+        if (!(bodies.tree = unit.functions.items[i].tree)) continue;
+        print_text(&bodies, i ? "\nstatic " : "\n");
+        print_function(&bodies);
+        if (!i) result.signature = bodies.result.signature;
+    }
+    for (uint32_t i = 0; i < unit.imports.count; i++) print_import(&heads, unit.imports.items[i]);
+    vec_each (item, &unit.functions) {
+        print_head(&heads, item);
+        if (item->tree) continue;
+        const char *name = context_function_name(decompiler, item->index, arena);
+        vec_push(arena, &result.warnings,
+                 arena_format(arena, "%s could not be decompiled, and traps", name));
+    }
+    print_text(&file, text_string(&unit.helpers));
+    print_text(&file, "\n");
+    unit_print_image(&file);
+    print_structs(&file);
+    print_text(&file, text_string(&heads.out));
+    print_text(&file, text_string(&bodies.out));
+    unit_print_loader(&file);
+    result.code = file.out.data;
+    return result;
+}

@@ -1,0 +1,228 @@
+/* A unit's memory. The frame is one array and the image another, each laid out as in the sample,
+ * so the code is right even where objects were divided wrongly. Nothing says where a datum ends:
+ * its bytes are kept generously, and its pointers are followed up to the next datum in use. */
+#include <inttypes.h>
+
+#include "engine/decompile/print/unit.h"
+
+enum {
+    PAGE = 256,
+    MAX_REACH = 1 << 18,
+    SLACK = 64,
+    ROW = 32,
+    MAX_SPAN = 1 << 30,
+    FRAME_MARGIN = 256
+};
+
+static void keep_bytes(Unit *unit, uint64_t start, uint64_t end) {
+    for (uint64_t page = start / PAGE; page <= end / PAGE; page++) {
+        if (map_get(&unit->page_numbers, page) != NONE) continue;
+        map_put(unit->arena, &unit->page_numbers, page, 0);
+        vec_push(unit->arena, &unit->pages, page * PAGE);
+    }
+}
+
+static bool is_named_by_code(const Program *program, uint64_t address) {
+    ReferenceIndexSpan span = program_references_to(program, address, 4);
+    for (uint32_t i = 0; i < span.count; i++) {
+        if (program->references.items[span.items[i]].kind == REFERENCE_ADDRESS) return true;
+    }
+    return false;
+}
+
+static bool find_pointer(const Unit *unit, uint64_t address, Pointer *pointer) {
+    const Image *image = unit->decompiler->image;
+    const Pointer *relocated = image_pointer_at(image, address);
+    if (relocated) *pointer = *relocated;
+    if (relocated || image->is_movable) return relocated && !relocated->is_indirect;
+    *pointer = (Pointer){address, .import = NONE};
+    return address % unit->decompiler->word_size == 0 &&
+           image_read(image, address, unit->decompiler->word_size, &pointer->target) &&
+           pointer->target >= 0x10000 && image_section_at(image, pointer->target);
+}
+
+static void add_root(Unit *unit, uint64_t address, uint64_t size) {
+    const Program *program = unit->decompiler->program;
+    const Section *section = image_section_at(program->image, address);
+    uint64_t low = address - MIN(address, SLACK), high = address + (size ? size : MAX_REACH);
+    if (!size && section && address - section->address > SLACK)
+        low = MAX(section->address, address - MIN(address, MAX_REACH / 16));
+    if (!size && section && section->address + section->size - address > SLACK)
+        high = MIN(high, section->address + section->size);
+    if (!size && section && section->address + section->size - address <= SLACK)
+        high = address + MAX_REACH / 16;
+    if (high < address) return;
+    keep_bytes(unit, low, high + SLACK);
+    uint64_t end = high;
+    for (uint64_t at = (address - MIN(address, SLACK)) & ~(uint64_t)3; !size && at < end; at += 4) {
+        Pointer pointer;
+        if (end == high && at >= address + SLACK && is_named_by_code(program, at))
+            end = MIN(high, at + SLACK);
+        if (!find_pointer(unit, at, &pointer) || map_get(&unit->roots, ~at) != NONE) continue;
+        const Section *home = image_section_at(program->image, at);
+        /* What the loader calls is no part of a table that happens to lie beside it. */
+        if (home && at != address && (strstr(home->name, "_array") || strstr(home->name, ".got")))
+            continue;
+        map_put(unit->arena, &unit->roots, ~at, 0);
+        vec_push(unit->arena, &unit->pointers, pointer);
+    }
+}
+
+static void use_root(Unit *unit, uint64_t address) {
+    if (map_get(&unit->roots, address) != NONE) return;
+    map_put(unit->arena, &unit->roots, address, 0);
+    add_root(unit, address, 0);
+}
+
+/* What a pointer leads to, as an import or a function of the unit; both are NONE for data. */
+static Callee reached_by(const Unit *unit, const Pointer *pointer) {
+    const Program *program = unit->decompiler->program;
+    if (pointer->import != NONE) return (Callee){NONE, pointer->import};
+    uint32_t function = program_function_at(program, pointer->target);
+    uint32_t import = function == NONE ? NONE : program->functions.items[function].import;
+    return (Callee){import == NONE ? function : NONE, import};
+}
+
+void unit_use_data(Unit *unit, uint64_t address, uint64_t size) {
+    uint32_t next = unit->pointers.count;
+    if (size) add_root(unit, address, size);
+    if (!size) use_root(unit, address);
+    for (; next < unit->pointers.count; next++) {
+        Pointer pointer = unit->pointers.items[next];
+        Callee callee = reached_by(unit, &pointer);
+        if (callee.import != NONE) {
+            unit_use_import(unit, callee.import);
+        } else if (callee.function != NONE) {
+            unit_use_function(unit, callee.function);
+        } else {
+            use_root(unit, pointer.target);
+        }
+    }
+}
+
+static Range span_of(const Image *image) {
+    if (!image->segments.count) return (Range){0, PAGE};
+    uint64_t start = image->segments.items[0].address & ~(uint64_t)0xfff;
+    uint64_t size = vec_last(&image->segments).address + vec_last(&image->segments).size - start;
+    return (Range){start, MIN(size, MAX_SPAN) + PAGE};
+}
+
+void unit_print_image(Printer *printer) {
+    Range span = span_of(printer->decompiler->image);
+    text_format(&printer->out, "static _Alignas(4096) uint8_t image[0x%" PRIx64 "];\n", span.size);
+    text_format(&printer->out,
+                "#define IMAGE(address) ((void *)(image + ((address) - 0x%" PRIx64 "L)))\n",
+                span.address);
+}
+
+static void print_page(Printer *printer, uint64_t page) {
+    const Image *image = printer->decompiler->image;
+    Range span = span_of(image);
+    uint8_t bytes[PAGE] = {0};
+    size_t first = PAGE, end = 0;
+    if (page - span.address > span.size - PAGE) return;
+    for (size_t i = 0; i < PAGE; i++) {
+        Bytes rest = image_bytes_at(image, page + i);
+        if (!rest.size || !rest.data[0]) continue;
+        bytes[i] = rest.data[0];
+        first = MIN(first, i);
+        end = i + 1;
+    }
+    if (!end) return;
+    text_format(&printer->out, "    BYTES(0x%" PRIx64 ",", page + first);
+    for (size_t at = first; at < end; at += ROW) {
+        print_text(printer, "\n        ");
+        print_bytes(printer, bytes + at, MIN(ROW, end - at));
+    }
+    print_text(printer, ");\n");
+}
+
+static int by_address(const void *a, const void *b) {
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void unit_print_loader(Printer *printer) {
+    Unit *unit = printer->unit;
+    Range span = span_of(printer->decompiler->image);
+    print_text(printer, "\n__attribute__((constructor)) static void load_image(void) {\n");
+    if (print_is_guest(printer))
+        print_text(printer, "    from_host(image);\n    from_host(image + sizeof image);\n");
+    vec_sort(&unit->pages, by_address);
+    vec_each (page, &unit->pages) print_page(printer, *page);
+    vec_each (pointer, &unit->pointers) {
+        Callee callee = reached_by(unit, pointer);
+        if (pointer->address - span.address > span.size - PAGE) continue;
+        text_format(&printer->out, "    POINTER(0x%" PRIx64 ", ", pointer->address);
+        if (callee.import != NONE) {
+            print_text(printer, "(char *)");
+            print_import_name(printer, callee.import);
+            if (pointer->import != NONE && pointer->target)
+                text_format(&printer->out, " + 0x%" PRIx64, pointer->target);
+        } else if (callee.function != NONE) {
+            print_function_name(printer, callee.function);
+        } else {
+            text_format(&printer->out, "IMAGE(0x%" PRIx64 ")", pointer->target);
+        }
+        print_text(printer, ");\n");
+    }
+    print_text(printer, "}\n");
+}
+
+static void print_pointer_to(Printer *printer, const Type *type, const Variable *variable,
+                             uint64_t address) {
+    const Type *pointer = type_pointer(printer->out.arena, type, printer->decompiler->word_size);
+    print_newline(printer);
+    print_type_start(printer, pointer, true);
+    if (variable) print_variable(printer, variable);
+    if (!variable) print_global(printer, address);
+    print_type_end(printer, pointer);
+}
+
+static void print_frame(Printer *printer) {
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    vec_each (variable, &printer->tree->variables) {
+        const Object *object = (*variable)->object;
+        if (!object || object->start < -MAX_SPAN || object->start > MAX_SPAN) continue;
+        low = MIN(low, object->start);
+        high = MAX(high, object->start + (int64_t)MAX(object->room, object->type->size));
+    }
+    if (low > high) low = high = 0;
+    /* The stack pointer was aligned just before the call. */
+    low = ((low - FRAME_MARGIN) & -64) + printer->decompiler->convention->return_address_size;
+    bool is_first = true;
+    vec_each (variable, &printer->tree->variables) {
+        if (!(*variable)->object) continue;
+        if (is_first) {
+            print_newline(printer);
+            text_format(&printer->out, "_Alignas(64) uint8_t frame[%" PRId64 "];",
+                        MAX(high, 0) + FRAME_MARGIN - low);
+        }
+        is_first = false;
+        print_pointer_to(printer, (*variable)->type, *variable, 0);
+        text_format(&printer->out, " = from_host(frame + %" PRId64 ");",
+                    (int64_t)((uint64_t)(*variable)->object->start - (uint64_t)low));
+    }
+}
+
+void unit_print_locals(Printer *printer) {
+    const Tree *tree = printer->tree;
+    vec_each (parameter, &tree->parameters) {
+        if (!print_is_guest(printer) || (*parameter)->type->kind != TYPE_POINTER) continue;
+        print_newline(printer);
+        print_text(printer, "from_host(");
+        print_variable(printer, *parameter);
+        print_text(printer, ");");
+    }
+    if (tree->ssa->parameters->is_variadic) {
+        print_newline(printer);
+        print_text(printer, tree->parameters.count ? "VARIADIC(" : "VARIADIC_ALONE(");
+        if (tree->parameters.count) print_variable(printer, vec_last(&tree->parameters));
+        print_text(printer, ");");
+    }
+    print_frame(printer);
+    vec_each (global, &tree->globals) {
+        unit_use_data(printer->unit, (uint64_t)(*global)->start, 0);
+        print_pointer_to(printer, (*global)->type, NULL, (uint64_t)(*global)->start);
+        text_format(&printer->out, " = IMAGE(0x%" PRIx64 ");", (uint64_t)(*global)->start);
+    }
+}

@@ -1,0 +1,52 @@
+/* Simplification rules, grouped by subject. Each takes a pure scalar value whose operands are not
+ * all constants, and gives a simpler one or NULL. A commutative operation has its constant second.
+ */
+#pragma once
+
+#include "engine/decompile/simplify/simplify.h"
+
+Value *rules_arithmetic(Ssa *ssa, Value *value);
+Value *rules_division(Ssa *ssa, Value *value);
+Value *rules_bits(Ssa *ssa, Value *value);
+Value *rules_sizes(Ssa *ssa, Value *value);
+Value *rules_conditions(Ssa *ssa, Value *value);
+Value *rules_select(Ssa *ssa, Value *value);
+Value *rules_floats(Ssa *ssa, Value *value);
+Value *rules_pairs(Ssa *ssa, Value *value);
+/* A condition that depends only on how two values compare, as one comparison. */
+Value *rules_outcomes(Ssa *ssa, Value *value);
+
+/* Whether taking a value apart would make it dead. */
+static inline bool rules_is_single(const Ssa *ssa, const Value *value) {
+    return ssa->knows_uses && value->uses <= 1;
+}
+
+static inline bool rules_is_power_of_two(uint64_t number) {
+    return number && !(number & (number - 1));
+}
+
+static inline unsigned rules_bit_count(uint64_t number) {
+    return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
+}
+
+/* x >> (width - 1), arithmetically: all ones if x is negative. */
+static inline bool rules_is_sign_of(const Value *value, const Value *x) {
+    return ssa_is(value, IR_SAR) && value->in[0] == x &&
+           ssa_is_number(value->in[1], 8 * x->size - 1);
+}
+
+/* Two halves side by side. */
+static inline bool rules_is_pair(const Value *value) {
+    return value->op == IR_INSERT && value->immediate == value->size / 2u &&
+           value->in[1]->size == value->size / 2;
+}
+
+/* A value as x * factor. */
+typedef struct {
+    Value *x;
+    uint64_t factor;
+} Multiple;
+Multiple rules_multiple(Value *value);
+
+/* The value of `size` bytes that this one is the zero or sign extension of, or NULL. */
+Value *rules_unextended(Ssa *ssa, Value *value, unsigned size, IrOp extension);

@@ -1,0 +1,165 @@
+/* Runs the rules over every value, in an order that has simplified a value's operands before it. */
+#include "engine/decompile/simplify/rules.h"
+
+/* Which operand of a commutative operation goes second. */
+static unsigned fixedness(const Value *value) {
+    return ssa_is_const(value) ? 2 : value->op == SSA_ADDRESS || value->op == SSA_FRAME;
+}
+
+static Value *fold(Ssa *ssa, const Value *value) {
+    IrOperand operands[3] = {0};
+    for (uint32_t i = 0; i < value->count; i++) {
+        if (!ssa_is_const(value->in[i])) return NULL;
+        operands[i] = (IrOperand){value->in[i]->immediate, value->in[i]->size};
+    }
+    IrNode node = {value->op, value->size, value->lane, .immediate = value->immediate};
+    return ssa_const(ssa, value->size, ir_evaluate(&node, operands));
+}
+
+static bool is_thread_canary(const Ssa *ssa, const Value *address) {
+    Location at = ssa_location(address);
+    return at.base && at.base->op == SSA_INPUT && at.offset &&
+           at.base->immediate == ssa->convention->canary_register &&
+           at.offset == ssa->convention->canary_offset;
+}
+
+static bool is_global_canary(const Ssa *ssa, const Value *address) {
+    if (address->op == SSA_IMPORT) {
+        return text_equal(ssa->image->imports.items[address->immediate].name, "__stack_chk_guard");
+    }
+    const Symbol *symbol = image_symbol_at(ssa->image, address->immediate);
+    return symbol && text_ends_with(symbol->name, "__stack_chk_guard");
+}
+
+Value *simplify_load(Ssa *ssa, Value *address, unsigned size) {
+    const Image *image = ssa->image;
+    bool is_word = size == ssa->word_size, is_fixed = address->op == SSA_ADDRESS;
+    if (is_word && (is_fixed || address->op == SSA_IMPORT ? is_global_canary(ssa, address)
+                                                          : is_thread_canary(ssa, address))) {
+        return ssa_leaf(ssa, SSA_CANARY, size, 0);
+    }
+    if (!is_fixed) return NULL;
+    const Pointer *pointer = is_word ? image_pointer_at(image, address->immediate) : NULL;
+    bool is_constant = image_is_constant(image, address->immediate);
+    if (pointer && pointer->import != NONE) {
+        /* Data may start out pointing at an import, and change later. A slot does not. */
+        if (!is_constant && image->imports.items[pointer->import].slot != pointer->address) {
+            return NULL;
+        }
+        Value *import = ssa_leaf(ssa, SSA_IMPORT, size, pointer->import);
+        return ssa_with_const(ssa, IR_ADD, import, pointer->target);
+    }
+    uint64_t number;
+    if (!is_constant || !image_read(image, address->immediate, size, &number)) return NULL;
+    if (pointer && pointer->is_indirect) return NULL;
+    bool is_address = pointer || (is_word && !image->is_movable && number >= 0x10000 &&
+                                  image_segment_at(image, number));
+    return ssa_leaf(ssa, is_address ? SSA_ADDRESS : IR_CONST, size, number);
+}
+
+/* What is computed from the canary is only ever compared with it. MSVC mixes its cookie with the
+ * stack pointer, which nothing else has a reason to do. */
+static bool is_canary(const Value *value) {
+    if (value->op != IR_XOR && value->op != IR_SUB) return false;
+    const Value *a = value->in[0], *b = value->in[1];
+    if (a->op == SSA_CANARY || b->op == SSA_CANARY) return true;
+    return value->op == IR_XOR && b->op == SSA_FRAME && a->op == IR_LOAD && ssa_is_leaf(a->in[0]);
+}
+
+Value *simplify_value(Ssa *ssa, Value *value) {
+    Value **in = value->in, *simpler = fold(ssa, value);
+    if (simpler) return simpler;
+    if (ir_ops[value->op].properties & IR_COMMUTES && fixedness(in[0]) > fixedness(in[1])) {
+        Value *first = in[0];
+        in[0] = in[1];
+        in[1] = first;
+    }
+    if (!value->possible) return ssa_const(ssa, value->size, 0);
+    if (value->lane) return NULL;
+    if (is_canary(value)) return ssa_leaf(ssa, SSA_CANARY, value->size, 0);
+    switch ((IrOp)value->op) {
+    case IR_ZEXT:
+    case IR_SEXT:
+    case IR_EXTRACT:
+    case IR_INSERT: simpler = rules_sizes(ssa, value); break;
+    case IR_SELECT: return rules_select(ssa, value);
+    case IR_NOT:
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR:
+    case IR_SHL:
+    case IR_SHR:
+    case IR_SAR:
+    case IR_ROL:
+    case IR_ROR: simpler = rules_bits(ssa, value); break;
+    default:
+        if (value->op >= IR_FADD) return rules_floats(ssa, value);
+        if (value->op >= IR_EQ) return rules_conditions(ssa, value);
+        simpler = rules_arithmetic(ssa, value);
+    }
+    if (!simpler) simpler = rules_division(ssa, value);
+    return simpler || ssa->word_size == 8 ? simpler : rules_pairs(ssa, value);
+}
+
+static bool is_canary_check(const Value *call) {
+    return call->count == 2 && call->in[1]->op == SSA_CANARY;
+}
+
+/* False if the effect can go. */
+static bool simplify_effect(Ssa *ssa, Value *value) {
+    if (value->op == IR_CALL && !value->uses && is_canary_check(value)) return false;
+    if (value->op != IR_STORE) return true;
+    Value *address = value->in[0], *stored = value->in[1];
+    if (stored->op == SSA_CANARY && address->op == SSA_FRAME) return false;
+    /* Two vector lanes, or two fields that the compiler stored at once. */
+    if (ssa->word_size == 8 && stored->size == 8 && rules_is_pair(stored) && !value->is_push) {
+        ssa_store(ssa, address, ssa_extract(ssa, stored, 0, 4));
+        ssa_store(ssa, ssa_with_const(ssa, IR_ADD, address, 4), stored->in[1]);
+        ssa->changed = true;
+        return false;
+    }
+    return true;
+}
+
+static void simplify_node(Ssa *ssa, Node *node) {
+    ValueVec old = ssa_reopen(ssa, node);
+    vec_each (item, &old) {
+        Value *value = *item, *simpler = NULL;
+        ssa->address = value->address;
+        ssa_resolve_operands(value);
+        if (ssa_is_pure(value)) {
+            value->possible = simplify_possible_bits(value);
+            simpler = simplify_value(ssa, value);
+            if (!simpler) simpler = ssa_share(ssa, value);
+        } else if (value->op == IR_LOAD) {
+            simpler = simplify_load(ssa, value->in[0], value->size);
+        } else if (!simplify_effect(ssa, value)) {
+            continue;
+        }
+        if (simpler && simpler != value) {
+            ssa_replace(ssa, value, simpler);
+        } else {
+            ssa_append(ssa, value);
+        }
+    }
+}
+
+static void apply_rules(Ssa *ssa) {
+    ssa_sweep(ssa);
+    simplify_find_possible_bits(ssa);
+    ssa->knows_uses = true;
+    ssa_forget_shared(ssa, ssa->values.count);
+    vec_each (node, &ssa->nodes) simplify_node(ssa, *node);
+    ssa_sweep(ssa);
+}
+
+void simplify(Ssa *ssa, unsigned rounds) {
+    apply_rules(ssa);
+    while (rounds--) {
+        ssa->changed = false;
+        simplify_widths(ssa);
+        simplify_branches(ssa);
+        apply_rules(ssa);
+        if (!ssa->changed) break;
+    }
+}

@@ -1,0 +1,33 @@
+/* Passes that make a function smaller without changing what it computes. */
+#pragma once
+
+#include "engine/decompile/ssa/ssa.h"
+
+/* All of them, to a fixed point or for at most this many rounds. */
+void simplify(Ssa *ssa, unsigned rounds);
+
+/* A simpler value equal to this pure one, made at the cursor; or NULL. */
+Value *simplify_value(Ssa *ssa, Value *value);
+/* What a load gives, if the image alone decides it; or NULL. */
+Value *simplify_load(Ssa *ssa, Value *address, unsigned size);
+
+/* The bits of a value that may be set, given those of its operands. */
+uint64_t simplify_possible_bits(const Value *value);
+/* The same for the whole function, through its phis. */
+void simplify_find_possible_bits(Ssa *ssa);
+/* The bits of each value, by id, that can reach an effect. */
+uint64_t *simplify_find_demanded_bits(Ssa *ssa);
+
+/* Makes values as narrow as their uses allow, and splits pairs of vector lanes. */
+void simplify_widths(Ssa *ssa);
+/* Folds decided branches and stack checks, joins nodes, and turns small diamonds into selects. */
+void simplify_branches(Ssa *ssa);
+
+/* Passes that run once, at the end. */
+
+/* Rewrites each jump through a table as a switch on the source's own variable. */
+void simplify_switches(Ssa *ssa);
+/* Gives each value that reaches a shared return a return of its own. */
+void simplify_returns(Ssa *ssa);
+/* Turns runs of loads and stores into the memset and memcpy that they were. */
+void simplify_copies(Ssa *ssa);

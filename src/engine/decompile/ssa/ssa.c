@@ -1,0 +1,242 @@
+/* Makes values, and sweeps up after passes. */
+#include "engine/decompile/ssa/ssa.h"
+
+#include "engine/decompile/simplify/simplify.h"
+
+enum { MAX_RULE_DEPTH = 24, MAX_WARNINGS = 8 };
+
+void ssa_warn(Ssa *ssa, const char *format, ...) {
+    if (ssa->warnings.count == MAX_WARNINGS) return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *warning = arena_vformat(ssa->arena, format, arguments);
+    va_end(arguments);
+    vec_each (earlier, &ssa->warnings) {
+        if (text_equal(*earlier, warning)) return;
+    }
+    vec_push(ssa->arena, &ssa->warnings, warning);
+}
+
+const char *ssa_op_name(unsigned op) {
+    static const char *const names[SSA_OP_COUNT - IR_OP_COUNT] = {
+        "address", "frame",  "import", "parameter", "input",    "undefined", "canary",
+        "phi",     "result", "switch", "alloca",    "va_spill", "memmove",   "text"};
+    return op < IR_OP_COUNT ? ir_ops[op].name : names[op - IR_OP_COUNT];
+}
+
+bool ssa_is_junk(const Ssa *ssa, const Value *value) {
+    if (value->op != SSA_INPUT) return value->op == SSA_UNDEFINED || value->op == SSA_CANARY;
+    return ssa->semantics->registers[value->immediate].kind != REGISTER_SPECIAL;
+}
+
+void ssa_resolve_operands(Value *value) {
+    for (uint32_t i = 0; i < value->count; i++) {
+        if (value->in[i]->replacement) value->in[i] = ssa_resolve(value->in[i]);
+    }
+}
+
+void ssa_replace(Ssa *ssa, Value *old, Value *with) {
+    with = ssa_resolve(with);
+    if (with == old) return;
+    old->replacement = with;
+    with->uses += old->uses;
+    ssa->changed = true;
+}
+
+static void enrol(Ssa *ssa, Value *value) {
+    value->epoch = ssa->epoch;
+    value->id = ssa->values.count;
+    value->uses = 0;
+    vec_push(ssa->arena, &ssa->values, value);
+}
+
+Value *ssa_new(Ssa *ssa, unsigned op, unsigned size, uint32_t count) {
+    ssa_spend(ssa, 4 + count);
+    Value *value = arena_new(ssa->arena, Value, 1);
+    value->op = op;
+    value->size = size;
+    value->count = count;
+    value->in =
+        count <= COUNT_OF(value->room) ? value->room : arena_new(ssa->arena, Value *, count);
+    value->possible = ir_mask(size);
+    value->address = ssa->address;
+    enrol(ssa, value);
+    return value;
+}
+
+Value *ssa_leaf(Ssa *ssa, unsigned op, unsigned size, uint64_t immediate) {
+    uint64_t key = map_mix(map_mix(0, op << 8 | size), immediate);
+    for (uint32_t found; (found = map_get(&ssa->leaves, key)) != NONE; key++) {
+        Value *leaf = ssa->leaf_values.items[found];
+        if (leaf->op != op || leaf->size != size || leaf->immediate != immediate) continue;
+        if (leaf->epoch != ssa->epoch) enrol(ssa, leaf);
+        return leaf;
+    }
+    Value *leaf = ssa_new(ssa, op, size, 0);
+    leaf->immediate = immediate;
+    leaf->possible = simplify_possible_bits(leaf);
+    map_put(ssa->arena, &ssa->leaves, key, ssa->leaf_values.count);
+    vec_push(ssa->arena, &ssa->leaf_values, leaf);
+    return leaf;
+}
+
+Value *ssa_const(Ssa *ssa, unsigned size, uint64_t number) {
+    return ssa_leaf(ssa, IR_CONST, size, number & ir_mask(size));
+}
+
+Value *ssa_undefined(Ssa *ssa, unsigned size) {
+    return ssa_leaf(ssa, SSA_UNDEFINED, size, 0);
+}
+
+Value *ssa_append(Ssa *ssa, Value *value) {
+    value->node = ssa->cursor;
+    vec_push(ssa->arena, &ssa->cursor->values, value);
+    return value;
+}
+
+Value *ssa_emit(Ssa *ssa, unsigned op, unsigned size, Value *a, Value *b, Value *c) {
+    Value *value = ssa_new(ssa, op, size, c ? 3 : b ? 2 : a != NULL);
+    value->in[0] = a;
+    value->in[1] = b;
+    value->in[2] = c;
+    return ssa_append(ssa, value);
+}
+
+Value *ssa_new_phi(Ssa *ssa, Node *node, unsigned size) {
+    Value *phi = ssa_new(ssa, SSA_PHI, size, node->predecessors.count);
+    for (uint32_t i = 0; i < phi->count; i++)
+        phi->in[i] = phi; /* Rules may look before they are set. */
+    phi->node = node;
+    phi->address = node->address;
+    vec_push(ssa->arena, &node->phis, phi);
+    return phi;
+}
+
+Value *ssa_load(Ssa *ssa, Value *address, unsigned size) {
+    Value *known = simplify_load(ssa, address, size);
+    return known ? known : ssa_emit(ssa, IR_LOAD, size, address, NULL, NULL);
+}
+
+Value *ssa_store(Ssa *ssa, Value *address, Value *value) {
+    return ssa_emit(ssa, IR_STORE, 0, address, value, NULL);
+}
+
+static bool compute_the_same(const Value *a, const Value *b) {
+    if (a->op != b->op || a->size != b->size || a->lane != b->lane) return false;
+    if (a->immediate != b->immediate) return false;
+    if (memcmp(a->in, b->in, a->count * sizeof *a->in) == 0) return true;
+    return ir_ops[a->op].properties & IR_COMMUTES && a->in[0] == b->in[1] && a->in[1] == b->in[0];
+}
+
+/* A cache, not a table: of two values with one hash, the later wins. Each probe looks at two. */
+static Value **shared_slot(Ssa *ssa, const Value *value) {
+    uint64_t operands = 0;
+    for (uint32_t i = 0; i < value->count; i++) operands += map_mix(1, value->in[i]->id);
+    uint64_t hash = map_mix(map_mix(value->op << 8 | value->size, operands), value->immediate);
+    for (unsigned probe = 0;; probe++) {
+        Value **slot = &ssa->shared[(hash + probe) & (ssa->shared_capacity - 1)];
+        if (!*slot || probe == 7 || compute_the_same(*slot, value)) return slot;
+    }
+}
+
+static bool is_available(const Ssa *ssa, const Value *found, const Value *value) {
+    return found && !found->replacement && compute_the_same(found, value) &&
+           graph_dominates(found->node, ssa->cursor);
+}
+
+Value *ssa_share(Ssa *ssa, Value *value) {
+    if (!ssa->shared_capacity) return value;
+    Value **slot = shared_slot(ssa, value);
+    return is_available(ssa, *slot, value) ? *slot : (*slot = value);
+}
+
+void ssa_forget_shared(Ssa *ssa, uint32_t expected_count) {
+    uint32_t capacity = expected_count ? 4u << (31 - __builtin_clz(expected_count)) : 0;
+    ssa->shared = arena_new(ssa->arena, Value *, capacity);
+    ssa->shared_capacity = capacity;
+}
+
+Value *ssa_make(Ssa *ssa, IrNode operation, Value *a, Value *b, Value *c) {
+    Value draft = {operation.op,
+                   operation.size,
+                   operation.lane,
+                   .count = ir_ops[operation.op].operand_count,
+                   .immediate = operation.immediate,
+                   .room = {a, b, c}};
+    draft.in = draft.room;
+    ssa_resolve_operands(&draft);
+    draft.possible = simplify_possible_bits(&draft);
+    if (ssa->rule_depth < MAX_RULE_DEPTH) {
+        ssa->rule_depth++;
+        Value *simpler = simplify_value(ssa, &draft);
+        ssa->rule_depth--;
+        if (simpler) return simpler;
+    }
+    Value **slot = ssa->shared_capacity ? shared_slot(ssa, &draft) : NULL;
+    if (slot && is_available(ssa, *slot, &draft)) return *slot;
+    Value *value = ssa_new(ssa, draft.op, draft.size, draft.count);
+    memcpy(value->room, draft.room, sizeof draft.room);
+    value->lane = draft.lane;
+    value->immediate = draft.immediate;
+    value->possible = draft.possible;
+    if (slot) *slot = value;
+    return ssa_append(ssa, value);
+}
+
+Value *ssa_binary(Ssa *ssa, IrOp op, Value *a, Value *b) {
+    unsigned size = ir_ops[op].result_class == IR_CLASS_BOOL ? 1 : a->size;
+    return ssa_make(ssa, (IrNode){op, size}, a, b, NULL);
+}
+
+Value *ssa_unary(Ssa *ssa, IrOp op, Value *a) {
+    return ssa_binary(ssa, op, a, NULL);
+}
+
+Value *ssa_with_const(Ssa *ssa, IrOp op, Value *a, uint64_t b) {
+    return ssa_binary(ssa, op, a, ssa_const(ssa, a->size, b));
+}
+
+Value *ssa_not(Ssa *ssa, Value *condition) {
+    return ssa_unary(ssa, IR_BOOL_NOT, condition);
+}
+
+Value *ssa_select(Ssa *ssa, Value *condition, Value *if_true, Value *if_false) {
+    return ssa_make(ssa, (IrNode){IR_SELECT, if_true->size}, condition, if_true, if_false);
+}
+
+Value *ssa_convert(Ssa *ssa, IrOp op, unsigned size, Value *a, uint64_t immediate) {
+    return ssa_make(ssa, (IrNode){op, size, .immediate = immediate}, a, NULL, NULL);
+}
+
+Value *ssa_resize(Ssa *ssa, Value *value, unsigned size, bool is_signed) {
+    if (size <= value->size) return ssa_extract(ssa, value, 0, size);
+    return ssa_convert(ssa, is_signed ? IR_SEXT : IR_ZEXT, size, value, 0);
+}
+
+Value *ssa_extract(Ssa *ssa, Value *whole, unsigned offset, unsigned size) {
+    return size == whole->size ? whole : ssa_convert(ssa, IR_EXTRACT, size, whole, offset);
+}
+
+Value *ssa_insert(Ssa *ssa, Value *whole, unsigned offset, Value *part) {
+    if (part->size == whole->size) return part;
+    return ssa_make(ssa, (IrNode){IR_INSERT, whole->size, .immediate = offset}, whole, part, NULL);
+}
+
+ValueVec ssa_reopen(Ssa *ssa, Node *node) {
+    ValueVec old = node->values;
+    ssa_spend(ssa, old.count + 1);
+    node->values = (ValueVec){0};
+    vec_reserve(ssa->arena, &node->values, old.count);
+    ssa->cursor = node;
+    return old;
+}
+
+Location ssa_location(const Value *address) {
+    Location location = {address};
+    if (ssa_is_by_const(address, IR_ADD)) {
+        location = (Location){address->in[0], 0, ssa_signed(address->in[1])};
+    } else if (address->op == SSA_FRAME || address->op == SSA_ADDRESS) {
+        location = (Location){NULL, address->op, (int64_t)address->immediate};
+    }
+    return location;
+}

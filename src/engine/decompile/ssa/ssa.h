@@ -1,0 +1,246 @@
+/* One function in static single assignment form: a graph of nodes, each a list of values.
+ *
+ * Values use the IR's operations and the few below. Leaves (constants, addresses, parameters) are
+ * in no node. Pure values are made through ssa_make, which simplifies them and shares equal ones.
+ * A value is never edited away: it gets a `replacement`, and ssa_sweep tidies up after a pass.
+ *
+ * Everything lives in one arena. Work is counted against a budget, and running out of it abandons
+ * the function by a longjmp to `abandon`. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "base/map.h"
+#include "engine/analysis/program.h"
+#include "engine/types/type.h"
+
+enum {
+    SSA_ADDRESS = IR_OP_COUNT, /* The immediate is an address in the image. */
+    SSA_FRAME,                 /* The stack pointer on entry, plus the immediate. */
+    SSA_IMPORT,                /* The address of the import that the immediate numbers. */
+    SSA_PARAMETER,             /* The immediate is its slot. */
+    SSA_INPUT,                 /* What another register, the immediate, held on entry. */
+    SSA_UNDEFINED,
+    SSA_CANARY, /* The stack protector's secret, or something computed from it. */
+    SSA_PHI,
+    SSA_RESULT,   /* One of the results of a call or of an opaque instruction. */
+    SSA_SWITCH,   /* Ends a node. */
+    SSA_ALLOCA,   /* Room on the stack for `a` bytes. */
+    SSA_VA_SPILL, /* Copies the next b variadic arguments to a; doubles if the immediate is set. */
+    SSA_MEMMOVE,  /* To a from b, c bytes. */
+    SSA_TEXT,     /* Stores the first b bytes of `name` at a. */
+    SSA_OP_COUNT
+};
+
+typedef struct Node Node;
+typedef struct Value Value;
+typedef struct Call Call;
+
+struct Value {
+    uint8_t op, size, lane;
+    bool is_push;     /* A store that also moved the stack pointer. */
+    bool is_argument; /* A load that fetches a call's argument from the stack... */
+    bool is_guess;    /* ...or what may be one. */
+    uint32_t count;
+    Value **in;
+    uint64_t immediate;
+    uint64_t possible; /* The bits that may be set. */
+    uint64_t address;  /* Of the instruction that it came from. */
+    Node *node;
+    Value *replacement;
+    uint32_t id; /* Its index in `values`, for side tables. */
+    uint32_t uses;
+    uint32_t epoch;
+    union {
+        Call *call;
+        const char *name; /* Of an opaque instruction. */
+    };
+    Value *room[3];
+};
+
+typedef VEC(Value *) ValueVec;
+typedef VEC(Node *) NodeVec;
+
+typedef struct {
+    uint64_t value;
+    Node *target;
+} Case;
+
+struct Node {
+    uint64_t address;
+    ValueVec phis, values;
+    /* BRANCH (to successors[0] if true), SWITCH, RETURN or TRAP; NULL for a plain jump. */
+    Value *end;
+    /* No node is twice among these. A phi's operands are in the order of the predecessors. */
+    NodeVec predecessors, successors;
+    VEC(Case) cases;
+    Node *fallback; /* A switch's default, if it has one. */
+
+    /* Set by graph_order. */
+    uint32_t index; /* In reverse postorder. */
+    Node *dominator;
+    uint32_t depth;       /* In the dominator tree. */
+    uint32_t first, last; /* Its subtree's numbers in that tree. */
+    Node *loop;           /* The header of the innermost loop that holds it, or NULL. */
+    Node *outer_loop;     /* For a header: that of the loop around its own. */
+
+    /* Once out of SSA form. */
+    struct Body *body;
+};
+
+typedef struct {
+    Arena *arena;
+    const Program *program;
+    const Image *image;
+    const Semantics *semantics;
+    const Convention *convention;
+    unsigned word_size;
+    uint32_t function;
+
+    struct Decompiler *decompiler;
+    /* Both are NULL in a survey, which is how they are found. */
+    const struct Parameters *parameters;
+    const struct Results *results;
+
+    NodeVec nodes; /* The entry is first, and has no predecessor. */
+    ValueVec values;
+    TextVec warnings;
+
+    /* Where ssa_make puts values. */
+    Node *cursor;
+    uint64_t address;
+
+    bool knows_uses; /* `uses` is good enough to steer rules; it never decides what is correct. */
+    bool changed;
+    unsigned rule_depth;
+    uint32_t epoch;
+    Map leaves;
+    ValueVec leaf_values;
+    Value **shared; /* A cache of pure values by their hash. */
+    uint32_t shared_capacity;
+
+    int64_t budget;
+    jmp_buf *abandon;
+} Ssa;
+
+static inline void ssa_spend(Ssa *ssa, uint64_t work) {
+    if ((ssa->budget -= (int64_t)work) < 0) longjmp(*ssa->abandon, 1);
+}
+
+/* Adds a sentence for the reader, once. */
+void ssa_warn(Ssa *ssa, const char *format, ...) PRINTF_LIKE(2);
+
+/* Values. */
+
+const char *ssa_op_name(unsigned op);
+
+static inline bool ssa_is_leaf(const Value *value) {
+    return value->op == IR_CONST || (value->op >= SSA_ADDRESS && value->op <= SSA_CANARY);
+}
+static inline bool ssa_is_pure(const Value *value) {
+    return value->op < IR_OP_COUNT && ir_is_pure(value->op);
+}
+static inline bool ssa_has_effect(const Value *value) {
+    return value->op < IR_OP_COUNT ? ir_ops[value->op].properties & IR_EFFECT
+                                   : value->op >= SSA_SWITCH;
+}
+static inline bool ssa_is_const(const Value *value) {
+    return value->op == IR_CONST;
+}
+static inline bool ssa_is_number(const Value *value, uint64_t number) {
+    return value->op == IR_CONST && value->immediate == (number & ir_mask(value->size));
+}
+static inline int64_t ssa_signed(const Value *value) {
+    return ir_signed(value->immediate, value->size);
+}
+static inline bool ssa_is_bool(const Value *value) {
+    return value->size == 1 && value->possible <= 1;
+}
+/* A scalar operation of this kind. */
+static inline bool ssa_is(const Value *value, unsigned op) {
+    return value->op == op && !value->lane;
+}
+/* The same, with a constant as its second operand. */
+static inline bool ssa_is_by_const(const Value *value, unsigned op) {
+    return ssa_is(value, op) && ssa_is_const(value->in[1]);
+}
+/* Nothing that the function's callers or its own code gave a meaning. */
+bool ssa_is_junk(const Ssa *ssa, const Value *value);
+
+static inline Value *ssa_resolve(Value *value) {
+    Value *last = value;
+    while (last->replacement) last = last->replacement;
+    if (value != last) value->replacement = last;
+    return last;
+}
+void ssa_resolve_operands(Value *value);
+void ssa_replace(Ssa *ssa, Value *old, Value *with);
+
+Value *ssa_leaf(Ssa *ssa, unsigned op, unsigned size, uint64_t immediate);
+Value *ssa_const(Ssa *ssa, unsigned size, uint64_t number);
+Value *ssa_undefined(Ssa *ssa, unsigned size);
+
+/* A value with room for `count` operands, in no list yet. */
+Value *ssa_new(Ssa *ssa, unsigned op, unsigned size, uint32_t count);
+/* Appends to the cursor's node, as it is. */
+Value *ssa_append(Ssa *ssa, Value *value);
+Value *ssa_emit(Ssa *ssa, unsigned op, unsigned size, Value *a, Value *b, Value *c);
+Value *ssa_new_phi(Ssa *ssa, Node *node, unsigned size);
+Value *ssa_load(Ssa *ssa, Value *address, unsigned size);
+Value *ssa_store(Ssa *ssa, Value *address, Value *value);
+
+/* The simplest value equal to this pure operation; appended to the cursor's node if it is new. */
+Value *ssa_make(Ssa *ssa, IrNode operation, Value *a, Value *b, Value *c);
+/* The result is a BOOL, or as large as `a`. */
+Value *ssa_unary(Ssa *ssa, IrOp op, Value *a);
+Value *ssa_binary(Ssa *ssa, IrOp op, Value *a, Value *b);
+Value *ssa_with_const(Ssa *ssa, IrOp op, Value *a, uint64_t b);
+Value *ssa_not(Ssa *ssa, Value *condition);
+Value *ssa_select(Ssa *ssa, Value *condition, Value *if_true, Value *if_false);
+Value *ssa_convert(Ssa *ssa, IrOp op, unsigned size, Value *a, uint64_t immediate);
+Value *ssa_resize(Ssa *ssa, Value *value, unsigned size, bool is_signed);
+Value *ssa_extract(Ssa *ssa, Value *whole, unsigned offset, unsigned size);
+Value *ssa_insert(Ssa *ssa, Value *whole, unsigned offset, Value *part);
+
+/* A pure value equal to this one that is available at the cursor. It may be the value itself,
+ * which is then remembered for others. */
+Value *ssa_share(Ssa *ssa, Value *value);
+void ssa_forget_shared(Ssa *ssa, uint32_t expected_count);
+
+/* For passes that rebuild a node: empties its list, puts the cursor there, gives the old list. */
+ValueVec ssa_reopen(Ssa *ssa, Node *node);
+
+/* Removes trivial phis and dead values, applies replacements, counts uses, and renumbers. */
+void ssa_sweep(Ssa *ssa);
+
+/* An address as a value and a constant. Frame and image addresses have the base NULL. */
+typedef struct {
+    const Value *base;
+    unsigned space; /* SSA_FRAME, SSA_ADDRESS, or 0. */
+    int64_t offset;
+} Location;
+Location ssa_location(const Value *address);
+
+/* The graph. */
+
+Node *graph_new_node(Ssa *ssa, uint64_t address);
+/* Phis of `to` get an operand that the caller must set. */
+void graph_add_edge(Ssa *ssa, Node *from, Node *to);
+void graph_remove_edge(Node *from, Node *to);
+/* Makes the edge from `from` to `old` lead to `to` instead, as graph_add_edge would. */
+void graph_redirect(Ssa *ssa, Node *from, Node *old, Node *to);
+/* Puts a new, empty node on an edge. */
+Node *graph_split_edge(Ssa *ssa, Node *from, Node *to);
+/* Gives `to` the successors of `from`, and the way it chooses among them. */
+void graph_move_successors(Node *from, Node *to);
+uint32_t graph_position(const NodeVec *nodes, const Node *node); /* Or NONE. */
+
+/* Drops what the entry does not reach, sorts the rest, and finds dominators and loops. */
+void graph_order(Ssa *ssa);
+
+static inline bool graph_dominates(const Node *a, const Node *b) {
+    return a->first <= b->first && b->first <= a->last;
+}
+Node *graph_common_dominator(Ssa *ssa, Node *a, Node *b);
+/* Whether the loop with this header holds the node. NULL stands for the whole function. */
+bool graph_loop_holds(const Node *header, const Node *node);

@@ -1,0 +1,78 @@
+/* Mark and sweep for values: what no effect depends on is dead. */
+#include "engine/decompile/ssa/ssa.h"
+
+/* The one value other than itself that a phi merges, or NULL. */
+static Value *only_operand(Ssa *ssa, Value *phi) {
+    Value *only = NULL;
+    for (uint32_t i = 0; i < phi->count; i++) {
+        Value *operand = ssa_resolve(phi->in[i]);
+        if (operand == phi || operand == only) continue;
+        if (only) return NULL;
+        only = operand;
+    }
+    return only ? only : ssa_undefined(ssa, phi->size);
+}
+
+static void remove_trivial_phis(Ssa *ssa) {
+    for (bool again = true; again;) {
+        again = false;
+        vec_each (node, &ssa->nodes) {
+            ValueVec *phis = &(*node)->phis;
+            uint32_t kept = 0;
+            ssa_spend(ssa, 1 + phis->count);
+            vec_each (phi, phis) {
+                if ((*phi)->replacement) continue;
+                Value *only = only_operand(ssa, *phi);
+                if (only) {
+                    ssa_replace(ssa, *phi, only);
+                    again = true;
+                } else {
+                    phis->items[kept++] = *phi;
+                }
+            }
+            phis->count = kept;
+        }
+    }
+}
+
+static void mark(Ssa *ssa, Value *value) {
+    if (value->epoch == ssa->epoch) return;
+    value->epoch = ssa->epoch;
+    value->id = ssa->values.count;
+    value->uses = 0;
+    vec_push(ssa->arena, &ssa->values, value);
+}
+
+static void keep_marked(const Ssa *ssa, ValueVec *values) {
+    uint32_t kept = 0;
+    vec_each (value, values) {
+        if ((*value)->epoch == ssa->epoch) values->items[kept++] = *value;
+    }
+    values->count = kept;
+}
+
+void ssa_sweep(Ssa *ssa) {
+    remove_trivial_phis(ssa);
+    ssa_spend(ssa, ssa->values.count);
+    ssa->epoch++;
+    ssa->values.count = 0;
+    ssa->shared_capacity = 0;
+    vec_each (node, &ssa->nodes) {
+        vec_each (value, &(*node)->values) {
+            if (ssa_has_effect(*value) && !(*value)->replacement) mark(ssa, *value);
+        }
+        if ((*node)->end) mark(ssa, (*node)->end);
+    }
+    for (uint32_t next = 0; next < ssa->values.count; next++) {
+        Value *value = ssa->values.items[next];
+        ssa_resolve_operands(value);
+        for (uint32_t i = 0; i < value->count; i++) {
+            mark(ssa, value->in[i]);
+            value->in[i]->uses++;
+        }
+    }
+    vec_each (node, &ssa->nodes) {
+        keep_marked(ssa, &(*node)->phis);
+        keep_marked(ssa, &(*node)->values);
+    }
+}

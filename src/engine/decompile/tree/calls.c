@@ -1,0 +1,113 @@
+/* Calls, and the operations that read as calls. */
+#include "engine/decompile/tree/expr.h"
+
+static Expr *untyped(Tree *tree, Value *value) {
+    Expr *expr = expr_of(tree, value);
+    if (expr_is_pointer(expr)) return expr;
+    /* Whoever takes it may read the whole register, so the upper bits must be right too. */
+    expr = expr_as_integer(tree, expr);
+    if (value->size < 8)
+        return expr->type->size > 4 ? expr_exact(tree, expr, value->size, false) : expr;
+    return expr->may_be_negative ? expr_widen(tree, expr, 8) : expr;
+}
+
+static Expr *argument(Tree *tree, const Value *call, uint32_t index) {
+    const Parameters *parameters = call->call->parameters;
+    Value *value = call->in[index + 1];
+    if (parameters && index < parameters->ports.count)
+        return expr_as(tree, value, parameters->ports.items[index].type);
+    const Type *type = call->call->types[index];
+    if (!type) return untyped(tree, value);
+    Expr *expr = expr_as(tree, value, type);
+    /* No prototype converts it. */
+    if (type->kind != TYPE_INTEGER || (expr->type->size > 4) == (type->size > 4)) return expr;
+    return type->size > 4 && !expr->may_be_negative && tree->ssa->word_size == 8
+               ? expr
+               : expr_cast(tree, type, expr);
+}
+
+static Expr *real_call(Tree *tree, Value *value) {
+    const Results *results = value->call->results;
+    const Type *type = results->tuple    ? results->tuple
+                       : !results->count ? &type_void
+                                         : results->ports[0].type;
+    if (!type) type = types_of(tree->types, value);
+    if (type->kind == TYPE_FLOAT && !results->ports[0].type)
+        type = type_integer(value->size, false);
+    Expr *call = expr_with_operands(tree, EXPR_CALL, type, value->count);
+    call->call = value;
+    call->in[0] =
+        expr_convert(tree, expr_of(tree, value->in[0]), tree->ssa->decompiler->void_pointer);
+    for (uint32_t i = 1; i < value->count; i++) call->in[i] = argument(tree, value, i - 1);
+    return call;
+}
+
+static Expr *on_block(Tree *tree, const Value *value, const char *name, unsigned bits,
+                      const Type *second) {
+    const Type *pointer = tree->ssa->decompiler->void_pointer;
+    Expr *expr = expr_with_operands(tree, EXPR_HELPER,
+                                    value->size ? type_integer(value->size, false) : &type_void, 3);
+    expr->text = name;
+    expr->number = bits;
+    expr->in[0] = expr_as(tree, value->in[0], pointer);
+    if (value->op == SSA_TEXT) {
+        expr->in[1] = expr_new(tree, EXPR_STRING, pointer, NULL, NULL);
+        expr->in[1]->text = value->name;
+    } else {
+        expr->in[1] = expr_as(tree, value->in[1], second ? second : pointer);
+    }
+    Value *count = value->in[value->count - 1];
+    expr->in[2] = expr_as(tree, count, type_integer(count->size, false));
+    return expr;
+}
+
+static Expr *opaque(Tree *tree, const Value *value) {
+    Expr *expr = expr_with_operands(
+        tree, EXPR_OPAQUE, value->uses ? type_integer(8, false) : &type_void, value->count);
+    expr->text = value->name;
+    for (uint32_t i = 0; i < value->count; i++) expr->in[i] = expr_of(tree, value->in[i]);
+    return expr;
+}
+
+static Expr *result(Tree *tree, const Value *value) {
+    Value *source = value->in[0];
+    Expr *whole = expr_of(tree, source);
+    if (source->op == IR_OPAQUE) {
+        if (source->uses == 1) return whole;
+        return expr_helper(tree, "output", 0, whole->type, whole,
+                           expr_number(tree, value->immediate, 4, false));
+    }
+    const Member *member = &whole->type->members[value->immediate];
+    Expr *field = expr_new(tree, EXPR_FIELD, member->type, whole, NULL);
+    field->text = member->name;
+    return field;
+}
+
+Expr *expr_call(Tree *tree, Value *value) {
+    const Type *pointer = tree->ssa->decompiler->void_pointer;
+    unsigned bits = 8 * (unsigned)value->immediate;
+    /* The count of a string instruction is negative if it runs downwards. */
+    bool runs_up =
+        value->count == 3 && (!(value->in[2]->possible & ir_sign_bit(value->in[2]->size)) ||
+                              !ssa_is(value->in[2], IR_NEG));
+    switch (value->op) {
+    case IR_CALL: return real_call(tree, value);
+    case IR_OPAQUE: return opaque(tree, value);
+    case SSA_RESULT: return result(tree, value);
+    case IR_COPY: return on_block(tree, value, "copy$", bits, NULL);
+    case IR_FILL:
+        return on_block(tree, value, bits == 8 && runs_up ? "memset" : "fill$", bits,
+                        type_integer(value->in[1]->size, false));
+    case IR_MISMATCH: return on_block(tree, value, "count_equal", 0, NULL);
+    case IR_FIND: return on_block(tree, value, "count_until", 0, type_integer(1, false));
+    case SSA_MEMMOVE:
+    case SSA_TEXT:
+        return on_block(tree, value, value->op == SSA_TEXT ? "memcpy" : "memmove", 0, NULL);
+    case SSA_ALLOCA:
+        return expr_helper(tree, "alloca", 0, pointer, expr_integer(tree, value->in[0]), NULL);
+    case SSA_VA_SPILL:
+        return expr_helper(tree, value->immediate ? "va_save_doubles" : "va_save", 0, &type_void,
+                           expr_as(tree, value->in[0], pointer), expr_integer(tree, value->in[1]));
+    default: return expr_helper(tree, "trap", 0, &type_void, NULL, NULL);
+    }
+}

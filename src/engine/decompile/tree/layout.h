@@ -1,0 +1,25 @@
+/* Where each node goes in the text. One with a single way in is written where that jump is. One
+ * with several comes after its dominator's statement, or after the loops that it lies beyond. */
+#pragma once
+
+#include "engine/decompile/tree/tree.h"
+
+typedef struct {
+    NodeVec merges;     /* Those that come after its own statement, in order... */
+    NodeVec after_loop; /* ...and, for a header, after its loop. */
+    NodeVec exits;      /* For a header: the nodes outside with one way in, from this very loop. */
+    Node *latch;        /* For a header: the only node that leads back, or NULL. */
+    uint32_t weight;    /* The statements of all that it dominates. */
+    bool is_open;       /* Control can leave what it dominates, other than by returning. */
+    bool is_placed;     /* It is not written at a jump to it. */
+} Spot;
+
+/* A spot for each node. */
+Spot *layout_find(Tree *tree);
+
+/* Puts the node that a `break` should lead to first in `after_loop`, unless it is `follow`, which
+ * comes next in any case. */
+void layout_choose_exit(Tree *tree, Spot *spots, Node *header, const Node *follow);
+
+/* The edges into a node from what another dominates. */
+uint32_t layout_count_edges(Ssa *ssa, const Node *from, const Node *to);

@@ -1,0 +1,229 @@
+/* Addresses as C would write them. A walk starts at a pointer or an object and goes down through
+ * elements and fields, using up the offset and the terms. If it gets stuck, casts do the rest. */
+#include "engine/analysis/strings.h"
+#include "engine/decompile/simplify/rules.h"
+#include "engine/decompile/tree/expr.h"
+
+enum { MAX_STEPS = 8, MIN_TABLE_STRING = 8 };
+
+typedef struct {
+    Tree *tree;
+    Expr *pointer; /* To where the walk is; the offset and the terms are still to be added. */
+    int64_t offset;
+    Term terms[MAX_TERMS];
+    unsigned count;
+} Walk;
+
+static const Type *pointer_to(Tree *tree, const Type *target) {
+    return type_pointer(tree->arena, target, tree->ssa->word_size);
+}
+
+/* An array stands for the address of its first element. */
+static Expr *address_of(Tree *tree, Expr *place) {
+    if (place->type->kind == TYPE_ARRAY) return place;
+    if (place->kind == EXPR_TARGET) return place->in[0];
+    return expr_new(tree, EXPR_ADDRESS, pointer_to(tree, place->type), place, NULL);
+}
+
+static Expr *target_of(Tree *tree, Expr *pointer) {
+    const Type *type = pointer->type->target;
+    if (pointer->kind == EXPR_ADDRESS) return pointer->in[0];
+    if (pointer->type->kind == TYPE_ARRAY)
+        return expr_new(tree, EXPR_ELEMENT, type, pointer, expr_number(tree, 0, 4, false));
+    if (expr_is_sign(pointer, EXPR_BINARY, "+"))
+        return expr_new(tree, EXPR_ELEMENT, type, pointer->in[0], pointer->in[1]);
+    if (expr_is_sign(pointer, EXPR_BINARY, "-") && pointer->in[1]->kind == EXPR_NUMBER) {
+        return expr_new(tree, EXPR_ELEMENT, type, pointer->in[0],
+                        expr_number(tree, -pointer->in[1]->number, 8, true));
+    }
+    return expr_new(tree, EXPR_TARGET, type, pointer, NULL);
+}
+
+static Expr *times(Tree *tree, Expr *number, uint64_t factor) {
+    unsigned size = tree->ssa->word_size;
+    return factor == 1
+               ? number
+               : expr_wrapping(tree, '*', size, number, expr_number(tree, factor, size, false));
+}
+
+/* Moves the pointer by the whole elements among the terms and in the offset. */
+static void step(Walk *walk, bool takes_offset) {
+    Tree *tree = walk->tree;
+    const Type *element = walk->pointer->type->target;
+    unsigned word_size = tree->ssa->word_size, kept = 0;
+    int64_t size = element->size,
+            whole = takes_offset ? walk->offset / size - (walk->offset % size < 0) : 0;
+    Expr *index = NULL;
+    bool is_negative = false;
+    for (unsigned i = 0; i < walk->count; i++) {
+        Term term = walk->terms[i];
+        if (term.scale % size) {
+            walk->terms[kept++] = term;
+            continue;
+        }
+        Expr *part =
+            times(tree, expr_integer(tree, term.value), (uint64_t)llabs(term.scale / size));
+        if (!index) is_negative = term.scale < 0;
+        index = index ? expr_wrapping(tree, (term.scale < 0) == is_negative ? '+' : '-', word_size,
+                                      index, part)
+                      : part;
+    }
+    walk->count = kept;
+    walk->offset = (int64_t)((uint64_t)walk->offset - (uint64_t)whole * (uint64_t)size);
+    if (whole) {
+        Expr *part =
+            expr_number(tree, whole < 0 ? -(uint64_t)whole : (uint64_t)whole, word_size, false);
+        if (!index) is_negative = whole < 0;
+        index = index ? expr_wrapping(tree, (whole < 0) == is_negative ? '+' : '-', word_size,
+                                      index, part)
+                      : part;
+    }
+    if (index)
+        walk->pointer = expr_binary(tree, is_negative ? "-" : "+", pointer_to(tree, element),
+                                    walk->pointer, index);
+}
+
+static bool has_arrived(const Walk *walk, unsigned size) {
+    const Type *type = walk->pointer->type->target;
+    return !walk->offset && !walk->count && (!size || type_is_scalar(type));
+}
+
+/* Whether the rest of the walk would end at the start of a scalar, if it went into this type. */
+static bool can_arrive(const Walk *walk, const Type *type) {
+    int64_t offset = walk->offset, size = type->size;
+    if (!size || type->kind == TYPE_FUNCTION) return false;
+    if (type->kind == TYPE_STRUCT) return true;
+    for (unsigned i = 0; i < walk->count; i++) {
+        if (walk->terms[i].scale % size) return false;
+    }
+    return offset % size == 0;
+}
+
+static bool has_term_of(const Walk *walk, int64_t size) {
+    for (unsigned i = 0; i < walk->count; i++) {
+        if (walk->terms[i].scale % size == 0) return true;
+    }
+    return false;
+}
+
+/* `size` is that of the access, or 0 if only the address is wanted. */
+static void descend(Walk *walk, unsigned size) {
+    Tree *tree = walk->tree;
+    for (unsigned steps = 0; steps < MAX_STEPS && !has_arrived(walk, size); steps++) {
+        const Type *type = walk->pointer->type->target;
+        if (!can_arrive(walk, type)) return;
+        /* An inferred struct ends at its last known field, so what lies beyond is no next one. */
+        bool is_array = type->kind != TYPE_STRUCT || has_term_of(walk, type->size) ||
+                        walk->offset % type->size == 0;
+        if (is_array) step(walk, true);
+        const Member *member =
+            has_arrived(walk, size) ? NULL : type_member_at(type, (uint64_t)walk->offset);
+        if (!member || !member->name) return;
+        Expr *field =
+            expr_new(tree, EXPR_FIELD, member->type, target_of(tree, walk->pointer), NULL);
+        field->text = member->name;
+        walk->pointer = address_of(tree, field);
+        walk->offset -= member->offset;
+    }
+}
+
+static Expr *string_literal(Tree *tree, uint64_t address, size_t least) {
+    const Image *image = tree->ssa->image;
+    bool is_wide = false;
+    const char *text =
+        image_is_constant(image, address) ? string_at(image, address, tree->arena, &is_wide) : NULL;
+    if (!text || strnlen(text, least) < least) return NULL;
+    const Type *letter = is_wide ? type_integer(2, false) : &type_char;
+    Expr *literal = expr_new(tree, EXPR_STRING, pointer_to(tree, letter), NULL, NULL);
+    literal->text = text;
+    literal->number = address;
+    literal->is_wide = is_wide;
+    return literal;
+}
+
+static Expr *object_place(Tree *tree, Object *object) {
+    if (object->space == SSA_ADDRESS) {
+        Expr *global = expr_new(tree, EXPR_GLOBAL, object->type, NULL, NULL);
+        if (!object->is_named) vec_push(tree->arena, &tree->globals, object);
+        object->is_named = true;
+        global->number = (uint64_t)object->start;
+        return global;
+    }
+    uint32_t index = map_get(&tree->frame_variables, (uint64_t)object->start);
+    if (index == NONE) {
+        map_put(tree->arena, &tree->frame_variables, (uint64_t)object->start,
+                index = tree->variables.count);
+        Variable *variable = tree_new_variable(tree, object->type, 0);
+        variable->object = object;
+        variable->hint = object->name;
+        tree_identify(tree, variable, types_frame_id(tree->arena, object->start));
+    }
+    return expr_variable(tree, tree->variables.items[index]);
+}
+
+static Expr *named_address(Tree *tree, ExprKind kind, uint32_t index) {
+    Expr *expr = expr_new(tree, kind, tree->ssa->decompiler->void_pointer, NULL, NULL);
+    expr->number = index;
+    return expr;
+}
+
+static void start(Walk *walk, Value *base, unsigned size) {
+    Tree *tree = walk->tree;
+    const Program *program = tree->ssa->program;
+    if (base->op == SSA_IMPORT) {
+        walk->pointer = named_address(tree, EXPR_IMPORT, (uint32_t)base->immediate);
+        return;
+    }
+    if (!types_is_place(base)) {
+        walk->pointer = expr_convert(tree, expr_of(tree, base), pointer_to(tree, &type_char));
+        return;
+    }
+    Object *object = types_object(tree->types, base);
+    if (base->op == SSA_ADDRESS) {
+        uint32_t function = program_function_at(program, base->immediate);
+        uint32_t import = function == NONE ? NONE : program->functions.items[function].import;
+        const Type *element =
+            object->type->kind == TYPE_ARRAY ? object->type->target : object->type;
+        if (function != NONE) {
+            walk->pointer = import == NONE ? named_address(tree, EXPR_FUNCTION, function)
+                                           : named_address(tree, EXPR_IMPORT, import);
+        } else if (size <= 1 && element->size <= 2) {
+            walk->pointer =
+                string_literal(tree, base->immediate, size || walk->count ? MIN_TABLE_STRING : 1);
+        }
+        if (walk->pointer) return;
+    }
+    walk->pointer = address_of(tree, object_place(tree, object));
+    walk->offset = (int64_t)((uint64_t)walk->offset + base->immediate - (uint64_t)object->start);
+}
+
+static Expr *walk_to(Tree *tree, Sum sum, unsigned size) {
+    Walk walk = {tree, NULL, sum.offset, .count = sum.count};
+    memcpy(walk.terms, sum.terms, sizeof walk.terms);
+    start(&walk, sum.base, size);
+    descend(&walk, size);
+    if (walk.offset || walk.count) {
+        if (walk.pointer->type->target->size != 1)
+            walk.pointer = expr_cast(tree, pointer_to(tree, &type_char), walk.pointer);
+        step(&walk, true);
+    }
+    return walk.pointer;
+}
+
+Expr *expr_pointer(Tree *tree, Value *value) {
+    Sum sum = types_sum(tree->types, value, true, tree->is_inlined);
+    return sum.is_sure ? walk_to(tree, sum, 0) : NULL;
+}
+
+Expr *expr_place(Tree *tree, Value *address, const Type *wanted) {
+    Sum sum = types_sum(tree->types, address, false, tree->is_inlined);
+    /* Storing into a bool would turn any other number into 1. */
+    if (wanted->kind == TYPE_BOOL) wanted = type_integer(1, false);
+    Expr *pointer = sum.base ? walk_to(tree, sum, wanted->size) : expr_of(tree, address);
+    const Type *found = expr_is_pointer(pointer) ? pointer->type->target : &type_void;
+    if (!type_is_scalar(found) || found->size != wanted->size || found->kind == TYPE_BOOL) {
+        pointer = expr_cast(tree, pointer_to(tree, wanted),
+                            expr_is_pointer(pointer) ? pointer : expr_as_integer(tree, pointer));
+    }
+    return target_of(tree, pointer);
+}

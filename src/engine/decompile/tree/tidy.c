@@ -1,0 +1,105 @@
+/* Clears up after structuring: labels that nothing jumps to, code that nothing reaches, and ifs
+ * that read better another way. */
+#include "engine/decompile/tree/expr.h"
+
+static void count_gotos(const StatementVec *list) {
+    vec_each (item, list) {
+        if ((*item)->kind == STATEMENT_GOTO) (*item)->node->body->goto_count++;
+        count_gotos(&(*item)->body);
+        count_gotos(&(*item)->other);
+    }
+}
+
+/* Gives whether a goto may enter the list. */
+static bool prune(StatementVec *list) {
+    uint32_t kept = 0;
+    bool is_dead = false, is_entered = false;
+    vec_each (item, list) {
+        Statement *statement = *item;
+        bool has_entry = statement->kind == STATEMENT_LABEL && statement->node->body->goto_count;
+        has_entry |= prune(&statement->body);
+        has_entry |= prune(&statement->other);
+        is_entered |= has_entry;
+        if (!has_entry && statement->kind != STATEMENT_CASE &&
+            (is_dead || statement->kind == STATEMENT_LABEL))
+            continue;
+        list->items[kept++] = statement;
+        is_dead = statement->ends_flow;
+    }
+    list->count = kept;
+    return is_entered;
+}
+
+static bool has_call(const Expr *expr) {
+    for (uint32_t i = 0; i < expr->count; i++) {
+        if (has_call(expr->in[i])) return true;
+    }
+    return expr->kind == EXPR_CALL || expr->kind == EXPR_OPAQUE;
+}
+
+static Statement *only_if(const StatementVec *list) {
+    return list->count == 1 && list->items[0]->kind == STATEMENT_IF ? list->items[0] : NULL;
+}
+
+static void swap_arms(Tree *tree, Statement *statement) {
+    StatementVec body = statement->body;
+    statement->body = statement->other;
+    statement->other = body;
+    statement->value = expr_not(tree, statement->value);
+}
+
+static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_needless);
+
+static void add_if(Tree *tree, StatementVec *out, Statement *statement) {
+    bool is_needless = false;
+    if (!statement->body.count) swap_arms(tree, statement);
+    tidy(tree, &statement->other, NULL, NULL);
+    tidy(tree, &statement->body, statement->value, statement->other.count ? NULL : &is_needless);
+    if (is_needless) {
+        vec_push(tree->arena, out, statement->body.items[0]);
+        tree_shape_loop(tree, out, NULL);
+        return;
+    }
+    if (statement->other.count && only_if(&statement->body) && !only_if(&statement->other))
+        swap_arms(tree, statement);
+    const Statement *inner = only_if(&statement->body);
+    if (inner && !inner->other.count && !statement->other.count) {
+        statement->value = expr_binary(tree, "&&", &type_bool, statement->value, inner->value);
+        statement->body = inner->body;
+    }
+    if (!statement->body.count && !statement->other.count) {
+        if (!has_call(statement->value)) return;
+        statement->kind = STATEMENT_DO;
+    }
+    vec_push(tree->arena, out, statement);
+}
+
+static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_needless) {
+    StatementVec old = *list;
+    list->count = 0;
+    for (uint32_t i = 0; i < old.count; i++) {
+        Statement *statement = old.items[i];
+        if (statement->kind == STATEMENT_IF) {
+            add_if(tree, list, statement);
+            continue;
+        }
+        tidy(tree, &statement->body, NULL, NULL);
+        list->items[list->count++] = statement;
+        if (statement->kind != STATEMENT_WHILE && statement->kind != STATEMENT_DO_WHILE) continue;
+        bool is_needless = tree_shape_loop(tree, list, guard);
+        if (is_guard_needless) *is_guard_needless = is_needless && i + 1 == old.count;
+    }
+}
+
+void tree_tidy(Tree *tree) {
+    /* A goto in dead code keeps its label for one round more. */
+    for (unsigned round = 0; round < 2; round++) {
+        vec_each (node, &tree->ssa->nodes) (*node)->body->goto_count = 0;
+        count_gotos(&tree->statements);
+        prune(&tree->statements);
+    }
+    StatementVec *all = &tree->statements;
+    tidy(tree, all, NULL, NULL);
+    if (all->count && vec_last(all)->kind == STATEMENT_RETURN && !vec_last(all)->value)
+        all->count--;
+}

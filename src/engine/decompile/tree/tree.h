@@ -1,0 +1,147 @@
+/* A function as C: variables, expressions and nested statements. Every output is printed from it.
+ */
+#pragma once
+
+#include "engine/decompile/types/infer.h"
+
+typedef struct Expr Expr;
+typedef struct Statement Statement;
+typedef VEC(Statement *) StatementVec;
+
+typedef struct {
+    const Type *type;
+    const char *name, *id;
+    const char *hint;     /* What an API calls it. */
+    const Object *object; /* If it is in the frame. */
+    uint64_t address;     /* Of the instruction that first sets it. */
+    bool is_parameter, is_counter;
+    uint32_t mentions;
+    bool is_settled; /* Its type may no longer change. */
+
+    /* Set by tree_declare. Positions count statements. */
+    uint32_t first_seen, scope_end;
+    uint32_t labels_before;
+    Statement *declaration; /* The assignment that declares it, if one can. */
+} Variable;
+
+typedef enum {
+    EXPR_NUMBER, /* `number`, of the expression's type; `text` is its name, if it has one. */
+    EXPR_STRING, /* `text`, which is at the address `number` unless that is 0. */
+    EXPR_VARIABLE,
+    EXPR_GLOBAL,   /* The object at `number`. */
+    EXPR_FUNCTION, /* The function that `number` is the index of. */
+    EXPR_IMPORT,   /* The address of the import that `number` is the index of. */
+    EXPR_PREFIX,   /* - ~ ! ++ -- */
+    EXPR_BINARY,
+    EXPR_CHOICE,
+    EXPR_CAST,
+    EXPR_CALL,   /* Of the first operand. */
+    EXPR_HELPER, /* `text`, for values of `number` bits, in lanes if `lane` is set. */
+    EXPR_OPAQUE, /* The instruction `text`. */
+    EXPR_TUPLE,
+    EXPR_ADDRESS,
+    /* Places in memory. */
+    EXPR_TARGET,
+    EXPR_ELEMENT,
+    EXPR_FIELD, /* `text`, of a struct. */
+} ExprKind;
+
+struct Expr {
+    uint8_t kind;
+    /* An integer's value, as C has it, fits in this many bits, and a sign if it may be negative. */
+    uint8_t bits;
+    bool may_be_negative;
+    uint8_t lane, op; /* Of a helper. */
+    bool is_wide;     /* A string of wchar_t. */
+    bool is_pattern;  /* A number that reads best in hexadecimal. */
+    uint32_t count;
+    Expr **in;
+    const Type *type;
+    const char *text;
+    uint64_t number;
+    union {
+        Variable *variable;
+        const Value *call;
+    };
+    Expr *room[3];
+};
+
+typedef enum {
+    STATEMENT_DO, /* Evaluates `value`. */
+    STATEMENT_ASSIGN,
+    STATEMENT_RETURN,
+    STATEMENT_IF,
+    STATEMENT_WHILE, /* Endless if it has no `value`. With `steps` or a `start`, it is a for. */
+    STATEMENT_DO_WHILE,
+    STATEMENT_SWITCH,
+    STATEMENT_CASE, /* The default if it has no `value`. */
+    STATEMENT_LABEL,
+    STATEMENT_GOTO,
+    STATEMENT_BREAK,
+    STATEMENT_CONTINUE,
+} StatementKind;
+
+struct Statement {
+    StatementKind kind;
+    bool ends_flow;     /* Control never reaches what follows it. */
+    uint32_t continues; /* How many of its own a loop has... */
+    uint32_t breaks;    /* ...and a loop or a switch. */
+    uint64_t address;
+    Expr *place, *value;
+    StatementVec body, other;
+    Statement *start;
+    StatementVec steps; /* Run after each round of a loop, before its test. */
+    Node *node;         /* Of a label or a goto. */
+};
+
+/* What a node does once it is out of SSA form. */
+typedef struct Body {
+    StatementVec statements; /* A return is among them. */
+    Expr *test;              /* Of a branch or a switch. */
+    uint64_t test_address;
+    uint32_t goto_count;
+    const char *label;
+} Body;
+
+typedef VEC(Variable *) VariableVec;
+
+typedef struct {
+    Ssa *ssa;
+    Arena *arena;
+    Types *types;
+    bool *is_inlined;       /* By id: it is computed where it is used. */
+    Variable **variable_of; /* By id. */
+    Map frame_variables;    /* From the start of an object, into `variables`. */
+    VariableVec variables, parameters;
+    VEC(const Object *) globals;
+    TextMap ids;
+    const Type *result;
+    StatementVec statements;
+} Tree;
+
+/* NULL if the function is beyond its budget. */
+const Tree *tree_build(Decompiler *decompiler, uint32_t function, Arena *arena);
+
+/* The passes, in order. */
+
+/* Gives edges that need copies nodes of their own, and moves what only a phi needs towards it. */
+void tree_prepare_edges(Ssa *ssa);
+void tree_schedule(Tree *tree);
+void tree_find_variables(Tree *tree);
+void tree_fill_bodies(Tree *tree);
+void tree_join_conditions(Tree *tree);
+void tree_structure(Tree *tree);
+void tree_tidy(Tree *tree);
+void tree_declare(Tree *tree);
+
+Variable *tree_new_variable(Tree *tree, const Type *type, uint64_t address);
+Statement *tree_new_statement(Tree *tree, StatementKind kind, uint64_t address, Expr *value);
+/* Whether control cannot run off the end of these statements. */
+static inline bool tree_is_closed(const StatementVec *statements) {
+    return statements->count && vec_last(statements)->ends_flow;
+}
+/* Gives a variable its id, and the name and the type that the user has for that id. */
+void tree_identify(Tree *tree, Variable *variable, const char *id);
+/* Makes a loop a while or a for if it can. It is the last of `list`, which is run only if `guard`
+ * holds, where that is not NULL. True if the guard has become needless. */
+bool tree_shape_loop(Tree *tree, StatementVec *list, Expr *guard);

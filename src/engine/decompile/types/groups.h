@@ -1,0 +1,54 @@
+/* What the files of this folder share. Values that must have one type form a group, by union-find.
+ * The first groups are the values' own, by id; then comes a pointer to each object. */
+#pragma once
+
+#include "engine/decompile/types/infer.h"
+
+typedef struct {
+    uint32_t parent;
+    uint32_t like; /* A pointer whose type will do, if this one's accesses say nothing; or NONE. */
+    uint32_t first_access, access_count;
+    int32_t sign; /* Casts saved by being signed, less those saved by being unsigned. */
+    int32_t float_votes;
+    uint32_t step; /* What a loop adds to it. */
+    uint8_t size;
+    bool is_pointer, is_number, is_text, has_constant, exceeds_bool;
+    const Type *declared, *type;
+    const char *name;
+} Group;
+
+/* A load or a store. */
+typedef struct {
+    uint32_t base, content; /* Groups. */
+    int64_t offset;
+    uint32_t stride; /* Of its index, or 0. */
+    uint8_t size;
+} Access;
+
+struct Types {
+    Ssa *ssa;
+    VEC(Group) groups;
+    VEC(Access) accesses; /* In the end by base and offset. */
+    VEC(Object) objects;  /* By key. */
+};
+
+static inline Group *group_at(Types *types, uint32_t index) {
+    Group *groups = types->groups.items;
+    while (groups[index].parent != index) {
+        index = groups[index].parent = groups[groups[index].parent].parent;
+    }
+    return &groups[index];
+}
+
+static inline Group *group_of(Types *types, const Value *value) {
+    return group_at(types, value->id);
+}
+
+static inline bool type_is_vague(const Type *type) {
+    return !type || (type->kind == TYPE_POINTER && !type->name && type->target->kind == TYPE_VOID);
+}
+
+void objects_find(Types *types);
+Object *objects_holding(Types *types, unsigned space, int64_t offset);
+/* The type of the parameter that an operand of a call is passed as, or NULL. */
+const Port *objects_port(const Value *call, uint32_t operand);

@@ -1,0 +1,323 @@
+/* Gathers the evidence: which values go together, and what each use says about them. What is loaded
+ * from the same place behind one group of pointers is a group again, as in Steensgaard's analysis.
+ */
+#include "engine/decompile/simplify/rules.h"
+#include "engine/decompile/types/groups.h"
+
+enum { FIELD_ROUNDS = 3, MAX_STEP = 1 << 16 };
+
+static void declare(Group *group, const Type *type) {
+    if (!type || type->size != group->size || !type_is_scalar(type)) return;
+    if (type->kind == TYPE_FLOAT) {
+        group->float_votes += 4;
+        return;
+    }
+    group->is_pointer |= type->kind == TYPE_POINTER;
+    if (type->kind != TYPE_POINTER && type == type_integer(type->size, type->is_signed)) return;
+    if (type_is_vague(group->declared) || type->kind > group->declared->kind)
+        group->declared = type;
+}
+
+static bool unite(Types *types, uint32_t first, uint32_t second) {
+    Group *a = group_at(types, first), *b = group_at(types, second);
+    if (a == b || a->size != b->size) return false;
+    b->parent = a->parent;
+    a->sign += b->sign;
+    a->float_votes += b->float_votes;
+    a->is_pointer |= b->is_pointer;
+    a->is_number |= b->is_number;
+    a->is_text |= b->is_text;
+    a->has_constant |= b->has_constant;
+    a->exceeds_bool |= b->exceeds_bool;
+    if (!a->step) a->step = b->step;
+    if (!a->name) a->name = b->name;
+    if (a->like == NONE) a->like = b->like;
+    declare(a, b->declared);
+    return true;
+}
+
+/* The group that stands for a value as a pointer. */
+static uint32_t pointer_group(Types *types, const Value *value) {
+    return types_is_place(value)
+               ? objects_holding(types, value->op, (int64_t)value->immediate)->group
+               : value->id;
+}
+
+static void liken(Types *types, uint32_t a, uint32_t b) {
+    Group *left = group_at(types, a), *right = group_at(types, b);
+    left->is_pointer = right->is_pointer = true;
+    if (left == right) return;
+    if (left->like == NONE) left->like = b;
+    if (right->like == NONE) right->like = a;
+}
+
+/* Constants and addresses are shared by all their users, so they join no group. */
+static bool is_shared(const Value *value) {
+    return ssa_is_leaf(value) && value->op != SSA_PARAMETER;
+}
+
+static void merge(Types *types, uint32_t group, const Value *operand) {
+    if (types_is_place(operand) && group_at(types, group)->size == operand->size) {
+        liken(types, group, pointer_group(types, operand));
+    } else if (!is_shared(operand)) {
+        unite(types, group, operand->id);
+    } else if (ssa_is_const(operand)) {
+        group_at(types, group)->has_constant = true;
+        group_at(types, group)->sign += ssa_is_number(operand, UINT64_MAX) && operand->size >= 4;
+    }
+}
+
+static void vote(Types *types, const Value *value, int sign) {
+    Group *group = group_of(types, value);
+    group->sign += sign;
+    group->is_number = true;
+    group->float_votes--;
+}
+
+/* 1 if an operation reads its operands as signed, -1 if as unsigned, else 0. */
+static int sign_wanted(unsigned op) {
+    switch (op) {
+    case IR_SDIV:
+    case IR_SREM:
+    case IR_SAR:
+    case IR_SEXT:
+    case IR_SMIN:
+    case IR_SMAX:
+    case IR_ABS:
+    case IR_SLT:
+    case IR_SLE:
+    case IR_SINT_TO_FLOAT: return 1;
+    case IR_UDIV:
+    case IR_UREM:
+    case IR_SHR:
+    case IR_ZEXT:
+    case IR_UINT_TO_FLOAT:
+    case IR_ROL:
+    case IR_ROR:
+    case IR_UMUL_HIGH: return -1;
+    default: return 0;
+    }
+}
+
+static bool is_sign_mask(const Value *value) {
+    uint64_t sign = ir_sign_bit(value->size);
+    return value->size >= 4 && ((ssa_is(value, IR_XOR) && ssa_is_number(value->in[1], sign)) ||
+                                (ssa_is(value, IR_AND) && ssa_is_number(value->in[1], ~sign)));
+}
+
+static void note_operation(Types *types, Value *value) {
+    const IrOpInfo *info = &ir_ops[value->op];
+    Value *a = value->in[0], *b = value->in[value->count > 1];
+    int sign = sign_wanted(value->op);
+    for (uint32_t i = 0; i < value->count && info->operand_class == IR_CLASS_FLOAT; i++) {
+        group_of(types, value->in[i])->float_votes += 2;
+    }
+    if (info->result_class == IR_CLASS_FLOAT) group_of(types, value)->float_votes += 2;
+    if (value->op == IR_SELECT) {
+        merge(types, value->id, b);
+        merge(types, value->id, value->in[2]);
+    } else if (is_sign_mask(value)) {
+        merge(types, value->id, a);
+    } else if (sign) {
+        vote(types, a, 2 * sign);
+        if (b != a && !ir_is_shift(value->op)) vote(types, b, 2 * sign);
+        if (info->result_class == IR_CLASS_INT) vote(types, value, value->op == IR_ZEXT ? 0 : sign);
+    } else if (value->op == IR_MUL || value->op == IR_SHL || value->op == IR_XOR ||
+               value->op == IR_OR) {
+        vote(types, a, -(value->op == IR_XOR));
+        vote(types, value, -(value->op != IR_MUL));
+    } else if (value->op >= IR_EQ && value->op <= IR_ULE) {
+        int wanted = value->op >= IR_ULT ? -2 : ssa_is_number(b, UINT64_MAX) && a->size >= 4;
+        group_of(types, a)->sign += wanted;
+        group_of(types, b)->sign += wanted;
+        group_of(types, a)->is_text |=
+            !wanted && ssa_is_const(b) && b->immediate >= ' ' && b->immediate <= '~';
+    } else if (value->op == IR_ADD || value->op == IR_SUB) {
+        group_of(types, a)->float_votes--;
+    }
+}
+
+static void note_passed(Types *types, const Value *value, const Type *type, const char *name) {
+    if (is_shared(value) && !types_is_place(value)) return;
+    if (types_is_place(value) &&
+        objects_holding(types, value->op, (int64_t)value->immediate)->start !=
+            (int64_t)value->immediate)
+        return;
+    Group *group = group_at(types, pointer_group(types, value));
+    declare(group, type);
+    if (!group->name) group->name = name;
+}
+
+static void note_call(Types *types, const Value *value) {
+    const Call *call = value->call;
+    if (call->results && value->size) declare(group_of(types, value), call->results->ports[0].type);
+    if (!ssa_is_leaf(value->in[0])) group_of(types, value->in[0])->is_pointer = true;
+    /* A survey has rearranged the operands of calls that it could not settle. */
+    for (uint32_t i = 1; i < value->count && !call->has_candidates; i++) {
+        const Port *port = objects_port(value, i);
+        note_passed(types, value->in[i], port ? port->type : call->types[i - 1],
+                    port ? port->name : NULL);
+    }
+}
+
+static void note_value(Types *types, Value *value) {
+    const Ssa *ssa = types->ssa;
+    if (value->op == SSA_PHI) {
+        for (uint32_t i = 0; i < value->count; i++) {
+            const Value *operand = value->in[i];
+            merge(types, value->id, operand);
+            if (!ssa_is_by_const(operand, IR_ADD) || operand->in[0] != value) continue;
+            uint64_t step = ssa_signed(operand->in[1]) < 0 ? -(uint64_t)ssa_signed(operand->in[1])
+                                                           : operand->in[1]->immediate;
+            if (step < MAX_STEP) group_of(types, value)->step = (uint32_t)step;
+        }
+    } else if (value->op == IR_CALL) {
+        note_call(types, value);
+    } else if (value->op == SSA_PARAMETER && ssa->parameters) {
+        vec_each (port, &ssa->parameters->ports) {
+            if (port->slot == value->immediate) note_passed(types, value, port->type, NULL);
+        }
+    } else if (value->op == IR_RETURN && ssa->results) {
+        for (uint32_t i = 0; i < value->count; i++)
+            note_passed(types, value->in[i], ssa->results->ports[i].type, NULL);
+    } else if (value->op == SSA_RESULT && value->in[0]->op == IR_CALL &&
+               value->in[0]->call->results) {
+        declare(group_of(types, value), value->in[0]->call->results->ports[value->immediate].type);
+    } else if (value->op == SSA_ALLOCA) {
+        group_of(types, value)->is_pointer = true;
+    } else if (ssa_is_pure(value) && value->count && !value->lane) {
+        note_operation(types, value);
+    }
+}
+
+static bool is_access(const Value *value) {
+    return value->op == IR_LOAD || value->op == IR_STORE;
+}
+
+static void note_pointer(Types *types, Value *address, bool may_choose) {
+    Sum sum = types_sum(types, address, true, NULL);
+    if (sum.base && (may_choose || !sum.count)) group_of(types, sum.base)->is_pointer = true;
+}
+
+static void note_pointers(Types *types, bool may_choose) {
+    vec_each (item, &types->ssa->values) {
+        Value *value = *item;
+        bool has_two = value->op == IR_COPY || value->op == SSA_MEMMOVE || value->op == IR_MISMATCH;
+        if (is_access(value) || has_two || value->op == IR_FILL || value->op == IR_FIND ||
+            value->op == SSA_TEXT) {
+            note_pointer(types, value->in[0], may_choose);
+        }
+        if (has_two) note_pointer(types, value->in[1], may_choose);
+    }
+}
+
+/* A sum is a pointer if and only if one of its terms is; so is what a pointer is compared with. */
+static void spread_pointers(Types *types) {
+    vec_each (item, &types->ssa->values) {
+        Value *value = *item;
+        if (!value->count || value->lane || value->in[0]->size != types->ssa->word_size) continue;
+        if (value->op == IR_ADD || value->op == IR_SUB) {
+            Sum sum = types_sum(types, value, true, NULL);
+            if (!sum.base || !(sum.is_sure || group_of(types, value)->is_pointer)) continue;
+            liken(types, value->id, pointer_group(types, sum.base));
+        } else if (value->op >= IR_EQ && value->op <= IR_ULE && !is_shared(value->in[0]) &&
+                   !is_shared(value->in[1])) {
+            const Group *a = group_of(types, value->in[0]), *b = group_of(types, value->in[1]);
+            if ((a->is_pointer && !b->is_number) || (b->is_pointer && !a->is_number)) {
+                liken(types, value->in[0]->id, value->in[1]->id);
+            }
+        }
+    }
+}
+
+static void add_access(Types *types, const Value *value) {
+    Sum sum = types_sum(types, value->in[0], true, NULL);
+    const Value *content = value->op == IR_LOAD ? value : value->in[1];
+    if (!sum.base || sum.base->op == SSA_IMPORT) return;
+    Access access = {pointer_group(types, sum.base), content->id, sum.offset,
+                     .size = content->size};
+    if (types_is_place(sum.base)) {
+        int64_t at = (int64_t)sum.base->immediate;
+        access.offset = (int64_t)((uint64_t)sum.offset + (uint64_t)at -
+                                  (uint64_t)objects_holding(types, sum.base->op, at)->start);
+    }
+    for (unsigned i = 0; i < sum.count; i++) {
+        uint32_t scale = (uint32_t)llabs(sum.terms[i].scale);
+        if (!access.stride || scale < access.stride) access.stride = scale;
+    }
+    if (is_shared(content)) {
+        access.content = types->groups.count;
+        Group group = {access.content, NONE, .size = content->size, .exceeds_bool = true};
+        vec_push(types->ssa->arena, &types->groups, group);
+        merge(types, access.content, content);
+    }
+    group_at(types, access.content)->exceeds_bool = true;
+    vec_push(types->ssa->arena, &types->accesses, access);
+}
+
+/* The fields of a declared struct give their types to what is loaded from them. */
+static void declare_content(Types *types, const Access *access) {
+    const Type *pointer = group_at(types, access->base)->declared;
+    if (!pointer || pointer->kind != TYPE_POINTER) return;
+    const Member *member = type_member_at(pointer->target, (uint64_t)access->offset);
+    Group *content = group_at(types, access->content);
+    declare(content, member ? member->type : pointer->target);
+    if (member && !content->name) content->name = member->name;
+}
+
+static void unite_fields(Types *types) {
+    bool changed = true;
+    for (unsigned round = 0; changed && round < FIELD_ROUNDS; round++) {
+        Map fields = {0};
+        changed = false;
+        vec_each (access, &types->accesses) {
+            const Group *base = group_at(types, access->base);
+            uint32_t stride = access->stride ? access->stride : base->step;
+            uint64_t offset = (uint64_t)access->offset;
+            uint64_t key =
+                map_mix(map_mix(base->parent, stride == access->size ? 0 : offset), access->size);
+            uint32_t earlier = map_get(&fields, key);
+            if (earlier == NONE) map_put(types->ssa->arena, &fields, key, access->content);
+            changed |= earlier != NONE && unite(types, earlier, access->content);
+            declare_content(types, access);
+        }
+    }
+}
+
+static int by_place(const void *a, const void *b) {
+    const Access *left = a, *right = b;
+    if (left->base != right->base) return COMPARE(left->base, right->base);
+    if (left->offset != right->offset) return COMPARE(left->offset, right->offset);
+    if (left->size != right->size) return COMPARE(left->size, right->size);
+    return left->stride != right->stride ? COMPARE(right->stride, left->stride)
+                                         : COMPARE(left->content, right->content);
+}
+
+Types *types_infer(Ssa *ssa) {
+    Types *types = arena_new(ssa->arena, Types, 1);
+    types->ssa = ssa;
+    ssa_spend(ssa, 8 * (uint64_t)ssa->values.count);
+    vec_reserve(ssa->arena, &types->groups, ssa->values.count + ssa->values.count / 4 + 8);
+    vec_each (value, &ssa->values) {
+        types->groups.items[types->groups.count++] = (Group){
+            (*value)->id, NONE, .size = (*value)->size, .exceeds_bool = (*value)->possible > 1};
+    }
+    objects_find(types);
+    vec_each (value, &ssa->values) note_value(types, *value);
+    note_pointers(types, false);
+    spread_pointers(types);
+    note_pointers(types, true);
+    vec_each (value, &ssa->values) {
+        if (is_access(*value)) add_access(types, *value);
+    }
+    unite_fields(types);
+    spread_pointers(types);
+    vec_each (access, &types->accesses) access->base = group_at(types, access->base)->parent;
+    vec_sort(&types->accesses, by_place);
+    for (uint32_t i = types->accesses.count; i--;) {
+        Group *base = &types->groups.items[types->accesses.items[i].base];
+        base->first_access = i;
+        base->access_count++;
+    }
+    return types;
+}

@@ -1,0 +1,16 @@
+/* The sample's decompiler, and the code that it has given so far. */
+#pragma once
+
+#include "engine/decompile/decompiler.h"
+#include "engine/worker/request.h"
+
+Decompiler *decompiled_decompiler(Sample *sample);
+/* Drops both, for when what the user has said about the sample changes. */
+void decompiled_forget(Sample *sample);
+
+/* Every function that has code of its own, which an import's stub has not. */
+IndexVec decompiled_functions(Request *request);
+
+/* The code of each function, without tokens or lines; valid until the next request. It works on all
+ * cores, and reports progress. */
+const Decompilation **decompiled_code(Request *request, const uint32_t *functions, uint32_t count);

@@ -294,7 +294,9 @@ static const void *find_results(Decompiler *decompiler, uint32_t function, Arena
     for (unsigned slot = 0; !declared && slot < RESULT_COUNT; slot++) {
         if (call_result_register(decompiler->convention, slot) == NONE) continue;
         Need need = need_of(decompiler, function, RESULT_PORTS + slot, scratch);
-        if (!need.size) continue;
+        bool is_main =
+            !slot && decompiler->program->functions.items[function].flags & FUNCTION_MAIN;
+        if (!need.size && !is_main) continue;
         Product product = whole_product(decompiler, function, slot);
         bool is_float = slot >= RESULT_FLOATS;
         prefer(&product.type, need.type);
@@ -303,7 +305,7 @@ static const void *find_results(Decompiler *decompiler, uint32_t function, Arena
                                    : decompiler->word_size,
                       product.type};
         if (!is_float) need.size = MIN(need.size, decompiler->word_size);
-        if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN) need = (Need){4};
+        if (is_main) need = (Need){4};
         results.ports[results.count++] = port_for(slot, is_float, need);
     }
     call_finish_results(decompiler, &results);

@@ -3,9 +3,12 @@
  * off. What is still alive after that is what the function itself needs. */
 #include "engine/decompile/calls/survey.h"
 
+#include <math.h>
+
 #include "engine/decompile/lift/lift.h"
-#include "engine/decompile/simplify/simplify.h"
+#include "engine/decompile/simplify/rules.h"
 #include "engine/decompile/types/infer.h"
+#include "engine/ir/evaluate_float.h"
 
 enum { MAX_TRACED = 256 };
 
@@ -36,8 +39,8 @@ static bool as_source(const Value *value, Endpoint *source) {
 
 static void add_link(Surveyor *surveyor, Link link) {
     link.key = survey_key(link.source);
-    uint64_t hash =
-        map_mix(map_mix(link.key, survey_key(link.sink)), link.size << 1 | link.looks_passed);
+    uint64_t hash = map_mix(map_mix(map_mix(0, link.key), survey_key(link.sink)),
+                            link.size << 1 | link.looks_passed);
     if (!link.type && map_get(&surveyor->known_links, hash) != NONE) return;
     map_put(surveyor->ssa->arena, &surveyor->known_links, hash, 0);
     vec_push(surveyor->ssa->arena, &surveyor->survey.links, link);
@@ -183,9 +186,27 @@ static void find_variadic(Surveyor *surveyor, FrameFacts frame) {
         survey->unnamed_slots = saved & ~survey->named_slots & (call_slot_bit(SLOT_STACK) - 1);
 }
 
+/* A register that seldom brings a value, and is often overwritten in part. */
+static bool is_unusual_source(const Ssa *ssa, const Value *value) {
+    if (value->op == SSA_RESULT) return value->immediate;
+    return value->immediate >= ssa->convention->standard_integers && value->immediate < SLOT_STACK;
+}
+
+/* Vector registers hold much that is no float, and is only left there. */
+static bool may_be_float(Types *types, Value *value) {
+    if (ssa_is_const(value)) {
+        double size = fabs(ir_float_value(value->immediate, value->immediate >> 32 ? 8 : 4));
+        return size > 1e-12 && size < 1e19;
+    }
+    if (rules_is_pair(value)) value = value->in[1];
+    const Type *type = types_hint(types, value, value->size);
+    return value->op == IR_LOAD || (type && type->kind == TYPE_FLOAT) ||
+           (value->lane && ir_ops[value->op].result_class == IR_CLASS_FLOAT);
+}
+
 static void note_needs(Surveyor *surveyor) {
     Ssa *ssa = surveyor->ssa;
-    const uint64_t *demanded = simplify_find_demanded_bits(ssa);
+    const uint64_t *demanded = simplify_find_demanded_bits(ssa), *intended = NULL;
     Types *types = types_infer(ssa);
     uint32_t *returns = arena_new(ssa->arena, uint32_t, ssa->values.count);
     vec_each (item, &ssa->values) {
@@ -194,6 +215,10 @@ static void note_needs(Surveyor *surveyor) {
         for (uint32_t i = 0; value->op == IR_RETURN && i < value->count; i++)
             returns[value->in[i]->id]++;
         if (!as_source(value, &link.source) || !demanded[value->id]) continue;
+        if (is_unusual_source(ssa, value)) {
+            if (!intended) intended = simplify_find_intended_bits(ssa);
+            if (!intended[value->id]) continue;
+        }
         link.type = exported(ssa->decompiler, types_hint(types, value, link.size));
         add_link(surveyor, link);
         if (value->op == SSA_PARAMETER && value->immediate >= SLOT_STACK &&
@@ -207,8 +232,10 @@ static void note_needs(Surveyor *surveyor) {
             Value *value = ssa_resolve(*item);
             if (value->epoch != ssa->epoch) continue;
             bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
-            product->is_dedicated |=
+            bool is_alone =
                 ssa_is_leaf(value) || (returns[value->id] == value->uses && !is_unknown);
+            product->is_dedicated |=
+                is_alone && (result < RESULT_FLOATS || may_be_float(types, value));
             const Type *type =
                 value->size < product->size ? NULL : types_hint(types, value, value->size);
             if (type && (!product->type || type->kind > product->type->kind)) {

@@ -7,7 +7,7 @@
 #include "engine/decompile/lift/builder.h"
 #include "engine/decompile/lift/lift.h"
 
-enum { MAX_ATTEMPTS = 4 };
+enum { MAX_ATTEMPTS = 4, CALL_LENGTH = 5 };
 
 typedef struct {
     Builder builder;
@@ -115,6 +115,17 @@ static void translate_control(Builder *builder, const Translation *translation, 
     }
 }
 
+/* x86 code learns its own address by making a call, and reading what that pushed. */
+static Value *translate_load(Builder *builder, Value *address, unsigned size) {
+    Value *store = builder->last_store, *stored = store ? store->in[1] : NULL;
+    if (!store || store->in[0] != address || stored->op != SSA_ADDRESS || stored->size != size ||
+        stored->immediate - store->address != CALL_LENGTH) {
+        return ssa_load(builder->ssa, address, size);
+    }
+    store->in[1] = ssa_undefined(builder->ssa, size);
+    return stored;
+}
+
 static Value *translate_node(Builder *builder, Translation *translation, const IrNode *node) {
     Ssa *ssa = builder->ssa;
     Value *in[3] = {0}, *value;
@@ -133,10 +144,10 @@ static Value *translate_node(Builder *builder, Translation *translation, const I
             translation->store->is_push = true;
         builder_put(builder, (unsigned)node->immediate, in[0]);
         return NULL;
-    case IR_LOAD: return ssa_load(ssa, in[0], node->size);
+    case IR_LOAD: return translate_load(builder, in[0], node->size);
     case IR_STORE:
         if (translation->store) builder_note_store(builder, translation->store);
-        return translation->store = ssa_store(ssa, in[0], in[1]);
+        return builder->last_store = translation->store = ssa_store(ssa, in[0], in[1]);
     case IR_OPAQUE_INPUT: vec_push(ssa->arena, &translation->opaque_inputs, in[0]); return NULL;
     case IR_OPAQUE: translate_opaque(ssa, translation); return NULL;
     case IR_OPAQUE_RESULT:
@@ -188,6 +199,7 @@ static void start_node(Build *build, Node *node) {
     bool assumes =
         node->predecessors.count > 1 && (block == NONE || !build->has_moving_stack[block]);
     builder->pending = (Pending){0};
+    builder->last_store = NULL;
     builder->ssa->cursor = node;
     builder->ssa->address = node->address;
     vec_each (from, &node->predecessors) {

@@ -58,7 +58,7 @@ static void print_compilable_call(Printer *printer, const Expr *expr) {
     const Expr *target = expr->in[0];
     bool is_import = target->kind == EXPR_IMPORT,
          leaves_guest = is_import && print_is_guest(printer);
-    bool is_narrowed = leaves_guest && (expr->type->kind == TYPE_POINTER || expr->type->is_word);
+    bool is_narrowed = is_import && (expr->type->kind == TYPE_POINTER || expr->type->is_word);
     if (is_narrowed) {
         print_text(printer, "((");
         print_type(printer, expr->type);

@@ -135,12 +135,6 @@ static void print_place(Printer *printer, const Expr *expr) {
     }
 }
 
-static void print_cast(Printer *printer, const Type *type) {
-    print_text(printer, "(");
-    print_type(printer, type);
-    print_text(printer, ")");
-}
-
 static void print_import(Printer *printer, uint32_t index) {
     if (printer->unit) print_text(printer, print_is_guest(printer) ? "from_host(" : "(void *)(");
     if (!printer->unit && printer->decompiler->image->imports.items[index].is_data)

@@ -32,9 +32,9 @@ static void print_character(Printer *printer, char letter) {
 static bool reads_as_decimal(uint64_t magnitude) {
     if (magnitude > INT32_MAX && magnitude <= UINT32_MAX) return false;
     return magnitude <= 256 ||
-           (magnitude % 100 == 0 && magnitude % 0x4000 && magnitude <= INT64_MAX) ||
-           (magnitude <= 1024 && magnitude % 8) ||
-           (magnitude < 100000 && magnitude % 10 == 9 && magnitude % 16 != 15);
+           (magnitude % (magnitude < 1000000 ? 100 : 100000) == 0 && magnitude % 0x4000 &&
+            magnitude <= INT64_MAX) ||
+           (magnitude <= 1024 && magnitude % 8) || (magnitude < 100000 && magnitude % 100 == 99);
 }
 
 static void print_integer(Printer *printer, const Expr *expr) {

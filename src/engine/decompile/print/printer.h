@@ -56,6 +56,7 @@ static inline bool print_is_guest(const Printer *printer) {
 void print_type_start(Printer *printer, const Type *type, bool has_name);
 void print_type_end(Printer *printer, const Type *type);
 void print_type(Printer *printer, const Type *type);
+void print_cast(Printer *printer, const Type *type);
 /* The part that several declarations in one statement can share, and what each then starts with. */
 const Type *print_base_type(const Printer *printer, const Type *type);
 void print_stars(Printer *printer, const Type *type);

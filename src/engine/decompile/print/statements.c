@@ -107,13 +107,23 @@ static void print_label(Printer *printer, const Node *node) {
     print_token(printer, TOKEN_LABEL, node->body->label, node->address);
 }
 
+/* Callers may read the whole register, which the sample extended and a compiler need not. */
+static bool is_result_widened(const Printer *printer) {
+    return printer->unit && type_is_integral(printer->tree->result) &&
+           printer->tree->result->size < 4;
+}
+
 static void print_statement(Printer *printer, const Statement *statement) {
     switch (statement->kind) {
     case STATEMENT_DO:
     case STATEMENT_ASSIGN: print_simple(printer, statement); break;
     case STATEMENT_RETURN:
         print_keyword(printer, "return", statement->value ? " " : "");
-        if (statement->value) print_expr(printer, statement->value, BINDS_ANY);
+        if (is_result_widened(printer))
+            print_cast(printer, type_integer(printer->tree->result->size, false));
+        if (statement->value)
+            print_expr(printer, statement->value,
+                       is_result_widened(printer) ? BINDS_PREFIX : BINDS_ANY);
         break;
     case STATEMENT_IF: print_if(printer, statement); return;
     case STATEMENT_WHILE:
@@ -174,7 +184,8 @@ static void print_list(Printer *printer, const StatementVec *list) {
 
 void print_signature(Printer *printer) {
     const Tree *tree = printer->tree;
-    print_type_start(printer, tree->result, true);
+    print_type_start(printer, is_result_widened(printer) ? type_integer(4, true) : tree->result,
+                     true);
     print_function_name(printer, tree->ssa->function);
     print_text(printer, "(");
     for (uint32_t i = 0; i < tree->parameters.count; i++) {

@@ -102,6 +102,12 @@ void print_type(Printer *printer, const Type *type) {
     print_type_end(printer, type);
 }
 
+void print_cast(Printer *printer, const Type *type) {
+    print_text(printer, "(");
+    print_type(printer, type);
+    print_text(printer, ")");
+}
+
 /* For people, a field's name says where it is. */
 static void print_padding(Printer *printer, uint32_t from, uint32_t to) {
     if (!printer->unit || to <= from) return;

@@ -9,6 +9,7 @@ enum {
     PAGE = 256,
     MAX_REACH = 1 << 18,
     SLACK = 64,
+    MAX_GAP = 160,
     ROW = 32,
     MAX_SPAN = 1 << 30,
     FRAME_MARGIN = 256
@@ -54,11 +55,14 @@ static void add_root(Unit *unit, uint64_t address, uint64_t size) {
     if (high < address) return;
     keep_bytes(unit, low, high + SLACK);
     uint64_t end = high;
-    for (uint64_t at = (address - MIN(address, SLACK)) & ~(uint64_t)3; !size && at < end; at += 4) {
+    for (uint64_t at = address & ~(uint64_t)3, last = at; !size && at < end && at - last < MAX_GAP;
+         at += 4) {
         Pointer pointer;
         if (end == high && at >= address + SLACK && is_named_by_code(program, at))
             end = MIN(high, at + SLACK);
-        if (!find_pointer(unit, at, &pointer) || map_get(&unit->roots, ~at) != NONE) continue;
+        if (!find_pointer(unit, at, &pointer)) continue;
+        last = at;
+        if (map_get(&unit->roots, ~at) != NONE) continue;
         const Section *home = image_section_at(program->image, at);
         /* What the loader calls is no part of a table that happens to lie beside it. */
         if (home && at != address && (strstr(home->name, "_array") || strstr(home->name, ".got")))

@@ -80,6 +80,8 @@ void simplify_find_possible_bits(Ssa *ssa) {
             vec_each (item, &(*node)->phis) {
                 Value *phi = *item;
                 uint64_t bits = 0;
+                /* In the first round, what comes from further on has no bits yet. */
+                again |= !round;
                 for (uint32_t i = 0; i < phi->count; i++) bits |= phi->in[i]->possible;
                 if (!(bits & ~phi->possible)) continue;
                 if (round >= 2) bits = bits >> 32 || round >= 6 ? UINT64_MAX : UINT32_MAX;
@@ -123,7 +125,7 @@ static uint64_t demanded_of(const Value *value, uint32_t index, uint64_t wanted)
     }
 }
 
-uint64_t *simplify_find_demanded_bits(Ssa *ssa) {
+static uint64_t *find_demanded(Ssa *ssa, bool skips_leftovers) {
     uint64_t *demanded = arena_new(ssa->arena, uint64_t, ssa->values.count);
     ValueVec work = {0};
     vec_each (value, &ssa->values) {
@@ -132,7 +134,8 @@ uint64_t *simplify_find_demanded_bits(Ssa *ssa) {
     while (work.count) {
         const Value *value = vec_pop(&work);
         ssa_spend(ssa, 1);
-        for (uint32_t i = 0; i < value->count; i++) {
+        for (uint32_t i = skips_leftovers && value->op == IR_INSERT && !value->immediate;
+             i < value->count; i++) {
             Value *operand = value->in[i];
             uint64_t bits = demanded_of(value, i, demanded[value->id]) & ir_mask(operand->size);
             if (!(bits & ~demanded[operand->id])) continue;
@@ -141,4 +144,12 @@ uint64_t *simplify_find_demanded_bits(Ssa *ssa) {
         }
     }
     return demanded;
+}
+
+uint64_t *simplify_find_demanded_bits(Ssa *ssa) {
+    return find_demanded(ssa, false);
+}
+
+uint64_t *simplify_find_intended_bits(Ssa *ssa) {
+    return find_demanded(ssa, true);
 }

@@ -13,6 +13,8 @@ Value *rules_conditions(Ssa *ssa, Value *value);
 Value *rules_select(Ssa *ssa, Value *value);
 Value *rules_floats(Ssa *ssa, Value *value);
 Value *rules_pairs(Ssa *ssa, Value *value);
+/* A call that a compiler made up for an operation that the processor lacks. */
+Value *rules_runtime_call(Ssa *ssa, const Value *call);
 /* A condition that depends only on how two values compare, as one comparison. */
 Value *rules_outcomes(Ssa *ssa, Value *value);
 

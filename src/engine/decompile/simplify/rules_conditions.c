@@ -160,6 +160,11 @@ static Value *extreme(Ssa *ssa, const Value *condition, Value *x, Value *y) {
 Value *rules_select(Ssa *ssa, Value *value) {
     Value *condition = value->in[0], *x = value->in[1], *y = value->in[2];
     if (ssa_is_const(condition)) return condition->immediate ? x : y;
+    const Node *before =
+        ssa->cursor->predecessors.count == 1 ? ssa->cursor->predecessors.items[0] : NULL;
+    if (before && before->end && before->end->op == IR_BRANCH && before->end->in[0] == condition) {
+        return before->successors.items[0] == ssa->cursor ? x : y;
+    }
     if (x == y || ssa_is_junk(ssa, y)) return x;
     if (ssa_is_junk(ssa, x)) return y;
     if (condition->op == IR_BOOL_NOT) return ssa_select(ssa, condition->in[0], y, x);

@@ -1,4 +1,5 @@
 /* Runs the rules over every value, in an order that has simplified a value's operands before it. */
+#include "engine/decompile/calls/call.h"
 #include "engine/decompile/simplify/rules.h"
 
 /* Which operand of a commutative operation goes second. */
@@ -133,6 +134,8 @@ static void simplify_node(Ssa *ssa, Node *node) {
             if (!simpler) simpler = ssa_share(ssa, value);
         } else if (value->op == IR_LOAD) {
             simpler = simplify_load(ssa, value->in[0], value->size);
+        } else if (value->op == IR_CALL && value->call->api) {
+            simpler = rules_runtime_call(ssa, value);
         } else if (!simplify_effect(ssa, value)) {
             continue;
         }

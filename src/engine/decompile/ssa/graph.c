@@ -173,7 +173,9 @@ static void find_loops(Ssa *ssa) {
     for (uint32_t i = ssa->nodes.count; i--;) {
         Node *header = ssa->nodes.items[i];
         vec_each (from, &header->predecessors) {
-            if (!graph_dominates(header, *from)) continue;
+            bool is_back = graph_dominates(header, *from);
+            ssa->is_irreducible |= !is_back && (*from)->index > i;
+            if (!is_back) continue;
             header->loop = header;
             vec_push(ssa->arena, &work, *from);
         }

@@ -35,6 +35,33 @@ static void remove_trivial_phis(Ssa *ssa) {
     }
 }
 
+/* In a loop with several entries, phis can pass one value round among themselves and none of them
+ * be trivial. So each is taken to be just one value, until it is seen to meet two. */
+static void remove_phi_rings(Ssa *ssa) {
+    Value **only = arena_new(ssa->arena, Value *, ssa->values.count);
+    for (bool again = true; again;) {
+        again = false;
+        vec_each (node, &ssa->nodes) {
+            ssa_spend(ssa, 1 + (*node)->phis.count);
+            vec_each (item, &(*node)->phis) {
+                Value *phi = *item, *found = NULL;
+                for (uint32_t i = 0; only[phi->id] != phi && found != phi && i < phi->count; i++) {
+                    Value *operand = ssa_resolve(phi->in[i]);
+                    if (operand->op == SSA_PHI) operand = only[operand->id];
+                    if (operand) found = found && found != operand ? phi : operand;
+                }
+                again |= found && found != only[phi->id];
+                if (found) only[phi->id] = found;
+            }
+        }
+    }
+    vec_each (node, &ssa->nodes) {
+        vec_each (phi, &(*node)->phis) {
+            if (only[(*phi)->id]) ssa_replace(ssa, *phi, only[(*phi)->id]);
+        }
+    }
+}
+
 static void mark(Ssa *ssa, Value *value) {
     if (value->epoch == ssa->epoch) return;
     value->epoch = ssa->epoch;
@@ -53,6 +80,7 @@ static void keep_marked(const Ssa *ssa, ValueVec *values) {
 
 void ssa_sweep(Ssa *ssa) {
     remove_trivial_phis(ssa);
+    if (ssa->is_irreducible) remove_phi_rings(ssa);
     ssa_spend(ssa, ssa->values.count);
     ssa->epoch++;
     ssa->values.count = 0;

@@ -14,8 +14,16 @@ static Expr *untyped(Tree *tree, Value *value) {
 static Expr *argument(Tree *tree, const Value *call, uint32_t index) {
     const Parameters *parameters = call->call->parameters;
     Value *value = call->in[index + 1];
-    if (parameters && index < parameters->ports.count)
-        return expr_as(tree, value, parameters->ports.items[index].type);
+    if (parameters && index < parameters->ports.count) {
+        const Type *wanted = parameters->ports.items[index].type;
+        if (call->call->api || ssa_is_const(value)) return expr_as(tree, value, wanted);
+        /* The callee only stores it or passes it on, so it cannot know that it is a pointer. */
+        Expr *given = expr_of(tree, value);
+        return expr_is_pointer(given) && wanted->kind == TYPE_INTEGER &&
+                       wanted->size == tree->ssa->word_size
+                   ? given
+                   : expr_convert(tree, given, wanted);
+    }
     const Type *type = call->call->types[index];
     if (!type) return untyped(tree, value);
     Expr *expr = expr_as(tree, value, type);

@@ -52,11 +52,20 @@ static void make_comparable(Tree *tree, IrOp op, unsigned size, Expr **a, Expr *
     expr_reconcile(tree, a, b, size);
 }
 
+/* Whether a value is what the loop around a node goes by. */
+static bool is_counting(const Value *value, const Node *node) {
+    for (unsigned depth = 0;
+         depth < 3 && ssa_is_pure(value) && (value->count == 1 || ssa_is_by_const(value, IR_ADD));
+         depth++) {
+        value = value->in[0];
+    }
+    return value->op == SSA_PHI && value->node == node->loop;
+}
+
 Expr *expr_comparison(Tree *tree, const Value *value) {
     IrOp op = value->op;
-    bool is_swapped =
-        ssa_is_const(value->in[0]) || (value->in[1]->op == SSA_PHI && value->in[0]->op != SSA_PHI &&
-                                       value->in[1]->node->loop && ssa_is_leaf(value->in[0]));
+    bool is_swapped = ssa_is_const(value->in[0]) || (is_counting(value->in[1], value->node) &&
+                                                     !is_counting(value->in[0], value->node));
     Value *left = value->in[is_swapped], *right = value->in[!is_swapped];
     unsigned size = left->size;
     if (op >= IR_FEQ) {

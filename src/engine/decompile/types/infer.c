@@ -275,7 +275,8 @@ static void unite_fields(Types *types) {
             uint32_t stride = access->stride ? access->stride : base->step;
             uint64_t offset = (uint64_t)access->offset;
             uint64_t key =
-                map_mix(map_mix(base->parent, stride == access->size ? 0 : offset), access->size);
+                map_mix(map_mix(map_mix(0, base->parent), stride == access->size ? 0 : offset),
+                        access->size);
             uint32_t earlier = map_get(&fields, key);
             if (earlier == NONE) map_put(types->ssa->arena, &fields, key, access->content);
             changed |= earlier != NONE && unite(types, earlier, access->content);

@@ -47,8 +47,9 @@ static void note_use(Mention *mention, const Value *user, uint32_t operand) {
         mention->size = MAX(mention->size, target->size);
         mention->is_whole = true;
     } else if (length && length != mention->place && ssa_is_const(length) &&
-               length->immediate < MAX_ROOM) {
-        mention->size = MAX(mention->size, (uint32_t)length->immediate);
+               length->immediate < MAX_ROOM / 8) {
+        mention->size = MAX(mention->size, (uint32_t)(length->immediate *
+                                                      (user->op == IR_FILL ? user->immediate : 1)));
     }
 }
 

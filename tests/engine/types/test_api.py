@@ -1,5 +1,6 @@
 """The declarations in data/api/, against the headers of glibc and mingw-w64."""
 
+import hashlib
 import re
 import subprocess
 from collections import Counter
@@ -44,20 +45,26 @@ CLASSES = {"integer": 1, "pointer": 5, "float": 8, "struct": 12, "union": 13}
 class Headers:
     """Asks a compiler whether claims hold under its system's headers."""
 
-    def __init__(self, target, folder):
-        self.target, self.folder = target, folder
+    def __init__(self, target, toolchain):
+        self.target, self.toolchain = target, toolchain
         self.declared = probe("probe_declarations", *TARGETS[target].split())
         names = (WINDOWS_HEADERS if target.startswith("pe") else UNIX_HEADERS).split()
         self.includes = "".join(f"#include <{name}.h>\n" for name in names)
         self.includes += WINHTTP if target.startswith("pe") else ""
 
     def compile(self, text, *flags):
+        """What the compiler says. Equal questions are asked once."""
         command = [*COMPILERS[self.target], "-D_GNU_SOURCE", "-D_WIN32_WINNT=0xa00", "-w", *flags]
-        command += ["-D__USE_MINGW_ANSI_STDIO=0", "-DPSAPI_VERSION=1"]
-        command += ["-fsyntax-only", "-fno-diagnostics-show-caret", "-ftrack-macro-expansion=0"]
-        source = self.folder / "claims.c"
-        source.write_text(f'{self.includes}#line 1 "claims"\n{text}')
-        return subprocess.run([*command, source], capture_output=True, text=True).stderr
+        command += ["-D__USE_MINGW_ANSI_STDIO=0", "-DPSAPI_VERSION=1", "-fsyntax-only", "-xc", "-"]
+        command += ["-fno-diagnostics-show-caret", "-ftrack-macro-expansion=0"]
+        source = f'{self.includes}#line 1 "claims"\n{text}'
+
+        def ask(answer):
+            done = subprocess.run(command, input=source, capture_output=True, text=True)
+            answer.write_text(done.stderr)
+
+        key = hashlib.sha256(repr((command, source)).encode()).hexdigest()[:10]
+        return self.toolchain.once(f"headers-{key}", ask).read_text()
 
     def false_among(self, claims):
         text = "".join(f'_Static_assert({claim}, "");\n' for claim in claims)
@@ -68,8 +75,9 @@ class Headers:
 
     def prototypes(self):
         """The types of each function's parameters, as text."""
-        assert not self.compile("", "-aux-info", self.folder / "prototypes")
-        listing = (self.folder / "prototypes").read_text()
+        path = self.toolchain.folder / f"{self.target}.prototypes"
+        assert not self.compile("", "-aux-info", path)
+        listing = path.read_text()
         found = {}
         for name, rest in re.findall(r"^/\*.*?:NC \*/ .*?(\w+) \((?!\*)(.*)\);$", listing, re.M):
             parameters = re.findall(r"(?:[^,(]|\([^()]*\))+", rest)
@@ -78,8 +86,8 @@ class Headers:
 
 
 @pytest.fixture(scope="module", params=TARGETS)
-def headers(request, tmp_path_factory):
-    return Headers(request.param, tmp_path_factory.mktemp("headers"))
+def headers(request, toolchain):
+    return Headers(request.param, toolchain)
 
 
 def likeness(value, ours):

@@ -27,18 +27,15 @@ static void prefer(const Type **best, const Type *other) {
         *best = other;
 }
 
-static bool comes_from_result(const Link *link, unsigned slot) {
-    return link->sink.function == NONE && link->sink.port == RESULT_PORTS + slot;
-}
-
 /* What a result register holds, with what the function's callees leave there. */
 static Product product_of(Decompiler *decompiler, uint32_t function, unsigned slot, unsigned depth,
                           unsigned *visits) {
     const Survey *survey = survey_of(decompiler, function);
     const Convention *convention = decompiler->convention;
     Product product = survey->products[slot];
-    vec_each (link, &survey->links) {
-        if (!comes_from_result(link, slot) || link->source.function == function) continue;
+    vec_each (index, &survey->returned) {
+        const Link *link = &survey->links.items[*index];
+        if (link->sink.port != RESULT_PORTS + slot || link->source.function == function) continue;
         Product more = {link->size, .is_computed = true};
         if (link->source.function == NONE) {
             /* A parameter: moved there on purpose, or never touched. */
@@ -64,15 +61,25 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
         product.is_computed |= more.is_computed;
         product.is_dedicated |= more.is_dedicated;
         product.has_junk |= more.has_junk;
+        product.has_unknown |= more.has_unknown;
         if (more.size == product.size) prefer(&product.type, more.type);
     }
     if (product.partial_size) product.size = product.partial_size;
     return product;
 }
 
+static const void *find_products(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    Product *products = arena_new(scratch, Product, RESULT_COUNT);
+    for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
+        unsigned visits = 0;
+        products[slot] = product_of(decompiler, function, slot, 0, &visits);
+    }
+    return context_keep(decompiler, products, RESULT_COUNT * sizeof *products);
+}
+
 static Product whole_product(Decompiler *decompiler, uint32_t function, unsigned slot) {
-    unsigned visits = 0;
-    return product_of(decompiler, function, slot, 0, &visits);
+    return (
+        (const Product *)context_fact(decompiler, FACT_PRODUCTS, function, find_products))[slot];
 }
 
 static bool is_sound(Product product) {
@@ -95,13 +102,15 @@ static uint32_t apparent_result(Decompiler *decompiler, uint32_t function, bool 
 static Need need_at(Search *search, uint32_t function, unsigned port, unsigned depth);
 
 /* What the links from one source need, in the survey of `function`. */
-static Need need_along(Search *search, uint32_t function, Endpoint source, unsigned depth) {
+static Need need_along(Search *search, uint32_t function, Endpoint source, bool is_doubted,
+                       unsigned depth) {
     const Survey *survey = survey_of(search->decompiler, function);
     Need need = {0};
     uint64_t key = survey_key(source);
     uint32_t first = vec_lower_bound(&survey->links, key);
     for (uint32_t i = first; i < survey->links.count && survey->links.items[i].key == key; i++) {
         const Link *link = &survey->links.items[i];
+        if (is_doubted && link->is_merged) continue;
         bool is_settled =
             need.type && (need.type->kind != TYPE_POINTER || need.type->target != &type_void);
         if (need.size >= link->size && (is_settled || depth > 2 || i - first > 6)) continue;
@@ -114,6 +123,7 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, unsig
                 more.size = link->size;
             }
         }
+        if (more.size && link->is_derived) more = (Need){link->size, link->type};
         if (more.size > link->size) more = (Need){link->size};
         if (more.size > need.size) need = (Need){more.size};
         if (more.size == need.size) prefer(&need.type, more.type);
@@ -126,7 +136,7 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
     unsigned word_size = search->decompiler->word_size;
     if (survey->unnamed_slots & call_slot_bit(slot)) return (Need){0};
     if (slot && survey->wide_slots & call_slot_bit(slot - 1)) return (Need){word_size};
-    Need need = need_along(search, function, (Endpoint){NONE, slot}, depth);
+    Need need = need_along(search, function, (Endpoint){NONE, slot}, false, depth);
     if (survey->wide_slots & call_slot_bit(slot)) need.size = 8;
     return need;
 }
@@ -153,14 +163,16 @@ static bool find_callers(Search *search, uint32_t function, IndexVec *callers) {
 static Need result_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
     Decompiler *decompiler = search->decompiler;
     uint32_t flags = decompiler->program->functions.items[function].flags;
-    const Product *own = &survey_of(decompiler, function)->products[slot];
-    if (flags & FUNCTION_NO_RETURN || (slot && own->has_junk && !own->is_dedicated))
-        return (Need){0};
-    if (slot && !whole_product(decompiler, function, slot).is_computed) return (Need){0};
+    Product product = slot ? whole_product(decompiler, function, slot) : (Product){0};
+    bool may_exist = !slot ||
+                     (product.is_computed && (product.is_dedicated || !product.has_junk)) ||
+                     (slot == RESULT_FLOATS && product.has_unknown);
+    if (flags & FUNCTION_NO_RETURN || !may_exist) return (Need){0};
     IndexVec callers = {0};
     bool are_all_known = find_callers(search, function, &callers);
     vec_each (caller, &callers) {
-        Need need = need_along(search, *caller, (Endpoint){function, RESULT_PORTS + slot}, depth);
+        Need need = need_along(search, *caller, (Endpoint){function, RESULT_PORTS + slot},
+                               slot && !is_sound(product), depth);
         /* Another caller may want more of it. */
         if (need.size) return (Need){8, need.size == decompiler->word_size ? need.type : NULL};
     }
@@ -264,6 +276,7 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
         unsigned slot = call_nth_slot(convention, n);
         if (!(slots & call_slot_bit(slot))) continue;
         Need need = needs[slot].size ? needs[slot] : (Need){4};
+        if (slot >= survey->exposed_slot) need.size = MAX(need.size, decompiler->word_size);
         bool is_wide = survey->wide_slots & call_slot_bit(slot) && slot + 1 < SLOT_COUNT;
         if (!is_wide && !call_is_float_slot(slot))
             need.size = MIN(need.size, decompiler->word_size);

@@ -10,12 +10,18 @@
 #include "engine/decompile/types/infer.h"
 #include "engine/ir/evaluate_float.h"
 
-enum { MAX_TRACED = 256 };
+enum { MAX_TRACED = 256, UNDEFINED_SIZES = 4 };
 
 typedef struct {
     Value *value;
     unsigned size;
 } Trace;
+
+/* A computed value, and the sink that it goes to. */
+typedef struct {
+    Value *value;
+    Link link;
+} Handed;
 
 typedef struct {
     Ssa *ssa;
@@ -23,8 +29,9 @@ typedef struct {
     Map known_links;
     uint32_t *visits, visit; /* The number of the trace that last saw each value. */
     VEC(Trace) work;
-    ValueVec kept;                   /* What the operands of the present call were computed as. */
-    ValueVec products[RESULT_COUNT]; /* The same for all returns. */
+    ValueVec kept;      /* What the operands of the present call were computed as. */
+    ValueVec cuts;      /* The calls and returns. */
+    VEC(Handed) handed; /* What all of theirs were. */
 } Surveyor;
 
 static bool as_source(const Value *value, Endpoint *source) {
@@ -37,13 +44,22 @@ static bool as_source(const Value *value, Endpoint *source) {
     return source->function != NONE;
 }
 
-static void add_link(Surveyor *surveyor, Link link) {
-    link.key = survey_key(link.source);
-    uint64_t hash = map_mix(map_mix(map_mix(0, link.key), survey_key(link.sink)),
-                            link.size << 1 | link.looks_passed);
-    if (!link.type && map_get(&surveyor->known_links, hash) != NONE) return;
+static bool is_new_link(Surveyor *surveyor, Link link) {
+    uint64_t ends = map_mix(map_mix(0, survey_key(link.source)), survey_key(link.sink));
+    uint64_t hash = map_mix(ends, (unsigned)link.size << 3 | (unsigned)link.is_merged << 2 |
+                                      (unsigned)link.is_derived << 1 | link.looks_passed);
+    if (map_get(&surveyor->known_links, hash) != NONE) return false;
     map_put(surveyor->ssa->arena, &surveyor->known_links, hash, 0);
+    return true;
+}
+
+static void push_link(Surveyor *surveyor, Link link) {
+    link.key = survey_key(link.source);
     vec_push(surveyor->ssa->arena, &surveyor->survey.links, link);
+}
+
+static void add_link(Surveyor *surveyor, Link link) {
+    if (is_new_link(surveyor, link)) push_link(surveyor, link);
 }
 
 static void follow(Surveyor *surveyor, Value *value, unsigned size) {
@@ -70,22 +86,24 @@ static bool follow_operands(Surveyor *surveyor, Trace trace, Product *product, b
     return true;
 }
 
-static void note_computed(Surveyor *surveyor, Trace trace, Product *product, unsigned result) {
+static void note_computed(Surveyor *surveyor, Trace trace, Product *product, unsigned result,
+                          Link link) {
     Value *value = trace.value;
     bool is_float = result >= RESULT_FLOATS;
     /* Nothing says that an unknown function gives more than the usual one result. */
     bool is_unknown = value->op == SSA_RESULT && value->in[0]->op == IR_CALL;
     if (is_unknown && value->immediate) {
-        product->has_junk = true;
+        product->has_junk = product->has_unknown = true;
         return;
     }
     vec_push(surveyor->ssa->arena, &surveyor->kept, value);
+    if (result != NONE || !ssa_is_leaf(value))
+        vec_push(surveyor->ssa->arena, &surveyor->handed, {value, link});
     if (result == NONE) return;
     if (ssa_is_const(value))
         trace.size = value->immediate > UINT32_MAX ? 8 : is_float && !value->immediate ? 0 : 4;
     product->is_computed = true;
     product->size = MAX(product->size, trace.size);
-    vec_push(surveyor->ssa->arena, &surveyor->products[result], value);
 }
 
 static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
@@ -98,13 +116,14 @@ static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
     for (unsigned steps = 0; surveyor->work.count; steps++) {
         Trace trace = vec_pop(&surveyor->work);
         ssa_spend(surveyor->ssa, 1);
+        link.is_merged |= trace.value->op == SSA_PHI;
         if (ssa_is_junk(surveyor->ssa, trace.value)) {
             product->has_junk = true;
         } else if (as_source(trace.value, &link.source)) {
             link.size = trace.size;
             add_link(surveyor, link);
         } else if (steps > MAX_TRACED || !follow_operands(surveyor, trace, product, is_float)) {
-            note_computed(surveyor, trace, product, result);
+            note_computed(surveyor, trace, product, result, link);
         }
     }
 }
@@ -122,6 +141,7 @@ static void cut_operands(Surveyor *surveyor, Value *value) {
         }
         trace_operand(surveyor, value->in[i], link);
     }
+    vec_push(surveyor->ssa->arena, &surveyor->cuts, value);
     value->in = surveyor->kept.items;
     value->count = surveyor->kept.count;
 }
@@ -154,6 +174,7 @@ static void find_variadic(Surveyor *surveyor, FrameFacts frame) {
     const Convention *convention = ssa->convention;
     Survey *survey = &surveyor->survey;
     uint64_t saved = 0;
+    survey->exposed_slot = frame.exposed_slot;
     if (frame.exposed_slot == NONE) return;
     vec_each (item, &ssa->values) {
         const Value *stored = (*item)->op == IR_STORE ? (*item)->in[1] : *item;
@@ -204,44 +225,98 @@ static bool may_be_float(Types *types, Value *value) {
            (value->lane && ir_ops[value->op].result_class == IR_CLASS_FLOAT);
 }
 
+static void note_products(Surveyor *surveyor, Types *types) {
+    Ssa *ssa = surveyor->ssa;
+    uint32_t *returns = arena_new(ssa->arena, uint32_t, ssa->values.count);
+    vec_each (cut, &surveyor->cuts) {
+        for (uint32_t i = 0; (*cut)->op == IR_RETURN && i < (*cut)->count; i++)
+            returns[(*cut)->in[i]->id]++;
+    }
+    vec_each (handed, &surveyor->handed) {
+        if (handed->link.sink.function != NONE) continue;
+        unsigned result = handed->link.sink.port - RESULT_PORTS;
+        Product *product = &surveyor->survey.products[result];
+        Value *value = ssa_resolve(handed->value);
+        bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
+        bool is_alone = ssa_is_leaf(value) || (returns[value->id] == value->uses && !is_unknown);
+        product->is_dedicated |= is_alone && (result < RESULT_FLOATS || may_be_float(types, value));
+        const Type *type =
+            value->size < product->size ? NULL : types_hint(types, value, value->size);
+        if (type && (!product->type || type->kind > product->type->kind))
+            product->type = exported(ssa->decompiler, type);
+    }
+}
+
+/* The bits of each value, by id, that matter. */
+typedef struct {
+    const uint64_t *at_most;  /* If all that is handed on is used. */
+    const uint64_t *at_least; /* If none of it is. */
+    const uint64_t *intended; /* At most, and not by accident. */
+    Types *types;
+    bool *has_plain_use; /* One that is no phi. */
+} Demand;
+
+static void add_use(Surveyor *surveyor, const Demand *demand, Value *value, Link link,
+                    uint64_t bits) {
+    if (!as_source(value, &link.source) ||
+        (is_unusual_source(surveyor->ssa, value) && !demand->intended[value->id]))
+        return;
+    link.size = size_of_bits(bits);
+    link.is_merged = !demand->has_plain_use[value->id];
+    if (!is_new_link(surveyor, link) && link.is_derived) return;
+    link.type = exported(surveyor->ssa->decompiler, types_hint(demand->types, value, link.size));
+    push_link(surveyor, link);
+    if (value->op == SSA_PARAMETER && value->immediate >= SLOT_STACK &&
+        value->size > surveyor->ssa->word_size) {
+        surveyor->survey.wide_slots |= call_slot_bit((unsigned)value->immediate);
+    }
+}
+
+/* What a value that is handed on was computed from is needed only if it is. Where that takes too
+ * long to tell, an integer is taken to be needed, and anything else not to be. */
+static void derive_links(Surveyor *surveyor, const Demand *demand, Handed handed,
+                         uint64_t *assumed) {
+    handed.link.is_derived = true;
+    unsigned port = handed.link.sink.port;
+    bool is_usual = port < SLOT_FLOATS || (port >= SLOT_STACK && port <= RESULT_PORTS);
+    surveyor->visit++;
+    follow(surveyor, ssa_resolve(handed.value), 0);
+    for (unsigned steps = 0; surveyor->work.count; steps++) {
+        Value *value = vec_pop(&surveyor->work).value;
+        uint64_t bits = demand->at_most[value->id];
+        ssa_spend(surveyor->ssa, 1);
+        if (bits == demand->at_least[value->id] || assumed[value->id] ||
+            (steps > MAX_TRACED && !is_usual))
+            continue;
+        if (steps > MAX_TRACED) assumed[value->id] = bits;
+        add_use(surveyor, demand, value, handed.link, bits);
+        for (uint32_t i = 0; value->op != SSA_RESULT && !ssa_has_effect(value) && i < value->count;
+             i++)
+            follow(surveyor, value->in[i], 0);
+    }
+}
+
 static void note_needs(Surveyor *surveyor) {
     Ssa *ssa = surveyor->ssa;
-    const uint64_t *demanded = simplify_find_demanded_bits(ssa), *intended = NULL;
-    Types *types = types_infer(ssa);
-    uint32_t *returns = arena_new(ssa->arena, uint32_t, ssa->values.count);
-    vec_each (item, &ssa->values) {
-        Value *value = *item;
-        Link link = {.sink = {NONE, PORT_USED}, .size = size_of_bits(demanded[value->id])};
-        for (uint32_t i = 0; value->op == IR_RETURN && i < value->count; i++)
-            returns[value->in[i]->id]++;
-        if (!as_source(value, &link.source) || !demanded[value->id]) continue;
-        if (is_unusual_source(ssa, value)) {
-            if (!intended) intended = simplify_find_intended_bits(ssa);
-            if (!intended[value->id]) continue;
-        }
-        link.type = exported(ssa->decompiler, types_hint(types, value, link.size));
-        add_link(surveyor, link);
-        if (value->op == SSA_PARAMETER && value->immediate >= SLOT_STACK &&
-            value->size > ssa->word_size) {
-            surveyor->survey.wide_slots |= call_slot_bit((unsigned)value->immediate);
-        }
+    Demand demand = {simplify_find_demanded_bits(ssa), .types = types_infer(ssa)};
+    uint64_t *assumed = arena_new(ssa->arena, uint64_t, ssa->values.count);
+    Endpoint source;
+    demand.has_plain_use = arena_new(ssa->arena, bool, ssa->values.count);
+    vec_each (value, &ssa->values) {
+        bool is_plain = (*value)->op != SSA_PHI && (*value)->op != IR_INSERT;
+        for (uint32_t i = 0; is_plain && i < (*value)->count; i++)
+            demand.has_plain_use[(*value)->in[i]->id] = true;
+        if (demand.intended || !as_source(*value, &source) || !is_unusual_source(ssa, *value))
+            continue;
+        demand.intended = simplify_find_intended_bits(ssa);
     }
-    for (unsigned result = 0; result < RESULT_COUNT; result++) {
-        Product *product = &surveyor->survey.products[result];
-        vec_each (item, &surveyor->products[result]) {
-            Value *value = ssa_resolve(*item);
-            if (value->epoch != ssa->epoch) continue;
-            bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
-            bool is_alone =
-                ssa_is_leaf(value) || (returns[value->id] == value->uses && !is_unknown);
-            product->is_dedicated |=
-                is_alone && (result < RESULT_FLOATS || may_be_float(types, value));
-            const Type *type =
-                value->size < product->size ? NULL : types_hint(types, value, value->size);
-            if (type && (!product->type || type->kind > product->type->kind)) {
-                product->type = exported(ssa->decompiler, type);
-            }
-        }
+    note_products(surveyor, demand.types);
+    vec_each (cut, &surveyor->cuts) (*cut)->count = (*cut)->op == IR_CALL;
+    demand.at_least = simplify_find_demanded_bits(ssa);
+    vec_each (handed, &surveyor->handed) derive_links(surveyor, &demand, *handed, assumed);
+    vec_each (value, &ssa->values) {
+        uint64_t bits = demand.at_least[(*value)->id] | assumed[(*value)->id];
+        if (bits) add_use(surveyor, &demand, *value, (Link){.sink = {NONE, PORT_USED}}, bits);
     }
 }
 
@@ -256,7 +331,8 @@ static int by_key(const void *a, const void *b) {
 
 static Survey survey(Ssa *ssa) {
     FrameFacts frame = lift_function(ssa);
-    Surveyor surveyor = {ssa, .visits = arena_new(ssa->arena, uint32_t, ssa->values.count)};
+    Surveyor surveyor = {
+        ssa, .visits = arena_new(ssa->arena, uint32_t, ssa->values.count + UNDEFINED_SIZES)};
     vec_each (item, &ssa->values) {
         Value *value = *item;
         if (value->op == IR_RETURN || (value->op == IR_CALL && value->call->has_candidates)) {
@@ -280,6 +356,15 @@ static const void *find_survey(Decompiler *decompiler, uint32_t function, Arena 
     Survey found = survey(context_new_ssa(decompiler, function, scratch, &abandon));
     found.links.items =
         context_keep(decompiler, found.links.items, found.links.count * sizeof(Link));
+    IndexVec returned = {0};
+    for (uint32_t i = 0; i < found.links.count; i++) {
+        const Link *link = &found.links.items[i];
+        if (link->sink.function == NONE && link->sink.port != PORT_USED && !link->is_derived)
+            vec_push(scratch, &returned, i);
+    }
+    found.returned =
+        (IndexVec){context_keep(decompiler, returned.items, returned.count * sizeof(uint32_t)),
+                   returned.count};
     return context_keep(decompiler, &found, sizeof found);
 }
 

@@ -20,8 +20,10 @@ typedef struct {
     Endpoint source, sink;
     uint32_t order;
     uint8_t size;
+    bool is_derived;   /* It is not the value that goes, but something computed from it. */
+    bool is_merged;    /* It goes by way of a phi, where any path may have left it. */
     bool looks_passed; /* It was set up for the call, which counts if the callee is variadic. */
-    const Type *type;  /* For PORT_USED, if the uses tell. */
+    const Type *type;  /* For PORT_USED or a derived one, if the uses tell. */
 } Link;
 
 /* What one result register holds at the returns, apart from what links bring. */
@@ -31,14 +33,17 @@ typedef struct {
     bool is_computed;
     bool is_dedicated; /* Something is put there that has no other use. */
     bool has_junk;
+    bool has_unknown; /* Some of the junk is from an unknown function, so it may be none. */
     const Type *type;
 } Product;
 
 typedef struct {
-    VEC(Link) links; /* By key. */
+    VEC(Link) links;   /* By key. */
+    IndexVec returned; /* Those that lead unchanged to a result. */
     Product products[RESULT_COUNT];
     uint64_t wide_slots;                 /* Where a parameter takes two words of the stack. */
     uint64_t named_slots, unnamed_slots; /* For a variadic function, as far as they are known. */
+    uint32_t exposed_slot;               /* From here on, a pointer may read the arguments. */
     bool is_variadic;
 } Survey;
 

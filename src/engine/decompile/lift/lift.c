@@ -11,6 +11,6 @@ FrameFacts lift_function(Ssa *ssa) {
     call_settle_arguments(ssa);
     /* Addresses that only passed through slots, or looked like arguments, are gone now. */
     lift_promote_frame(ssa, &facts);
-    simplify(ssa, ssa->parameters ? 6 : 1);
+    simplify(ssa, ssa->parameters ? 6 : 0);
     return facts;
 }

@@ -125,7 +125,25 @@ static uint64_t demanded_of(const Value *value, uint32_t index, uint64_t wanted)
     }
 }
 
-static uint64_t *find_demanded(Ssa *ssa, bool skips_leftovers) {
+/* The phis, by id, that some path reaches with nothing. */
+static bool *find_tainted(Ssa *ssa) {
+    bool *is_tainted = arena_new(ssa->arena, bool, ssa->values.count);
+    for (unsigned round = 0, again = true; again && round < 8; round++) {
+        again = false;
+        vec_each (node, &ssa->nodes) {
+            vec_each (item, &(*node)->phis) {
+                const Value *phi = *item;
+                for (uint32_t i = 0; !is_tainted[phi->id] && i < phi->count; i++) {
+                    again |= is_tainted[phi->id] =
+                        is_tainted[phi->in[i]->id] || ssa_is_junk(ssa, phi->in[i]);
+                }
+            }
+        }
+    }
+    return is_tainted;
+}
+
+static uint64_t *find_demanded(Ssa *ssa, const bool *is_tainted) {
     uint64_t *demanded = arena_new(ssa->arena, uint64_t, ssa->values.count);
     ValueVec work = {0};
     vec_each (value, &ssa->values) {
@@ -134,7 +152,8 @@ static uint64_t *find_demanded(Ssa *ssa, bool skips_leftovers) {
     while (work.count) {
         const Value *value = vec_pop(&work);
         ssa_spend(ssa, 1);
-        for (uint32_t i = skips_leftovers && value->op == IR_INSERT && !value->immediate;
+        if (is_tainted && is_tainted[value->id]) continue;
+        for (uint32_t i = is_tainted && value->op == IR_INSERT && !value->immediate;
              i < value->count; i++) {
             Value *operand = value->in[i];
             uint64_t bits = demanded_of(value, i, demanded[value->id]) & ir_mask(operand->size);
@@ -147,9 +166,9 @@ static uint64_t *find_demanded(Ssa *ssa, bool skips_leftovers) {
 }
 
 uint64_t *simplify_find_demanded_bits(Ssa *ssa) {
-    return find_demanded(ssa, false);
+    return find_demanded(ssa, NULL);
 }
 
 uint64_t *simplify_find_intended_bits(Ssa *ssa) {
-    return find_demanded(ssa, true);
+    return find_demanded(ssa, find_tainted(ssa));
 }

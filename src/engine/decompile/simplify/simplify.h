@@ -17,7 +17,8 @@ uint64_t simplify_possible_bits(const Value *value);
 void simplify_find_possible_bits(Ssa *ssa);
 /* The bits of each value, by id, that can reach an effect. */
 uint64_t *simplify_find_demanded_bits(Ssa *ssa);
-/* The same, if what a write to the low part of a register leaves above it counts for nothing. */
+/* The same, if what a write to the low part of a register leaves above it counts for nothing,
+ * and no more does a phi that may be undefined. */
 uint64_t *simplify_find_intended_bits(Ssa *ssa);
 
 /* Makes values as narrow as their uses allow, and splits pairs of vector lanes. */

@@ -51,7 +51,10 @@ Expr *expr_constant(Tree *tree, uint64_t number, const Type *type) {
     }
     /* -1 reads better than a row of f's, and means the same once it is converted. */
     int64_t as_signed = ir_signed(number, type->size);
-    bool is_signed = as_signed < 0 && (type->size < 4 ? type->is_signed : as_signed >= -0x10000);
+    bool is_signed =
+        as_signed < 0 && (type->size < 4 ? type->is_signed
+                                         : as_signed >= (number & 0xf ? -0x800000 : -0x10000) ||
+                                               (type->size == 8 && as_signed >= INT32_MIN));
     if (!expr) expr = expr_number(tree, number, type->size, is_signed);
     bool is_letter =
         (number >= ' ' && number <= '~') || number == '\n' || number == '\t' || number == '\r';

@@ -83,24 +83,26 @@ static void sink_operands(Ssa *ssa, Node *node) {
     }
 }
 
-/* Within a node, `i + 1` waits for its first use, or for the end: the old i may be read until then.
- */
-static void delay_steps(Ssa *ssa, Node *node, const bool *is_step, bool *is_waiting) {
+static void stop_waiting(Ssa *ssa, Value *value, uint8_t *waits) {
+    if (!waits[value->id]) return;
+    waits[value->id] = 0;
+    for (uint32_t i = 0; i < value->count; i++) stop_waiting(ssa, value->in[i], waits);
+    ssa_append(ssa, value);
+}
+
+/* Within a node, `i + 1` and the test on it wait for their first use, or for the end: the old i may
+ * be read until then. `waits` has the length of each waiting chain. */
+static void delay_steps(Ssa *ssa, Node *node, const bool *is_step, uint8_t *waits) {
     ValueVec old = ssa_reopen(ssa, node);
     vec_each (item, &old) {
         Value *value = *item;
-        is_waiting[value->id] = is_step[value->id];
-        for (uint32_t i = 0; i < value->count; i++) {
-            if (!is_waiting[value->in[i]->id]) continue;
-            is_waiting[value->in[i]->id] = false;
-            ssa_append(ssa, value->in[i]);
-        }
-        if (!is_step[value->id]) ssa_append(ssa, value);
+        unsigned length = 0;
+        for (uint32_t i = 0; i < value->count; i++) length = MAX(length, waits[value->in[i]->id]);
+        waits[value->id] = (uint8_t)(length + 1);
+        bool may_wait = ssa_is_pure(value) && length < MAX_SEARCH && (length || is_step[value->id]);
+        if (!may_wait) stop_waiting(ssa, value, waits);
     }
-    vec_each (value, &old) {
-        if (is_waiting[(*value)->id]) ssa_append(ssa, *value);
-        is_waiting[(*value)->id] = false;
-    }
+    vec_each (value, &old) stop_waiting(ssa, *value, waits);
 }
 
 void tree_prepare_edges(Ssa *ssa) {
@@ -112,8 +114,8 @@ void tree_prepare_edges(Ssa *ssa) {
         if ((*node)->phis.count) sink_operands(ssa, *node);
     }
     ssa_sweep(ssa);
-    bool *is_step = arena_new(ssa->arena, bool, ssa->values.count),
-         *is_waiting = arena_new(ssa->arena, bool, ssa->values.count);
+    bool *is_step = arena_new(ssa->arena, bool, ssa->values.count);
+    uint8_t *waits = arena_new(ssa->arena, uint8_t, ssa->values.count);
     vec_each (item, &ssa->values) {
         const Value *phi = *item;
         for (uint32_t i = 0; phi->op == SSA_PHI && i < phi->count; i++) {
@@ -122,5 +124,5 @@ void tree_prepare_edges(Ssa *ssa) {
                                   ssa_is_leaf(value->in[1]);
         }
     }
-    vec_each (node, &ssa->nodes) delay_steps(ssa, *node, is_step, is_waiting);
+    vec_each (node, &ssa->nodes) delay_steps(ssa, *node, is_step, waits);
 }

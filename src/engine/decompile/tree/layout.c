@@ -16,6 +16,16 @@ uint32_t layout_count_edges(Ssa *ssa, const Node *from, const Node *to) {
     return count;
 }
 
+uint32_t layout_count_entries(const Node *node) {
+    uint32_t count = 0;
+    vec_each (from, &node->predecessors) {
+        if (graph_dominates(node, *from)) continue;
+        if ((*from)->index > node->index) return 0;
+        count++;
+    }
+    return count;
+}
+
 static void place(Tree *tree, Spot *spots, Node *node) {
     Spot *spot = &spots[node->index];
     uint32_t entries = 0, latches = 0;
@@ -87,9 +97,9 @@ void layout_choose_exit(Tree *tree, Spot *spots, Node *header, const Node *follo
     bool is_stop = rival && !rival->successors.count && rival->body->statements.count <= 1;
     if (lost > (spots[best->index].weight > HEAVY) && !(is_stop && spots[best->index].weight > 2))
         return;
+    NodeVec row = {0};
     spots[best->index].is_placed = true;
-    vec_reserve(tree->arena, &spot->after_loop, 1);
-    memmove(spot->after_loop.items + 1, spot->after_loop.items,
-            spot->after_loop.count++ * sizeof best);
-    spot->after_loop.items[0] = best;
+    vec_push(tree->arena, &row, best);
+    vec_each (merge, &spot->after_loop) vec_push(tree->arena, &row, *merge);
+    spot->after_loop = row;
 }

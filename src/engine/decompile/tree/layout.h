@@ -10,6 +10,7 @@ typedef struct {
     NodeVec exits;      /* For a header: the nodes outside with one way in, from this very loop. */
     Node *latch;        /* For a header: the only node that leads back, or NULL. */
     uint32_t weight;    /* The statements of all that it dominates. */
+    uint32_t awaited;   /* If not 0, it is written at the last of so many jumps still to come. */
     bool is_open;       /* Control can leave what it dominates, other than by returning. */
     bool is_placed;     /* It is not written at a jump to it. */
 } Spot;
@@ -21,5 +22,7 @@ Spot *layout_find(Tree *tree);
  * comes next in any case. */
 void layout_choose_exit(Tree *tree, Spot *spots, Node *header, const Node *follow);
 
+/* The edges into a node, apart from those of its own loop; 0 if it is a side entry of another. */
+uint32_t layout_count_entries(const Node *node);
 /* The edges into a node from what another dominates. */
 uint32_t layout_count_edges(Ssa *ssa, const Node *from, const Node *to);

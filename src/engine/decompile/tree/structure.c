@@ -4,7 +4,7 @@
 #include "engine/decompile/tree/expr.h"
 #include "engine/decompile/tree/layout.h"
 
-enum { MAX_NESTING = 48, MAX_COPIED = 7, MAX_STEPS = 3 };
+enum { MAX_NESTING = 48, MAX_COPIED = 5, MAX_STEPS = 3 };
 
 /* The nodes that can be reached from here without a goto. */
 typedef struct {
@@ -103,7 +103,9 @@ static bool is_inline(const Structurer *structurer, const Node *from, const Node
 /* Takes an edge. Gives the node if it is still to be written here. */
 static Node *take_edge(Structurer *structurer, StatementVec *out, const Node *from, Node *to,
                        Context context) {
-    if (is_inline(structurer, from, to)) {
+    uint32_t *awaited = &structurer->spots[to->index].awaited;
+    if (is_inline(structurer, from, to) ||
+        (*awaited && !graph_dominates(to, from) && !--*awaited)) {
         if (context.depth < MAX_NESTING) return to;
         vec_push(structurer->tree->arena, &structurer->deferred, to);
     }
@@ -136,6 +138,33 @@ static Node *write_branch(Structurer *structurer, StatementVec *out, const Node 
     write_edge(structurer, &arms[!light], node, next[!light], context);
     add_if(structurer, out, node, arms, next[1]->address < next[0]->address);
     return NULL;
+}
+
+static bool is_cheap(const Node *node, Context context) {
+    int budget = MAX_COPIED;
+    return can_copy(node, context, &budget);
+}
+
+/* A merge in the row makes a goto of every jump past it. Where that costs more than the gotos to it
+ * would, it leaves the row, and is written at the last jump to it. */
+static void thin_row(Structurer *structurer, NodeVec *row, const Node *owner, Context context) {
+    Ssa *ssa = structurer->tree->ssa;
+    uint32_t first = row->count;
+    for (uint32_t i = row->count; i--;) {
+        Node *merge = row->items[i], *next = context.follow;
+        uint32_t entries = layout_count_entries(merge);
+        uint32_t skips =
+            !next || is_cheap(next, followed_by(context, NULL))
+                ? 0
+                : layout_count_edges(ssa, owner, next) - layout_count_edges(ssa, merge, next);
+        if (entries && skips && skips <= next->predecessors.count &&
+            (entries <= skips || is_cheap(merge, context))) {
+            structurer->spots[merge->index].awaited = entries;
+        } else {
+            context.follow = row->items[--first] = merge;
+        }
+    }
+    if (first) *row = (NodeVec){row->items + first, row->count - first, row->count - first};
 }
 
 /* Writes all but the last of the nodes, which it gives. */
@@ -231,7 +260,8 @@ static void write_switch(Structurer *structurer, StatementVec *out, Node *node, 
 /* A node and its merges. Gives what is to be written next, in the same context. */
 static Node *write_node(Structurer *structurer, StatementVec *out, Node *node, Context context) {
     NodeVec cases = node->cases.count ? take_inner_merges(structurer, node, context) : (NodeVec){0};
-    const NodeVec *merges = &structurer->spots[node->index].merges;
+    NodeVec *merges = &structurer->spots[node->index].merges;
+    if (!node->cases.count) thin_row(structurer, merges, node, context);
     Context inner = merges->count ? followed_by(context, merges->items[0]) : context;
     Node *next = NULL;
     add_all(structurer, out, &node->body->statements);
@@ -270,8 +300,9 @@ static Node *take_latch(Structurer *structurer, Statement *loop, Node *header,
 }
 
 static Node *write_loop(Structurer *structurer, StatementVec *out, Node *header, Context context) {
+    NodeVec *after = &structurer->spots[header->index].after_loop;
+    thin_row(structurer, after, header, context);
     layout_choose_exit(structurer->tree, structurer->spots, header, context.follow);
-    const NodeVec *after = &structurer->spots[header->index].after_loop;
     Statement *loop = add(structurer, out, STATEMENT_WHILE, header->address, NULL);
     Node *break_to = after->count ? after->items[0] : context.follow;
     Node *latch = take_latch(structurer, loop, header, break_to), *again = latch ? latch : header;

@@ -1,11 +1,15 @@
 # The trusted half. It links no part of the engine, so it cannot parse a sample.
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
+find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 
 vitrine_library(front front)
-target_link_libraries(front PUBLIC protocol PkgConfig::SQLITE PkgConfig::CRYPTO)
+target_link_libraries(front PUBLIC protocol PkgConfig::SQLITE PkgConfig::CRYPTO
+  ${CIVETWEB_LIBRARY})
 vitrine_embed(front risky_imports data/risky-imports.tsv)
 vitrine_embed(front tools_preface data/tools-preface.md)
 
 add_executable(vitrine src/front/cli/main.c)
 target_link_libraries(vitrine PRIVATE front)
+# The shared backend and its relays tell builds apart by it.
+target_link_options(vitrine PRIVATE -Wl,--build-id)

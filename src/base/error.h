@@ -15,3 +15,6 @@ typedef struct {
  * include the error's own earlier message. */
 bool error_set(Error *error, const char *format, ...) PRINTF_LIKE(2);
 bool error_usage(Error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* Prints a failure that no caller is told of to stderr, after a label. */
+void error_warn(const Error *error, const char *label);

@@ -16,6 +16,11 @@
 
 enum { COARSEST_TIMESTAMP_SECONDS = 2 };
 
+const char *os_home_folder(void) {
+    const char *home = getenv("HOME");
+    return home && *home ? home : NULL;
+}
+
 bool os_path_exists(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0 || errno == EACCES;
@@ -54,19 +59,78 @@ static bool require_regular(const char *path, const struct stat *status, Error *
     return error_set(error, "%s is a %s; save its contents to a regular file first", path, kind);
 }
 
-int os_open_regular(const char *path, FileState *state, Error *error) {
+static int open_regular(const char *path, const char *name, FileState *state, Error *error) {
     /* Merely opening a device can act on it, so look first; and again, as the path may change. */
     struct stat status;
-    if (stat(path, &status) == 0 && !require_regular(path, &status, error)) return -1;
+    if (stat(path, &status) == 0 && !require_regular(name, &status, error)) return -1;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0 || fstat(descriptor, &status) != 0) {
-        error_set(error, "cannot read %s: %s", path, strerror(errno));
-    } else if (require_regular(path, &status, error)) {
+        error_set(error, "cannot read %s: %s", name, strerror(errno));
+    } else if (require_regular(name, &status, error)) {
         *state = state_of(&status);
         return descriptor;
     }
     os_close(descriptor);
     return -1;
+}
+
+int os_open_regular(const char *path, FileState *state, Error *error) {
+    return open_regular(path, path, state, error);
+}
+
+int os_open_handle(const char *path) {
+    return open(path, O_PATH | O_CLOEXEC);
+}
+
+int os_reopen_regular(int handle, const char *name, FileState *state, Error *error) {
+    Arena arena = {0};
+    int descriptor = open_regular(os_descriptor_alias(&arena, handle), name, state, error);
+    arena_free(&arena);
+    return descriptor;
+}
+
+int os_create_within(int folder, const char *name) {
+    return openat(folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+}
+
+const char *os_descriptor_alias(Arena *arena, int descriptor) {
+    return arena_format(arena, "/proc/self/fd/%d", descriptor);
+}
+
+const char *os_descriptor_path(Arena *arena, int descriptor) {
+    char path[PATH_MAX];
+    ssize_t length = readlink(os_descriptor_alias(arena, descriptor), path, sizeof path);
+    return length > 0 && length < PATH_MAX ? arena_text(arena, path, (size_t)length) : NULL;
+}
+
+static bool prepare_log(int log, uint64_t *size) {
+    struct stat status;
+    if (fstat(log, &status) != 0) return false;
+    errno = ELOOP;
+    if (!S_ISREG(status.st_mode) || status.st_nlink != 1) return false;
+    if ((status.st_mode & 0777) != 0600 && fchmod(log, 0600) != 0) return false;
+    *size = (uint64_t)status.st_size;
+    char last = '\n';
+    if (*size && pread(log, &last, 1, status.st_size - 1) < 0) return false;
+    return last == '\n' || os_write_all(log, "\n", 1);
+}
+
+int os_open_log(const char *path, uint64_t *size) {
+    int log = open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (log >= 0 && prepare_log(log, size)) return log;
+    os_close(log);
+    return -1;
+}
+
+bool os_flush(int descriptor) {
+    return fdatasync(descriptor) == 0;
+}
+
+bool os_flush_folder(const char *path) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_flushed = folder >= 0 && fsync(folder) == 0;
+    os_close(folder);
+    return is_flushed;
 }
 
 void os_close(int descriptor) {

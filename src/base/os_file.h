@@ -13,6 +13,8 @@ typedef struct {
     bool is_settled;
 } FileState;
 
+/* NULL if the user has none. */
+const char *os_home_folder(void);
 bool os_path_exists(const char *path);
 /* The absolute path without links; NULL if there is no such file. */
 const char *os_real_path(Arena *arena, const char *path);
@@ -20,6 +22,24 @@ bool os_path_state(const char *path, FileState *state);
 
 /* Opens a regular file for reading. Anything else is refused by name, and never waited for. */
 int os_open_regular(const char *path, FileState *state, Error *error);
+/* A handle holds on to what a path leads to now, without opening it. */
+int os_open_handle(const char *path);
+/* As os_open_regular, through a handle. `name` is for errors. */
+int os_reopen_regular(int handle, const char *name, FileState *state, Error *error);
+/* Opens or makes a file in a folder's handle, for writing. A link gives ELOOP. */
+int os_create_within(int folder, const char *name);
+/* Where an open file or a handle really is, or NULL; and a path that leads to it while it is open.
+ */
+const char *os_descriptor_path(Arena *arena, int descriptor);
+const char *os_descriptor_alias(Arena *arena, int descriptor);
+
+/* Opens or makes a private file of lines, for appending, and ends any line that was left
+ * unfinished. A link of either kind, or anything but a regular file, gives ELOOP. */
+int os_open_log(const char *path, uint64_t *size);
+/* Waits until what was written, or a folder's names, are on the disk. */
+bool os_flush(int descriptor);
+bool os_flush_folder(const char *path);
+
 void os_close(int descriptor);
 /* Up to `size` bytes; 0 at the end, and -1 on failure. */
 int64_t os_read_some(int descriptor, void *buffer, size_t size);

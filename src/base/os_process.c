@@ -28,9 +28,14 @@ struct Process {
     sem_t started;
 };
 
+const char *os_own_program(Arena *arena) {
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+    return arena_text(arena, path, (size_t)MAX(length, 0));
+}
+
 const char *os_sibling_program(Arena *arena, const char *name) {
-    char path[PATH_MAX] = "";
-    const char *slash = readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? strrchr(path, '/') : 0;
+    const char *path = os_own_program(arena), *slash = strrchr(path, '/');
     return arena_format(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
 }
 
@@ -56,7 +61,10 @@ static int spawn(Process *process) {
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    sigset_t unblocked;
+    sigemptyset(&unblocked);
+    posix_spawnattr_setsigmask(&attributes, &unblocked);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
     if (!failure) {
         failure = posix_spawn(&process->id, process->arguments[0], &actions, &attributes,
                               (char *const *)process->arguments, (char *[]){NULL});

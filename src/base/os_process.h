@@ -8,6 +8,7 @@ enum { PROCESS_MAX_DESCRIPTORS = 8 };
 
 typedef struct Process Process;
 
+const char *os_own_program(Arena *arena);
 /* The path of a program in the same folder as this one. */
 const char *os_sibling_program(Arena *arena, const char *name);
 

@@ -1,31 +1,77 @@
 #include "front/settings.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 
+#include "base/os_file.h"
 #include "base/os_process.h"
 #include "base/words.h"
 
+#define FIELD(name) offsetof(Settings, name)
+
 const Setting setting_table[] = {
     {"home", "VITRINE_HOME", "DIR", "The store. Default: $XDG_DATA_HOME/vitrine.", SETTING_TEXT,
-     offsetof(Settings, home)},
+     FIELD(home), RELAY_STARTS_WITH, "every command"},
     {"max-size", "VITRINE_MAX_SIZE", "SIZE", "The largest file to open, such as 200M. Default: 1G.",
-     SETTING_SIZE, offsetof(Settings, max_size)},
-    {"timeout", "VITRINE_TIMEOUT", "SECONDS",
-     "How long a worker has to answer; 0 for ever. Default: 300.", SETTING_NUMBER,
-     offsetof(Settings, timeout)},
+     SETTING_SIZE, FIELD(max_size), RELAY_SENDS},
+    {"timeout", "VITRINE_TIMEOUT", "SECONDS", "The budget of a call; 0 for none. Default: 300.",
+     SETTING_NUMBER, FIELD(timeout), RELAY_SENDS},
     {"threads", "VITRINE_THREADS", "N", "Threads for analysis. Default: one a core.",
-     SETTING_NUMBER, offsetof(Settings, threads)},
+     SETTING_NUMBER, FIELD(threads), RELAY_STARTS_WITH},
     {"worker", "VITRINE_WORKER", "PATH", "The worker program. Default: the one beside vitrine.",
-     SETTING_TEXT, offsetof(Settings, worker)},
+     SETTING_TEXT, FIELD(worker), RELAY_STARTS_WITH},
     {"no-sandbox", "VITRINE_NO_SANDBOX", NULL, "Parse samples without the sandbox.", SETTING_FLAG,
-     offsetof(Settings, no_sandbox)},
+     FIELD(no_sandbox), RELAY_STARTS_WITH},
+    {"restrict-path", "VITRINE_RESTRICT_PATH", "DIR",
+     "Read and write only here, and use only stored binaries that came from here. May be repeated; "
+     "the variable takes a list with colons.",
+     SETTING_PATHS, FIELD(roots), RELAY_SENDS},
+    {"journal-size", "VITRINE_JOURNAL_SIZE", "SIZE",
+     "When to rotate the audit journal. Default: 16M.", SETTING_SIZE, FIELD(journal_size),
+     RELAY_STARTS_WITH},
+
+    {"allow-write", "VITRINE_ALLOW_WRITE", NULL,
+     "Let a model annotate, once you confirm each call. With =auto, without asking.",
+     SETTING_POLICY, FIELD(writing), RELAY_SENDS, "servers"},
+    {"sample", "VITRINE_SAMPLE", "FILE", "The binary for calls that name none.", SETTING_TEXT,
+     FIELD(sample), RELAY_SENDS},
+    {"job-after", "VITRINE_JOB_AFTER", "SECONDS",
+     "When a call becomes a job; 0 for never. Default: 5.", SETTING_NUMBER, FIELD(job_after),
+     RELAY_SENDS},
+    {"evict-after", "VITRINE_EVICT_AFTER", "SECONDS",
+     "When to unload an idle binary; 0 for never. Default: 1800.", SETTING_NUMBER,
+     FIELD(evict_after), RELAY_STARTS_WITH},
+    {"keep-loaded", "VITRINE_KEEP_LOADED", "N",
+     "How many of the latest binaries stay, however idle. Default: 2.", SETTING_NUMBER,
+     FIELD(keep_loaded), RELAY_STARTS_WITH},
+    {"autopurge-days", "VITRINE_AUTOPURGE_DAYS", "N",
+     "Delete binaries unused for so long, unless annotated. Default: 0, for never.", SETTING_NUMBER,
+     FIELD(autopurge_days), RELAY_STARTS_WITH},
+
+    {"shared", "VITRINE_SHARED", NULL, "Relay to the one backend that all such clients share.",
+     SETTING_FLAG, FIELD(is_shared), RELAY_KEEPS, "mcp"},
+    {"no-autostart", "VITRINE_NO_AUTOSTART", NULL, "Never start or replace that backend.",
+     SETTING_FLAG, FIELD(no_autostart)},
+
+    {"host", "VITRINE_HOST", "ADDRESS", "The IP address to listen on. Default: 127.0.0.1.",
+     SETTING_TEXT, FIELD(host), RELAY_KEEPS, "serve"},
+    {"port", "VITRINE_PORT", "N", "The port; 0 for any free one. Default: 8484.", SETTING_NUMBER,
+     FIELD(port)},
+    {"token", "VITRINE_TOKEN", "TEXT",
+     "The bearer token. Prefer the variable, since other users can see a flag. Default: a new one "
+     "at each start.",
+     SETTING_TEXT, FIELD(token)},
+    {"allowed-host", "VITRINE_ALLOWED_HOST", "NAME",
+     "Another name by which clients reach the server. May be repeated; the variable takes a list "
+     "with commas.",
+     SETTING_NAMES, FIELD(allowed_hosts)},
     {0},
 };
 
 static bool parse_size(const char *text, uint64_t *size) {
     static const char units[] = "KMGT";
-    char digits[16];
+    char digits[21];
     size_t length = strspn(text, "0123456789");
     const char *unit = text[length] ? strchr(units, toupper((uint8_t)text[length])) : NULL;
     if (length >= sizeof digits || (text[length] && !unit)) return false;
@@ -35,7 +81,8 @@ static bool parse_size(const char *text, uint64_t *size) {
     return words_parse_digits(digits, 10, size) && !__builtin_mul_overflow(*size, scale, size);
 }
 
-bool settings_set(Settings *settings, const Setting *setting, const char *value, Error *error) {
+bool settings_set(Settings *settings, const Setting *setting, const char *value, Arena *arena,
+                  Error *error) {
     void *field = (char *)settings + setting->offset;
     const char *expected = NULL;
     switch (setting->type) {
@@ -51,9 +98,49 @@ bool settings_set(Settings *settings, const Setting *setting, const char *value,
         *(bool *)field = words_contain("1|true|yes", value);
         if (!*(bool *)field && !words_contain("0|false|no", value)) expected = "1 or 0";
         break;
+    case SETTING_POLICY:
+        *(WritePolicy *)field = text_equal(value, "auto")                ? WRITE_ALWAYS
+                                : words_contain("ask|1|true|yes", value) ? WRITE_IF_CONFIRMED
+                                                                         : WRITE_NEVER;
+        if (*(WritePolicy *)field == WRITE_NEVER && !words_contain("0|false|no", value))
+            expected = "ask, auto or no";
+        break;
+    case SETTING_PATHS: {
+        const char *real_path = os_real_path(arena, value);
+        if (real_path) vec_push(arena, (TextVec *)field, real_path);
+        if (!real_path) expected = "a path that exists";
+        break;
+    }
+    case SETTING_NAMES: vec_push(arena, (TextVec *)field, value); break;
     }
     return !expected || error_usage(error, "--%s (%s) must be %s, not \"%s\"", setting->flag,
                                     setting->variable, expected, value);
+}
+
+static bool is_list(const Setting *setting) {
+    return setting->type == SETTING_PATHS || setting->type == SETTING_NAMES;
+}
+
+void settings_clear_list(Settings *settings, const Setting *setting) {
+    if (is_list(setting)) *(TextVec *)((char *)settings + setting->offset) = (TextVec){0};
+}
+
+TextVec settings_spell(const Settings *settings, const Setting *setting, Arena *arena) {
+    static const char *const policies[] = {"no", "ask", "auto"};
+    const void *field = (const char *)settings + setting->offset;
+    const char *value = NULL;
+    switch (setting->type) {
+    case SETTING_TEXT: value = *(const char *const *)field; break;
+    case SETTING_NUMBER:
+    case SETTING_SIZE: value = arena_format(arena, "%" PRIu64, *(const uint64_t *)field); break;
+    case SETTING_FLAG: value = *(const bool *)field ? "1" : "0"; break;
+    case SETTING_POLICY: value = policies[*(const WritePolicy *)field]; break;
+    case SETTING_PATHS:
+    case SETTING_NAMES: return *(const TextVec *)field;
+    }
+    TextVec values = {0};
+    if (value) vec_push(arena, &values, value);
+    return values;
 }
 
 static const char *variable(const char *name) {
@@ -62,8 +149,15 @@ static const char *variable(const char *name) {
 }
 
 bool settings_init(Settings *settings, Arena *arena, Error *error) {
-    *settings = (Settings){
-        .worker = os_sibling_program(arena, "vitrine-worker"), .max_size = 1 << 30, .timeout = 300};
+    *settings = (Settings){.worker = os_sibling_program(arena, "vitrine-worker"),
+                           .max_size = 1 << 30,
+                           .timeout = 300,
+                           .journal_size = 16 << 20,
+                           .job_after = 5,
+                           .evict_after = 1800,
+                           .keep_loaded = 2,
+                           .host = "127.0.0.1",
+                           .port = 8484};
     if (variable("XDG_DATA_HOME")) {
         settings->home = arena_format(arena, "%s/vitrine", variable("XDG_DATA_HOME"));
     } else if (variable("HOME")) {
@@ -71,7 +165,14 @@ bool settings_init(Settings *settings, Arena *arena, Error *error) {
     }
     for (const Setting *setting = setting_table; setting->flag; setting++) {
         const char *value = variable(setting->variable);
-        if (value && !settings_set(settings, setting, value, error)) return false;
+        if (!value) continue;
+        TextVec values = {0};
+        if (is_list(setting))
+            values = words_split(arena, value, setting->type == SETTING_PATHS ? ':' : ',');
+        if (!is_list(setting)) vec_push(arena, &values, value);
+        vec_each (item, &values) {
+            if (!settings_set(settings, setting, *item, arena, error)) return false;
+        }
     }
     return true;
 }

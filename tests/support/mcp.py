@@ -1,13 +1,39 @@
 """A bare MCP client, for what an SDK would not let a test send or see."""
 
 import json
+import time
+from contextlib import suppress
 from pathlib import Path
+
+VERSION = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
+STATELESS = {VERSION: "2026-07-28", CAPABILITIES: {}}
+YES = {"action": "accept", "content": {"confirm": True}}
+
+
+def wait_for(condition):
+    """What `condition` gives, once that is true."""
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def children_of(pid):
+    found = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):  # The thread has ended.
+            found += map(int, listing.read_text().split())
+    return found
 
 
 class Client:
     def __init__(self, vitrine, *arguments, **options):
         self.process = vitrine.start("mcp", *arguments, **options)
         self.count = 0
+        self.heard = []  # The server's own requests and notifications.
+        self.answer = None
 
     def __enter__(self):
         return self
@@ -24,7 +50,22 @@ class Client:
 
     def exchange(self, message):
         self.send(message)
-        return json.loads(self.process.stdout.readline())
+        return self.receive()
+
+    def receive(self):
+        """The next response."""
+        while "method" in (message := json.loads(self.process.stdout.readline())):
+            self.heard.append(message)
+            if "id" in message:
+                answer = self.answer(message["params"])
+                self.send({"jsonrpc": "2.0", "id": message["id"], "result": answer})
+        return message
+
+    def can_be_asked(self, answer):
+        """`answer` is given the parameters of each elicitation."""
+        self.answer = answer
+        about = {"capabilities": {"elicitation": {}}, "clientInfo": {"name": "a test"}}
+        self.request("initialize", protocolVersion="2025-11-25", **about)
 
     def request(self, method, **params):
         self.count += 1
@@ -40,5 +81,4 @@ class Client:
         return block["text"]
 
     def workers(self):
-        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        return [int(pid) for children in lists for pid in children.read_text().split()]
+        return children_of(self.process.pid)

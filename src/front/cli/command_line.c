@@ -8,6 +8,8 @@ typedef struct {
     char **next;
     const char *command;
     ParameterVec parameters;
+    uint64_t flagged_settings; /* A bit for each row of their table. */
+    bool has_sample;
     Arena *arena;
     Error *error;
 } Parser;
@@ -17,13 +19,18 @@ static bool choose_tool(Parser *parser, const char *word) {
     for (char *dash = name; (dash = strchr(dash, '-'));) *dash = '_';
     parser->line->tool = tool_named(name);
     if (parser->line->tool) {
-        parser->parameters = tool_parameters(parser->line->tool, parser->arena);
+        parser->parameters = tool_parameters_for(parser->line->tool, true, false, parser->arena);
         return true;
     }
     for (const Tool *const *tool = tool_table; *tool; tool++) {
         if (words_distance(name, (*tool)->name) != NONE || text_starts_with((*tool)->name, name))
             return error_usage(parser->error, "no command \"%s\"; did you mean \"%s\"?", word,
                                (*tool)->name);
+    }
+    for (const Command *command = command_table; command->name; command++) {
+        if (words_distance(name, command->name) != NONE)
+            return error_usage(parser->error, "no command \"%s\"; did you mean \"%s\"?", word,
+                               command->name);
     }
     return error_usage(parser->error,
                        "no command \"%s\"; to examine a file, try: vitrine triage FILE", word);
@@ -36,9 +43,10 @@ static bool take_command(Parser *parser, const char *word) {
         return true;
     }
     parser->command = word;
-    if (!text_equal(word, "mcp")) return choose_tool(parser, word);
-    if (line->action == ACTION_TOOL) line->action = ACTION_MCP;
-    return true;
+    for (const Command *command = command_table; command->name; command++) {
+        if (text_equal(word, command->name)) line->command = command;
+    }
+    return line->command || choose_tool(parser, word);
 }
 
 static void set_argument(Parser *parser, const Parameter *parameter, const char *word) {
@@ -52,6 +60,10 @@ static void set_argument(Parser *parser, const Parameter *parameter, const char 
 
 static bool take_positional(Parser *parser, const char *word) {
     if (!parser->command) return take_command(parser, word);
+    if (parser->line->command && parser->line->command->takes_sample && !parser->has_sample) {
+        parser->line->settings.sample = word;
+        return parser->has_sample = true;
+    }
     vec_each (parameter, &parser->parameters) {
         if (!(parameter->traits & PARAMETER_POSITIONAL)) continue;
         if (parameter->type != TYPE_TEXT_LIST &&
@@ -83,9 +95,15 @@ static bool take_flag(Parser *parser, const char *word) {
         return true;
     }
     for (const Setting *setting = setting_table; setting->flag; setting++) {
-        if (!text_equal(flag, parameter_flag(setting->flag, parser->arena))) continue;
-        return take_value(parser, flag, setting->type == SETTING_FLAG, &value) &&
-               settings_set(&line->settings, setting, value, parser->error);
+        const char *own = parameter_flag(setting->flag, parser->arena);
+        if (!near && words_distance(flag, own) != NONE) near = own;
+        if (!text_equal(flag, own)) continue;
+        /* Flags replace the list that the variable gave. */
+        uint64_t bit = (uint64_t)1 << (setting - setting_table);
+        if (!(parser->flagged_settings & bit)) settings_clear_list(&line->settings, setting);
+        parser->flagged_settings |= bit;
+        return take_value(parser, flag, !setting->placeholder, &value) &&
+               settings_set(&line->settings, setting, value, parser->arena, parser->error);
     }
     if (text_equal(word, "--json")) {
         line->wants_json = true;
@@ -117,5 +135,6 @@ bool command_line_parse(CommandLine *line, char **words, Arena *arena, Error *er
             return false;
         }
     }
-    return line->action != ACTION_TOOL || line->tool || error_usage(error, "a command is required");
+    return line->action != ACTION_RUN || parser.command ||
+           error_usage(error, "a command is required");
 }

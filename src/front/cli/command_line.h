@@ -1,14 +1,16 @@
 /* Turns the words of a command line into settings, and a tool with its arguments. */
 #pragma once
 
-#include "front/settings.h"
+#include "front/cli/commands.h"
 #include "front/tools/tool.h"
 
-typedef enum { ACTION_TOOL, ACTION_MCP, ACTION_HELP, ACTION_REFERENCE, ACTION_VERSION } Action;
+typedef enum { ACTION_RUN, ACTION_HELP, ACTION_REFERENCE, ACTION_VERSION } Action;
 
 typedef struct {
     Action action;
-    const Tool *tool;  /* To run or to explain; else NULL. */
+    /* One of these is to be run or explained; or neither. */
+    const Tool *tool;
+    const Command *command;
     json_t *arguments; /* As typed. The caller frees them, even after a failure. */
     bool wants_json;
     Settings settings;

@@ -72,22 +72,44 @@ static const char *usage(const Tool *tool, Arena *arena) {
     return line.data;
 }
 
+static const char *summary(const char *description, Arena *arena) {
+    return arena_text(arena, description, strcspn(description, ".") + 1);
+}
+
+static const char *command_term(const Command *command, Arena *arena) {
+    return arena_format(arena, "%s%s", command->name, command->takes_sample ? " [FILE]" : "");
+}
+
+static void add_settings(Text *out) {
+    for (const Setting *setting = setting_table; setting->flag; setting++) {
+        if (setting->heading) text_format(out, "\nOptions for %s:\n", setting->heading);
+        add_entry(out, setting_term(setting, out->arena), setting->help);
+    }
+    text_add(out, "\nEach is also a variable: --max-size is VITRINE_MAX_SIZE, and so on.\n");
+}
+
 static void add_overview(Text *out) {
     text_add(out, "vitrine looks at an unknown binary in a sandbox, and never runs it.\n\n"
                   "Usage: vitrine COMMAND [BINARY] [TARGET] [OPTIONS]\n\nCommands:\n");
     for (const Tool *const *tool = tool_table; *tool; tool++) {
-        const char *description = (*tool)->description;
-        add_entry(out, (*tool)->name,
-                  arena_text(out->arena, description, strcspn(description, ".") + 1));
+        add_entry(out, (*tool)->name, summary((*tool)->description, out->arena));
     }
-    add_entry(out, "mcp", "Serve these tools to an MCP client on stdin and stdout.");
+    for (const Command *command = command_table; command->name; command++) {
+        add_entry(out, command_term(command, out->arena),
+                  summary(command->description, out->arena));
+    }
     add_entry(out, "help [COMMAND]", "Explain a command. With --markdown, print the whole manual.");
-    text_add(out, "\nOptions for every command; --max-size is also VITRINE_MAX_SIZE, and so on:\n");
-    for (const Setting *setting = setting_table; setting->flag; setting++) {
-        add_entry(out, setting_term(setting, out->arena), setting->help);
-    }
+    add_settings(out);
     text_add(out,
-             "\n--json prints an answer as one JSON object, and --version prints the version.\n");
+             "--json prints an answer as one JSON object, and --version prints the version.\n");
+}
+
+const char *help_command(const Command *command, Arena *arena) {
+    Text out = {arena};
+    text_format(&out, "Usage: vitrine %s [OPTIONS]\n\n", command_term(command, arena));
+    add_wrapped(&out, command->description, 0);
+    add_settings(&out);
+    return out.data;
 }
 
 const char *help_text(const Tool *tool, Arena *arena) {
@@ -99,7 +121,7 @@ const char *help_text(const Tool *tool, Arena *arena) {
     text_format(&out, "Usage: %s\n\n", usage(tool, arena));
     add_wrapped(&out, tool->description, 0);
     text_add_char(&out, '\n');
-    ParameterVec parameters = tool_parameters(tool, arena);
+    ParameterVec parameters = tool_parameters_for(tool, true, false, arena);
     vec_each (parameter, &parameters) {
         add_entry(&out, parameter_term(parameter, arena), parameter_meaning(parameter, arena));
     }
@@ -118,6 +140,12 @@ static void add_tool_reference(Text *out, const Tool *tool) {
     ParameterVec parameters = tool_parameters(tool, arena);
     vec_each (parameter, &parameters) {
         if (parameter->traits & PARAMETER_READING && !tool->lists_reading_options) continue;
+        if (parameter->traits & PARAMETER_MODEL_ONLY) {
+            if (!(parameter->traits & PARAMETER_UNLISTED))
+                text_format(out, "| `%s` | | %s |\n", parameter->name,
+                            parameter_meaning(parameter, arena));
+            continue;
+        }
         if (!(parameter->traits & PARAMETER_USER_ONLY)) {
             text_format(out, "| `%s` ", parameter->name);
         } else {
@@ -133,8 +161,15 @@ extern const char tools_preface[];
 const char *help_reference(Arena *arena) {
     Text out = {arena};
     text_add(&out, tools_preface);
-    text_add(&out, "\n## Settings\n\n| flag | variable | meaning |\n|---|---|---|\n");
+    text_add(&out, "\n## Other commands\n\n| command | meaning |\n|---|---|\n");
+    for (const Command *command = command_table; command->name; command++) {
+        text_format(&out, "| `%s` | %s |\n", command_term(command, arena), command->description);
+    }
+    text_add(&out, "\n## Settings\n");
     for (const Setting *setting = setting_table; setting->flag; setting++) {
+        if (setting->heading)
+            text_format(&out, "\n| for %s | variable | meaning |\n|---|---|---|\n",
+                        setting->heading);
         text_format(&out, "| `%s` | `%s` | %s |\n", setting_term(setting, arena), setting->variable,
                     setting->help);
     }

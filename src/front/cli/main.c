@@ -1,6 +1,5 @@
-/* vitrine: runs one tool and prints its answer, or serves MCP. It exits with 0 on success, 1 on a
- * failure, and 2 on wrong usage. */
-#include <errno.h>
+/* vitrine: runs one tool and prints its answer, or runs a command. It exits with 0 on success, 1 on
+ * a failure, and 2 on wrong usage. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -9,30 +8,10 @@
 #include "base/os_socket.h"
 #include "front/cli/command_line.h"
 #include "front/cli/help.h"
-#include "front/mcp/stdio.h"
+#include "front/cli/output.h"
 #include "front/tools/call.h"
 
 enum { EXIT_USAGE = 2, METER_DELAY_MILLISECONDS = 500 };
-
-static bool print(const char *text, Error *error) {
-    return (fputs(text, stdout) != EOF && fflush(stdout) == 0) ||
-           error_set(error, "cannot write the answer: %s", strerror(errno));
-}
-
-static bool print_json(const json_t *value, Arena *arena, Error *error) {
-    /* In ASCII, so that JSON too brings no control or direction character to a terminal. */
-    Text text = {arena};
-    text_add_json(&text, value,
-                  JSON_ENSURE_ASCII | (isatty(STDOUT_FILENO) ? JSON_INDENT(2) : JSON_COMPACT));
-    text_add_char(&text, '\n');
-    return print(text.data, error);
-}
-
-static bool wants_colour(void) {
-    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
-           !(terminal && text_equal(terminal, "dumb"));
-}
 
 typedef struct {
     Watch *watch;
@@ -62,11 +41,11 @@ static bool run_tool(const CommandLine *line, Backend *backend, Arena *arena, Er
     if (!succeeded) {
         *error = call.error;
     } else if (line->wants_json) {
-        succeeded = print_json(call.result, arena, error);
+        succeeded = output_json(call.result, error);
     } else {
-        Page page = page_new(arena, wants_colour(), false);
-        call_render(&call, &page);
-        succeeded = print(page_text(&page), error);
+        Page page = page_new(arena, output_has_colour(), false);
+        call_render(call.tool, call.result, call.arguments, &page);
+        succeeded = output_text(page_text(&page), error);
     }
     call_free(&call);
     return succeeded;
@@ -74,16 +53,18 @@ static bool run_tool(const CommandLine *line, Backend *backend, Arena *arena, Er
 
 static bool run(const CommandLine *line, Arena *arena, Error *error) {
     switch (line->action) {
-    case ACTION_VERSION: return print("vitrine " VITRINE_VERSION "\n", error);
-    case ACTION_HELP: return print(help_text(line->tool, arena), error);
-    case ACTION_REFERENCE: return print(help_reference(arena), error);
-    case ACTION_TOOL:
-    case ACTION_MCP: break;
+    case ACTION_VERSION: return output_text("vitrine " VITRINE_VERSION "\n", error);
+    case ACTION_HELP:
+        return output_text(line->command ? help_command(line->command, arena)
+                                         : help_text(line->tool, arena),
+                           error);
+    case ACTION_REFERENCE: return output_text(help_reference(arena), error);
+    case ACTION_RUN: break;
     }
+    if (line->command) return line->command->run(&line->settings, line->wants_json, error);
     Backend backend;
-    bool succeeded = backend_start(&backend, &line->settings, error) &&
-                     (line->action == ACTION_MCP ? mcp_serve_stdio(&backend, error)
-                                                 : run_tool(line, &backend, arena, error));
+    bool succeeded =
+        backend_start(&backend, &line->settings, error) && run_tool(line, &backend, arena, error);
     backend_stop(&backend);
     return succeeded;
 }
@@ -95,11 +76,11 @@ static void explain(const CommandLine *line, const Error *error, Arena *arena) {
     if (error->is_usage)
         fprintf(stderr, "See: vitrine help%s%s\n", line->tool ? " " : "",
                 line->tool ? line->tool->name : "");
-    if (line->wants_json && line->action == ACTION_TOOL) {
+    if (line->wants_json && line->action == ACTION_RUN && !line->command) {
         json_t *failure = json_object();
         Error ignored;
         put_text(failure, "error", error->message);
-        print_json(failure, arena, &ignored);
+        output_json(failure, &ignored);
         json_decref(failure);
     }
 }

@@ -1,19 +1,22 @@
-/* An answer is one block of text. It has no structured twin, which would cost a model each fact
- * twice and put a sample's text outside the fence. */
-#include "front/mcp/tools.h"
+/* The table of tools as MCP shows it. Each call runs as a job, while the request's own thread
+ * passes on progress, watches for cancellation, and stops waiting after a few seconds. */
+#include "base/os_socket.h"
+#include "front/mcp/answer.h"
+#include "front/mcp/confirmation.h"
+#include "front/store/job_records.h"
 
-/* The most that an answer holds unless the caller chose its size, with room for fence and notes. */
-enum { DEFAULT_BODY_SIZE = 23000 };
+enum { PROGRESS_MILLISECONDS = 250, MOST_QUESTIONS = 3 };
 
-void mcp_list_tools(json_t *result) {
-    Arena arena = {0};
+void tools_list(Exchange *exchange) {
+    Arena *arena = &exchange->arena;
     for (const Tool *const *entry = tool_table; *entry; entry++) {
         const Tool *tool = *entry;
-        json_t *item = append_object(result, "tools");
+        json_t *item = append_object(exchange_result(exchange), "tools");
         put_text(item, "name", tool->name);
         put_text(item, "description", tool->description);
-        ParameterVec parameters = tool_parameters(tool, &arena);
-        json_object_set_new(item, "inputSchema", parameters_schema(&parameters, &arena));
+        ParameterVec parameters =
+            tool_parameters_for(tool, false, exchange->session->settings.sample, arena);
+        json_object_set_new(item, "inputSchema", parameters_schema(&parameters, arena));
         json_t *hints = put_object(item, "annotations");
         put_flag(hints, "readOnlyHint", !tool->effects);
         if (tool->effects)
@@ -21,64 +24,157 @@ void mcp_list_tools(json_t *result) {
                                 json_boolean(tool->effects & EFFECT_DESTROYS));
         json_object_set_new(hints, "openWorldHint", json_false());
     }
+}
+
+/* All that a job needs, since it may outlive the request and the connection. */
+typedef struct {
+    Arena arena;
+    Session *session;
+    const Tool *tool;
+    json_t *arguments;
+    Caller caller;
+} Order;
+
+static void order_free(Order *order) {
+    session_release(order->session);
+    json_decref(order->arguments);
+    Arena arena = order->arena;
     arena_free(&arena);
 }
 
-/* Renders the answer or the error, and gives the limit that applied. */
-static bool answer(const Caller *caller, const Tool *tool, const json_t *arguments, Page *page,
-                   uint64_t *limit) {
-    Watch watch = watch_new(caller->backend->settings->timeout);
-    Caller watched = *caller;
-    watched.watch = &watch;
-    Call call;
-    bool succeeded = call_run(&call, &watched, tool, arguments);
-    *page = page_new(page->arena, false, true);
-    if (succeeded) {
-        call_render(&call, page);
-    } else {
-        /* Inside the fence too: it may quote the sample's names, or come from its worker. */
-        page_line(page, STYLE_PLAIN, "error: %s", call.error.message);
-    }
-    *limit = field_number(call.arguments, "limit");
-    call_free(&call);
-    return succeeded;
+static json_t *carry_out(void *context, Watch *watch) {
+    Order *order = context;
+    order->caller.watch = watch;
+    json_t *outcome = answer_call(&order->caller, order->tool, order->arguments);
+    order_free(order);
+    return outcome;
 }
 
-static bool is_given(const json_t *arguments, const char *name) {
-    return json_is_number(json_object_get(arguments, name)) || *field_text(arguments, name);
-}
-
-static void cut_to_size(Page *page) {
-    size_t size = page->body.length, kept = DEFAULT_BODY_SIZE;
-    const char *line_end = memrchr(page->body.data, '\n', kept);
-    if (line_end) kept = line_end - page->body.data;
-    while ((page->body.data[kept] & 0xc0) == 0x80) kept--;
-    text_truncate(&page->body, kept);
-    page_end_line(page);
-    page_note(page, "The answer was cut at %zu of %zu bytes. Ask for less at once.", kept, size);
-}
-
-void mcp_call_tool(const Caller *caller, const Tool *tool, const json_t *arguments,
-                   json_t *result) {
+static Order *order_new(Exchange *exchange, const Tool *tool, json_t *arguments,
+                        Confirmation confirmation) {
+    Session *session = exchange->session;
     Arena arena = {0};
-    Page page = {&arena};
-    uint64_t limit;
-    bool succeeded = answer(caller, tool, arguments, &page, &limit);
-    if (!is_given(arguments, "limit") && !is_given(arguments, "count")) {
-        /* A smaller page, rather than a cut one, keeps the offset of the next page true. */
-        json_t *smaller = json_is_object(arguments) ? json_deep_copy(arguments) : json_object();
-        json_object_del(smaller, "fresh");
-        while (succeeded && page.body.length > DEFAULT_BODY_SIZE && limit > 1) {
-            put_number(smaller, "limit",
-                       MAX(limit * DEFAULT_BODY_SIZE / page.body.length * 9 / 10, 1));
-            succeeded = answer(caller, tool, smaller, &page, &limit);
-        }
-        json_decref(smaller);
-        if (page.body.length > DEFAULT_BODY_SIZE) cut_to_size(&page);
+    Order *order = arena_new(&arena, Order, 1);
+    const char *client = field_text(exchange->client, "name");
+    Caller caller = {
+        session->backend, .settings = &session->settings,
+        .name = arena_format(&arena, "%s%s%.80s", session->transport, *client ? ": " : "", client),
+        .consent = confirmation.consent,
+        .proposal = arena_format(&arena, "%s", confirmation.proposal)};
+    *order = (Order){arena, session_hold(session), tool, json_incref(arguments), caller};
+    return order;
+}
+
+/* Each notification must count higher than the last, whether or not the work has come further. */
+static void notify_progress(Exchange *exchange, const Tool *tool, Progress progress,
+                            double *count) {
+    json_t *token = json_object_get(json_object_get(exchange->params, "_meta"), "progressToken");
+    if (!exchange->outlet->send || !(json_is_string(token) || json_is_integer(token))) return;
+    *count = MAX((double)progress.done, *count + 1.0 / 1024);
+    json_t *notification =
+        json_pack("{sssss{sOsf}}", "jsonrpc", "2.0", "method", "notifications/progress", "params",
+                  "progressToken", token, "progress", *count);
+    json_t *params = put_object(notification, "params");
+    if (*count <= (double)progress.total) put_number(params, "total", progress.total);
+    put_format(params, "message", "%s is %s", tool->name,
+               progress.is_queued ? "queued" : "running");
+    exchange->outlet->send(exchange->outlet, notification);
+    json_decref(notification);
+}
+
+static json_t *follow(Exchange *exchange, const Tool *tool, Job *job, uint64_t deadline) {
+    Outlet *outlet = exchange->outlet;
+    uint64_t next_progress = os_now() + PROGRESS_MILLISECONDS;
+    double count = 0;
+    for (;;) {
+        json_t *outcome = job_await(job, MIN(deadline, os_now() + WATCH_TICK_MILLISECONDS));
+        if (outcome) return outcome;
+        bool is_due = os_now() >= next_progress;
+        exchange->is_cancelled = session_is_cancelled(exchange->session, exchange->id) ||
+                                 (is_due && outlet->has_gone && outlet->has_gone(outlet));
+        if (exchange->is_cancelled) watch_stop(job_watch(job), JOB_CANCELLED);
+        if (exchange->is_cancelled || os_now() >= deadline) return NULL;
+        if (!is_due) continue;
+        notify_progress(exchange, tool, watch_progress(job_watch(job)), &count);
+        next_progress = os_now() + PROGRESS_MILLISECONDS;
     }
-    json_t *block = append_object(result, "content");
-    put_text(block, "type", "text");
-    put_format(block, "text", "%s", page_text(&page));
-    put_flag(result, "isError", !succeeded);
-    arena_free(&arena);
+}
+
+/* Gives an outcome that tells of the job; NULL if the response is a task instead. */
+static json_t *hand_over(Exchange *exchange, Job *job, const json_t *arguments) {
+    Error error;
+    const char *id = job_record(job, &error);
+    json_t *record =
+        id ? job_records_find(exchange->session->backend->store, &(TextVec){0}, id, &error) : NULL;
+    if (!record) {
+        watch_stop(job_watch(job), JOB_CANCELLED);
+        return answer_failure(error.message);
+    }
+    json_t *outcome = NULL;
+    if (tasks_are_accepted(exchange)) {
+        tasks_announce(exchange, record);
+    } else {
+        outcome = json_object();
+        put_format(outcome, "text",
+                   "This call is job %s (%s). For its answer, call binaries with job=%s%s, which "
+                   "waits for it. To cancel it, call delete with the same job.\n",
+                   id, field_text(record, "state"), id,
+                   answer_is_sized(arguments) ? " and limit=0" : "");
+    }
+    json_decref(record);
+    return outcome;
+}
+
+static uint64_t end_of_patience(const Exchange *exchange, const Tool *tool,
+                                const json_t *arguments) {
+    if (tool->binary_use == BINARY_NONE) return NO_DEADLINE;
+    if (field_flag(arguments, "background") || field_is(arguments, "background", "true")) return 0;
+    uint64_t seconds = exchange->session->settings.job_after;
+    return seconds ? os_now() + 1000 * seconds : NO_DEADLINE;
+}
+
+/* NULL if the exchange is settled without an outcome. */
+static json_t *run(Exchange *exchange, const Tool *tool, json_t *arguments,
+                   Confirmation confirmation) {
+    Session *session = exchange->session;
+    Order *order = order_new(exchange, tool, arguments, confirmation);
+    Error error;
+    Job *job = job_start(session->backend->jobs,
+                         (Work){tool->name, session->settings.timeout, carry_out, order}, &error);
+    if (!job) {
+        order_free(order);
+        return answer_failure(error.message);
+    }
+    uint64_t deadline = end_of_patience(exchange, tool, arguments);
+    json_t *outcome = deadline ? follow(exchange, tool, job, deadline) : NULL;
+    if (!outcome && !exchange->is_cancelled) outcome = hand_over(exchange, job, arguments);
+    job_release(job);
+    return outcome;
+}
+
+void tools_call(Exchange *exchange) {
+    const char *name = field_text(exchange->params, "name");
+    json_t *arguments = json_object_get(exchange->params, "arguments");
+    const Tool *tool = tool_named(name);
+    Confirmation confirmation;
+    if (!tool) {
+        exchange_fail(
+            exchange, MCP_INVALID_PARAMS,
+            arena_format(&exchange->arena, "no tool \"%.80s\"; tools/list names them", name));
+        return;
+    }
+    if (arguments && !json_is_object(arguments) && !json_is_null(arguments)) {
+        exchange_fail(exchange, MCP_INVALID_PARAMS, "arguments must be an object");
+        return;
+    }
+    if (!confirmation_begin(exchange, &confirmation)) return;
+    json_t *outcome = run(exchange, tool, arguments, confirmation);
+    /* The user is asked again if someone else has changed the same thing meanwhile. */
+    for (unsigned asked = 0; field_has(outcome, "proposal") && asked < MOST_QUESTIONS; asked++) {
+        bool has_answer = confirmation_ask(exchange, outcome, &confirmation);
+        json_decref(outcome);
+        outcome = has_answer ? run(exchange, tool, arguments, confirmation) : NULL;
+    }
+    if (outcome) answer_put(exchange_result(exchange), outcome);
+    json_decref(outcome);
 }

@@ -131,21 +131,21 @@ static int open_snapshots(Worker *worker, Store *store, const Binary *binary) {
     return os_open_regular(worker->snapshot_path, &ignored_state, &ignored);
 }
 
-static bool launch(Worker *worker, Store *store, const Binary *binary, Error *error) {
+/* Closes the descriptors. */
+static bool launch(Worker *worker, int sample, int snapshot, Error *error) {
     int ends[2];
-    if (!os_socket_pair(ends)) return error_set(error, "cannot make a socket: %s", strerror(errno));
-    worker->channel = ends[0];
-    int sample = store_open_sample(store, binary, error);
-    if (sample >= 0) {
-        int snapshot = open_snapshots(worker, store, binary);
+    if (os_socket_pair(ends)) {
+        worker->channel = ends[0];
         const int descriptors[] = {ends[1], sample, snapshot, worker->snapshot.descriptor};
         const char *const arguments[] = {
             worker->settings->worker, worker->settings->no_sandbox ? "--no-sandbox" : NULL, NULL};
         worker->process = os_process_start(arguments, descriptors, COUNT_OF(descriptors), error);
-        os_close(snapshot);
+        os_close(ends[1]);
+    } else {
+        error_set(error, "cannot make a socket: %s", strerror(errno));
     }
+    os_close(snapshot);
     os_close(sample);
-    os_close(ends[1]);
     return worker_is_alive(worker);
 }
 
@@ -172,19 +172,33 @@ static bool load(Worker *worker, const Reading *reading, Watch *watch, Error *er
     return is_loaded;
 }
 
-Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Watch *watch,
-                     Error *error) {
+static Worker *worker_new(const Settings *settings, const char *binary_name) {
     Arena arena = {0};
     Worker *worker = arena_new(&arena, Worker, 1);
     worker->arena = arena;
     worker->settings = settings;
-    worker->binary_name = arena_format(&worker->arena, "%s", binary->name);
+    worker->binary_name = arena_format(&worker->arena, "%s", binary_name);
     worker->channel = worker->snapshot.descriptor = -1;
-    if (launch(worker, store, binary, error) && greet(worker, watch, error) &&
-        load(worker, &binary->reading, watch, error))
+    return worker;
+}
+
+Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Watch *watch,
+                     Error *error) {
+    Worker *worker = worker_new(settings, binary->name);
+    int sample = store_open_sample(store, binary, error);
+    if (sample >= 0 && launch(worker, sample, open_snapshots(worker, store, binary), error) &&
+        greet(worker, watch, error) && load(worker, &binary->reading, watch, error))
         return worker;
     worker_stop(worker);
     return NULL;
+}
+
+bool worker_probe(const Settings *settings, Watch *watch, Error *error) {
+    Worker *worker = worker_new(settings, "no sample");
+    bool is_well =
+        launch(worker, os_open_handle("/dev/null"), -1, error) && greet(worker, watch, error);
+    worker_stop(worker);
+    return is_well;
 }
 
 void worker_stop(Worker *worker) {

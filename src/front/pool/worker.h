@@ -10,6 +10,8 @@ typedef struct Worker Worker;
 /* Starts a worker, and has it load the binary. */
 Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Watch *watch,
                      Error *error);
+/* Whether a worker starts and greets us. It is given no sample. */
+bool worker_probe(const Settings *settings, Watch *watch, Error *error);
 void worker_stop(Worker *worker);
 
 /* The result, which the caller owns and must not trust; or NULL. A worker whose call is stopped,

@@ -27,28 +27,75 @@ static void take_binary(void *context, sqlite3_stmt *row) {
     COPY_COLUMN(binary.reading.slice, row, 6);
     COPY_COLUMN(binary.reading.profile, row, 7);
     words_parse_address(database_text(row, 8), &binary.reading.base);
+    COPY_COLUMN(binary.edition, row, 9);
+    binary.was_used_today = sqlite3_column_int(row, 10);
     vec_push(listing->arena, listing->binaries, binary);
 }
 
 bool binaries_select(Store *store, Query condition, Arena *arena, BinaryVec *found, Error *error) {
     *found = (BinaryVec){0};
     Listing listing = {arena, found};
-    condition.sql = arena_format(arena,
-                                 "SELECT sha256, name, size, opened, description, arch, slice, "
-                                 "profile, base FROM binaries WHERE %s ORDER BY rowid DESC",
-                                 condition.sql);
+    condition.sql = arena_format(
+        arena,
+        "SELECT sha256, name, size, opened, description, arch, slice, "
+        "profile, base, edition, used = date() FROM binaries WHERE %s ORDER BY rowid DESC",
+        condition.sql);
     condition.visit = take_binary;
     condition.context = &listing;
     return database_run(store, condition, error);
 }
 
-bool store_list(Store *store, Arena *arena, BinaryVec *binaries, Error *error) {
-    return binaries_select(store, (Query){"1"}, arena, binaries, error);
+typedef struct {
+    const TextVec *roots;
+    bool is_within;
+} Provenance;
+
+static void check_root(void *context, sqlite3_stmt *row) {
+    Provenance *provenance = context;
+    provenance->is_within |= access_is_within(provenance->roots, database_text(row, 0));
 }
 
-static bool explain_miss(Store *store, const char *reference, Arena *arena, Error *error) {
+bool store_is_within(Store *store, const TextVec *roots, const char *sha256) {
+    Provenance provenance = {roots};
+    Query origins = {
+        "SELECT path FROM origins WHERE sha256 = ?1", {sha256}, check_root, &provenance};
+    Error ignored;
+    return !roots->count || (database_run(store, origins, &ignored) && provenance.is_within);
+}
+
+static bool select_within(Store *store, const TextVec *roots, Query condition, Arena *arena,
+                          BinaryVec *found, Error *error) {
+    bool is_read = binaries_select(store, condition, arena, found, error);
+    uint32_t kept = 0;
+    vec_each (binary, found) {
+        if (store_is_within(store, roots, binary->sha256)) found->items[kept++] = *binary;
+    }
+    found->count = kept;
+    return is_read;
+}
+
+bool store_list(Store *store, const TextVec *roots, Arena *arena, BinaryVec *binaries,
+                Error *error) {
+    return select_within(store, roots, (Query){"1"}, arena, binaries, error);
+}
+
+bool store_list_unused(Store *store, const TextVec *roots, uint64_t days, Arena *arena,
+                       BinaryVec *binaries, Error *error) {
+    Query unused = {"coalesce(used, date(opened)) < date('now', ?1)",
+                    {arena_format(arena, "-%" PRIu64 " days", days)}};
+    return select_within(store, roots, unused, arena, binaries, error);
+}
+
+void store_note_use(Store *store, const Binary *binary) {
+    Query note = {"UPDATE binaries SET used = date() WHERE sha256 = ?1", {binary->sha256}};
+    Error ignored;
+    if (!binary->was_used_today) database_run(store, note, &ignored);
+}
+
+static bool explain_miss(Store *store, const TextVec *roots, const char *reference, Arena *arena,
+                         Error *error) {
     BinaryVec all;
-    if (!store_list(store, arena, &all, error)) return false;
+    if (!store_list(store, roots, arena, &all, error)) return false;
     vec_each (binary, &all) {
         if (words_distance(reference, binary->name) == NONE) continue;
         return error_set(error, "no file or stored binary \"%s\"; did you mean \"%s\"?", reference,
@@ -60,7 +107,8 @@ static bool explain_miss(Store *store, const char *reference, Arena *arena, Erro
                      reference);
 }
 
-static bool find(Store *store, const char *reference, Arena *arena, Binary *binary, Error *error) {
+static bool find(Store *store, const TextVec *roots, const char *reference, Arena *arena,
+                 Binary *binary, Error *error) {
     const char *path = os_real_path(arena, reference);
     Query by_name = {"name = ?1 OR sha256 IN (SELECT sha256 FROM origins WHERE ?2 = path OR "
                      "?1 IN (name, path))",
@@ -70,11 +118,12 @@ static bool find(Store *store, const char *reference, Arena *arena, Binary *bina
     bool may_be_hash = digits >= SHORTEST_HASH_PREFIX && !reference[digits];
     BinaryVec found = {0};
     /* A whole hash means that binary, whatever another may be called. */
-    if (!(may_be_hash && digits == 64) && !binaries_select(store, by_name, arena, &found, error))
+    if (!(may_be_hash && digits == 64) &&
+        !select_within(store, roots, by_name, arena, &found, error))
         return false;
-    if (!found.count && may_be_hash && !binaries_select(store, by_hash, arena, &found, error))
+    if (!found.count && may_be_hash && !select_within(store, roots, by_hash, arena, &found, error))
         return false;
-    if (!found.count) return explain_miss(store, reference, arena, error);
+    if (!found.count) return explain_miss(store, roots, reference, arena, error);
     *binary = found.items[0];
     if (found.count == 1) return true;
     Text candidates = {arena};
@@ -86,9 +135,10 @@ static bool find(Store *store, const char *reference, Arena *arena, Binary *bina
                      found.count, text_string(&candidates));
 }
 
-bool store_find(Store *store, const char *reference, Binary *binary, Error *error) {
+bool store_find(Store *store, const TextVec *roots, const char *reference, Binary *binary,
+                Error *error) {
     Arena arena = {0};
-    bool is_found = find(store, reference, &arena, binary, error);
+    bool is_found = find(store, roots, reference, &arena, binary, error);
     arena_free(&arena);
     return is_found;
 }
@@ -122,11 +172,18 @@ bool store_has_original(Store *store, const Binary *binary) {
     return database_run(store, origins, &ignored) && is_intact;
 }
 
+void store_drop_report(Store *store, const Binary *binary) {
+    Error ignored;
+    database_run(store, (Query){"DELETE FROM reports WHERE sha256 = ?1", {binary->sha256}},
+                 &ignored);
+}
+
 bool store_save_report(Store *store, const Binary *binary, const json_t *report, Error *error) {
     Arena arena = {0};
     Text text = {&arena};
     text_add_json(&text, report, JSON_COMPACT);
-    Query save = {"INSERT OR REPLACE INTO reports VALUES (?1, ?2)", {binary->sha256, text.data}};
+    Query save = {"INSERT OR REPLACE INTO reports VALUES (?1, ?2, ?3)",
+                  {binary->sha256, text.data, binary->edition}};
     bool is_saved = database_run(store, save, error);
     arena_free(&arena);
     return is_saved;
@@ -138,7 +195,9 @@ static void take_report(void *report, sqlite3_stmt *row) {
 
 bool store_load_report(Store *store, const Binary *binary, json_t **report, Error *error) {
     *report = NULL;
-    Query load = {
-        "SELECT report FROM reports WHERE sha256 = ?1", {binary->sha256}, take_report, report};
+    Query load = {"SELECT report FROM reports WHERE sha256 = ?1 AND edition = ?2",
+                  {binary->sha256, binary->edition},
+                  take_report,
+                  report};
     return database_run(store, load, error);
 }

@@ -2,8 +2,9 @@
 #include "front/store/database.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
-enum { LOCK_WAIT_MILLISECONDS = 15000 };
+enum { LOCK_WAIT_MILLISECONDS = 15000, LOCK_CHECK_MILLISECONDS = 1000 };
 
 /* The schema's version is the number of these that have run. One that has shipped never changes. */
 static const char *const migrations[] = {
@@ -15,6 +16,23 @@ static const char *const migrations[] = {
     "  sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE) WITHOUT ROWID;"
     "CREATE TABLE reports ("
     "  sha256 TEXT PRIMARY KEY REFERENCES binaries ON DELETE CASCADE, report TEXT NOT NULL);",
+
+    "ALTER TABLE binaries ADD used TEXT;"
+    "ALTER TABLE binaries ADD edition TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE reports ADD edition TEXT NOT NULL DEFAULT '';"
+    "CREATE INDEX origins_by_hash ON origins (sha256);"
+    "CREATE TABLE annotations ("
+    "  sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE, kind TEXT NOT NULL,"
+    "  image TEXT NOT NULL, addr TEXT NOT NULL, part TEXT NOT NULL, value TEXT NOT NULL,"
+    "  UNIQUE (sha256, kind, image, addr, part));"
+    "CREATE TABLE history ("
+    "  id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE,"
+    "  changes TEXT NOT NULL);"
+    "CREATE INDEX history_by_hash ON history (sha256);"
+    "CREATE TABLE jobs ("
+    "  id TEXT PRIMARY KEY, tool TEXT NOT NULL, sha256 TEXT, state TEXT NOT NULL, done INTEGER,"
+    "  total INTEGER, is_cancelled INTEGER, created TEXT NOT NULL, updated TEXT NOT NULL,"
+    "  error TEXT, outcome TEXT);",
 };
 
 static bool fail(Store *store, Error *error) {
@@ -66,16 +84,26 @@ bool database_transact(Store *store, const Query queries[], size_t count, Error 
     return succeeded;
 }
 
-static void take_version(void *version, sqlite3_stmt *row) {
-    *(size_t *)version = (size_t)sqlite3_column_int64(row, 0);
+bool database_transact_durably(Store *store, const Query queries[], size_t count, Error *error) {
+    pthread_mutex_lock(&store->lock);
+    bool succeeded = execute(store, "PRAGMA synchronous=FULL", error) &&
+                     database_transact(store, queries, count, error);
+    sqlite3_exec(store->database, "PRAGMA synchronous=NORMAL", NULL, NULL, NULL);
+    pthread_mutex_unlock(&store->lock);
+    return succeeded;
 }
 
-static bool read_version(Store *store, size_t *version, Error *error) {
-    Query query = {"PRAGMA user_version", .visit = take_version, .context = version};
+void database_take_number(void *number, sqlite3_stmt *row) {
+    *(uint64_t *)number = (uint64_t)sqlite3_column_int64(row, 0);
+}
+
+static bool read_version(Store *store, uint64_t *version, Error *error) {
+    Query query = {"PRAGMA user_version", .visit = database_take_number, .context = version};
     if (!database_run(store, query, error)) return false;
     return *version <= COUNT_OF(migrations) ||
            error_set(error,
-                     "the store in %s is from a newer vitrine (its version is %zu, and this one "
+                     "the store in %s is from a newer vitrine (its version is %" PRIu64
+                     ", and this one "
                      "knows %zu); upgrade vitrine, or set VITRINE_HOME to another folder",
                      store->folder, *version, COUNT_OF(migrations));
 }
@@ -98,7 +126,7 @@ static bool connect(Store *store, Error *error) {
     if (sqlite3_open_v2(path, &store->database, flags, NULL) != SQLITE_OK)
         return fail(store, error);
     sqlite3_busy_timeout(store->database, LOCK_WAIT_MILLISECONDS);
-    size_t version = 0;
+    uint64_t version = 0;
     if (!read_version(store, &version, error)) return false;
     if (version < COUNT_OF(migrations)) {
         /* SQLite does not wait for others when it changes the journal mode, so we take turns. */
@@ -128,6 +156,31 @@ Store *store_open(const char *folder, Error *error) {
     }
     store_close(store);
     return NULL;
+}
+
+bool store_check(Store *store, Error *error) {
+    uint64_t is_sound = 0;
+    Query check = {"SELECT quick_check = 'ok' FROM pragma_quick_check(1)",
+                   {0},
+                   database_take_number,
+                   &is_sound};
+    if (!database_run(store, check, error)) return false;
+    if (!is_sound) return error_set(error, "the database in %s is damaged", store->folder);
+    Arena arena = {0};
+    Draft draft;
+    bool is_writable = os_draft_begin(&draft, arena_format(&arena, "%s/samples", store->folder)) &&
+                       os_write_all(draft.descriptor, "", 1);
+    if (!is_writable) error_set(error, "cannot write in %s: %s", store->folder, strerror(errno));
+    os_draft_end(&draft);
+    arena_free(&arena);
+    return is_writable;
+}
+
+bool store_check_lock(Store *store, Error *error) {
+    sqlite3_busy_timeout(store->database, LOCK_CHECK_MILLISECONDS);
+    bool is_free = database_transact(store, NULL, 0, error);
+    sqlite3_busy_timeout(store->database, LOCK_WAIT_MILLISECONDS);
+    return is_free;
 }
 
 void store_close(Store *store) {

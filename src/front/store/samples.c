@@ -71,8 +71,8 @@ static const char *last_part(const char *path) {
 static bool record(Incoming *file, const char *origin, const char *sha256) {
     const char *name = last_part(file->path);
     const Query queries[] = {
-        {"INSERT OR IGNORE INTO binaries (sha256, name, size, opened) "
-         "VALUES (?1, ?2, ?3, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'))",
+        {"INSERT OR IGNORE INTO binaries (sha256, name, size, opened, used) "
+         "VALUES (?1, ?2, ?3, " SQL_NOW ", date())",
          {sha256, name, arena_format(&file->arena, "%" PRIu64, file->state.size)}},
         {"INSERT OR REPLACE INTO origins VALUES (?1, ?2, ?3, ?4, ?5)",
          {origin, name, file->state.stamp, file->state.is_settled ? "1" : "0", sha256}},
@@ -80,7 +80,7 @@ static bool record(Incoming *file, const char *origin, const char *sha256) {
     return database_transact(file->store, queries, COUNT_OF(queries), file->error);
 }
 
-static bool import(Incoming *file, uint64_t max_size, Binary *binary) {
+static bool import(Incoming *file, const char *origin, uint64_t max_size, Binary *binary) {
     Store *store = file->store;
     Arena *arena = &file->arena;
     if (file->state.size == 0) return error_set(file->error, "%s is empty", file->path);
@@ -90,8 +90,7 @@ static bool import(Incoming *file, uint64_t max_size, Binary *binary) {
                          "; raise it with --max-size",
                          file->path, file->state.size, max_size);
     }
-    const char *origin = os_real_path(arena, file->path), *sha256 = NULL;
-    if (!origin) origin = file->path;
+    const char *sha256 = NULL;
     Query known = {"sha256 = (SELECT sha256 FROM origins WHERE path = ?1 AND stamp = ?2 AND "
                    "is_settled)",
                    {origin, file->state.stamp}};
@@ -106,16 +105,15 @@ static bool import(Incoming *file, uint64_t max_size, Binary *binary) {
     bool is_copied = copy_and_hash(file, &draft, &sha256);
     os_draft_end(&draft);
     return is_copied && record(file, origin, sha256) &&
-           store_find(store, sha256, binary, file->error);
+           store_find(store, &(TextVec){0}, sha256, binary, file->error);
 }
 
-bool store_import(Store *store, const char *path, uint64_t max_size, Binary *binary, Error *error) {
-    Incoming file = {.store = store, .path = path, .error = error};
-    file.descriptor = os_open_regular(path, &file.state, error);
-    bool is_imported = file.descriptor >= 0 && import(&file, max_size, binary);
+bool store_import(Store *store, const InputFile *input, uint64_t max_size, Binary *binary,
+                  Error *error) {
+    Incoming file = {store, {0}, input->path, input->descriptor, input->state, error};
+    bool is_imported = import(&file, input->real_path, max_size, binary);
     /* The same bytes may be stored under another name, which the user would not recognise. */
-    if (is_imported) snprintf(binary->name, sizeof binary->name, "%s", last_part(path));
-    os_close(file.descriptor);
+    if (is_imported) snprintf(binary->name, sizeof binary->name, "%s", last_part(input->path));
     arena_free(&file.arena);
     return is_imported;
 }
@@ -133,8 +131,11 @@ int store_open_sample(Store *store, const Binary *binary, Error *error) {
 }
 
 bool store_delete(Store *store, const Binary *binary, Error *error) {
-    Query remove = {"DELETE FROM binaries WHERE sha256 = ?1", {binary->sha256}};
-    if (!database_run(store, remove, error)) return false;
+    /* A cancelled job has no outcome, and stays to say what became of it. */
+    const Query removals[] = {
+        {"DELETE FROM binaries WHERE sha256 = ?1", {binary->sha256}},
+        {"DELETE FROM jobs WHERE sha256 = ?1 AND outcome NOT NULL", {binary->sha256}}};
+    if (!database_transact(store, removals, COUNT_OF(removals), error)) return false;
     Arena arena = {0};
     os_remove(sample_path(store, binary->sha256, &arena));
     arena_free(&arena);

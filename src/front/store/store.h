@@ -1,13 +1,14 @@
 /* The store: one private folder that many processes and threads share.
  *
- *   vitrine.db            what is known about each binary, and its report
+ *   vitrine.db            what is known about each binary: annotations, report, jobs
+ *   audit.jsonl           every attempt to change that
  *   samples/SHA256        inert, read-only copies
  *   cache/BUILD/SHA256-*  snapshots of analysis, which may be deleted at any time
  *
  * The store hashes and copies a sample, and never looks inside. */
 #pragma once
 
-#include "base/os_file.h"
+#include "front/access.h"
 #include "protocol/fields.h"
 
 typedef struct Store Store;
@@ -25,19 +26,33 @@ typedef struct {
     Reading reading;
     char description[128]; /* What a worker took it for; empty before one has seen it. */
     char opened[24];       /* When it was imported, in ISO 8601. */
+    char edition[17];      /* Of its annotations; empty if it never had any. */
+    bool was_used_today;
 } Binary;
 
 typedef VEC(Binary) BinaryVec;
 
 Store *store_open(const char *folder, Error *error);
 void store_close(Store *store);
+/* Whether it is sound and can be written; and whether no other process is keeping it locked. */
+bool store_check(Store *store, Error *error);
+bool store_check_lock(Store *store, Error *error);
+
+/* Unless `roots` is empty, only a binary that came from under one of them is found or listed. */
+bool store_is_within(Store *store, const TextVec *roots, const char *sha256);
 
 /* Copies a file in, unless it is there already. */
-bool store_import(Store *store, const char *path, uint64_t max_size, Binary *binary, Error *error);
+bool store_import(Store *store, const InputFile *input, uint64_t max_size, Binary *binary,
+                  Error *error);
 /* Finds a stored binary by its name, a path that it came from, or the start of its hash. */
-bool store_find(Store *store, const char *reference, Binary *binary, Error *error);
+bool store_find(Store *store, const TextVec *roots, const char *reference, Binary *binary,
+                Error *error);
 /* Newest first. */
-bool store_list(Store *store, Arena *arena, BinaryVec *binaries, Error *error);
+bool store_list(Store *store, const TextVec *roots, Arena *arena, BinaryVec *binaries,
+                Error *error);
+bool store_list_unused(Store *store, const TextVec *roots, uint64_t days, Arena *arena,
+                       BinaryVec *binaries, Error *error);
+void store_note_use(Store *store, const Binary *binary);
 /* Keeps a binary's `reading` and `description`. */
 bool store_remember(Store *store, const Binary *binary, Error *error);
 /* Whether a file that it was imported from is still there, unchanged. */
@@ -49,8 +64,10 @@ int store_open_sample(Store *store, const Binary *binary, Error *error);
 /* Puts "sha256", "sha1" and "md5" into an object. */
 bool store_put_hashes(Store *store, const Binary *binary, json_t *object, Error *error);
 
+void store_drop_report(Store *store, const Binary *binary);
 bool store_save_report(Store *store, const Binary *binary, const json_t *report, Error *error);
-/* `*report` is the latest, which the caller owns, or NULL if there is none. */
+/* `*report` is the latest, which the caller owns, or NULL if there is none, or if
+ * annotations have changed since. */
 bool store_load_report(Store *store, const Binary *binary, json_t **report, Error *error);
 
 /* The folder for the snapshots of one build. Making it removes those of other builds. */

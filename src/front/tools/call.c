@@ -4,33 +4,43 @@
 #include <stdio.h>
 
 #include "base/words.h"
+#include "front/tools/permission.h"
 
-bool backend_start(Backend *backend, const Settings *settings, Error *error) {
-    *backend = (Backend){settings, store_open(settings->home, error)};
-    if (backend->store) backend->pool = pool_new(settings, backend->store);
-    return backend->store != NULL;
+static bool import_file(Call *call, const char *path) {
+    InputFile file;
+    bool is_imported = access_open(call->settings, path, &call->arena, &file, &call->error) &&
+                       store_import(call->backend->store, &file, call->settings->max_size,
+                                    &call->binary, &call->error);
+    os_close(file.descriptor);
+    return is_imported;
 }
 
-void backend_stop(Backend *backend) {
-    pool_free(backend->pool);
-    store_close(backend->store);
-}
-
-static bool find_binary(Call *call) {
-    const char *reference = field_text(call->arguments, "binary"), *home = getenv("HOME");
-    /* No shell has expanded what a model sends. */
-    if (home && text_starts_with(reference, "~/"))
-        reference = arena_format(&call->arena, "%s%s", home, reference + 1);
+static bool find_binary(Call *call, const char *reference, bool may_import) {
+    const Settings *settings = call->settings;
+    const TextVec *roots = &settings->roots;
     Store *store = call->backend->store;
     /* Samples are often named by their hash. If it is stored, it is that binary that is meant. */
     bool is_hash = strlen(reference) == sizeof call->binary.sha256 - 1;
-    if (is_hash && store_find(store, reference, &call->binary, &call->error) &&
+    if (is_hash && store_find(store, roots, reference, &call->binary, &call->error) &&
         text_equal(call->binary.sha256, reference))
         return true;
-    if (call->tool->binary_use == BINARY_STORED || !os_path_exists(reference))
-        return store_find(store, reference, &call->binary, &call->error);
-    return store_import(store, reference, call->backend->settings->max_size, &call->binary,
-                        &call->error);
+    const char *path = access_expand(settings, reference, &call->arena);
+    bool exists = access_exists(settings, path), is_path = strchr(reference, '/') != NULL;
+    if (exists && may_import) return import_file(call, path);
+    if (!exists && is_path && roots->count) return access_refuse(settings, path, &call->error);
+    return store_find(store, roots, is_path ? path : reference, &call->binary, &call->error);
+}
+
+bool call_find_stored(Call *call) {
+    return find_binary(call, field_text(call->arguments, "binary"), false);
+}
+
+bool call_check_sample(Backend *backend, const Settings *settings, Error *error) {
+    Call call = {.backend = backend, .settings = settings};
+    bool is_found = !settings->sample || find_binary(&call, settings->sample, true);
+    if (!is_found) *error = call.error;
+    call_free(&call);
+    return is_found;
 }
 
 /* Applies one reading option, and says whether that changed it. */
@@ -82,18 +92,45 @@ bool call_ask_worker(Call *call, const char *method) {
     return call->result != NULL;
 }
 
-bool call_run(Call *call, const Caller *caller, const Tool *tool, const json_t *arguments) {
-    *call = (Call){tool, caller, caller->backend, .result = json_object()};
-    ParameterVec declared = tool_parameters(tool, &call->arena), allowed = {0};
-    vec_each (parameter, &declared) {
-        if (caller->is_user || !(parameter->traits & PARAMETER_USER_ONLY))
-            vec_push(&call->arena, &allowed, *parameter);
+static bool open_binary(Call *call) {
+    bool is_named = field_has(call->arguments, "binary");
+    if (!find_binary(
+            call, is_named ? field_text(call->arguments, "binary") : call->settings->sample, true))
+        return false;
+    watch_set_binary(call->caller->watch, call->binary.sha256);
+    store_note_use(call->backend->store, &call->binary);
+    return prepare_binary(call);
+}
+
+static bool run_handler(Call *call) {
+    const Tool *tool = call->tool;
+    const char *transcript = field_text(call->arguments, "transcript");
+    int holder = -1;
+    if (*transcript) {
+        transcript =
+            access_for_writing(call->settings, transcript, &call->arena, &holder, &call->error);
+        if (!transcript) return false;
+        json_object_set_new(call->arguments, "transcript", json_string_nocheck(transcript));
     }
+    bool succeeded = tool->run ? tool->run(call) : call_ask_worker(call, tool->name);
+    os_close(holder);
+    /* Triage goes on past steps that fail, and what it makes of a cancelled call is no report. */
+    const char *reason = watch_stop_reason(call->caller->watch);
+    if (!succeeded || !reason || tool->effects != EFFECT_ADDS) return succeeded;
+    if (field_has(call->result, "verdict")) store_drop_report(call->backend->store, &call->binary);
+    return error_set(&call->error, "%s", reason);
+}
+
+bool call_run(Call *call, const Caller *caller, const Tool *tool, const json_t *arguments) {
+    const Settings *settings = caller->settings ? caller->settings : caller->backend->settings;
+    *call = (Call){tool, caller, caller->backend, settings, .result = json_object()};
+    ParameterVec allowed =
+        tool_parameters_for(tool, caller->is_user, settings->sample, &call->arena);
     call->arguments = parameters_check(&allowed, arguments, &call->arena, &call->error);
-    if (!call->arguments) return false;
-    if (tool->binary_use != BINARY_NONE && !find_binary(call)) return false;
-    if (tool->binary_use == BINARY_OPENED && !prepare_binary(call)) return false;
-    return tool->run ? tool->run(call) : call_ask_worker(call, tool->name);
+    bool succeeded = call->arguments && (tool->binary_use == BINARY_NONE || open_binary(call)) &&
+                     run_handler(call);
+    if (!succeeded && tool->effects & EFFECT_DESTROYS) permission_record_failure(call, arguments);
+    return succeeded;
 }
 
 void call_free(Call *call) {
@@ -102,17 +139,17 @@ void call_free(Call *call) {
     arena_free(&call->arena);
 }
 
-void call_render(const Call *call, Page *page) {
-    call->tool->render(page, call->result, call->arguments);
-    if (!field_has(call->result, "total")) return;
-    uint64_t total = field_number(call->result, "total");
-    uint64_t next = field_number(call->result, "next_offset");
+void call_render(const Tool *tool, const json_t *result, const json_t *arguments, Page *page) {
+    tool->render(page, result, arguments);
+    if (!field_has(result, "total")) return;
+    uint64_t total = field_number(result, "total");
+    uint64_t next = field_number(result, "next_offset");
     if (next && next < total) {
         page_note(page, "%" PRIu64 " more, of %" PRIu64 " in all. Continue with %s, or raise %s.",
                   total - next, total,
                   page_argument(page, "offset", arena_format(page->arena, "%" PRIu64, next)),
                   page->is_for_model ? "limit" : "--limit");
-    } else if (total && field_number(call->arguments, "offset") >= total) {
+    } else if (total && field_number(arguments, "offset") >= total) {
         page_note(page, "The offset is past the end: there are %" PRIu64 " in all.", total);
     }
 }

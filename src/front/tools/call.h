@@ -1,45 +1,50 @@
 /* Running a tool. The CLI, MCP and triage all come through call_run, from any thread. */
 #pragma once
 
-#include "front/pool/pool.h"
+#include "front/pool/backend.h"
 #include "front/tools/tool.h"
 
-/* What all the calls of a process share. */
-typedef struct {
-    const Settings *settings;
-    Store *store;
-    Pool *pool;
-} Backend;
-
-bool backend_start(Backend *backend, const Settings *settings, Error *error);
-void backend_stop(Backend *backend);
+/* What the user has said to a change that needs their confirmation. */
+typedef enum { CONSENT_UNOBTAINABLE, CONSENT_NOT_ASKED, CONSENT_GIVEN, CONSENT_DENIED } Consent;
 
 /* Who is asking, and so what they may do. */
 typedef struct {
     Backend *backend;
-    /* The user at the command line, who may do anything; otherwise a model. */
+    /* The user at the command line, who needs no permission to write; otherwise a model. */
     bool is_user;
     /* Holds the call to its budget. A handler reports progress with watch_advance. */
     Watch *watch;
+    const Settings *settings; /* Its own; NULL for the backend's. */
+    const char *name;         /* For the journal. */
+    Consent consent;
+    const char *proposal; /* What consent was given to. */
 } Caller;
 
 struct Call {
     const Tool *tool;
     const Caller *caller;
     Backend *backend;
+    const Settings *settings;
     json_t *arguments; /* Checked, and with defaults. */
     Binary binary;
     Arena arena;
     json_t *result;
     Error error;
+    /* See permission.h. */
+    const char *proposal;
+    bool was_refused;
 };
 
 /* Fills `call` with a result or an error. Either way, call_free must follow. */
 bool call_run(Call *call, const Caller *caller, const Tool *tool, const json_t *arguments);
 void call_free(Call *call);
 
-/* The result of a call that succeeded, with a note on what was cut. */
-void call_render(const Call *call, Page *page);
+/* A result, with a note on what was cut. */
+void call_render(const Tool *tool, const json_t *result, const json_t *arguments, Page *page);
 
 /* For handlers: sets the result to the answer of the binary's worker to the call's arguments. */
 bool call_ask_worker(Call *call, const char *method);
+/* For handlers: finds the binary that the argument `binary` names, among those stored. */
+bool call_find_stored(Call *call);
+/* Imports the sample that a server is started on, if there is one. */
+bool call_check_sample(Backend *backend, const Settings *settings, Error *error);

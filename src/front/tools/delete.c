@@ -1,6 +1,21 @@
-#include "front/tools/call.h"
+#include <inttypes.h>
 
-static bool run(Call *call) {
+#include "front/store/annotations.h"
+#include "front/store/job_records.h"
+#include "front/tools/permission.h"
+
+static bool cancel_job(Call *call) {
+    Store *store = call->backend->store;
+    const char *id = field_text(call->arguments, "job");
+    json_t *job = job_records_find(store, &call->settings->roots, id, &call->error);
+    if (!job) return false;
+    put_text(call->result, "job", id);
+    put_flag(call->result, "cancelled", !job_record_is_finished(job));
+    json_decref(job);
+    return job_records_cancel(store, id, JOB_CANCELLED, &call->error);
+}
+
+static bool delete_binary(Call *call) {
     Backend *backend = call->backend;
     /* A model may only remove what can be made again. */
     if (!call->caller->is_user && !store_has_original(backend->store, &call->binary)) {
@@ -9,26 +24,61 @@ static bool run(Call *call) {
                          "changed; the user can remove it with: vitrine delete %.12s",
                          call->binary.name, call->binary.sha256);
     }
-    if (!pool_evict(backend->pool, &call->binary, call->caller->watch, &call->error)) return false;
+    uint64_t annotations = 0;
+    if (!annotations_count(backend->store, &call->binary, &annotations, &call->error)) return false;
     put_text(call->result, "name", call->binary.name);
     put_text(call->result, "sha256", call->binary.sha256);
+    put_count(call->result, "annotations", annotations);
+    /* What is lost goes into the journal, from where it can be had again. */
+    json_t *losses = json_array();
+    Permission permission = annotations_list(backend->store, &call->binary, losses, &call->error)
+                                ? permission_request(call, losses, !annotations)
+                                : PERMISSION_FAILED;
+    json_decref(losses);
+    if (permission != PERMISSION_GRANTED) return permission == PERMISSION_WITHHELD;
     put_flag(call->result, "deleted", true);
-    return store_delete(backend->store, &call->binary, &call->error);
+    return backend_delete(backend, &call->binary, call->caller->watch, &call->error);
+}
+
+static bool run(Call *call) {
+    if (field_has(call->arguments, "job")) return cancel_job(call);
+    if (!field_has(call->arguments, "binary"))
+        return error_usage(&call->error, "binary or job is required");
+    if (!call_find_stored(call)) return false;
+    int lock = backend_lock_binary(call->backend, &call->binary, call->caller->watch, &call->error);
+    bool succeeded = lock >= 0 && delete_binary(call);
+    os_close(lock);
+    return succeeded;
 }
 
 static void render(Page *page, const json_t *result, const json_t *arguments) {
     (void)arguments;
-    page_line(page, STYLE_PLAIN, "Removed %s (%.12s) from the store.", field_text(result, "name"),
-              field_text(result, "sha256"));
+    if (field_has(result, "job")) {
+        page_note(page, field_flag(result, "cancelled") ? "The job is cancelled."
+                                                        : "The job had already ended.");
+        return;
+    }
+    page_add(page, STYLE_PLAIN, "%s %s (%.12s) from the store",
+             field_flag(result, "deleted") ? "Removed" : "Remove", field_text(result, "name"),
+             field_text(result, "sha256"));
+    if (field_has(result, "annotations"))
+        page_add(page, STYLE_PLAIN, ", with all its annotations (%" PRIu64 ")",
+                 field_number(result, "annotations"));
+    page_line(page, STYLE_PLAIN, ".");
+    permission_render(page, result);
 }
 
 const Tool delete_tool = {
     .name = "delete",
-    .description = "Remove a binary, its analysis and its report from the store. The original "
-                   "file is not touched.",
+    .description = "Remove a binary from the store, or cancel a job. Its jobs, report and "
+                   "annotations go too; the original file stays.",
     .example = "ssh",
-    .binary_use = BINARY_STORED,
+    .binary_use = BINARY_NONE,
     .effects = EFFECT_DESTROYS,
+    .parameters = (const Parameter[]){{"binary", TYPE_TEXT, "Stored name or hash prefix",
+                                       PARAMETER_POSITIONAL},
+                                      {"job", TYPE_TEXT, "Only cancel this job"},
+                                      {0}},
     .run = run,
     .render = render,
 };

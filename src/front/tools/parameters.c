@@ -40,6 +40,24 @@ static json_t *check_number(const Parameter *parameter, const json_t *value, Err
     return NULL;
 }
 
+static ParameterVec fields_of(const Parameter *list) {
+    ParameterVec fields = {(Parameter *)list->fields};
+    while (fields.items[fields.count].name) fields.count++;
+    return fields;
+}
+
+json_t *parameters_check_fields(const Parameter *list, const json_t *given, Error *error) {
+    if (!json_is_object(given)) {
+        error_usage(error, "an object is expected");
+        return NULL;
+    }
+    Arena arena = {0};
+    ParameterVec fields = fields_of(list);
+    json_t *checked = parameters_check(&fields, given, &arena, error);
+    arena_free(&arena);
+    return checked;
+}
+
 static json_t *check_list(const Parameter *parameter, const json_t *value, Error *error) {
     size_t count = json_is_array(value) ? json_array_size(value) : 1;
     if (count == 0 || count > LONGEST_LIST) {
@@ -49,7 +67,11 @@ static json_t *check_list(const Parameter *parameter, const json_t *value, Error
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
         const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
-        if (json_array_append_new(list, check_text(parameter, item, error)) != 0) {
+        json_t *checked = parameter->fields ? parameters_check_fields(parameter, item, error)
+                                            : check_text(parameter, item, error);
+        if (json_array_append_new(list, checked) != 0) {
+            if (parameter->fields)
+                error_usage(error, "%s[%zu]: %s", parameter->name, i, error->message);
             json_decref(list);
             return NULL;
         }
@@ -57,10 +79,23 @@ static json_t *check_list(const Parameter *parameter, const json_t *value, Error
     return list;
 }
 
+/* The command line, and some models, give objects as JSON in text. */
+static json_t *check_objects(const Parameter *parameter, const json_t *value, Error *error) {
+    if (!json_is_string(value)) return check_list(parameter, value, error);
+    json_error_t problem;
+    json_t *parsed = json_loads(item_text(value), 0, &problem);
+    if (!parsed)
+        error_usage(error, "%s must be a list of objects: %s", parameter->name, problem.text);
+    json_t *list = parsed ? check_list(parameter, parsed, error) : NULL;
+    json_decref(parsed);
+    return list;
+}
+
 static json_t *check_value(const Parameter *parameter, const json_t *value, Error *error) {
     if (parameter->type == TYPE_TEXT) return check_text(parameter, value, error);
     if (parameter->type == TYPE_NUMBER) return check_number(parameter, value, error);
     if (parameter->type == TYPE_TEXT_LIST) return check_list(parameter, value, error);
+    if (parameter->type == TYPE_OBJECT_LIST) return check_objects(parameter, value, error);
     if (json_is_true(value) || text_equal(item_text(value), "true")) return json_true();
     if (json_is_false(value) || text_equal(item_text(value), "false")) return json_false();
     error_usage(error, "%s must be true or false", parameter->name);
@@ -107,7 +142,7 @@ json_t *parameters_check(const ParameterVec *parameters, const json_t *given, Ar
 }
 
 json_t *parameters_schema(const ParameterVec *parameters, Arena *arena) {
-    static const char *const types[] = {"string", "integer", "boolean", "array"};
+    static const char *const types[] = {"string", "integer", "boolean", "array", "array"};
     json_t *schema = json_pack("{sss{}}", "type", "object", "properties");
     vec_each (parameter, parameters) {
         if (parameter->traits & (PARAMETER_UNLISTED | PARAMETER_USER_ONLY)) continue;
@@ -115,6 +150,10 @@ json_t *parameters_schema(const ParameterVec *parameters, Arena *arena) {
         put_text(property, "type", types[parameter->type]);
         json_t *item = parameter->type == TYPE_TEXT_LIST ? put_object(property, "items") : property;
         if (item != property) put_text(item, "type", "string");
+        if (parameter->fields) {
+            ParameterVec fields = fields_of(parameter);
+            json_object_set_new(property, "items", parameters_schema(&fields, arena));
+        }
         TextVec choices = words_split(arena, parameter->choices ? parameter->choices : "", '|');
         vec_each (choice, &choices) append_text(item, "enum", *choice);
         if (!(parameter->traits & PARAMETER_PLAIN))

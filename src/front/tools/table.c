@@ -41,10 +41,25 @@ ParameterVec tool_parameters(const Tool *tool, Arena *arena) {
                   .fallback = tool->default_limit});
         vec_push(arena, &all, {"offset", TYPE_NUMBER, "How many items to skip", PARAMETER_PLAIN});
     }
+    if (tool->binary_use == BINARY_OPENED) {
+        vec_push(arena, &all,
+                 {"background", TYPE_FLAG, "Return a job at once",
+                  PARAMETER_MODEL_ONLY | (tool == &search_tool ? 0 : PARAMETER_UNLISTED)});
+    }
     for (size_t i = 0; tool->binary_use == BINARY_OPENED && i < COUNT_OF(reading_options); i++) {
         vec_push(arena, &all, reading_options[i]);
         vec_last(&all).traits = PARAMETER_READING;
         if (!tool->lists_reading_options) vec_last(&all).traits |= PARAMETER_UNLISTED;
     }
     return all;
+}
+
+ParameterVec tool_parameters_for(const Tool *tool, bool is_user, bool has_sample, Arena *arena) {
+    ParameterVec all = tool_parameters(tool, arena), allowed = {0};
+    if (has_sample && tool->binary_use == BINARY_OPENED) all.items[0].traits &= ~PARAMETER_REQUIRED;
+    vec_each (parameter, &all) {
+        if (!(parameter->traits & (is_user ? PARAMETER_MODEL_ONLY : PARAMETER_USER_ONLY)))
+            vec_push(arena, &allowed, *parameter);
+    }
+    return allowed;
 }

@@ -10,14 +10,13 @@ typedef struct Call Call;
 /* What a tool does with the argument `binary`, which it need not declare. */
 typedef enum {
     BINARY_OPENED, /* A path is imported. The reading options are accepted, and remembered. */
-    BINARY_STORED, /* It must be in the store already. */
-    BINARY_NONE,
+    BINARY_NONE,   /* It analyses nothing, so it never becomes a job. */
 } BinaryUse;
 
 /* Importing a file and filling a cache do not count, since neither changes any answer. */
 enum {
     EFFECT_ADDS = 1 << 0,
-    EFFECT_DESTROYS = 1 << 1,
+    EFFECT_DESTROYS = 1 << 1, /* Or overwrites. See permission.h. */
 };
 
 typedef struct {
@@ -42,8 +41,10 @@ extern const Tool *const tool_table[];
 
 /* NULL if there is none. */
 const Tool *tool_named(const char *name);
-/* All that it takes: `binary`, its own, paging, and the reading options. */
+/* All that it takes: `binary`, its own, paging, `background`, and the reading options. */
 ParameterVec tool_parameters(const Tool *tool, Arena *arena);
+/* Those that a user, or else a model, may give. With a default sample, `binary` is optional. */
+ParameterVec tool_parameters_for(const Tool *tool, bool is_user, bool has_sample, Arena *arena);
 
 #define TARGET_PARAMETER(more_traits)                                                              \
     {                                                                                              \

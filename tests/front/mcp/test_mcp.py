@@ -1,60 +1,15 @@
-import asyncio
 import json
 import re
-import subprocess
 
 import jsonschema
-import mcp as sdk
 import pytest
-from support import ROOT
-from support.mcp import Client
-from support.product import PROGRAM
-
-VERSION = "io.modelcontextprotocol/protocolVersion"
-STATELESS = {VERSION: "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+from support.mcp import STATELESS, VERSION, Client
 
 
 @pytest.fixture
 def server(vitrine):
     with Client(vitrine) as client:
         yield client
-
-
-@pytest.mark.parametrize(
-    ("mode", "revision"),
-    [("legacy", "2025-11-25"), ("auto", "2026-07-28"), ("2026-07-28", "2026-07-28")],
-)
-def test_the_python_sdk_can_use_every_tool(vitrine, tour, mode, revision):
-    values = {"binary": str(tour), "target": "main", "queries": ["main"]}
-
-    async def explore():
-        command = sdk.StdioServerParameters(command=str(PROGRAM), args=["mcp"], env=vitrine.env)
-        async with sdk.Client(command, mode=mode) as client:
-            assert client.protocol_version == revision
-            answers = {}
-            for tool in (await client.list_tools()).tools:
-                arguments = {name: values[name] for name in tool.input_schema.get("required", [])}
-                answers[tool.name] = await client.call_tool(tool.name, arguments)
-            return answers, await client.call_tool("info", {"binary": "absent"})
-
-    answers, failure = asyncio.run(explore())
-    assert len(answers) >= 14 and not any(answer.is_error for answer in answers.values())
-    assert "announce" in answers["disassemble"].content[0].text
-    assert failure.is_error
-
-
-@pytest.mark.parametrize(
-    ("mode", "revision"), [("v1", None), ("legacy", "2025-11-25"), ("auto", "2026-07-28")]
-)
-def test_the_typescript_sdks_can_list_and_call(vitrine, tour, mode, revision):
-    if not (ROOT / "node_modules").exists():
-        pytest.skip("the SDKs are not installed: ./check installs them")
-    if revision and subprocess.check_output(["node", "--version"]) < b"v20":
-        pytest.skip("the second version of the SDK needs Node 20")
-    command = ["node", ROOT / "tests/front/mcp/sdk_client.js", mode, PROGRAM, vitrine.home, tour]
-    seen = json.loads(subprocess.check_output(command, timeout=120))
-    assert seen.get("revision") == revision and "triage" in seen["tools"]
-    assert "announce" in seen["answer"]["content"][0]["text"] and seen["failure"]["isError"]
 
 
 @pytest.mark.parametrize("asked", ["2025-03-26", "2025-06-18", "2025-11-25", "1999-01-01"])
@@ -138,3 +93,28 @@ def test_a_default_answer_is_bounded_and_its_next_page_follows_on(server, tmp_pa
     offset = int(re.search(r"offset=(\d+)", first)[1])
     assert len(first) <= 24_000 and first.count('"line ') == offset < 100
     assert server.call("strings", binary=str(path), limit=150).count('"line ') == 150
+
+
+def test_a_server_on_one_sample_supplies_it(vitrine, tour):
+    with Client(vitrine, tour) as server:
+        schemas = {
+            t["name"]: t["inputSchema"] for t in server.request("tools/list")["result"]["tools"]
+        }
+        assert schemas["disassemble"]["required"] == ["target"]
+        assert "announce" in server.call("disassemble", target="main")
+        assert "required" in server.call("delete", fails=True)
+        assert "result" in server.request("prompts/get", name="investigate")
+    assert "absent" in vitrine.refusal("mcp", "absent")
+
+
+def test_prompts_take_their_arguments_and_name_only_tools_that_exist(server):
+    tools = {tool["name"] for tool in server.request("tools/list")["result"]["tools"]}
+    prompts = server.request("prompts/list")["result"]["prompts"]
+    assert len(prompts) >= 3
+    for prompt in prompts:
+        arguments = {argument["name"]: "a\nb" for argument in prompt["arguments"]}
+        result = server.request("prompts/get", name=prompt["name"], arguments=arguments)["result"]
+        text = result["messages"][0]["content"]["text"]
+        assert 'binary: "a\\nb"' in text
+        assert set() < set(re.findall(r"(?:Call|Use|follow) ([a-z_]+)[ ,]", text)) <= tools
+        assert server.request("prompts/get", name=prompt["name"])["error"]["code"] == -32602

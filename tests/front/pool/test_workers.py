@@ -2,38 +2,11 @@
 
 import os
 import signal
-import sys
 import time
 from pathlib import Path
 
 import pytest
 from support.mcp import Client
-
-SCRIPT = """#!{python}
-import json, os, signal, socket, struct, sys, time
-channel = socket.socket(fileno=3).makefile("rwb", buffering=0)
-def frame(body): channel.write(struct.pack("<I", len(body)) + body)
-def send(result): frame(json.dumps(dict(result=result)).encode())
-send(dict(protocol={protocol}))
-while header := channel.read(4):
-    method = json.loads(channel.read(*struct.unpack("<I", header)))["method"]
-    if method in {fine!r}:
-        send(dict(description="a pretence", arch="x86_64"))
-    else:
-        {misdeed}
-"""
-
-
-@pytest.fixture
-def pretend(vitrine, tmp_path):
-    def install(misdeed, protocol=1, fine=("load", "identify", "info")):
-        script = tmp_path / "worker"
-        fields = {"misdeed": misdeed, "protocol": protocol, "fine": fine}
-        script.write_text(SCRIPT.format(python=sys.executable, **fields))
-        script.chmod(0o700)
-        vitrine.env["VITRINE_WORKER"] = str(script)
-
-    return install
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,11 @@
+/* What to paste into each well-known MCP client. */
+#pragma once
+
+#include "front/settings.h"
+#include "front/tools/page.h"
+#include "protocol/fields.h"
+
+/* Puts `clients`: each with `name`, and `command` or else `file` and `configuration`. They carry
+ * the store and the permissions in `settings`. */
+void clients_put(json_t *result, const Settings *settings, Arena *arena);
+void clients_render(Page *page, const json_t *result);

@@ -1,0 +1,155 @@
+#include "front/cli/doctor.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/os_socket.h"
+#include "front/cli/clients.h"
+#include "front/cli/output.h"
+#include "front/http/guard.h"
+#include "front/pool/worker.h"
+#include "front/shared/greeting.h"
+#include "front/shared/relay.h"
+#include "front/store/journal.h"
+#include "front/store/locks.h"
+
+enum { LOCK_MILLISECONDS = 1000, LONGEST_PROBE_SECONDS = 20 };
+
+/* What has FAILED keeps analysis from working. */
+typedef enum { OK, WARNING, FAILED, SKIPPED } Status;
+
+typedef struct {
+    const Settings *settings;
+    Arena arena;
+    Store *store;
+    bool has_engine;
+    /* Of the check under way. */
+    Error finding;
+    const char *fix;
+} Visit;
+
+static Status found(Visit *visit, Status status, const char *finding) {
+    error_set(&visit->finding, "%s", finding);
+    return status;
+}
+
+static bool probe(Visit *visit, bool no_sandbox) {
+    Settings settings = *visit->settings;
+    settings.no_sandbox = no_sandbox;
+    Watch watch = watch_new(LONGEST_PROBE_SECONDS);
+    return worker_probe(&settings, &watch, &visit->finding);
+}
+
+static Status check_engine(Visit *visit) {
+    visit->fix = "Build or install vitrine again, or point --worker at the vitrine-worker that "
+                 "belongs to it.";
+    visit->has_engine = probe(visit, true);
+    return visit->has_engine ? found(visit, OK, visit->settings->worker) : FAILED;
+}
+
+static Status check_sandbox(Visit *visit) {
+    if (!visit->has_engine) return found(visit, SKIPPED, "there is no engine to try it on");
+    visit->fix = "Leave out --no-sandbox, and unset VITRINE_NO_SANDBOX.";
+    if (visit->settings->no_sandbox) return found(visit, WARNING, "it is turned off");
+    visit->fix = "Use a kernel, or a container profile, that allows seccomp filters.";
+    return probe(visit, false) ? found(visit, OK, "a worker can enter it") : FAILED;
+}
+
+static Status check_store(Visit *visit) {
+    const char *folder = visit->settings->home;
+    visit->fix = "Make room and allow writing there, or set VITRINE_HOME to another folder.";
+    visit->store = store_open(folder, &visit->finding);
+    if (!visit->store || !store_check(visit->store, &visit->finding)) return FAILED;
+    visit->fix = "Give the folder mode 700.";
+    struct stat status;
+    if (stat(folder, &status) != 0 || !(status.st_mode & 077)) return found(visit, OK, folder);
+    return found(visit, WARNING, arena_format(&visit->arena, "other users can enter %s", folder));
+}
+
+static Status check_locks(Visit *visit) {
+    if (!visit->store) return found(visit, SKIPPED, "there is no store");
+    visit->fix = "End the process that keeps vitrine.db locked, such as a stopped vitrine or an "
+                 "sqlite3 shell.";
+    if (!store_check_lock(visit->store, &visit->finding)) return FAILED;
+    visit->fix = "Keep the store on a local file system, where the file \"locks\" can be written.";
+    int lock = locks_take(visit->settings->home, "doctor", os_now() + LOCK_MILLISECONDS);
+    os_close(lock);
+    return lock >= 0 ? found(visit, OK, "they work, and none is stuck")
+                     : found(visit, WARNING, strerror(errno));
+}
+
+static Status check_journal(Visit *visit) {
+    if (!visit->store) return found(visit, SKIPPED, "there is no store");
+    visit->fix = "Move audit.jsonl aside, or make it a plain file that you can write.";
+    return journal_check(visit->store, &visit->finding) ? found(visit, OK, "it can be written")
+                                                        : WARNING;
+}
+
+static Status check_backend(Visit *visit) {
+    visit->fix = "End it with: vitrine stop";
+    json_t *status = relay_status(visit->settings);
+    if (!status) return found(visit, OK, "no shared backend is running");
+    bool is_ours = greeting_is_our_build(status);
+    error_set(&visit->finding, "process %" PRIu64 " is the shared backend%s",
+              field_number(status, "pid"), is_ours ? "" : ", and another build than this");
+    json_decref(status);
+    return is_ours ? OK : WARNING;
+}
+
+static Status check_keys(Visit *visit) {
+    visit->fix = "Correct the settings of `vitrine serve`.";
+    Guard guard;
+    if (!guard_init(&guard, visit->settings, &visit->arena, &visit->finding)) return WARNING;
+    return found(visit, OK,
+                 visit->settings->token ? "VITRINE_TOKEN is set"
+                                        : "`vitrine serve` will make its own token");
+}
+
+static const struct {
+    const char *name;
+    Status (*run)(Visit *visit);
+} checks[] = {
+    {"engine", check_engine}, {"sandbox", check_sandbox}, {"store", check_store},
+    {"locks", check_locks},   {"journal", check_journal}, {"backend", check_backend},
+    {"keys", check_keys},
+};
+
+static const char *render(const json_t *result, Arena *arena) {
+    Page page = page_new(arena, output_has_colour(), false);
+    field_each (check, result, "checks") {
+        page_cell(&page, field_is(check, "status", "ok") ? STYLE_GOOD : STYLE_WARNING, 7, "%s",
+                  field_text(check, "status"));
+        page_cell(&page, STYLE_HEADING, 7, "%s", field_text(check, "name"));
+        page_line(&page, STYLE_PLAIN, "%s", field_text(check, "finding"));
+        if (!field_has(check, "fix")) continue;
+        page_indent(&page, 18);
+        page_line(&page, STYLE_PLAIN, "%s", field_text(check, "fix"));
+    }
+    clients_render(&page, result);
+    return page_text(&page);
+}
+
+bool doctor_run(const Settings *settings, bool wants_json, Error *error) {
+    static const char *const status_names[] = {"ok", "warning", "failed", "skipped"};
+    Visit visit = {settings};
+    json_t *result = json_object();
+    const char *failed = NULL;
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        Status status = checks[i].run(&visit);
+        json_t *check = append_object(result, "checks");
+        put_text(check, "name", checks[i].name);
+        put_text(check, "status", status_names[status]);
+        put_text(check, "finding", visit.finding.message);
+        if (status == WARNING || status == FAILED) put_text(check, "fix", visit.fix);
+        if (status == FAILED && !failed) failed = checks[i].name;
+    }
+    json_object_set_new(result, "can_analyse", json_boolean(!failed));
+    clients_put(result, settings, &visit.arena);
+    bool is_shown =
+        wants_json ? output_json(result, error) : output_text(render(result, &visit.arena), error);
+    json_decref(result);
+    store_close(visit.store);
+    arena_free(&visit.arena);
+    return is_shown && (!failed || error_set(error, "analysis would fail: see \"%s\"", failed));
+}

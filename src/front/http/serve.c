@@ -1,0 +1,110 @@
+/* CivetWeb accepts connections and reads headers. Every request is then ours, so none of its file,
+ * script or proxy handling is reached. A connection has one of its threads to itself. */
+#include "front/http/serve.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/os_socket.h"
+#include "front/http/guard.h"
+
+static const struct {
+    const char *path, *method;
+    Route *answer;
+} routes[] = {
+    {"/mcp", "POST", streamable_post},
+    {"/mcp", "DELETE", streamable_delete},
+    {"/sse", "GET", events_get},
+    {"/messages", "POST", events_post},
+};
+
+typedef struct {
+    Guard guard;
+    Sessions *sessions;
+    pthread_rwlock_t open; /* Each request holds it for reading. */
+    atomic_bool is_up;
+    Error start_failure;
+} Server;
+
+static void route(HttpRequest *request) {
+    const char *path = request->info->local_uri ? request->info->local_uri : "";
+    Text allowed = {&request->arena};
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (!text_equal(routes[i].path, path)) continue;
+        if (text_equal(routes[i].method, request->info->request_method)) {
+            routes[i].answer(request);
+            return;
+        }
+        text_format(&allowed, "%s%s", allowed.length ? ", " : "Allow: ", routes[i].method);
+    }
+    if (allowed.length) {
+        request->extra_headers = arena_format(&request->arena, "%s\r\n", allowed.data);
+        request_refuse(request, 405, "this method is not allowed here");
+    } else {
+        request_refuse(request, 404, "MCP is served at /mcp, and the older HTTP+SSE at /sse");
+    }
+}
+
+static int answer(struct mg_connection *connection) {
+    Server *server = mg_get_request_info(connection)->user_data;
+    pthread_rwlock_rdlock(&server->open);
+    HttpRequest request = request_new(connection, server->sessions);
+    if (guard_admits(&server->guard, &request)) route(&request);
+    arena_free(&request.arena);
+    pthread_rwlock_unlock(&server->open);
+    return request.status;
+}
+
+/* The first message says why the start failed. Later ones would quote what clients send. */
+static int take_log(const struct mg_connection *connection, const char *message) {
+    Server *server = mg_get_user_data(mg_get_context(connection));
+    if (server && !server->is_up && !*server->start_failure.message)
+        error_set(&server->start_failure, "%s", message);
+    return 1;
+}
+
+static struct mg_context *start(Server *server, uint64_t port, Arena *arena) {
+    const char *options[][2] = {
+        {"listening_ports", arena_format(arena, "%s:%" PRIu64, server->guard.address, port)},
+        {"num_threads", "128"},
+        {"max_request_size", "16384"},
+        {"request_timeout_ms", arena_format(arena, "%d", 1000 * HTTP_REQUEST_SECONDS)},
+        {"enable_keep_alive", "yes"},
+        {"keep_alive_timeout_ms", "10000"},
+        {"tcp_nodelay", "1"},
+        {"access_control_allow_origin", ""},
+        {NULL},
+    };
+    struct mg_callbacks callbacks = {.begin_request = answer, .log_message = take_log};
+    return mg_start(&callbacks, server, (const char **)options);
+}
+
+bool http_serve(Backend *backend, int stop, Error *error) {
+    const Settings *settings = backend->settings;
+    Arena arena = {0};
+    /* mg_stop takes seconds, and drops answers on their way out. So the library's threads are left
+     * to end with the process, and until then they can do nothing but wait for this. */
+    static Server server = {.open = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
+    server.sessions = sessions_new(backend);
+    bool is_sound = guard_init(&server.guard, settings, &arena, error);
+    mg_init_library(0);
+    struct mg_context *context = is_sound ? start(&server, settings->port, &arena) : NULL;
+    if (context) {
+        server.is_up = true;
+        struct mg_server_port port = {0};
+        mg_get_server_ports(context, 1, &port);
+        fprintf(stderr, "vitrine: serving MCP at http://%s:%d/mcp\n", server.guard.address,
+                port.port);
+        if (!settings->token)
+            fprintf(stderr, "vitrine: the bearer token is %s\n", server.guard.token);
+        os_await_input(stop, NO_DEADLINE);
+        jobs_stop(backend->jobs);
+        sessions_close(server.sessions);
+        pthread_rwlock_wrlock(&server.open);
+    } else if (is_sound) {
+        error_set(error, "%s; choose another --port or --host", server.start_failure.message);
+    }
+    sessions_free(server.sessions);
+    arena_free(&arena);
+    return context != NULL;
+}

@@ -232,6 +232,7 @@ static bool search_one(Search *search, const char *query, const char *kind) {
         search_constant_in_data(search, value);
     }
     if (text_equal(kind, "api")) search_api(search, query);
+    if (text_equal(kind, "code")) return search_code(search, query);
     if (!*kind || text_equal(kind, "symbol")) search_names(search, query);
     if (!*kind || text_equal(kind, "string")) search_strings(search, query);
     return true;

@@ -15,3 +15,6 @@ json_t *search_offer(Search *search, const char *kind);
 
 /* The functions, types and constants of data/api/ that have such a name, purpose or value. */
 void search_api(Search *search, const char *query);
+
+/* The lines of decompiled code that hold the text, ignoring case. */
+bool search_code(Search *search, const char *query);

@@ -70,7 +70,8 @@ const Tool search_tool = {
     .name = "search",
     .description = "Search strings, symbols, bytes and constants, with several queries a call. "
                    "By default \"48 8b ?? 05\" means bytes, 0xedb88320 a constant, and anything "
-                   "else part of a string or a name. The kind api looks up libc, POSIX and Win32 "
+                   "else part of a string or a name. The kind code searches decompiled C; api "
+                   "looks up libc, POSIX and Win32 "
                    "functions, structs and constants by name, purpose or value.",
     .example = "/bin/ls LS_COLORS 'f3 0f 1e fa' 0x5413",
     .parameters =
@@ -78,7 +79,7 @@ const Tool search_tool = {
             {"queries", TYPE_TEXT_LIST, "What to find; the limit counts for each",
              PARAMETER_REQUIRED | PARAMETER_POSITIONAL | PARAMETER_PLAIN},
             {"kind", TYPE_TEXT, "How to read the queries", PARAMETER_PLAIN,
-             .choices = "string|symbol|bytes|constant|api"},
+             .choices = "string|symbol|bytes|constant|code|api"},
             {0},
         },
     .default_limit = "30",

@@ -100,6 +100,7 @@ typedef enum {
     HELPER_INLINE,    /* It edits its caller's frame, or reads its return address. */
     HELPER_PROBE,     /* It only touches the pages of a large frame. */
     HELPER_ALLOCATES, /* It also lowers the stack pointer by the first result register. */
+    HELPER_CHECKS,    /* It checks a canary, and may take that off the stack. */
 } HelperKind;
 
 typedef struct {

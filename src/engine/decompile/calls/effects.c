@@ -3,7 +3,13 @@
 #include "engine/decompile/calls/call.h"
 #include "engine/ir/interpreter.h"
 
-enum { MAX_CALLEES = 8, MAX_FOLLOWED = 32, MAX_HELPER_INSTRUCTIONS = 48 };
+enum {
+    MAX_CALLEES = 8,
+    MAX_FOLLOWED = 32,
+    MAX_HELPER_INSTRUCTIONS = 48,
+    MAX_CHECK_INSTRUCTIONS = 12,
+    MAX_RELEASED = 16
+};
 
 /* What one function does, without its callees. */
 typedef struct {
@@ -143,6 +149,35 @@ static void scan_block(Decompiler *decompiler, uint32_t function, const Block *b
     }
 }
 
+static bool reads_cookie(const Program *program, uint32_t function) {
+    ReferenceSpan span = program_references_from(program, function);
+    vec_each (reference, &span) {
+        const Symbol *symbol = reference->kind == REFERENCE_READ
+                                   ? image_symbol_at(program->image, reference->to)
+                                   : NULL;
+        if (symbol && text_equal(symbol->name, "__security_cookie")) return true;
+    }
+    return false;
+}
+
+/* If a function stores nothing and calls nothing: what it takes off the stack. Else NONE. */
+static uint32_t released_by(const Decompiler *decompiler, const Flow *flow, IrInstruction *ir) {
+    const Program *program = decompiler->program;
+    uint32_t released = 0;
+    vec_each (block, &flow->blocks) {
+        for (uint64_t at = block->address; at - block->address < block->size; at += ir->length) {
+            if (!program->semantics->lift(image_bytes_at(program->image, at), at, ir)) return NONE;
+            for (const IrNode *node = ir->nodes; node < ir->nodes + ir->count; node++) {
+                if (node->op == IR_STORE || node->op == IR_CALL) return NONE;
+                if (node->op != IR_PUT || node->immediate != program->semantics->stack_pointer)
+                    continue;
+                released = popped_by(decompiler, ir);
+            }
+        }
+    }
+    return released <= MAX_RELEASED ? released : NONE;
+}
+
 static const void *find_footprint(Decompiler *decompiler, uint32_t index, Arena *scratch) {
     const Program *program = decompiler->program;
     const Function *function = &program->functions.items[index];
@@ -153,6 +188,13 @@ static const void *find_footprint(Decompiler *decompiler, uint32_t index, Arena 
     }
     footprint.calls_unknown = function->flags & FUNCTION_INCOMPLETE;
     Flow flow = program_flow(program, index, scratch);
+    bool may_check = function->block_count > 2 &&
+                     function->instruction_count <= MAX_CHECK_INSTRUCTIONS &&
+                     reads_cookie(program, index);
+    if (may_check && (footprint.effects.pops = released_by(decompiler, &flow, ir)) != NONE) {
+        footprint.helper = HELPER_CHECKS;
+        return context_keep(decompiler, &footprint, sizeof footprint);
+    }
     vec_each (block, &flow.blocks) {
         bool may_tell_pops = footprint.effects.pops == NONE &&
                              decompiler->convention->return_address_size == 4 &&

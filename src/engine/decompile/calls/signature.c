@@ -4,7 +4,7 @@
  * it gave one. Each search starts afresh, so no answer depends on which was asked for first. */
 #include "engine/decompile/calls/survey.h"
 
-enum { MAX_VISITS = 160, MAX_DEPTH = 24, MAX_CALLERS = 10, MAX_RESULT_DEPTH = 4 };
+enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4, MAX_CALLERS = 10, MAX_RESULT_DEPTH = 4 };
 
 /* How many bytes are used, 0 if none, and as what. */
 typedef struct {
@@ -92,8 +92,9 @@ static uint32_t apparent_result(Decompiler *decompiler, uint32_t function, bool 
     Product integer = whole_product(decompiler, function, 0),
             real = whole_product(decompiler, function, RESULT_FLOATS);
     bool is_on_x87 = decompiler->word_size == 4;
-    if (is_sound(real) && (is_on_x87 || (real.is_dedicated && real.size &&
-                                         !(is_sound(integer) && integer.is_dedicated)))) {
+    if (is_sound(real) && (is_on_x87 ? real.size || !is_sound(integer)
+                                     : (real.is_dedicated && real.size &&
+                                        !(is_sound(integer) && integer.is_dedicated)))) {
         return RESULT_FLOATS;
     }
     return is_sound(integer) && (integer.is_dedicated || !has_callers) ? 0 : NONE;
@@ -188,6 +189,18 @@ static const Type *declared_prototype(const Decompiler *decompiler, uint32_t fun
     return type && type->kind == TYPE_FUNCTION ? type : NULL;
 }
 
+/* What a function does with a parameter itself. */
+static Need own_need(Decompiler *decompiler, uint32_t function, unsigned slot) {
+    const Survey *survey = survey_of(decompiler, function);
+    uint64_t key = survey_key((Endpoint){NONE, slot});
+    uint32_t first = vec_lower_bound(&survey->links, key);
+    if (first == survey->links.count || survey->unnamed_slots & call_slot_bit(slot))
+        return (Need){0};
+    const Link *link = &survey->links.items[first];
+    return link->key == key && link->sink.port == PORT_USED ? (Need){link->size, link->type}
+                                                            : (Need){0};
+}
+
 static Need declared_need(Decompiler *decompiler, uint32_t function, unsigned slot) {
     vec_each (port, &call_parameters(decompiler, function)->ports) {
         if (port->slot == slot) return (Need){port->size, port->type};
@@ -202,9 +215,10 @@ static Need need_at(Search *search, uint32_t function, unsigned port, unsigned d
     uint64_t key = survey_key((Endpoint){function, port});
     uint32_t index = map_get(&search->visited, key);
     if (index != NONE) return search->needs.items[index];
-    /* Out of budget, an integer is taken to be used. */
-    if (depth > MAX_DEPTH || search->needs.count > MAX_VISITS) {
-        return (Need){port < SLOT_FLOATS || (port >= SLOT_STACK && port <= RESULT_PORTS) ? 8 : 0};
+    /* The budget runs out last near the start, where a use is most likely. */
+    if (depth > MAX_DEPTH || search->needs.count > (depth < NEAR ? 4 * MAX_VISITS : MAX_VISITS)) {
+        return port < RESULT_PORTS ? own_need(search->decompiler, function, port)
+                                   : (Need){port == RESULT_PORTS ? 8 : 0};
     }
     map_put(search->arena, &search->visited, key, index = search->needs.count);
     vec_push(search->arena, &search->needs, {0});

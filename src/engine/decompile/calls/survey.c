@@ -175,14 +175,20 @@ static void find_variadic(Surveyor *surveyor, FrameFacts frame) {
     Survey *survey = &surveyor->survey;
     uint64_t saved = 0;
     survey->exposed_slot = frame.exposed_slot;
-    if (frame.exposed_slot == NONE) return;
     vec_each (item, &ssa->values) {
         const Value *stored = (*item)->op == IR_STORE ? (*item)->in[1] : *item;
         if (stored != *item && stored->op == SSA_PARAMETER && stored->uses == 1 &&
             (*item)->in[0]->op == SSA_FRAME) {
             saved |= call_slot_bit((unsigned)stored->immediate);
+            /* On Windows for AArch64 the saved registers lead straight on to the stack's arguments.
+             */
+            bool is_last = stored->immediate + 1 == convention->standard_integers &&
+                           (*item)->in[0]->immediate == -(uint64_t)8;
+            if (is_last && !convention->return_address_size && frame.exposed_slot == NONE)
+                frame.exposed_slot = SLOT_STACK;
         }
     }
+    if (frame.exposed_slot == NONE) return;
     uint64_t stack = (call_slot_bit(frame.exposed_slot) - 1) & ~(call_slot_bit(SLOT_STACK) - 1);
     if (convention->standard_integers && !convention->variadics_on_stack) {
         survey->is_variadic = saved & call_slot_bit(convention->standard_integers - 1u);

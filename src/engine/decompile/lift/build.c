@@ -106,6 +106,10 @@ static void translate_control(Builder *builder, const Translation *translation, 
         Value *size = builder_get(builder, call_result_register(ssa->convention, 0));
         builder_put(builder, stack_pointer,
                     ssa_binary(ssa, IR_SUB, builder_get(builder, stack_pointer), size));
+    } else if (op == IR_CALL && step->helper == HELPER_CHECKS) {
+        uint32_t bytes = call_effects(ssa->decompiler, step->callee.function)->pops;
+        builder_put(builder, stack_pointer,
+                    ssa_with_const(ssa, IR_ADD, builder_get(builder, stack_pointer), bytes));
     } else if (op == IR_CALL && step->helper != HELPER_PROBE) {
         builder_call(builder, step->callee, operand, translation->next, false);
     } else if (op == IR_RETURN) {
@@ -170,6 +174,7 @@ static void check_stack(Builder *builder) {
     Ssa *ssa = builder->ssa;
     const Value *top = builder_get(builder, ssa->semantics->stack_pointer);
     if (top->op == SSA_FRAME && top->immediate) {
+        builder->is_unbalanced = true;
         ssa_warn(ssa, "the stack is off by %" PRId64 " bytes at 0x%" PRIx64,
                  (int64_t)top->immediate, ssa->address);
     }
@@ -313,13 +318,23 @@ void lift_build(Ssa *ssa) {
     for (unsigned attempt = 1;; attempt++) {
         if (attempt == MAX_ATTEMPTS) memset(build.has_moving_stack, true, code.flow.blocks.count);
         ssa->warnings.count = warning_count;
+        build.builder.is_unbalanced = false;
         build_graph(&build);
         build.builder.registers = cells_new(ssa, ssa->semantics->register_count);
         build.pending = arena_new(ssa->arena, Pending, ssa->nodes.count);
         build.assumed = arena_new(ssa->arena, Value *, ssa->nodes.count);
         ssa_forget_shared(ssa, code.steps.count + 1);
         vec_each (node, &ssa->nodes) fill_node(&build, *node, &translation);
-        if (is_stack_steady(&build)) break;
+        bool is_steady = is_stack_steady(&build);
+        /* If a guess at what callees pop upsets the stack, try others, and then the first again. */
+        if (build.builder.has_guessed && build.builder.guess != GUESS_AGAIN &&
+            (!is_steady || build.builder.is_unbalanced)) {
+            build.builder.guess++;
+            memset(build.has_moving_stack, false, code.flow.blocks.count);
+            attempt = 0;
+        } else if (is_steady) {
+            break;
+        }
     }
     cells_finish(&build.builder.registers);
 }

@@ -139,11 +139,14 @@ static int64_t next_adjustment(const Builder *builder, const Step *next) {
 
 /* For a callee that does not say: a caller that tidies up calls cdecl, one that lowers the stack
  * again makes up for stdcall, and one that pushed and does neither leaves it to the callee. */
-static uint32_t guess_pops(const Builder *builder, const Step *next) {
+static uint32_t guess_pops(Builder *builder, const Step *next) {
     if (!builder->ssa->convention->callee_may_pop) return 0;
     int64_t adjustment = next_adjustment(builder, next);
     int64_t pushed = __builtin_ctzll(~builder->pending.pushed | (uint64_t)1 << 63) *
                      (int64_t)builder->ssa->word_size;
+    builder->has_guessed |= pushed || adjustment < 0;
+    if (builder->guess == GUESS_NONE_DOES) return 0;
+    if (builder->guess == GUESS_ALL_DO && pushed) return (uint32_t)pushed;
     if (adjustment < 0 && !pushed) return (uint32_t)-adjustment;
     return adjustment == pushed ? 0 : (uint32_t)pushed;
 }
@@ -176,7 +179,8 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
     /* What is left above a stdcall's arguments was pushed for the call after it. */
     Pending *pending = &builder->pending;
     bool may_be_nested =
-        ssa->convention->callee_may_pop && (pops || next_adjustment(builder, next) >= 0);
+        ssa->convention->callee_may_pop && (pops || next_adjustment(builder, next) > 0 ||
+                                            (call->call->parameters && call->count == 1));
     *pending = may_be_nested ? (Pending){0, pending->pushed, pending->pushed} : (Pending){0};
 }
 

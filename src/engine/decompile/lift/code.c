@@ -2,14 +2,15 @@
 
 #include <inttypes.h>
 
-enum { LOWEST_BASE = 0x10000, MAX_BIAS = 0x400 };
+enum { LOWEST_BASE = 0x10000, MAX_BIAS = 0x400, MAX_OPERAND = 64 };
 
 static bool is_relocated(const Image *image, const IrInstruction *ir, uint64_t number) {
     for (uint32_t i = vec_lower_bound(&image->pointers, ir->address); i < image->pointers.count;
          i++) {
         const Pointer *pointer = &image->pointers.items[i];
         if (pointer->address - ir->address >= ir->length) break;
-        if (pointer->target == number) return true;
+        /* The later parts of a wide operand lie a little further on. */
+        if (number - pointer->target < MAX_OPERAND) return true;
     }
     return false;
 }

@@ -79,7 +79,9 @@ static void print_operand(Printer *printer, const Expr *parent, unsigned side) {
         print_text(printer, binding == BINDS_SUM ? "(int)(uintptr_t)" : "(uint32_t)(uintptr_t)");
         least = BINDS_PREFIX;
     }
+    printer->nesting -= is_chain;
     print_expr(printer, operand, least);
+    printer->nesting += is_chain;
 }
 
 static void print_binary(Printer *printer, const Expr *expr) {
@@ -204,7 +206,9 @@ static void print_bare(Printer *printer, const Expr *expr) {
 void print_expr(Printer *printer, const Expr *expr, unsigned least) {
     bool is_wrapped = binding_of(printer, expr) < least;
     if (is_wrapped) print_text(printer, "(");
+    printer->nesting++;
     print_bare(printer, expr);
+    printer->nesting--;
     if (is_wrapped) print_text(printer, ")");
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 
-enum { WRAP_COLUMN = 84, INDENT = 4 };
+enum { WRAP_COLUMN = 72, INDENT = 4 };
 
 void print_text(Printer *printer, const char *text) {
     text_add(&printer->out, text);
@@ -46,7 +46,7 @@ void print_newline(Printer *printer) {
 }
 
 void print_gap(Printer *printer) {
-    if (printer->out.length - printer->line_start < WRAP_COLUMN) {
+    if (printer->out.length - printer->line_start < WRAP_COLUMN + MIN(printer->nesting, 6) * 10) {
         text_add_char(&printer->out, ' ');
         return;
     }

@@ -28,6 +28,7 @@ typedef struct {
     uint64_t address;     /* Of the statement. */
     size_t line_start;
     unsigned depth;
+    unsigned nesting;    /* Of operands. A line is broken sooner where it is low. */
     VEC(Remark) remarks; /* By address; the text is NULL once it is written. */
 } Printer;
 

@@ -133,9 +133,12 @@ static bool *find_tainted(Ssa *ssa) {
         vec_each (node, &ssa->nodes) {
             vec_each (item, &(*node)->phis) {
                 const Value *phi = *item;
-                for (uint32_t i = 0; !is_tainted[phi->id] && i < phi->count; i++) {
+                for (uint32_t i = 0, left_by_calls = 0; !is_tainted[phi->id] && i < phi->count;
+                     i++) {
+                    left_by_calls += phi->in[i]->op == SSA_RESULT && phi->in[i]->immediate;
+                    bool is_littered = left_by_calls > 3 && phi->node->loop;
                     again |= is_tainted[phi->id] =
-                        is_tainted[phi->in[i]->id] || ssa_is_junk(ssa, phi->in[i]);
+                        is_littered || is_tainted[phi->in[i]->id] || ssa_is_junk(ssa, phi->in[i]);
                 }
             }
         }

@@ -32,6 +32,12 @@ static bool is_global_canary(const Ssa *ssa, const Value *address) {
     return symbol && text_ends_with(symbol->name, "__stack_chk_guard");
 }
 
+static bool is_cookie(const Ssa *ssa, const Value *address) {
+    const Symbol *symbol =
+        address->op == SSA_ADDRESS ? image_symbol_at(ssa->image, address->immediate) : NULL;
+    return symbol && text_equal(symbol->name, "__security_cookie");
+}
+
 Value *simplify_load(Ssa *ssa, Value *address, unsigned size) {
     const Image *image = ssa->image;
     bool is_word = size == ssa->word_size, is_fixed = address->op == SSA_ADDRESS;
@@ -60,11 +66,13 @@ Value *simplify_load(Ssa *ssa, Value *address, unsigned size) {
 
 /* What is computed from the canary is only ever compared with it. MSVC mixes its cookie with the
  * stack pointer, which nothing else has a reason to do. */
-static bool is_canary(const Value *value) {
+static bool is_canary(const Ssa *ssa, const Value *value) {
     if (value->op != IR_XOR && value->op != IR_SUB) return false;
     const Value *a = value->in[0], *b = value->in[1];
     if (a->op == SSA_CANARY || b->op == SSA_CANARY) return true;
-    return value->op == IR_XOR && b->op == SSA_FRAME && a->op == IR_LOAD && ssa_is_leaf(a->in[0]);
+    const Value *stack = value->op == IR_XOR ? b : a, *secret = value->op == IR_XOR ? a : b;
+    return stack->op == SSA_FRAME && secret->op == IR_LOAD &&
+           (value->op == IR_XOR ? ssa_is_leaf(secret->in[0]) : is_cookie(ssa, secret->in[0]));
 }
 
 Value *simplify_value(Ssa *ssa, Value *value) {
@@ -77,7 +85,7 @@ Value *simplify_value(Ssa *ssa, Value *value) {
     }
     if (!value->possible) return ssa_const(ssa, value->size, 0);
     if (value->lane) return NULL;
-    if (is_canary(value)) return ssa_leaf(ssa, SSA_CANARY, value->size, 0);
+    if (is_canary(ssa, value)) return ssa_leaf(ssa, SSA_CANARY, value->size, 0);
     switch ((IrOp)value->op) {
     case IR_ZEXT:
     case IR_SEXT:

@@ -62,7 +62,47 @@ static bool is_counting(const Value *value, const Node *node) {
     return value->op == SSA_PHI && value->node == node->loop;
 }
 
+static Expr *against(Tree *tree, Expr *x, const char *sign, uint64_t number, bool is_letter) {
+    return expr_binary(tree, sign, &type_bool, x,
+                       expr_constant(tree, number, is_letter ? &type_char : type_integer(8, true)));
+}
+
+/* x - low <= high - low is how compilers test a range. NULL if this is no such test. */
+static Expr *range_test(Tree *tree, const Value *value) {
+    bool is_negated = ssa_is_const(value->in[0]);
+    const Value *sum = value->in[is_negated], *limit = value->in[!is_negated];
+    unsigned size = sum->size;
+    if (sum->op == IR_EXTRACT && !sum->immediate && tree->is_inlined[sum->id]) sum = sum->in[0];
+    if (!ssa_is_const(limit) || !ssa_is_by_const(sum, IR_ADD) || !tree->is_inlined[sum->id])
+        return NULL;
+    Value *x = sum->in[0];
+    while (tree->is_inlined[x->id] && (x->op == IR_ZEXT || x->op == IR_SEXT) &&
+           x->in[0]->size >= size)
+        x = x->in[0];
+    if (!tree->variable_of[x->id]) return NULL;
+    uint64_t low = -sum->in[1]->immediate & ir_mask(size);
+    uint64_t high = low + limit->immediate - ((value->op == IR_ULT) != is_negated);
+    Expr *tested = expr_of(tree, x), *test;
+    if (low == 1 && high == ir_mask(size) - 1 && tested->type->size == size &&
+        tested->type->kind == TYPE_POINTER) {
+        test = expr_binary(tree, "&&", &type_bool, tested,
+                           expr_binary(tree, "!=", &type_bool, expr_of(tree, x),
+                                       expr_constant(tree, UINT64_MAX, tested->type)));
+    } else if (low < high && high < ir_sign_bit(size) && tested->type->kind == TYPE_INTEGER &&
+               tested->type->size == size) {
+        bool is_letter =
+            low >= '0' && high <= 'z' && (size == 1 || low == '0' || low == 'A' || low == 'a');
+        test = expr_binary(tree, "&&", &type_bool, against(tree, tested, ">=", low, is_letter),
+                           against(tree, expr_of(tree, x), "<=", high, is_letter));
+    } else {
+        return NULL;
+    }
+    return is_negated ? expr_not(tree, test) : test;
+}
+
 Expr *expr_comparison(Tree *tree, const Value *value) {
+    Expr *range = value->op == IR_ULT || value->op == IR_ULE ? range_test(tree, value) : NULL;
+    if (range) return range;
     IrOp op = value->op;
     bool is_swapped = ssa_is_const(value->in[0]) || (is_counting(value->in[1], value->node) &&
                                                      !is_counting(value->in[0], value->node));

@@ -179,12 +179,17 @@ Expr *expr_wrapping(Tree *tree, char sign, unsigned size, Expr *a, Expr *b) {
 
 Expr *expr_convert(Tree *tree, Expr *expr, const Type *type) {
     if (type->kind == TYPE_STRUCT) return expr;
-    if (type->kind == TYPE_POINTER && expr_is_pointer(expr)) return expr;
+    if (type->kind == TYPE_POINTER && expr_is_pointer(expr))
+        return expr_as_text(tree, expr, type->target);
     if (type->kind == TYPE_FLOAT && expr->type->kind == TYPE_FLOAT &&
         expr->type->size == type->size)
         return expr;
     expr = expr_as_integer(tree, expr);
-    if (expr->kind == EXPR_NUMBER) return expr_constant(tree, expr->number, type);
+    if (expr->kind == EXPR_NUMBER) {
+        Expr *constant = expr_constant(tree, expr->number, type);
+        if (!constant->text && !expr->number) constant->text = expr->text; /* UNDEFINED stays so. */
+        return constant;
+    }
     if (type->kind == TYPE_FLOAT)
         return expr_helper(tree, "as_float$", 8 * type->size, type, expr, NULL);
     if (type->kind == TYPE_POINTER) return expr_cast(tree, type, expr);

@@ -64,5 +64,7 @@ Expr *expr_call(Tree *tree, Value *value);
 
 /* The scalar at an address. It has the size of `wanted`, and that type if nothing says better. */
 Expr *expr_place(Tree *tree, Value *address, const Type *wanted);
+/* A pointer to letters of this type, where only that type shows that it is a string. */
+Expr *expr_as_text(Tree *tree, Expr *pointer, const Type *letter);
 /* A frame or image address, or a sum with a pointer in it; NULL if the sum has none. */
 Expr *expr_pointer(Tree *tree, Value *value);

@@ -174,6 +174,7 @@ static Expr *insertion(Tree *tree, const Value *value) {
     Expr *kept = expr_integer(tree, whole);
     Expr *moved =
         by_bytes(tree, IR_SHL, value->size, exact(tree, part, false), (unsigned)value->immediate);
+    if (!(whole->possible & ~mask)) return moved;
     if (whole->possible & mask) {
         Expr *others = expr_number(tree, ~mask, value->size, false);
         others->is_pattern = true;

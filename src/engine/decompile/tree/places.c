@@ -141,6 +141,28 @@ static Expr *string_literal(Tree *tree, uint64_t address, size_t least) {
     return literal;
 }
 
+Expr *expr_as_text(Tree *tree, Expr *pointer, const Type *letter) {
+    const Expr *place = pointer->kind == EXPR_ADDRESS ? pointer->in[0] : pointer;
+    uint64_t first;
+    if (letter->kind != TYPE_INTEGER || letter->size > 2 ||
+        !(letter->is_character || pointer->kind == EXPR_STRING))
+        return pointer;
+    bool is_datum =
+        place->kind == EXPR_GLOBAL && (place != pointer || place->type->kind == TYPE_ARRAY);
+    bool is_empty = is_datum && image_is_constant(tree->ssa->image, place->number) &&
+                    image_read(tree->ssa->image, place->number, letter->size, &first) && !first;
+    bool is_one_wide = pointer->kind == EXPR_STRING && letter->size == 2 && !pointer->text[1] &&
+                       image_read(tree->ssa->image, pointer->number + 2, 2, &first) && !first;
+    if (!is_empty && !is_one_wide) return pointer;
+    Expr *literal = expr_new(
+        tree, EXPR_STRING,
+        pointer_to(tree, letter->size == 2 ? type_integer(2, false) : &type_char), NULL, NULL);
+    literal->text = is_empty ? "" : pointer->text;
+    literal->number = place->number;
+    literal->is_wide = letter->size == 2;
+    return literal;
+}
+
 static Expr *object_place(Tree *tree, Object *object) {
     if (object->space == SSA_ADDRESS) {
         Expr *global = expr_new(tree, EXPR_GLOBAL, object->type, NULL, NULL);

@@ -145,7 +145,9 @@ static void note_passed(Types *types, const Value *value, const Type *type, cons
         return;
     Group *group = group_at(types, pointer_group(types, value));
     declare(group, type);
-    if (!group->name) group->name = name;
+    /* That something is freed, or is an operand of pow, says nothing about it. */
+    if (!group->name && name && type->kind != TYPE_FLOAT && !text_equal(name, "memory"))
+        group->name = name;
 }
 
 static void note_call(Types *types, const Value *value) {

@@ -82,10 +82,13 @@ static const Type *element_type(Types *types, const Group *group, Type *pointer,
                                 unsigned depth) {
     Accesses accesses = accesses_of(types, group);
     const Access *smallest = accesses.items;
+    uint32_t byte_places = 0;
     bool are_uniform = are_alike(types, accesses), starts_indexed = false, is_indexed = false;
     ssa_spend(types->ssa, accesses.count);
     vec_each (access, &accesses) {
         if (access->size < smallest->size) smallest = access;
+        byte_places +=
+            access->size == 1 && access > accesses.items && access->offset == access[-1].offset + 1;
         is_indexed |= access->stride != 0;
         starts_indexed |= access->stride && access->offset <= accesses.items[0].offset;
     }
@@ -93,7 +96,8 @@ static const Type *element_type(Types *types, const Group *group, Type *pointer,
     if (record) return make_struct(types, accesses, record, pointer, depth);
     bool has_one_place = accesses.items[0].offset == 0 && vec_last(&accesses).offset == 0;
     bool is_array =
-        group->step || starts_indexed || vec_last(&accesses).offset < 0 ||
+        group->step || (byte_places > 8 && 2 * byte_places > vec_last(&accesses).offset) ||
+        starts_indexed || vec_last(&accesses).offset < 0 ||
         (are_uniform && (is_indexed || smallest->size == 1 || (room && accesses.count > 8)));
     if (has_one_place && !is_array) return content_type(types, &vec_last(&accesses), depth);
     return is_array ? content_type(types, smallest, depth)
@@ -104,7 +108,9 @@ static const Type *pointer_type(Types *types, Group *group, unsigned depth) {
     const Type *vague = group->declared && group->declared->kind == TYPE_POINTER
                             ? group->declared
                             : types->ssa->decompiler->void_pointer;
-    if (!type_is_vague(vague) || depth > MAX_DEPTH) return vague;
+    bool is_telling =
+        group->access_count ? vague->target->kind != TYPE_VOID : !type_is_vague(vague);
+    if (is_telling || depth > MAX_DEPTH) return vague;
     if (!group->access_count) {
         const Group *like = group;
         for (unsigned hops = 0; hops < MAX_LIKES && like->like != NONE; hops++) {

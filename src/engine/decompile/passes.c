@@ -15,8 +15,9 @@ static Ssa *build_ssa(Decompiler *decompiler, uint32_t function, Arena *arena, j
         ssa_warn(ssa, "analysis could not follow all of this function");
     }
     lift_function(ssa);
+    simplify_rounds(ssa, 2);
     call_settle_results(ssa);
-    simplify(ssa, 3);
+    simplify(ssa, 5);
     simplify_switches(ssa);
     simplify_returns(ssa);
     simplify_copies(ssa);

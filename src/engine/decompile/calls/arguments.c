@@ -74,6 +74,31 @@ static uint64_t guess_registers(const Ssa *ssa, const Value *call, const Candida
     return is_full && is_defined(ssa, candidates->values[SLOT_STACK], SLOT_STACK, 0) ? run : chosen;
 }
 
+/* How many integers a constant would take as a format of any dialect; 0 if it is no format. */
+static unsigned count_conversions(Ssa *ssa, const Value *value) {
+    if (!value || value->op != SSA_ADDRESS || !image_is_constant(ssa->image, value->immediate))
+        return 0;
+    const char *next = string_at(ssa->image, value->immediate, ssa->arena, NULL);
+    unsigned count = 0;
+    for (; next && (next = strchr(next, '%')); next += *next != 0) {
+        for (next++; *next && strchr("#0-+ '!,123456789.*l", *next); next++) count += *next == '*';
+        count += *next && !strchr("%eEfgG", *next);
+    }
+    return count;
+}
+
+/* The registers of a variadic call into the file, if one of its arguments looks like a format. */
+static uint64_t guess_by_format(Ssa *ssa, const Value *call, const Candidates *candidates,
+                                unsigned first) {
+    unsigned end = ssa->convention->standard_integers, count = 0, slot = first;
+    if (call->call->callee.function == NONE || ssa->convention->is_positional) return 0;
+    if (call->call->parameters)
+        count = count_conversions(ssa, call->in[candidates->known_count - 1]);
+    while (!call->call->parameters && !count && slot < end)
+        count = count_conversions(ssa, candidates->values[slot++]);
+    return count && slot < end ? call_slot_bit(MIN(slot + count, end)) - call_slot_bit(first) : 0;
+}
+
 uint64_t call_guess_arguments(Ssa *ssa, const Value *call) {
     const Convention *convention = ssa->convention;
     const Parameters *parameters = call->call->parameters;
@@ -82,8 +107,10 @@ uint64_t call_guess_arguments(Ssa *ssa, const Value *call) {
         parameters ? call_cursor_after(ssa->decompiler, parameters) : (SlotCursor){0};
     uint64_t chosen = 0;
     if (cursor.integers < convention->standard_integers) {
-        chosen =
-            guess_registers(ssa, call, &candidates, cursor.integers, convention->standard_integers);
+        chosen = guess_by_format(ssa, call, &candidates, cursor.integers);
+        if (!chosen)
+            chosen = guess_registers(ssa, call, &candidates, cursor.integers,
+                                     convention->standard_integers);
     }
     bool are_registers_taken =
         cursor.integers + (unsigned)__builtin_popcountll(chosen) >= convention->standard_integers;

@@ -108,7 +108,7 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, bool 
     const Survey *survey = survey_of(search->decompiler, function);
     Need need = {0};
     uint64_t key = survey_key(source);
-    uint32_t first = vec_lower_bound(&survey->links, key);
+    uint32_t first = survey_first_link(survey, key);
     for (uint32_t i = first; i < survey->links.count && survey->links.items[i].key == key; i++) {
         const Link *link = &survey->links.items[i];
         if (is_doubted && link->is_merged) continue;
@@ -142,10 +142,13 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
     return need;
 }
 
-/* The functions that call one, directly or through its thunks. False if there are too many. */
-static bool find_callers(Search *search, uint32_t function, IndexVec *callers) {
-    const Program *program = search->decompiler->program;
-    vec_push(search->arena, callers, function);
+/* A function, and then those that call it, directly or through its thunks. */
+typedef struct {
+    uint32_t items[MAX_CALLERS + 1], count;
+    bool are_all;
+} Callers;
+
+static bool add_callers(const Program *program, Callers *callers) {
     for (uint32_t next = 0; next < callers->count; next++) {
         const Function *callee = &program->functions.items[callers->items[next]];
         if (next && callee->target == NONE) continue;
@@ -153,12 +156,19 @@ static bool find_callers(Search *search, uint32_t function, IndexVec *callers) {
         for (uint32_t i = 0; i < span.count; i++) {
             const Reference *reference = &program->references.items[span.items[i]];
             if (reference->kind > REFERENCE_JUMP || reference->function == NONE) continue;
-            if (reference->function == vec_last(callers)) continue;
+            if (reference->function == callers->items[callers->count - 1]) continue;
             if (callers->count > MAX_CALLERS) return false;
-            vec_push(search->arena, callers, reference->function);
+            callers->items[callers->count++] = reference->function;
         }
     }
     return true;
+}
+
+static const void *find_callers(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    (void)scratch;
+    Callers callers = {{function}, 1};
+    callers.are_all = add_callers(decompiler->program, &callers);
+    return context_keep(decompiler, &callers, sizeof callers);
 }
 
 static Need result_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
@@ -169,17 +179,16 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
                      (product.is_computed && (product.is_dedicated || !product.has_junk)) ||
                      (slot == RESULT_FLOATS && product.has_unknown);
     if (flags & FUNCTION_NO_RETURN || !may_exist) return (Need){0};
-    IndexVec callers = {0};
-    bool are_all_known = find_callers(search, function, &callers);
-    vec_each (caller, &callers) {
-        Need need = need_along(search, *caller, (Endpoint){function, RESULT_PORTS + slot},
+    const Callers *callers = context_fact(decompiler, FACT_CALLERS, function, find_callers);
+    for (uint32_t i = 0; i < callers->count; i++) {
+        Need need = need_along(search, callers->items[i], (Endpoint){function, RESULT_PORTS + slot},
                                slot && !is_sound(product), depth);
         /* Another caller may want more of it. */
         if (need.size) return (Need){8, need.size == decompiler->word_size ? need.type : NULL};
     }
-    bool is_open = !are_all_known || callers.count == 1 ||
+    bool is_open = !callers->are_all || callers->count == 1 ||
                    flags & (FUNCTION_EXPORTED | FUNCTION_ADDRESS_TAKEN | FUNCTION_MAIN);
-    bool has_callers = are_all_known && callers.count > 1;
+    bool has_callers = callers->are_all && callers->count > 1;
     return (Need){is_open && apparent_result(decompiler, function, has_callers) == slot ? 8 : 0};
 }
 
@@ -193,7 +202,7 @@ static const Type *declared_prototype(const Decompiler *decompiler, uint32_t fun
 static Need own_need(Decompiler *decompiler, uint32_t function, unsigned slot) {
     const Survey *survey = survey_of(decompiler, function);
     uint64_t key = survey_key((Endpoint){NONE, slot});
-    uint32_t first = vec_lower_bound(&survey->links, key);
+    uint32_t first = survey_first_link(survey, key);
     if (first == survey->links.count || survey->unnamed_slots & call_slot_bit(slot))
         return (Need){0};
     const Link *link = &survey->links.items[first];

@@ -363,11 +363,14 @@ static const void *find_survey(Decompiler *decompiler, uint32_t function, Arena 
     found.links.items =
         context_keep(decompiler, found.links.items, found.links.count * sizeof(Link));
     IndexVec returned = {0};
+    uint64_t *keys = arena_new(scratch, uint64_t, found.links.count);
     for (uint32_t i = 0; i < found.links.count; i++) {
         const Link *link = &found.links.items[i];
+        keys[i] = link->key;
         if (link->sink.function == NONE && link->sink.port != PORT_USED && !link->is_derived)
             vec_push(scratch, &returned, i);
     }
+    found.keys = context_keep(decompiler, keys, found.links.count * sizeof *keys);
     found.returned =
         (IndexVec){context_keep(decompiler, returned.items, returned.count * sizeof(uint32_t)),
                    returned.count};

@@ -38,8 +38,9 @@ typedef struct {
 } Product;
 
 typedef struct {
-    VEC(Link) links;   /* By key. */
-    IndexVec returned; /* Those that lead unchanged to a result. */
+    VEC(Link) links;      /* By key. */
+    const uint64_t *keys; /* Theirs, close together. */
+    IndexVec returned;    /* Those that lead unchanged to a result. */
     Product products[RESULT_COUNT];
     uint64_t wide_slots;                 /* Where a parameter takes two words of the stack. */
     uint64_t named_slots, unnamed_slots; /* For a variadic function, as far as they are known. */
@@ -49,6 +50,16 @@ typedef struct {
 
 static inline uint64_t survey_key(Endpoint endpoint) {
     return (uint64_t)endpoint.function << 8 | endpoint.port;
+}
+
+/* The first link with this key or a greater one. Searches spend most of their time here. */
+static inline uint32_t survey_first_link(const Survey *survey, uint64_t key) {
+    uint32_t low = 0;
+    for (uint32_t count = survey->links.count; count; count /= 2) {
+        bool is_before = survey->keys[low + count / 2] < key;
+        low += is_before ? count - count / 2 : 0;
+    }
+    return low;
 }
 
 /* A function that is too much for its budget looks variadic, so that its callers guess. */

@@ -10,7 +10,6 @@ FrameFacts lift_function(Ssa *ssa) {
     if (lift_promote_frame(ssa, &facts)) simplify(ssa, 0);
     call_settle_arguments(ssa);
     /* Addresses that only passed through slots, or looked like arguments, are gone now. */
-    lift_promote_frame(ssa, &facts);
-    simplify(ssa, ssa->parameters ? 6 : 0);
+    if (lift_promote_frame(ssa, &facts)) simplify(ssa, 0);
     return facts;
 }

@@ -81,12 +81,13 @@ void simplify_find_possible_bits(Ssa *ssa) {
                 Value *phi = *item;
                 uint64_t bits = 0;
                 /* In the first round, what comes from further on has no bits yet. */
-                again |= !round;
+                again |= !round && ((*node)->loop || ssa->is_irreducible);
                 for (uint32_t i = 0; i < phi->count; i++) bits |= phi->in[i]->possible;
                 if (!(bits & ~phi->possible)) continue;
-                if (round >= 2) bits = bits >> 32 || round >= 6 ? UINT64_MAX : UINT32_MAX;
+                if (round >= 2 && ((*node)->loop == *node || ssa->is_irreducible))
+                    bits = bits >> 32 || round >= 6 ? UINT64_MAX : UINT32_MAX;
                 phi->possible = (phi->possible | bits) & ir_mask(phi->size);
-                again = true;
+                again |= (*node)->loop || ssa->is_irreducible;
             }
             vec_each (value, &(*node)->values) {
                 if (ssa_is_pure(*value)) (*value)->possible = simplify_possible_bits(*value);

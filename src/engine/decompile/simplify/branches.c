@@ -195,7 +195,7 @@ static bool thread_flag(Ssa *ssa, Node *node) {
 
 void simplify_branches(Ssa *ssa) {
     /* Threading relies on exact counts of uses, so it comes before any other edit. */
-    ssa_sweep(ssa);
+    if (!ssa->is_swept) ssa_sweep(ssa);
     bool changed = false;
     for (uint32_t i = 0; i < ssa->nodes.count; i++)
         changed |= thread_flag(ssa, ssa->nodes.items[i]);

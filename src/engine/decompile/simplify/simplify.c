@@ -156,7 +156,7 @@ static void simplify_node(Ssa *ssa, Node *node) {
 }
 
 static void apply_rules(Ssa *ssa) {
-    ssa_sweep(ssa);
+    if (!ssa->is_swept) ssa_sweep(ssa);
     simplify_find_possible_bits(ssa);
     ssa->knows_uses = true;
     ssa_forget_shared(ssa, ssa->values.count);
@@ -166,6 +166,10 @@ static void apply_rules(Ssa *ssa) {
 
 void simplify(Ssa *ssa, unsigned rounds) {
     apply_rules(ssa);
+    simplify_rounds(ssa, rounds);
+}
+
+void simplify_rounds(Ssa *ssa, unsigned rounds) {
     while (rounds--) {
         ssa->changed = false;
         simplify_widths(ssa);

@@ -5,6 +5,8 @@
 
 /* All of them, to a fixed point or for at most this many rounds. */
 void simplify(Ssa *ssa, unsigned rounds);
+/* The same, where the rules for single values have just run. */
+void simplify_rounds(Ssa *ssa, unsigned rounds);
 
 /* A simpler value equal to this pure one, made at the cursor; or NULL. */
 Value *simplify_value(Ssa *ssa, Value *value);

@@ -193,6 +193,7 @@ static void find_loops(Ssa *ssa) {
 
 void graph_order(Ssa *ssa) {
     ssa_spend(ssa, 4 * (uint64_t)ssa->nodes.count);
+    ssa->is_swept = false;
     sort_nodes(ssa);
     find_dominators(ssa);
     find_loops(ssa);

@@ -41,9 +41,11 @@ void ssa_replace(Ssa *ssa, Value *old, Value *with) {
     old->replacement = with;
     with->uses += old->uses;
     ssa->changed = true;
+    ssa->is_swept = false;
 }
 
 static void enrol(Ssa *ssa, Value *value) {
+    ssa->is_swept = false;
     value->epoch = ssa->epoch;
     value->id = ssa->values.count;
     value->uses = 0;
@@ -224,6 +226,7 @@ Value *ssa_insert(Ssa *ssa, Value *whole, unsigned offset, Value *part) {
 
 ValueVec ssa_reopen(Ssa *ssa, Node *node) {
     ValueVec old = node->values;
+    ssa->is_swept = false;
     ssa_spend(ssa, old.count + 1);
     node->values = (ValueVec){0};
     vec_reserve(ssa->arena, &node->values, old.count);

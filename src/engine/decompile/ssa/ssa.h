@@ -112,6 +112,7 @@ typedef struct {
 
     bool knows_uses; /* `uses` is good enough to steer rules; it never decides what is correct. */
     bool changed;
+    bool is_swept; /* No value was made, moved or replaced since, and the graph is as it was. */
     bool is_irreducible; /* Some loop has several entries. */
     unsigned rule_depth;
     uint32_t epoch;

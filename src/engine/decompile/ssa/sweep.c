@@ -93,14 +93,16 @@ void ssa_sweep(Ssa *ssa) {
     }
     for (uint32_t next = 0; next < ssa->values.count; next++) {
         Value *value = ssa->values.items[next];
-        ssa_resolve_operands(value);
-        for (uint32_t i = 0; i < value->count; i++) {
-            mark(ssa, value->in[i]);
-            value->in[i]->uses++;
+        for (Value **operand = value->in, **end = operand + value->count; operand < end;
+             operand++) {
+            if ((*operand)->replacement) *operand = ssa_resolve(*operand);
+            if ((*operand)->epoch != ssa->epoch) mark(ssa, *operand);
+            (*operand)->uses++;
         }
     }
     vec_each (node, &ssa->nodes) {
         keep_marked(ssa, &(*node)->phis);
         keep_marked(ssa, &(*node)->values);
     }
+    ssa->is_swept = true;
 }

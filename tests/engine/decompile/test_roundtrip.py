@@ -1,0 +1,32 @@
+"""Decompiled code does what its source does. bench/roundtrip.py tries every case in every build."""
+
+import random
+
+import pytest
+from proof.builds import BUILDS, COMPILERS, Cache, own_sources
+from proof.trials import Trial, try_case, vitrine_decompiler
+from support.product import PROGRAM
+
+# Trials that once failed, named as bench/roundtrip.py prints them: "quick_sort-clang-O2".
+REGRESSIONS = set()
+
+
+def quick_trials():
+    """Each case in one build, and half of them in a second. The compilers take turns."""
+    trials, compilers = [], list(COMPILERS)
+    for index, source in enumerate(own_sources()):
+        draw = random.Random(source.name)
+        turns = [compilers[(2 * index + turn) % len(compilers)] for turn in range(2)]
+        builds = [draw.choice([b for b in BUILDS if b.compiler == name]) for name in turns]
+        wanted = {builds[0]: source.cases, builds[1]: source.cases[::2]}
+        every = (Trial(source, case, build) for build in BUILDS for case in source.cases)
+        trials += [t for t in every if t.case in wanted.get(t.build, ()) or str(t) in REGRESSIONS]
+    assert {str(trial) for trial in trials} >= REGRESSIONS
+    return trials
+
+
+@pytest.mark.parametrize("trial", quick_trials(), ids=str)
+def test_decompiled_code_behaves_as_its_source(toolchain, vitrine, trial):
+    cache = Cache(toolchain.folder / "roundtrip")
+    outcome = try_case(cache, vitrine_decompiler(PROGRAM, vitrine.env), trial)
+    assert not outcome.failure, f"{outcome.failure}\n{outcome.code}"

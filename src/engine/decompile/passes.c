@@ -19,6 +19,7 @@ static Ssa *build_ssa(Decompiler *decompiler, uint32_t function, Arena *arena, j
     call_settle_results(ssa);
     simplify(ssa, 5);
     simplify_switches(ssa);
+    simplify_ladders(ssa);
     simplify_returns(ssa);
     simplify_copies(ssa);
     ssa_sweep(ssa);

@@ -147,6 +147,20 @@ static bool lift_within_halves(X86Lifter *x) {
     return true;
 }
 
+static void permute_by_register(X86Lifter *x) {
+    IrInstruction *ir = x->ir;
+    Vector indices = x86_read_vector(x, 1), table = x86_read_vector(x, 2);
+    IrValue items[8], lanes[8];
+    for (unsigned i = 0; i < 8; i++) items[i] = vector_lane(ir, table, 4, i);
+    for (unsigned i = 0; i < 8; i++) {
+        IrValue index = ir_with_const(ir, IR_AND, vector_lane(ir, indices, 4, i), 7);
+        lanes[i] = items[0];
+        for (unsigned k = 1; k < 8; k++)
+            lanes[i] = ir_select(ir, ir_with_const(ir, IR_EQ, index, k), items[k], lanes[i]);
+    }
+    x86_write_vector(x, 0, vector_of_lanes(ir, lanes, 8));
+}
+
 static bool lift_across_halves(X86Lifter *x) {
     IrInstruction *ir = x->ir;
     uint8_t control = x->operand_count ? x86_last_immediate(x) : 0, picks[4];
@@ -166,6 +180,8 @@ static bool lift_across_halves(X86Lifter *x) {
             picks[i] = choice & 8 ? VECTOR_ZERO_LANE : 2 * (choice & 3) + i % 2;
         }
         break;
+    case MNEMONIC(VPERMD):
+    case MNEMONIC(VPERMPS): permute_by_register(x); return true;
     case MNEMONIC(VPERMQ):
     case MNEMONIC(VPERMPD):
         for (unsigned i = 0; i < 4; i++) picks[i] = control >> 2 * i & 3;

@@ -92,15 +92,30 @@ static uint32_t apparent_result(Decompiler *decompiler, uint32_t function, bool 
     Product integer = whole_product(decompiler, function, 0),
             real = whole_product(decompiler, function, RESULT_FLOATS);
     bool is_on_x87 = decompiler->word_size == 4;
-    if (is_sound(real) && (is_on_x87 ? real.size || !is_sound(integer)
-                                     : (real.is_dedicated && real.size &&
-                                        !(is_sound(integer) && integer.is_dedicated)))) {
+    if (is_sound(real) && real.is_deliberate) return RESULT_FLOATS;
+    if (is_sound(real) &&
+        (is_on_x87
+             ? real.is_dedicated ? real.size || !is_sound(integer) : !integer.is_dedicated
+             : (real.is_dedicated && real.size && !(is_sound(integer) && integer.is_dedicated)))) {
         return RESULT_FLOATS;
     }
-    return is_sound(integer) && (integer.is_dedicated || !has_callers) ? 0 : NONE;
+    /* With no caller to tell, a result too many is harmless, and one too few is wrong. */
+    bool is_likely = has_callers ? is_sound(integer) && integer.is_dedicated
+                                 : is_sound(integer) ||
+                                       survey_of(decompiler, function)->products[0].is_dedicated;
+    return is_likely ? 0 : NONE;
 }
 
 static Need need_at(Search *search, uint32_t function, unsigned port, unsigned depth);
+
+/* On x86, a register that is still there at a return is no parameter just for that. */
+static bool is_left_in_place(const Convention *convention, const Link *link) {
+    return !convention->standard_integers && link->source.function == NONE &&
+           link->sink.function == NONE && link->sink.port != PORT_USED && !link->is_derived &&
+           link->source.port < SLOT_FLOATS &&
+           call_argument_register(convention, link->source.port) ==
+               call_result_register(convention, link->sink.port - RESULT_PORTS);
+}
 
 /* What the links from one source need, in the survey of `function`. */
 static Need need_along(Search *search, uint32_t function, Endpoint source, bool is_doubted,
@@ -111,7 +126,9 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, bool 
     uint32_t first = survey_first_link(survey, key);
     for (uint32_t i = first; i < survey->links.count && survey->links.items[i].key == key; i++) {
         const Link *link = &survey->links.items[i];
-        if (is_doubted && link->is_merged) continue;
+        if ((is_doubted && link->is_merged) ||
+            is_left_in_place(search->decompiler->convention, link))
+            continue;
         bool is_settled =
             need.type && (need.type->kind != TYPE_POINTER || need.type->target != &type_void);
         if (need.size >= link->size && (is_settled || depth > 2 || i - first > 6)) continue;
@@ -129,16 +146,6 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, bool 
         if (more.size > need.size) need = (Need){more.size};
         if (more.size == need.size) prefer(&need.type, more.type);
     }
-    return need;
-}
-
-static Need parameter_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
-    const Survey *survey = survey_of(search->decompiler, function);
-    unsigned word_size = search->decompiler->word_size;
-    if (survey->unnamed_slots & call_slot_bit(slot)) return (Need){0};
-    if (slot && survey->wide_slots & call_slot_bit(slot - 1)) return (Need){word_size};
-    Need need = need_along(search, function, (Endpoint){NONE, slot}, false, depth);
-    if (survey->wide_slots & call_slot_bit(slot)) need.size = 8;
     return need;
 }
 
@@ -171,6 +178,34 @@ static const void *find_callers(Decompiler *decompiler, uint32_t function, Arena
     return context_keep(decompiler, &callers, sizeof callers);
 }
 
+/* Whether some caller has nothing in a register when it calls. */
+static bool is_left_out(Decompiler *decompiler, uint32_t function, unsigned slot) {
+    const Callers *callers = context_fact(decompiler, FACT_CALLERS, function, find_callers);
+    for (uint32_t i = 1; i < callers->count; i++) {
+        const Survey *survey = survey_of(decompiler, callers->items[i]);
+        uint32_t at = vec_lower_bound(&survey->omissions, function);
+        if (at == survey->omissions.count || survey->omissions.items[at].function != function)
+            continue;
+        if (survey->omissions.items[at].slots & call_slot_bit(slot)) return true;
+    }
+    return false;
+}
+
+static Need parameter_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
+    const Survey *survey = survey_of(search->decompiler, function);
+    unsigned word_size = search->decompiler->word_size;
+    if (survey->unnamed_slots & call_slot_bit(slot)) return (Need){0};
+    if (slot && survey->wide_slots & call_slot_bit(slot - 1)) return (Need){word_size};
+    Need need = need_along(search, function, (Endpoint){NONE, slot}, false, depth);
+    /* A variable that not every path sets looks like a parameter, until a caller shows otherwise.
+     */
+    if (need.size && slot && slot < SLOT_STACK && is_left_out(search->decompiler, function, slot)) {
+        need = need_along(search, function, (Endpoint){NONE, slot}, true, depth);
+    }
+    if (survey->wide_slots & call_slot_bit(slot)) need.size = 8;
+    return need;
+}
+
 static Need result_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
     Decompiler *decompiler = search->decompiler;
     uint32_t flags = decompiler->program->functions.items[function].flags;
@@ -189,7 +224,11 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
     bool is_open = !callers->are_all || callers->count == 1 ||
                    flags & (FUNCTION_EXPORTED | FUNCTION_ADDRESS_TAKEN | FUNCTION_MAIN);
     bool has_callers = callers->are_all && callers->count > 1;
-    return (Need){is_open && apparent_result(decompiler, function, has_callers) == slot ? 8 : 0};
+    bool is_half =
+        slot == 1 && decompiler->word_size == 4 && product.is_deliberate && is_sound(product);
+    return (Need){
+        is_open && apparent_result(decompiler, function, has_callers) == (is_half ? 0 : slot) ? 8
+                                                                                              : 0};
 }
 
 static const Type *declared_prototype(const Decompiler *decompiler, uint32_t function) {

@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#include "engine/decompile/lift/lift.h"
 #include "engine/decompile/simplify/rules.h"
 #include "engine/decompile/types/infer.h"
 #include "engine/ir/evaluate_float.h"
@@ -26,7 +25,7 @@ typedef struct {
 typedef struct {
     Ssa *ssa;
     Survey survey;
-    Map known_links;
+    Map known_links, omission_numbers;
     uint32_t *visits, visit; /* The number of the trace that last saw each value. */
     VEC(Trace) work;
     ValueVec kept;      /* What the operands of the present call were computed as. */
@@ -128,10 +127,30 @@ static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
     }
 }
 
+static void note_omissions(Surveyor *surveyor, const Value *call) {
+    Survey *survey = &surveyor->survey;
+    uint32_t function = call->call->callee.function,
+             at = map_get(&surveyor->omission_numbers, function);
+    if (at == NONE) {
+        map_put(surveyor->ssa->arena, &surveyor->omission_numbers, function,
+                at = survey->omissions.count);
+        vec_push(surveyor->ssa->arena, &survey->omissions, {function});
+    }
+    for (uint32_t i = 1; i < call->count; i++) {
+        if (call->in[i]->op == SSA_UNDEFINED)
+            survey->omissions.items[at].slots |= call_slot_bit(call->call->slots[i - 1]);
+    }
+}
+
+static int by_function(const void *a, const void *b) {
+    return COMPARE(((const Omission *)a)->function, ((const Omission *)b)->function);
+}
+
 static void cut_operands(Surveyor *surveyor, Value *value) {
     bool is_return = value->op == IR_RETURN;
     uint64_t passed = is_return ? 0 : call_guess_arguments(surveyor->ssa, value);
     surveyor->kept = (ValueVec){0};
+    if (!is_return) note_omissions(surveyor, value);
     if (!is_return) vec_push(surveyor->ssa->arena, &surveyor->kept, value->in[0]);
     for (uint32_t i = !is_return; i < value->count; i++) {
         Link link = {.sink = {NONE, RESULT_PORTS + i}};
@@ -162,57 +181,6 @@ static unsigned size_of_bits(uint64_t bits) {
     return bits >> 32 ? 8 : bits >> 16 ? 4 : bits >> 8 ? 2 : 1;
 }
 
-/* A variadic function stores the argument registers that it has no name for, and does nothing else
- * with them. This gives the slots before that run. */
-static uint64_t slots_before_saved(unsigned first, unsigned count, uint64_t saved) {
-    while (count && saved & call_slot_bit(first + count - 1)) count--;
-    return (call_slot_bit(count) - 1) << first;
-}
-
-static void find_variadic(Surveyor *surveyor, FrameFacts frame) {
-    Ssa *ssa = surveyor->ssa;
-    const Convention *convention = ssa->convention;
-    Survey *survey = &surveyor->survey;
-    uint64_t saved = 0;
-    survey->exposed_slot = frame.exposed_slot;
-    vec_each (item, &ssa->values) {
-        const Value *stored = (*item)->op == IR_STORE ? (*item)->in[1] : *item;
-        if (stored != *item && stored->op == SSA_PARAMETER && stored->uses == 1 &&
-            (*item)->in[0]->op == SSA_FRAME) {
-            saved |= call_slot_bit((unsigned)stored->immediate);
-            /* On Windows for AArch64 the saved registers lead straight on to the stack's arguments.
-             */
-            bool is_last = stored->immediate + 1 == convention->standard_integers &&
-                           (*item)->in[0]->immediate == -(uint64_t)8;
-            if (is_last && !convention->return_address_size && frame.exposed_slot == NONE)
-                frame.exposed_slot = SLOT_STACK;
-        }
-    }
-    if (frame.exposed_slot == NONE) return;
-    uint64_t stack = (call_slot_bit(frame.exposed_slot) - 1) & ~(call_slot_bit(SLOT_STACK) - 1);
-    if (convention->standard_integers && !convention->variadics_on_stack) {
-        survey->is_variadic = saved & call_slot_bit(convention->standard_integers - 1u);
-        survey->named_slots =
-            slots_before_saved(0, convention->standard_integers, saved & ~(uint64_t)1);
-        if (!convention->is_positional && saved >> SLOT_FLOATS) {
-            survey->named_slots |=
-                slots_before_saved(SLOT_FLOATS, convention->standard_floats, saved);
-        }
-    } else {
-        survey->is_variadic = frame.loaded_slots >> frame.exposed_slot == 0 &&
-                              (stack || convention->standard_integers);
-        survey->named_slots = stack;
-    }
-    if (!survey->is_variadic && !frame.exposes_home) {
-        add_link(surveyor, (Link){.source = {NONE, frame.exposed_slot},
-                                  .sink = {NONE, PORT_USED},
-                                  .size = ssa->word_size});
-    }
-    /* What was saved is no named parameter, and must not look like one. */
-    if (survey->is_variadic)
-        survey->unnamed_slots = saved & ~survey->named_slots & (call_slot_bit(SLOT_STACK) - 1);
-}
-
 /* A register that seldom brings a value, and is often overwritten in part. */
 static bool is_unusual_source(const Ssa *ssa, const Value *value) {
     if (value->op == SSA_RESULT) return value->immediate;
@@ -231,28 +199,6 @@ static bool may_be_float(Types *types, Value *value) {
            (value->lane && ir_ops[value->op].result_class == IR_CLASS_FLOAT);
 }
 
-static void note_products(Surveyor *surveyor, Types *types) {
-    Ssa *ssa = surveyor->ssa;
-    uint32_t *returns = arena_new(ssa->arena, uint32_t, ssa->values.count);
-    vec_each (cut, &surveyor->cuts) {
-        for (uint32_t i = 0; (*cut)->op == IR_RETURN && i < (*cut)->count; i++)
-            returns[(*cut)->in[i]->id]++;
-    }
-    vec_each (handed, &surveyor->handed) {
-        if (handed->link.sink.function != NONE) continue;
-        unsigned result = handed->link.sink.port - RESULT_PORTS;
-        Product *product = &surveyor->survey.products[result];
-        Value *value = ssa_resolve(handed->value);
-        bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
-        bool is_alone = ssa_is_leaf(value) || (returns[value->id] == value->uses && !is_unknown);
-        product->is_dedicated |= is_alone && (result < RESULT_FLOATS || may_be_float(types, value));
-        const Type *type =
-            value->size < product->size ? NULL : types_hint(types, value, value->size);
-        if (type && (!product->type || type->kind > product->type->kind))
-            product->type = exported(ssa->decompiler, type);
-    }
-}
-
 /* The bits of each value, by id, that matter. */
 typedef struct {
     const uint64_t *at_most;  /* If all that is handed on is used. */
@@ -261,6 +207,39 @@ typedef struct {
     Types *types;
     bool *has_plain_use; /* One that is no phi. */
 } Demand;
+
+/* Instructions that give two results leave one that nobody wanted. */
+static bool may_be_by_product(const Value *value) {
+    return (value->op >= IR_UMUL_HIGH && value->op <= IR_SREM_WIDE) || value->op == IR_SAR;
+}
+
+static void note_products(Surveyor *surveyor, const Demand *demand) {
+    Ssa *ssa = surveyor->ssa;
+    bool *is_passed = arena_new(ssa->arena, bool, ssa->values.count);
+    vec_each (handed, &surveyor->handed)
+        is_passed[ssa_resolve(handed->value)->id] |= handed->link.looks_passed;
+    vec_each (handed, &surveyor->handed) {
+        if (handed->link.sink.function != NONE) continue;
+        unsigned result = handed->link.sink.port - RESULT_PORTS;
+        Product *product = &surveyor->survey.products[result];
+        Value *value = ssa_resolve(handed->value);
+        bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
+        bool is_alone = ssa_is_leaf(value)
+                            ? value->op != SSA_IMPORT
+                            : !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
+        product->is_dedicated |=
+            is_alone && (result < RESULT_FLOATS || may_be_float(demand->types, value));
+        product->is_deliberate |=
+            is_alone && !ssa_is_leaf(value) && !demand->has_plain_use[value->id] &&
+            (result < RESULT_FLOATS ? !may_be_by_product(value)
+                                    : may_be_float(demand->types, value) && value->op != IR_LOAD &&
+                                          !rules_is_pair(value));
+        const Type *type =
+            value->size < product->size ? NULL : types_hint(demand->types, value, value->size);
+        if (type && (!product->type || type->kind > product->type->kind))
+            product->type = exported(ssa->decompiler, type);
+    }
+}
 
 static void add_use(Surveyor *surveyor, const Demand *demand, Value *value, Link link,
                     uint64_t bits) {
@@ -309,16 +288,17 @@ static void note_needs(Surveyor *surveyor) {
     Endpoint source;
     demand.has_plain_use = arena_new(ssa->arena, bool, ssa->values.count);
     vec_each (value, &ssa->values) {
-        bool is_plain = (*value)->op != SSA_PHI && (*value)->op != IR_INSERT;
+        bool is_plain =
+            (*value)->op != SSA_PHI && (*value)->op != IR_INSERT && (*value)->op != IR_RETURN;
         for (uint32_t i = 0; is_plain && i < (*value)->count; i++)
             demand.has_plain_use[(*value)->in[i]->id] = true;
         if (demand.intended || !as_source(*value, &source) || !is_unusual_source(ssa, *value))
             continue;
         demand.intended = simplify_find_intended_bits(ssa);
     }
-    note_products(surveyor, demand.types);
     vec_each (cut, &surveyor->cuts) (*cut)->count = (*cut)->op == IR_CALL;
     demand.at_least = simplify_find_demanded_bits(ssa);
+    note_products(surveyor, &demand);
     vec_each (handed, &surveyor->handed) derive_links(surveyor, &demand, *handed, assumed);
     vec_each (value, &ssa->values) {
         uint64_t bits = demand.at_least[(*value)->id] | assumed[(*value)->id];
@@ -346,11 +326,17 @@ static Survey survey(Ssa *ssa) {
         }
     }
     ssa_sweep(ssa);
-    find_variadic(&surveyor, frame);
+    survey_find_variadic(ssa, frame, &surveyor.survey);
+    if (frame.exposed_slot != NONE && !surveyor.survey.is_variadic && !frame.exposes_home) {
+        add_link(&surveyor, (Link){.source = {NONE, frame.exposed_slot},
+                                   .sink = {NONE, PORT_USED},
+                                   .size = ssa->word_size});
+    }
     note_needs(&surveyor);
     for (uint32_t i = 0; i < surveyor.survey.links.count; i++)
         surveyor.survey.links.items[i].order = i;
     vec_sort(&surveyor.survey.links, by_key);
+    vec_sort(&surveyor.survey.omissions, by_function);
     return surveyor.survey;
 }
 
@@ -370,6 +356,8 @@ static const void *find_survey(Decompiler *decompiler, uint32_t function, Arena 
         if (link->sink.function == NONE && link->sink.port != PORT_USED && !link->is_derived)
             vec_push(scratch, &returned, i);
     }
+    found.omissions.items =
+        context_keep(decompiler, found.omissions.items, found.omissions.count * sizeof(Omission));
     found.keys = context_keep(decompiler, keys, found.links.count * sizeof *keys);
     found.returned =
         (IndexVec){context_keep(decompiler, returned.items, returned.count * sizeof(uint32_t)),

@@ -3,7 +3,7 @@
  * passed on, from survey to survey. */
 #pragma once
 
-#include "engine/decompile/calls/call.h"
+#include "engine/decompile/lift/lift.h"
 
 /* A port is an argument's slot, or RESULT_PORTS plus a result's slot. */
 enum { RESULT_PORTS = SLOT_COUNT, PORT_USED = 0xff };
@@ -31,16 +31,23 @@ typedef struct {
     uint8_t size;
     uint8_t partial_size; /* If only so many of its bytes were written. */
     bool is_computed;
-    bool is_dedicated; /* Something is put there that has no other use. */
+    bool is_dedicated;  /* Something is put there that has no other use. */
+    bool is_deliberate; /* The same, and it took work that served nothing else. */
     bool has_junk;
     bool has_unknown; /* Some of the junk is from an unknown function, so it may be none. */
     const Type *type;
 } Product;
 
+/* The registers that hold nothing at some call of a function. */
 typedef struct {
-    VEC(Link) links;      /* By key. */
-    const uint64_t *keys; /* Theirs, close together. */
-    IndexVec returned;    /* Those that lead unchanged to a result. */
+    uint64_t function, slots;
+} Omission;
+
+typedef struct {
+    VEC(Omission) omissions; /* By function. */
+    VEC(Link) links;         /* By key. */
+    const uint64_t *keys;    /* Theirs, close together. */
+    IndexVec returned;       /* Those that lead unchanged to a result. */
     Product products[RESULT_COUNT];
     uint64_t wide_slots;                 /* Where a parameter takes two words of the stack. */
     uint64_t named_slots, unnamed_slots; /* For a variadic function, as far as they are known. */
@@ -64,3 +71,6 @@ static inline uint32_t survey_first_link(const Survey *survey, uint64_t key) {
 
 /* A function that is too much for its budget looks variadic, so that its callers guess. */
 const Survey *survey_of(Decompiler *decompiler, uint32_t function);
+
+/* Fills in what a survey says about variadic arguments. */
+void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey);

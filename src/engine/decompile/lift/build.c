@@ -232,6 +232,9 @@ static void fill_node(Build *build, Node *node, Translation *translation) {
         Value *target = ssa_leaf(ssa, SSA_ADDRESS, ssa->word_size, node->address);
         builder_call(builder, call_resolve(ssa->program, ssa->function, 0, node->address), target,
                      NULL, true);
+    } else if (code_probe_limit(ssa, code, block) != NONE) {
+        builder_put(builder, ssa->semantics->stack_pointer,
+                    builder_get(builder, code_probe_limit(ssa, code, block)));
     } else {
         translation->block = &code->flow.blocks.items[block];
         for (uint32_t s = code->first_step[block], end = code->first_step[block + 1]; s < end;
@@ -255,7 +258,8 @@ static void add_edges(Build *build, uint32_t index, Map *exits) {
     const Flow *flow = &build->builder.code->flow;
     const Block *block = &flow->blocks.items[index];
     Node *node = build->nodes[index];
-    for (uint32_t i = 0; i < block->edge_count; i++) {
+    for (uint32_t i = code_probe_limit(ssa, build->builder.code, index) != NONE;
+         i < block->edge_count; i++) {
         const Edge *edge = &flow->edges.items[block->first_edge + i];
         if (edge->block == NONE && map_get(exits, edge->address) == NONE) {
             map_put(ssa->arena, exits, edge->address, graph_new_node(ssa, edge->address)->index);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { LOWEST_BASE = 0x10000, MAX_BIAS = 0x400, MAX_OPERAND = 64 };
+enum { LOWEST_BASE = 0x10000, MAX_BIAS = 0x400, MAX_OPERAND = 64, PAGE = 0x1000, PROBE_STEPS = 4 };
 
 static bool is_relocated(const Image *image, const IrInstruction *ir, uint64_t number) {
     for (uint32_t i = vec_lower_bound(&image->pointers, ir->address); i < image->pointers.count;
@@ -134,6 +134,29 @@ static void find_needed(Ssa *ssa, Code *code) {
             live_in[b] = live;
         }
     }
+}
+
+uint32_t code_probe_limit(const Ssa *ssa, const Code *code, uint32_t index) {
+    const Block *block = &code->flow.blocks.items[index];
+    unsigned stack_pointer = ssa->semantics->stack_pointer;
+    if (block->end != BLOCK_BRANCHES || code->flow.edges.items[block->first_edge].block != index ||
+        code->first_step[index + 1] - code->first_step[index] != PROBE_STEPS) {
+        return NONE;
+    }
+    const Step *steps = &code->steps.items[code->first_step[index]];
+    bool lowers_by_page = false, moves_stack = false;
+    uint32_t limit = NONE;
+    for (const IrNode *node = code->nodes.items + steps[0].first;
+         node < code->nodes.items + steps[3].first; node++) {
+        bool is_general = (node->op == IR_GET || node->op == IR_PUT) &&
+                          ssa->semantics->registers[node->immediate].kind == REGISTER_GENERAL;
+        lowers_by_page |= node->op == IR_CONST && node->immediate && node->immediate % PAGE == 0;
+        moves_stack |= is_general && node->op == IR_PUT && node->immediate == stack_pointer;
+        if (!is_general || node->immediate == stack_pointer) continue;
+        if (node->op == IR_PUT || node < code->nodes.items + steps[2].first) return NONE;
+        limit = (uint32_t)node->immediate;
+    }
+    return lowers_by_page && moves_stack ? limit : NONE;
 }
 
 Code code_lift(Ssa *ssa) {

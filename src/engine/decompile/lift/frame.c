@@ -279,6 +279,7 @@ bool lift_promote_frame(Ssa *ssa, FrameFacts *facts) {
     int64_t beyond = frame.lowest_argument - call_stack_offset(ssa, SLOT_STACK);
     uint64_t word = (uint64_t)MAX(beyond, 0) / ssa->word_size;
     facts->exposed_slot = word < SLOT_COUNT - SLOT_STACK ? SLOT_STACK + (uint32_t)word : NONE;
+    facts->lowest_argument = frame.lowest_argument;
     facts->exposes_home = beyond < 0;
     find_cells(&frame);
     if (!frame.cells.count) return false;

@@ -6,8 +6,9 @@
 /* What a function does with the arguments on its caller's side of the stack. */
 typedef struct {
     uint64_t loaded_slots;
-    uint32_t exposed_slot; /* The lowest whose address is taken, or NONE. */
-    bool exposes_home;     /* That address is really in the room for register arguments. */
+    uint32_t exposed_slot;   /* The lowest whose address is taken, or NONE. */
+    int64_t lowest_argument; /* That address, as an offset. */
+    bool exposes_home;       /* That address is really in the room for register arguments. */
 } FrameFacts;
 
 /* All the steps below, with simplification between them. Results are left to be settled. */

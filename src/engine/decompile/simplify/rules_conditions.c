@@ -165,6 +165,14 @@ Value *rules_select(Ssa *ssa, Value *value) {
     if (before && before->end && before->end->op == IR_BRANCH && before->end->in[0] == condition) {
         return before->successors.items[0] == ssa->cursor ? x : y;
     }
+    /* For a zero, bsf and bsr keep what was in the register. Only a constant is put there for that.
+     */
+    const Value *count = ssa_is_by_const(y, IR_XOR) ? y->in[0] : y;
+    bool counts_zeros =
+        (ssa_is(count, IR_CLZ) || ssa_is(count, IR_CTZ)) && count->address == ssa->address;
+    if (counts_zeros && !ssa_is_const(x) && ssa_is(condition, IR_EQ) &&
+        condition->in[0] == count->in[0])
+        return y;
     if (x == y || ssa_is_junk(ssa, y)) return x;
     if (ssa_is_junk(ssa, x)) return y;
     if (condition->op == IR_BOOL_NOT) return ssa_select(ssa, condition->in[0], y, x);

@@ -153,6 +153,12 @@ static Value *remainder_by_mask(Ssa *ssa, Value *a, Value *b) {
 
 /* x - x / d * d. `sign` is 1 if the product is subtracted, and -1 if its negative is added. */
 static Value *remainder_by_product(Ssa *ssa, Value *x, Value *product, uint64_t sign) {
+    /* Bytes are often multiplied in whole registers. */
+    if (product->op == IR_EXTRACT && !product->immediate && x->size < 4 &&
+        product->in[0]->size == 4) {
+        Value *wide = remainder_by_product(ssa, ssa_resize(ssa, x, 4, false), product->in[0], sign);
+        return wide ? ssa_extract(ssa, wide, 0, x->size) : NULL;
+    }
     Multiple multiple = rules_multiple(product);
     for (unsigned side = 0; side < 2; side++) {
         bool is_variable = multiple.x == product && ssa_is(product, IR_MUL) && sign == 1;

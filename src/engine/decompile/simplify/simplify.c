@@ -120,6 +120,9 @@ static bool simplify_effect(Ssa *ssa, Value *value) {
     if (value->op != IR_STORE) return true;
     Value *address = value->in[0], *stored = value->in[1];
     if (stored->op == SSA_CANARY && address->op == SSA_FRAME) return false;
+    /* A stack probe, such as `or [rsp], 0`. */
+    if (stored->op == IR_LOAD && stored->in[0] == address && stored->address == value->address)
+        return false;
     /* Two vector lanes, or two fields that the compiler stored at once. */
     if (ssa->word_size == 8 && stored->size == 8 && rules_is_pair(stored) && !value->is_push) {
         ssa_store(ssa, address, ssa_extract(ssa, stored, 0, 4));

@@ -32,6 +32,8 @@ void simplify_branches(Ssa *ssa);
 
 /* Rewrites each jump through a table as a switch on the source's own variable. */
 void simplify_switches(Ssa *ssa);
+/* Makes a switch of each tree of comparisons on one value. */
+void simplify_ladders(Ssa *ssa);
 /* Gives each value that reaches a shared return a return of its own. */
 void simplify_returns(Ssa *ssa);
 /* Turns runs of loads and stores into the memset and memcpy that they were. */

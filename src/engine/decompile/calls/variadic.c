@@ -1,0 +1,65 @@
+/* Tells a variadic function by what it does on entry: it takes the address of its arguments on the
+ * stack, and stores the argument registers that it has no name for in a row. */
+#include "engine/decompile/calls/survey.h"
+
+/* Where in the frame each register is first stored, as it arrived. */
+typedef struct {
+    uint64_t slots;
+    uint64_t offsets[SLOT_STACK];
+} Saves;
+
+static Saves find_saves(const Ssa *ssa) {
+    Saves saves = {0};
+    vec_each (item, &ssa->values) {
+        const Value *store = *item, *stored = store->op == IR_STORE ? store->in[1] : NULL;
+        if (!stored || stored->op != SSA_PARAMETER || stored->immediate >= SLOT_STACK ||
+            store->in[0]->op != SSA_FRAME)
+            continue;
+        if (saves.slots & call_slot_bit((unsigned)stored->immediate)) continue;
+        saves.slots |= call_slot_bit((unsigned)stored->immediate);
+        saves.offsets[stored->immediate] = store->in[0]->immediate;
+    }
+    return saves;
+}
+
+/* The slots from `first` that are stored in a row, `step` bytes apart, up to the last before `end`.
+ */
+static uint64_t saved_row(const Saves *saves, unsigned first, unsigned end, unsigned step) {
+    uint64_t row = 0;
+    for (unsigned slot = end; slot-- > first && saves->slots & call_slot_bit(slot);) {
+        if (row && saves->offsets[slot] + step != saves->offsets[slot + 1]) break;
+        row |= call_slot_bit(slot);
+    }
+    return row;
+}
+
+void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey) {
+    const Convention *convention = ssa->convention;
+    unsigned integers = convention->standard_integers, floats = convention->standard_floats;
+    Saves saves = find_saves(ssa);
+    uint64_t unnamed = saved_row(&saves, 1, integers, 8);
+    /* On Windows for AArch64 the row leads straight on to the arguments on the stack. */
+    bool leads_on =
+        unnamed && !convention->return_address_size && saves.offsets[integers - 1] == -(uint64_t)8;
+    survey->exposed_slot = frame.exposed_slot;
+    if (frame.exposed_slot == NONE && !leads_on) return;
+    if (!integers || convention->variadics_on_stack) {
+        if (frame.exposed_slot == NONE) return;
+        survey->named_slots = call_slot_bit(frame.exposed_slot) - call_slot_bit(SLOT_STACK);
+        survey->is_variadic =
+            frame.loaded_slots >> frame.exposed_slot == 0 && (survey->named_slots || integers);
+        return;
+    }
+    /* Microsoft's home for the registers is a row too, but only the unnamed ones are pointed at. */
+    for (unsigned slot = 1; convention->home_size && slot < integers; slot++) {
+        if ((int64_t)saves.offsets[slot] < frame.lowest_argument) unnamed &= ~call_slot_bit(slot);
+    }
+    uint64_t unnamed_floats =
+        convention->is_positional ? 0 : saved_row(&saves, SLOT_FLOATS, SLOT_FLOATS + floats, 16);
+    survey->is_variadic = unnamed;
+    if (!unnamed) return;
+    survey->unnamed_slots = unnamed | unnamed_floats;
+    survey->named_slots = (call_slot_bit(integers) - 1) & ~unnamed;
+    if (unnamed_floats)
+        survey->named_slots |= (call_slot_bit(floats) - 1) << SLOT_FLOATS & ~unnamed_floats;
+}

@@ -1,0 +1,58 @@
+"""Decompiled code reads as its source did. test_roundtrip.py shows that it also means the same."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support.product import Vitrine
+
+IDIOMS = Path(__file__).with_name("specimens") / "idioms.c"
+HARDENED = ["-O2", "-fstack-protector-all", "-fstack-clash-protection"]
+BUILDS = {
+    "x86-64": ("elf-x86_64", *HARDENED),
+    "x86": ("elf-x86", "-O2", "-fstack-protector-all"),
+    "aarch64": ("elf-aarch64", *HARDENED),
+    "windows": ("pe-x86_64", "-O2", "-D__USE_MINGW_ANSI_STDIO=0"),
+    "windows-x86": ("pe-x86", "-O2", "-D__USE_MINGW_ANSI_STDIO=0"),
+}
+PATTERNS = {
+    "divides": [r"return a1 / 7;"],
+    "leaves_a_remainder": [r"return a1 % 10;"],
+    "rotates": [r"return rol32\(a1, 5\);"],
+    "takes_the_smaller": [r"return min\(a\d, a\d\);"],
+    "adds_wide": [r"^u?int64_t adds_wide\("],
+    "scales": [r"^double scales\(double a1, float a2\)", r"2\.5"],
+    "counts": [r"for \(int i = 0; i (<|!=) a1; i\+\+\)", r'printf\("%d of %d\\n", i, a1\)'],
+    "walks_a_list": [r"struct s1 \*field_0;", r"double field_", r"a1 = a1->field_0"],
+    "tests_both": [r"&&|\|\|", r"char \*text"],
+    "chooses": [r"switch \(", r"case 10:\s+(return )?puts\(\"ten\"\)", r"default:"],
+    "has_a_large_frame": [r"char \w+\[200\d\d\]", r"strcpy\(\w+, source\)"],
+    "adds_any": [r"adds_any\(int a1, \.\.\.\)"],
+    "calls_with_any": [r"adds_any\(3, a1, 20, 30\) \+ 1"],
+    "calls_the_system": [r"socket\(AF_INET, SOCK_STREAM|MEM_RESERVE, PAGE_EXECUTE_READWRITE"],
+    "reads_a_struct": [r"struct stat status;|SYSTEMTIME ", r"\.(st_uid|wHour)"],
+}
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_idioms_are_undone(toolchain, vitrine, build):
+    answer = vitrine.ask("decompile", toolchain.build(IDIOMS, *BUILDS[build]), *PATTERNS)
+    code = {function["name"]: function["code"] for function in answer["functions"]}
+    missing = [
+        f"{pattern}\n{code[name]}"
+        for name, patterns in PATTERNS.items()
+        for pattern in patterns
+        if not re.search(pattern, code[name], re.M)
+    ]
+    assert not missing, "\n".join(missing)
+    for name, text in code.items():
+        assert not re.search(r"goto|CANARY|stack_chk|chkstk|Warning|UNDEFINED", text), text
+        assert name != "has_a_large_frame" or "while" not in text, text
+
+
+def test_the_order_of_requests_changes_nothing(toolchain, vitrine, tmp_path):
+    program = toolchain.strip(toolchain.build(IDIOMS, *BUILDS["windows-x86"]))
+    every = vitrine.ask("decompile", program, "--all", "--limit", 0)["functions"]
+    some = every[:: -max(len(every) // 20, 1)]
+    again = Vitrine(tmp_path / "other").ask("decompile", program, *(f["addr"] for f in some))
+    assert [f["code"] for f in again["functions"]] == [f["code"] for f in some]

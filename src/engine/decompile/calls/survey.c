@@ -209,24 +209,28 @@ typedef struct {
 } Demand;
 
 /* Instructions that give two results leave one that nobody wanted. */
-static bool may_be_by_product(const Value *value) {
+static bool may_be_by_product(Value *value) {
+    value = rules_multiple(value).x;
     return (value->op >= IR_UMUL_HIGH && value->op <= IR_SREM_WIDE) || value->op == IR_SAR;
 }
 
 static void note_products(Surveyor *surveyor, const Demand *demand) {
     Ssa *ssa = surveyor->ssa;
     bool *is_passed = arena_new(ssa->arena, bool, ssa->values.count);
-    vec_each (handed, &surveyor->handed)
-        is_passed[ssa_resolve(handed->value)->id] |= handed->link.looks_passed;
+    vec_each (handed, &surveyor->handed) {
+        if (!handed->link.looks_passed) continue;
+        bool returns =
+            !(ssa->program->functions.items[handed->link.sink.function].flags & FUNCTION_NO_RETURN);
+        is_passed[ssa_resolve(handed->value)->id] |= returns;
+    }
     vec_each (handed, &surveyor->handed) {
         if (handed->link.sink.function != NONE) continue;
         unsigned result = handed->link.sink.port - RESULT_PORTS;
         Product *product = &surveyor->survey.products[result];
         Value *value = ssa_resolve(handed->value);
         bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
-        bool is_alone = ssa_is_leaf(value)
-                            ? value->op != SSA_IMPORT
-                            : !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
+        bool is_alone = ssa_is_leaf(value) ||
+                        !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
         product->is_dedicated |=
             is_alone && (result < RESULT_FLOATS || may_be_float(demand->types, value));
         product->is_deliberate |=
@@ -290,7 +294,9 @@ static void note_needs(Surveyor *surveyor) {
     vec_each (value, &ssa->values) {
         bool is_plain =
             (*value)->op != SSA_PHI && (*value)->op != IR_INSERT && (*value)->op != IR_RETURN;
-        for (uint32_t i = 0; is_plain && i < (*value)->count; i++)
+        uint32_t count =
+            (*value)->op == IR_CALL && (*value)->call->has_candidates ? 1 : (*value)->count;
+        for (uint32_t i = 0; is_plain && i < count; i++)
             demand.has_plain_use[(*value)->in[i]->id] = true;
         if (demand.intended || !as_source(*value, &source) || !is_unusual_source(ssa, *value))
             continue;

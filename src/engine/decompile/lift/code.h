@@ -23,7 +23,7 @@ Code code_lift(Ssa *ssa);
 
 /* If a block only lowers the stack a page at a time, until it equals a register: that register.
  * Else NONE. */
-uint32_t code_probe_limit(const Ssa *ssa, const Code *code, uint32_t block);
+uint32_t code_probe_limit(const Ssa *ssa, const Code *code, uint32_t index);
 
 /* The op of a step's last node. */
 static inline IrOp code_last_op(const Code *code, const Step *step) {

@@ -73,7 +73,7 @@ void print_bytes(Printer *printer, const uint8_t *bytes, size_t size);
 void print_variable(Printer *printer, const Variable *variable);
 void print_global(Printer *printer, uint64_t address);
 void print_function_name(Printer *printer, uint32_t function);
-void print_import_name(Printer *printer, uint32_t import);
+void print_import_name(Printer *printer, uint32_t index);
 
 void print_call(Printer *printer, const Expr *expr);
 void print_helper(Printer *printer, const Expr *expr);

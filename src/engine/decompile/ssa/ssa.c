@@ -3,7 +3,7 @@
 
 #include "engine/decompile/simplify/simplify.h"
 
-enum { MAX_RULE_DEPTH = 24, MAX_WARNINGS = 8 };
+enum { MAX_RULE_DEPTH = 24, MAX_WARNINGS = 8, MAX_VALUES = 6 << 20 };
 
 void ssa_warn(Ssa *ssa, const char *format, ...) {
     if (ssa->warnings.count == MAX_WARNINGS) return;
@@ -25,6 +25,8 @@ const char *ssa_op_name(unsigned op) {
 }
 
 bool ssa_is_junk(const Ssa *ssa, const Value *value) {
+    if (value->op == SSA_IMPORT)
+        return text_equal(ssa->image->imports.items[value->immediate].name, "__stack_chk_guard");
     if (value->op != SSA_INPUT) return value->op == SSA_UNDEFINED || value->op == SSA_CANARY;
     return ssa->semantics->registers[value->immediate].kind != REGISTER_SPECIAL;
 }
@@ -53,7 +55,8 @@ static void enrol(Ssa *ssa, Value *value) {
 }
 
 Value *ssa_new(Ssa *ssa, unsigned op, unsigned size, uint32_t count) {
-    ssa_spend(ssa, 4 + count);
+    /* Values are most of the memory, and one function must not take all of it. */
+    ssa_spend(ssa, ++ssa->made > MAX_VALUES ? (uint64_t)ssa->budget + 1 : 4 + count);
     Value *value = arena_new(ssa->arena, Value, 1);
     value->op = op;
     value->size = size;

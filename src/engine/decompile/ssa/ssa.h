@@ -121,6 +121,7 @@ typedef struct {
     Value **shared; /* A cache of pure values by their hash. */
     uint32_t shared_capacity;
 
+    uint32_t made; /* How many values. */
     int64_t budget;
     jmp_buf *abandon;
 } Ssa;

@@ -78,6 +78,16 @@ int os_open_regular(const char *path, FileState *state, Error *error) {
     return open_regular(path, path, state, error);
 }
 
+bool os_is_absent_or_starts_with(const char *path, const char *opening) {
+    FileState state;
+    Error ignored;
+    char head[64] = "";
+    int descriptor = os_open_regular(path, &state, &ignored);
+    int64_t size = descriptor < 0 ? 0 : os_read_some(descriptor, head, sizeof head - 1);
+    os_close(descriptor);
+    return size == 0 || text_starts_with(head, opening);
+}
+
 int os_open_handle(const char *path) {
     return open(path, O_PATH | O_CLOEXEC);
 }

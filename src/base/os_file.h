@@ -22,6 +22,9 @@ bool os_path_state(const char *path, FileState *state);
 
 /* Opens a regular file for reading. Anything else is refused by name, and never waited for. */
 int os_open_regular(const char *path, FileState *state, Error *error);
+/* Whether writing there would replace nothing, or only a file that begins so. */
+bool os_is_absent_or_starts_with(const char *path, const char *opening);
+
 /* A handle holds on to what a path leads to now, without opening it. */
 int os_open_handle(const char *path);
 /* As os_open_regular, through a handle. `name` is for errors. */

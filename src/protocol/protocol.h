@@ -7,7 +7,8 @@
  *   reply    {"result": {...}}  or  {"error": "what failed", "usage": true}
  *
  * Before a reply may come any number of {"progress": {"done": 3, "total": 10}}.
- * The first request is "load", with the load options. A reply has "saved": true when the worker
+ * The first request is "load", with the load options and the user's annotations; "annotations"
+ * replaces those later. A reply has "saved": true when the worker
  * has just completed a snapshot in DESCRIPTOR_NEW_SNAPSHOT. */
 #pragma once
 

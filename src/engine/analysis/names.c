@@ -9,6 +9,11 @@ static const char *readable(const char *symbol, Arena *arena) {
     return name ? name : symbol;
 }
 
+static const char *given_name(const Program *program, uint64_t address) {
+    const GivenNames *names = &program->given_names;
+    return names->at ? names->at(names->context, address) : NULL;
+}
+
 /* Apple's linker gives each selector a stub, which loads it and jumps to objc_msgSend. */
 static const char *message_stub_name(const Program *program, uint32_t function, Arena *arena) {
     const Image *image = program->image;
@@ -31,12 +36,16 @@ static const char *stub_name(const Program *program, const Function *function, A
     uint64_t slot = knowledge_stub_slot(program->knowledge, function->address);
     const Pointer *pointer = slot ? image_pointer_at(image, slot) : NULL;
     const Symbol *symbol = pointer ? image_symbol_at(image, pointer->target) : NULL;
-    return symbol ? arena_format(arena, "%s@plt", readable(symbol->name, arena)) : NULL;
+    if (!symbol) return NULL;
+    const char *given = given_name(program, symbol->address);
+    return arena_format(arena, "%s@plt", given ? given : readable(symbol->name, arena));
 }
 
 const char *program_function_name(const Program *program, uint32_t function, Arena *arena) {
     const Image *image = program->image;
     const Function *item = &program->functions.items[function];
+    const char *given = given_name(program, item->address);
+    if (given) return given;
     const Symbol *symbol = image_symbol_at(image, item->address);
     if (symbol && item->import == NONE) return readable(symbol->name, arena);
     if (item->flags & FUNCTION_MAIN) return "main";
@@ -50,6 +59,8 @@ const char *program_name_at(const Program *program, uint64_t address, Arena *are
     const Image *image = program->image;
     uint32_t function = program_function_at(program, address);
     if (function != NONE) return program_function_name(program, function, arena);
+    const char *given = given_name(program, address);
+    if (given) return given;
     uint32_t import = knowledge_import_in(image, address);
     const Symbol *symbol = image_symbol_at(image, address);
     /* A variable that starts out holding an import's address keeps its own name. */

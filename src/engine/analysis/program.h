@@ -51,6 +51,12 @@ typedef struct {
     uint32_t kind;
 } Reference;
 
+/* Names that a user has given, which come before all others. `at` gives NULL for none. */
+typedef struct {
+    const char *(*at)(const void *context, uint64_t address);
+    const void *context;
+} GivenNames;
+
 typedef struct {
     Arena arena;
     const Image *image;
@@ -60,6 +66,7 @@ typedef struct {
     TextVec limitations;
     VEC(Function) functions;   /* By address. */
     VEC(Reference) references; /* Grouped by function in order, then those from data; by `from`. */
+    GivenNames given_names;    /* Its owner may set them once it is built. */
 
     /* For the queries below. */
     struct Knowledge *knowledge;

@@ -19,9 +19,9 @@ typedef struct {
     uint64_t address; /* Of the instruction that has it, or that completes it. */
     uint64_t value;
     uint8_t size;
-} Constant;
+} Immediate;
 
-typedef VEC(Constant) ConstantVec;
+typedef VEC(Immediate) ConstantVec;
 
 /* Adds a block's immediates, and the values that it builds from several, as AArch64 code must. */
 void constants_of_block(const Program *program, const Block *block, Arena *arena,

@@ -68,6 +68,7 @@ typedef struct {
 
 typedef enum {
     HINT_ENTRY,    /* The loader calls it: a TLS callback, an initialiser or a finaliser. */
+    HINT_DEFINED,  /* The user says that a function starts there. */
     HINT_MAIN,     /* The headers name it as `main`. */
     HINT_FUNCTION, /* A table of functions lists it. */
     HINT_UNWIND,   /* An unwind entry that starts with no frame: usually a function. */
@@ -145,6 +146,8 @@ typedef struct {
 /* Fails only for options that do not fit the file. A damaged file loads as far as it can, with
  * anomalies; one that cannot be read as a program at all loads as raw bytes. */
 bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *error);
+/* Makes analysis start functions there. */
+void image_define_functions(Image *image, const AddressVec *addresses);
 void image_free(Image *image);
 
 const char *image_format_name(Format format);

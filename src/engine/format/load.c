@@ -133,3 +133,9 @@ void image_free(Image *image) {
     arena_free(&image->arena);
     *image = (Image){0};
 }
+
+void image_define_functions(Image *image, const AddressVec *addresses) {
+    vec_each (address, addresses)
+        vec_push(&image->arena, &image->hints, {*address, .kind = HINT_DEFINED});
+    if (addresses->count) settle_hints(image);
+}

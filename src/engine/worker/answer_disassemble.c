@@ -57,6 +57,11 @@ static void add_instruction(Request *request, uint32_t function, Line line,
     }
     if (line.ends && line.ends->end == BLOCK_STOPS)
         text_format(&comment, "%sdoes not return", comment.length ? "; " : "");
+    for (unsigned i = 0; i < MAX(length, 1); i++) {
+        const char *given =
+            annotations_value(&request->sample->annotations, NOTE_COMMENT, line.address + i, "");
+        if (given) text_format(&comment, "%s%s", comment.length ? "; " : "", given);
+    }
     put_text(item, "comment", comment.data);
 }
 

@@ -20,7 +20,15 @@ bool answer_load(Request *request) {
     }
     LoadOptions options = {option(request, "arch"), field_address(request->arguments, "base"),
                            option(request, "slice")};
-    return sample->is_loaded = image_load(&sample->image, sample->file, &options, &request->error);
+    if (!image_load(&sample->image, sample->file, &options, &request->error)) return false;
+    answer_annotations(request);
+    /* These change the analysis, so the front starts a new worker for other ones. */
+    AddressVec defined = {0};
+    vec_each (note, &sample->annotations.notes) {
+        if (note->kind == NOTE_FUNCTION) vec_push(request->arena, &defined, note->address);
+    }
+    image_define_functions(&sample->image, &defined);
+    return sample->is_loaded = true;
 }
 
 bool answer_identify(Request *request) {

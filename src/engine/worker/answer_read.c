@@ -85,7 +85,11 @@ bool answer_read(Request *request) {
         const Section *section = image_section_at(request->image, target.address);
         const Symbol *symbol = image_symbol_at(request->image, target.address);
         put_address(request->result, "addr", target.address);
-        if (symbol) put_name(request->result, "name", symbol->name);
+        const Annotations *given = &request->sample->annotations;
+        const char *name = annotations_value(given, NOTE_NAME, target.address, "");
+        if (name || symbol) put_name(request->result, "name", name ? name : symbol->name);
+        put_text(request->result, "comment",
+                 annotations_value(given, NOTE_COMMENT, target.address, ""));
         if (section) put_name(request->result, "section", section->name);
     }
     if (target.is_in_file) put_address(request->result, "file_offset", target.offset);

@@ -25,6 +25,27 @@ static void search_names(Search *search, const char *query) {
     }
 }
 
+/* The user's own words. Their names for functions and data are among the other names. */
+static void search_notes(Search *search, const char *query, bool types_only) {
+    Request *request = search->request;
+    vec_each (note, &request->sample->annotations.notes) {
+        bool is_variable = note->kind == NOTE_NAME && *note->part;
+        bool is_wanted = note->kind == NOTE_DECLARATION ||
+                         (!types_only && (is_variable || note->kind == NOTE_COMMENT));
+        if (!is_wanted || !strcasestr(note->value, query)) continue;
+        json_t *item = search_offer(search, is_variable                  ? "variable"
+                                            : note->kind == NOTE_COMMENT ? "comment"
+                                                                         : "type");
+        if (!item) continue;
+        put_text(item, "text", note->value);
+        if (note->kind == NOTE_DECLARATION) continue;
+        put_address(item, "addr", note->address);
+        uint32_t function =
+            program_function_containing(sample_program(request->sample), note->address);
+        if (function != NONE) put_text(item, "function", describe_function(request, function));
+    }
+}
+
 static void search_strings(Search *search, const char *query) {
     Request *request = search->request;
     vec_each (hidden, &sample_hidden(request->sample)->strings) {
@@ -232,6 +253,7 @@ static bool search_one(Search *search, const char *query, const char *kind) {
         search_constant_in_data(search, value);
     }
     if (text_equal(kind, "api")) search_api(search, query);
+    if (!*kind || text_equal(kind, "api")) search_notes(search, query, *kind);
     if (text_equal(kind, "code")) return search_code(search, query);
     if (!*kind || text_equal(kind, "symbol")) search_names(search, query);
     if (!*kind || text_equal(kind, "string")) search_strings(search, query);

@@ -22,7 +22,10 @@ static void drop_code(struct Decompiled *kept) {
 Decompiler *decompiled_decompiler(Sample *sample) {
     if (!sample->decompiled) sample->decompiled = arena_new(&sample->arena, struct Decompiled, 1);
     struct Decompiled *kept = sample->decompiled;
-    if (!kept->decompiler) kept->decompiler = decompiler_new(sample_program(sample), (Opinions){0});
+    const Program *program = sample_program(sample);
+    if (!kept->decompiler)
+        kept->decompiler =
+            decompiler_new(program, annotations_opinions(&sample->annotations, program));
     return kept->decompiler;
 }
 

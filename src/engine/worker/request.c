@@ -22,6 +22,8 @@ static const struct {
     {"call_graph", answer_call_graph},
     {"strings", answer_strings},
     {"search", answer_search},
+    {"annotations", answer_annotations},
+    {"annotate", answer_annotate},
     {"decode", answer_decode},
 };
 

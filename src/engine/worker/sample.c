@@ -3,6 +3,10 @@
 #include "base/os_file.h"
 #include "protocol/protocol.h"
 
+static const char *given_name(const void *annotations, uint64_t address) {
+    return annotations_value(annotations, NOTE_NAME, address, "");
+}
+
 const Program *sample_program(Sample *sample) {
     Program *program = &sample->program;
     if (sample->has_program) return program;
@@ -13,6 +17,7 @@ const Program *sample_program(Sample *sample) {
         sample->has_saved = program_save(program, DESCRIPTOR_NEW_SNAPSHOT);
     }
     os_close(DESCRIPTOR_NEW_SNAPSHOT);
+    program->given_names = (GivenNames){given_name, &sample->annotations};
     return program;
 }
 
@@ -21,7 +26,14 @@ const NameVec *sample_names(Sample *sample) {
     sample->has_names = true;
     const Program *program = sample_program(sample);
     const Image *image = &sample->image;
-    Arena *arena = &sample->arena;
+    Arena *arena = &sample->names_arena;
+    vec_each (note, &sample->annotations.notes) {
+        if (note->kind != NOTE_NAME || *note->part || image_symbol_at(image, note->address))
+            continue;
+        bool is_function = program_function_at(program, note->address) != NONE;
+        vec_push(arena, &sample->names,
+                 {note->address, note->value, note->value, is_function ? "function" : "data"});
+    }
     vec_each (symbol, &image->symbols) {
         bool is_function = program_function_at(program, symbol->address) != NONE;
         /* Analysis names an address by its first symbol; aliases stay as they are spelled. */
@@ -34,7 +46,8 @@ const NameVec *sample_names(Sample *sample) {
     for (uint32_t i = 0; i < program->functions.count; i++) {
         const Function *function = &program->functions.items[i];
         if (!(function->flags & (FUNCTION_MAIN | FUNCTION_ENTRY)) ||
-            image_symbol_at(image, function->address))
+            image_symbol_at(image, function->address) ||
+            given_name(&sample->annotations, function->address))
             continue;
         const char *name = program_function_name(program, i, arena);
         vec_push(arena, &sample->names, {function->address, name, name, "function"});
@@ -47,6 +60,12 @@ const NameVec *sample_names(Sample *sample) {
                  {import->slot, name ? name : import->name, import->name, "import"});
     }
     return &sample->names;
+}
+
+void sample_forget_names(Sample *sample) {
+    arena_free(&sample->names_arena);
+    sample->names = (NameVec){0};
+    sample->has_names = false;
 }
 
 static void index_imports(Sample *sample) {

@@ -3,8 +3,9 @@
 
 #include "base/map.h"
 #include "engine/evidence/hidden.h"
+#include "engine/worker/annotations.h"
 
-/* A function that has a name, a symbol for data, or an import. */
+/* A function that has a name, data that has one, or an import. */
 typedef struct {
     uint64_t address;
     const char *name;     /* For people: demangled. */
@@ -21,9 +22,10 @@ typedef struct {
     Image image;
     Profile profile;
     unsigned threads;
+    Annotations annotations;
 
     /* For the functions below. */
-    Arena arena;
+    Arena arena, names_arena;
     bool has_program, has_names, has_strings, has_ranks, has_hidden;
     Program program;
     NameVec names;
@@ -37,6 +39,8 @@ typedef struct {
 
 const Program *sample_program(Sample *sample);
 const NameVec *sample_names(Sample *sample);
+/* For when the annotations change. */
+void sample_forget_names(Sample *sample);
 
 /* The first import of a name, and the next of the same name as another; NONE if there is none. */
 uint32_t sample_import_named(Sample *sample, const char *name);

@@ -123,8 +123,7 @@ static bool explain_miss(Request *request, const char *text) {
         text);
 }
 
-/* Also the names that disassemblers make of addresses: sub_401000, FUN_00401000, fcn.00401000. */
-static bool parse_address(const char *text, uint64_t *address) {
+bool target_parse_address(const char *text, uint64_t *address) {
     static const char *const prefixes[] = {"sub_",  "fun_", "fcn.", "loc_",  "lab_",   "dat_",
                                            "data_", "off_", "unk_", "byte_", "dword_", "qword_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
@@ -140,8 +139,9 @@ static bool resolve_plain(Request *request, const char *text, uint64_t *address)
         *address = image->entry;
         return true;
     }
+    if (annotations_find_name(&request->sample->annotations, text, address)) return true;
     /* "add" and "face" are numbers too, so a name comes first unless it is the only reading. */
-    bool is_number = parse_address(text, address);
+    bool is_number = target_parse_address(text, address);
     if (is_number && (isdigit((uint8_t)text[0]) || strpbrk(text, "_.")) &&
         image_segment_at(image, *address))
         return true;

@@ -17,5 +17,8 @@ bool target_address(Request *request, const char *text, uint64_t *address);
 /* The function that starts at the target or holds it. */
 bool target_function(Request *request, const char *text, uint32_t *function);
 
+/* Also the names that disassemblers make of addresses: sub_401000, FUN_00401000, fcn.00401000. */
+bool target_parse_address(const char *text, uint64_t *address);
+
 /* Fails, with the reason, if the sample has no code that can be read. */
 bool target_require_code(Request *request);

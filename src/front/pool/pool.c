@@ -126,6 +126,7 @@ json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const jso
                  Watch *watch, Error *error) {
     Seat *seat = hold_seat(pool, binary, watch, error);
     if (!seat) return NULL;
+    if (seat->worker && !worker_catch_up(seat->worker, pool->store, binary, watch)) vacate(seat);
     if (!seat->worker) {
         pool_evict_idle(pool, 0, RESIDENT_COUNT);
         seat->worker = worker_start(pool->settings, pool->store, binary, watch, error);

@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "base/os_process.h"
 #include "base/words.h"
+#include "front/store/annotations.h"
 #include "protocol/protocol.h"
 
 struct Worker {
@@ -21,6 +22,8 @@ struct Worker {
     int channel;
     const char *snapshot_path;
     Draft snapshot;
+    char edition[sizeof((Binary *)0)->edition]; /* Its annotations are at least as new as this. */
+    uint64_t defined;                           /* A hash of those that define functions. */
 };
 
 bool worker_is_alive(const Worker *worker) {
@@ -126,7 +129,7 @@ static int open_snapshots(Worker *worker, Store *store, const Binary *binary) {
         arena_format(arena, "%016" PRIx64, map_hash_bytes(program.stamp, strlen(program.stamp)));
     const char *folder = store_snapshot_folder(store, build, arena);
     worker->snapshot_path =
-        arena_format(arena, "%s/%s", folder, store_snapshot_name(binary, arena));
+        arena_format(arena, "%s/%s", folder, store_snapshot_name(binary, worker->defined, arena));
     os_draft_begin(&worker->snapshot, folder);
     return os_open_regular(worker->snapshot_path, &ignored_state, &ignored);
 }
@@ -158,8 +161,38 @@ static bool greet(Worker *worker, Watch *watch, Error *error) {
                                 worker->settings->worker);
 }
 
-static bool load(Worker *worker, const Reading *reading, Watch *watch, Error *error) {
-    json_t *options = json_object();
+/* Puts the binary's annotations into a request, and hashes those that change its analysis. */
+static bool put_annotations(json_t *request, Store *store, const Binary *binary, uint64_t *defined,
+                            Error *error) {
+    *defined = 0;
+    if (*binary->edition &&
+        !annotations_list(store, binary, put_list(request, "annotations"), error))
+        return false;
+    field_each (annotation, request, "annotations") {
+        const char *image = field_text(annotation, "image");
+        if (field_is(annotation, "kind", "function"))
+            *defined +=
+                map_mix(map_hash_bytes(image, strlen(image)), field_address(annotation, "addr"));
+    }
+    return true;
+}
+
+bool worker_catch_up(Worker *worker, Store *store, const Binary *binary, Watch *watch) {
+    if (text_equal(worker->edition, binary->edition)) return true;
+    json_t *request = json_object(), *result = NULL;
+    uint64_t defined;
+    Error ignored;
+    if (put_annotations(request, store, binary, &defined, &ignored) && defined == worker->defined)
+        result = worker_ask(worker, "annotations", request, watch, &ignored);
+    bool has_caught_up = result != NULL;
+    memcpy(worker->edition, binary->edition, sizeof worker->edition);
+    json_decref(request);
+    json_decref(result);
+    return has_caught_up;
+}
+
+static bool load(Worker *worker, const Reading *reading, json_t *options, Watch *watch,
+                 Error *error) {
     put_text(options, "arch", reading->arch);
     put_text(options, "slice", reading->slice);
     put_text(options, "profile", reading->profile);
@@ -167,7 +200,6 @@ static bool load(Worker *worker, const Reading *reading, Watch *watch, Error *er
     put_count(options, "threads", worker->settings->threads);
     json_t *result = worker_ask(worker, "load", options, watch, error);
     bool is_loaded = result != NULL;
-    json_decref(options);
     json_decref(result);
     return is_loaded;
 }
@@ -185,10 +217,16 @@ static Worker *worker_new(const Settings *settings, const char *binary_name) {
 Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Watch *watch,
                      Error *error) {
     Worker *worker = worker_new(settings, binary->name);
-    int sample = store_open_sample(store, binary, error);
-    if (sample >= 0 && launch(worker, sample, open_snapshots(worker, store, binary), error) &&
-        greet(worker, watch, error) && load(worker, &binary->reading, watch, error))
-        return worker;
+    memcpy(worker->edition, binary->edition, sizeof worker->edition);
+    json_t *options = json_object();
+    int sample = put_annotations(options, store, binary, &worker->defined, error)
+                     ? store_open_sample(store, binary, error)
+                     : -1;
+    bool is_ready =
+        sample >= 0 && launch(worker, sample, open_snapshots(worker, store, binary), error) &&
+        greet(worker, watch, error) && load(worker, &binary->reading, options, watch, error);
+    json_decref(options);
+    if (is_ready) return worker;
     worker_stop(worker);
     return NULL;
 }

@@ -18,6 +18,8 @@ void worker_stop(Worker *worker);
  * or runs out of time, is ended. */
 json_t *worker_ask(Worker *worker, const char *method, const json_t *arguments, Watch *watch,
                    Error *error);
+/* Gives it the binary's latest annotations. False if a new worker has to take its place. */
+bool worker_catch_up(Worker *worker, Store *store, const Binary *binary, Watch *watch);
 /* False once it has crashed, hung or broken the protocol. */
 bool worker_is_alive(const Worker *worker);
 /* Whether an idle worker has ended by itself, as when the system is short of memory. */

@@ -72,6 +72,6 @@ bool store_load_report(Store *store, const Binary *binary, json_t **report, Erro
 
 /* The folder for the snapshots of one build. Making it removes those of other builds. */
 const char *store_snapshot_folder(Store *store, const char *build, Arena *arena);
-/* A file name that differs with the hash and with the reading. */
-const char *store_snapshot_name(const Binary *binary, Arena *arena);
+/* A file name that differs with the hash, the reading and the functions that users have defined. */
+const char *store_snapshot_name(const Binary *binary, uint64_t defined, Arena *arena);
 void store_drop_snapshots(Store *store, const Binary *binary);

@@ -31,6 +31,8 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         page_add(page, STYLE_FAINT, ", file offset %s", field_text(result, "file_offset"));
     }
     page_end_line(page);
+    if (field_has(result, "comment"))
+        page_line(page, STYLE_STRING, "; %s", field_text(result, "comment"));
     render_dump(page, result);
     if (field_is(arguments, "type", "string")) {
         page_quote(page, field_text(result, "text"), SIZE_MAX);

@@ -57,7 +57,10 @@ def test_the_list_of_tools_is_small_valid_and_honest(server):
     assert len(tools) <= 24 and size <= 16_000 * len(tools) / 24
     for tool in tools:
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])
-    assert [t["name"] for t in tools if t["annotations"].get("destructiveHint")] == ["delete"]
+    assert [t["name"] for t in tools if t["annotations"].get("destructiveHint")] == [
+        "delete",
+        "annotate",
+    ]
 
 
 def test_arguments_are_taken_as_models_send_them(server, tour):

@@ -1,0 +1,160 @@
+#include "front/tools/edits.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/words.h"
+
+enum { LARGEST_IMPORT = 64 << 20 };
+
+#define EXPORT_OPENING "{\n \"format\": \"vitrine annotations\""
+
+static bool add_edit(json_t *edits, const json_t *given, const char *action, const char *value,
+                     Error *error) {
+    bool removes = field_flag(given, "remove");
+    if (text_equal(action, "define")) value = "defined";
+    if (text_equal(action, "undo") || removes) value = "";
+    if (!*value && !removes && !text_equal(action, "undo"))
+        return error_usage(error, "%s needs %s, or else remove", action,
+                           text_equal(action, "rename") ? "name" : "text");
+    bool needs_target = text_equal(action, "declare") ? removes : !text_equal(action, "undo");
+    if (needs_target && !field_has(given, "target"))
+        return error_usage(error, "%s needs a target", action);
+    if (field_has(given, "variable") && !words_contain("rename|type", action))
+        return error_usage(
+            error, "a variable can be renamed or given a type; %s is not for variables", action);
+    json_t *edit = json_object();
+    put_text(edit, "action", action);
+    put_text(edit, "target", field_text(given, "target"));
+    put_text(edit, "variable", field_text(given, "variable"));
+    put_text(edit, "value", value);
+    json_array_append_new(edits, edit);
+    return true;
+}
+
+static bool add_listed(json_t *edits, const json_t *given, Error *error) {
+    const char *action = field_text(given, "action"), *name = field_text(given, "name");
+    const char *text = field_text(given, field_has(given, action) ? action : "text");
+    if (text_equal(action, "rename"))
+        return add_edit(edits, given, action, *name ? name : text, error);
+    if (!add_edit(edits, given, action, text, error)) return false;
+    /* Whoever defines or types something often names it in the same breath. */
+    return !*name || !words_contain("define|type|prototype", action) ||
+           add_edit(edits, given, "rename", name, error);
+}
+
+/* In the order in which one may need another. */
+static bool add_options(json_t *edits, const json_t *arguments, Error *error) {
+    static const char *const options[][2] = {
+        {"undo", "undo"}, {"declare", "declare"}, {"define", "define"},  {"prototype", "prototype"},
+        {"type", "type"}, {"name", "rename"},     {"comment", "comment"}};
+    if (field_has(arguments, "remove")) {
+        json_t *removal = json_copy((json_t *)arguments);
+        put_flag(removal, "remove", true);
+        const char *what = field_text(arguments, "remove");
+        const char *action = text_equal(what, "name")          ? "rename"
+                             : text_equal(what, "function")    ? "define"
+                             : text_equal(what, "declaration") ? "declare"
+                                                               : what;
+        bool is_added = add_edit(edits, removal, action, "", error);
+        json_decref(removal);
+        if (!is_added) return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *value = field_text(arguments, options[i][0]);
+        if ((*value || field_flag(arguments, options[i][0])) &&
+            !add_edit(edits, arguments, options[i][1], value, error))
+            return false;
+    }
+    return json_array_size(edits) ||
+           !(field_has(arguments, "target") || field_has(arguments, "variable")) ||
+           error_usage(error, "say what to do with the target, such as --name or --comment");
+}
+
+json_t *edits_gather(Call *call) {
+    json_t *edits = json_array();
+    bool is_good = add_options(edits, call->arguments, &call->error);
+    field_each (given, call->arguments, "edits")
+        is_good = is_good && add_listed(edits, given, &call->error);
+    if (is_good) return edits;
+    json_decref(edits);
+    return NULL;
+}
+
+static json_t *read_json(Call *call, const char *path) {
+    InputFile file;
+    if (!access_open(call->settings, path, &call->arena, &file, &call->error)) return NULL;
+    size_t size = MIN(file.state.size, LARGEST_IMPORT), length = 0;
+    char *text = arena_new(&call->arena, char, size + 1);
+    for (int64_t count; (count = os_read_some(file.descriptor, text + length, size - length)) > 0;)
+        length += (size_t)count;
+    os_close(file.descriptor);
+    size_t mark = text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    json_error_t problem;
+    json_t *content = json_loadb(text + mark, length - mark, 0, &problem);
+    if (!content)
+        error_set(&call->error, "%s is not JSON in UTF-8 of at most 64 MiB: line %d: %s", path,
+                  problem.line, problem.text);
+    return content;
+}
+
+static bool is_well_formed(json_t *annotation) {
+    const char *kind = field_text(annotation, "kind");
+    if (!words_contain("name|comment|type|function|declaration", kind) ||
+        !*field_text(annotation, "value"))
+        return false;
+    if (text_equal(kind, "declaration"))
+        return *field_text(annotation, "part") && !field_has(annotation, "addr") &&
+               !field_has(annotation, "image");
+    uint64_t address;
+    if (!words_parse_address(field_text(annotation, "addr"), &address)) return false;
+    put_address(annotation, "addr", address);
+    return *field_text(annotation, "image") &&
+           (!field_has(annotation, "part") || words_contain("name|type", kind));
+}
+
+static bool check_import(Call *call, const char *path, json_t *content) {
+    if (!json_is_array(json_object_get(content, "annotations")))
+        return error_set(&call->error, "%s has no list of annotations; --export writes such a file",
+                         path);
+    if (strcasecmp(field_text(content, "sha256"), call->binary.sha256) != 0)
+        return error_set(&call->error, "%s is for the binary %.12s, and this is %.12s", path,
+                         field_text(content, "sha256"), call->binary.sha256);
+    field_each (annotation, content, "annotations") {
+        if (!is_well_formed(annotation))
+            return error_set(&call->error, "annotation %zu in %s is not as --export writes them",
+                             annotation_index + 1, path);
+    }
+    return true;
+}
+
+json_t *edits_import(Call *call) {
+    const char *path = field_text(call->arguments, "import");
+    json_t *content = read_json(call, path);
+    json_t *annotations = content && check_import(call, path, content)
+                              ? json_incref(put_list(content, "annotations"))
+                              : NULL;
+    json_decref(content);
+    return annotations;
+}
+
+static bool write_export(Call *call, const char *path, const char *name) {
+    if (!os_is_absent_or_starts_with(path, EXPORT_OPENING))
+        return error_set(&call->error, "%s exists and is no export; name another file", name);
+    Text text = {&call->arena};
+    text_add_json(&text, call->result, JSON_INDENT(1) | JSON_ENSURE_ASCII);
+    FILE *file = fopen(path, "we");
+    bool is_written = file && fprintf(file, "%s\n", text.data) > 0;
+    if (file && fclose(file) != 0) is_written = false;
+    return is_written || error_set(&call->error, "cannot write %s: %s", name, strerror(errno));
+}
+
+bool edits_export(Call *call) {
+    const char *name = field_text(call->arguments, "export");
+    int holder;
+    const char *path =
+        access_for_writing(call->settings, name, &call->arena, &holder, &call->error);
+    bool is_written = path && write_export(call, path, name);
+    os_close(holder);
+    return is_written;
+}

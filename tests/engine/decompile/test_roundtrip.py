@@ -8,7 +8,25 @@ from proof.trials import Trial, try_case, vitrine_decompiler
 from support.product import PROGRAM
 
 # Trials that once failed, named as bench/roundtrip.py prints them: "quick_sort-clang-O2".
-REGRESSIONS = set()
+REGRESSIONS = {
+    "add_rotate_xor-clang-O1",
+    "conventions-gcc-O2",
+    "count_bits-mingw32-Os",
+    "crc_by_table-gcc32-O2",
+    "feistel_blocks-gcc-hardened",
+    "float_dot_product-mingw32-O3",
+    "large_structs-gcc-Os",
+    "long_addition-gcc-O2",
+    "multiply_matrices-clang-avx2",
+    "polynomial-aarch64-O3",
+    "stack_machine-clang-O1",
+    "stack_machine-gcc32-Os",
+    "two_entries-mingw32-O0",
+    "variadic_integers-gcc-O3",
+    "xor_bytes-gcc-O1",
+    "xor_bytes-mingw32-Os",
+    "xor_bytes-mingw32-avx2",
+}
 
 
 def quick_trials():

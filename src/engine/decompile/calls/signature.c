@@ -92,7 +92,7 @@ static uint32_t apparent_result(Decompiler *decompiler, uint32_t function, bool 
     Product integer = whole_product(decompiler, function, 0),
             real = whole_product(decompiler, function, RESULT_FLOATS);
     bool is_on_x87 = decompiler->word_size == 4;
-    if (is_sound(real) && real.is_deliberate) return RESULT_FLOATS;
+    if (is_sound(real) && real.is_deliberate && !integer.is_deliberate) return RESULT_FLOATS;
     if (is_sound(real) &&
         (is_on_x87
              ? real.is_dedicated ? real.size || !is_sound(integer) : !integer.is_dedicated

@@ -58,7 +58,7 @@ void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey) {
         convention->is_positional ? 0 : saved_row(&saves, SLOT_FLOATS, SLOT_FLOATS + floats, 16);
     survey->is_variadic = unnamed;
     if (!unnamed) return;
-    survey->unnamed_slots = unnamed | unnamed_floats;
+    survey->unnamed_slots = unnamed | unnamed_floats | UINT64_MAX << SLOT_STACK;
     survey->named_slots = (call_slot_bit(integers) - 1) & ~unnamed;
     if (unnamed_floats)
         survey->named_slots |= (call_slot_bit(floats) - 1) << SLOT_FLOATS & ~unnamed_floats;

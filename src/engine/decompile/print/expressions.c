@@ -45,13 +45,18 @@ static bool is_narrow_pointer(const Printer *printer, const Expr *expr) {
     return print_is_guest(printer) && expr->type->kind == TYPE_POINTER && is_in_memory(expr);
 }
 
+/* A compiler may assume that an index stays within its array, and the sample's need not. */
+static bool is_spelled_as_sum(const Printer *printer, const Expr *element) {
+    return print_is_guest(printer) || (printer->unit && element->in[0]->type->kind == TYPE_ARRAY);
+}
+
 static unsigned binding_of(const Printer *printer, const Expr *expr) {
     if (is_narrow_pointer(printer, expr)) return BINDS_PREFIX;
     switch (expr->kind) {
     case EXPR_BINARY: return binding_of_sign(expr->text);
     case EXPR_CHOICE: return BINDS_CHOICE;
     case EXPR_TARGET: return is_imported_datum(printer, expr) ? BINDS_POSTFIX : BINDS_PREFIX;
-    case EXPR_ELEMENT: return print_is_guest(printer) ? BINDS_PREFIX : BINDS_POSTFIX;
+    case EXPR_ELEMENT: return is_spelled_as_sum(printer, expr) ? BINDS_PREFIX : BINDS_POSTFIX;
     case EXPR_NUMBER:
     case EXPR_IMPORT:
     case EXPR_PREFIX:
@@ -95,11 +100,11 @@ static void print_binary(Printer *printer, const Expr *expr) {
 /* A pointer that is about to be followed. */
 static void print_followed(Printer *printer, const Expr *pointer, const Expr *index,
                            unsigned least) {
-    if (!print_is_guest(printer)) {
+    if (!print_is_guest(printer) && !index) {
         print_expr(printer, pointer, least);
         return;
     }
-    print_text(printer, "HOST(");
+    print_text(printer, print_is_guest(printer) ? "HOST(" : "(");
     print_expr(printer, pointer, BINDS_SUM);
     if (index) {
         print_text(printer, " + ");
@@ -119,7 +124,7 @@ static void print_place(Printer *printer, const Expr *expr) {
     } else if (is_imported_datum(printer, expr)) {
         print_import_name(printer, (uint32_t)whole->in[0]->number);
     } else if (expr->kind == EXPR_TARGET ||
-               (expr->kind == EXPR_ELEMENT && print_is_guest(printer))) {
+               (expr->kind == EXPR_ELEMENT && is_spelled_as_sum(printer, expr))) {
         print_text(printer, "*");
         print_followed(printer, whole, expr->count > 1 ? expr->in[1] : NULL, BINDS_PREFIX);
     } else if (expr->kind == EXPR_ELEMENT) {

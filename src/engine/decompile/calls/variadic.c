@@ -5,6 +5,7 @@
 /* Where in the frame each register is first stored, as it arrived. */
 typedef struct {
     uint64_t slots;
+    uint64_t computed_with; /* The slots that are also operands. */
     uint64_t offsets[SLOT_STACK];
 } Saves;
 
@@ -12,6 +13,10 @@ static Saves find_saves(const Ssa *ssa) {
     Saves saves = {0};
     vec_each (item, &ssa->values) {
         const Value *store = *item, *stored = store->op == IR_STORE ? store->in[1] : NULL;
+        for (uint32_t i = 0; ssa_is_pure(store) && i < store->count; i++) {
+            if (store->in[i]->op == SSA_PARAMETER)
+                saves.computed_with |= call_slot_bit((unsigned)store->in[i]->immediate);
+        }
         if (!stored || stored->op != SSA_PARAMETER || stored->immediate >= SLOT_STACK ||
             store->in[0]->op != SSA_FRAME)
             continue;
@@ -58,6 +63,9 @@ void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey) {
         convention->is_positional ? 0 : saved_row(&saves, SLOT_FLOATS, SLOT_FLOATS + floats, 16);
     survey->is_variadic = unnamed;
     if (!unnamed) return;
+    /* A compiler that knows the count reads some straight from their registers. Naming is safe. */
+    if (unnamed & saves.computed_with)
+        unnamed &= ~(UINT64_MAX >> __builtin_clzll(unnamed & saves.computed_with));
     survey->unnamed_slots = unnamed | unnamed_floats | UINT64_MAX << SLOT_STACK;
     survey->named_slots = (call_slot_bit(integers) - 1) & ~unnamed;
     if (unnamed_floats)

@@ -250,6 +250,7 @@ static void fill_node(Build *build, Node *node, Translation *translation) {
     }
     /* Only bytes that the lifter and the analysis read differently leave a choice unmade. */
     if (!node->end && node->successors.count > 1) longjmp(*ssa->abandon, 1);
+    if (!node->end) node->cases.count = 0; /* A table with one target is a plain jump. */
     build->pending[node->index] = builder->pending;
 }
 

@@ -14,11 +14,24 @@ static void store_parameter(Ssa *ssa, unsigned slot, unsigned size) {
     ssa_store(ssa, frame(ssa, call_stack_offset(ssa, slot)), whole)->is_push = true;
 }
 
+/* A struct that is passed by value may be read by one string instruction. */
+static uint64_t copied_slots(const Ssa *ssa, const Value *copy) {
+    if (copy->in[1]->op != SSA_FRAME || !ssa_is_const(copy->in[2]) ||
+        copy->in[2]->immediate > SLOT_COUNT)
+        return 0;
+    uint64_t first =
+        (copy->in[1]->immediate - (uint64_t)call_stack_offset(ssa, SLOT_STACK)) / ssa->word_size;
+    uint64_t count = copy->in[2]->immediate * copy->immediate / ssa->word_size;
+    if (first >= SLOT_COUNT || SLOT_STACK + first + count >= SLOT_COUNT) return 0;
+    return (call_slot_bit((unsigned)count) - 1) << (SLOT_STACK + first);
+}
+
 /* In a survey, whatever is loaded from there may be a parameter. */
 static void store_loaded(Ssa *ssa, FrameFacts *facts) {
     uint64_t any = 0, wide = 0;
     for (uint32_t i = 0, count = ssa->values.count; i < count; i++) {
         const Value *load = ssa->values.items[i];
+        if (load->op == IR_COPY) any |= copied_slots(ssa, load);
         if (load->op != IR_LOAD || load->in[0]->op != SSA_FRAME) continue;
         uint64_t word = (load->in[0]->immediate - (uint64_t)call_stack_offset(ssa, SLOT_STACK)) /
                         ssa->word_size;

@@ -62,6 +62,7 @@ void print_number(Printer *printer, const Expr *expr) {
     } else if (expr->type->kind == TYPE_FLOAT) {
         print_float(printer, expr->number, expr->type->size);
     } else if (expr->type->kind == TYPE_POINTER) {
+        if (printer->unit && expr->type->target->size) print_cast(printer, expr->type);
         print_text(printer, "NULL");
     } else if (expr->type->kind == TYPE_BOOL) {
         print_text(printer, expr->number ? "true" : "false");

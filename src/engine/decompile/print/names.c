@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "engine/decompile/print/unit.h"
 
-enum { MAX_IDENTIFIER = 200 };
+enum { MAX_IDENTIFIER = 200, LONG_NAME = 56, LONGEST_NAME = 400 };
 
 static void add_identifier(Text *out, const char *name) {
     if (!name[0] || isdigit((unsigned char)name[0])) text_add_char(out, '_');
@@ -20,11 +20,29 @@ const char *print_identifier(Arena *arena, const char *name) {
     return out.data;
 }
 
+/* A long C++ name is given without its template arguments. Its token still says where it is. */
+static void add_shortened(Text *out, const char *name) {
+    size_t start = out->length, length = strlen(name);
+    const char *kept = name;
+    int depth = 0;
+    for (const char *at = name; length > LONG_NAME && *at && depth >= 0; at++) {
+        if (*at == '<' && !depth++) {
+            text_add_visible(out, kept, (size_t)(at - kept));
+            text_add(out, "<...>");
+        } else if (*at == '>' && !--depth) {
+            kept = at + 1;
+        }
+    }
+    /* Brackets that do not pair up belong to an operator. */
+    if (depth) text_truncate(out, start);
+    text_add_visible(out, depth ? name : kept, MIN(strlen(depth ? name : kept), LONGEST_NAME));
+}
+
 static void print_name(Printer *printer, TokenKind kind, const char *name, const char *stem,
                        uint64_t address) {
     size_t start = printer->out.length;
     if (name && !printer->unit) {
-        text_add_visible(&printer->out, name, strlen(name));
+        add_shortened(&printer->out, name);
     } else {
         add_identifier(&printer->out, name && !text_starts_with(name, "sub_") ? name : stem);
         print_text(printer, "_");
@@ -69,7 +87,7 @@ void print_import_name(Printer *printer, uint32_t index) {
             ? program_name_at(decompiler->program, import->slot, printer->out.arena)
             : NULL;
     if (!printer->unit) {
-        print_token(printer, TOKEN_IMPORT, name ? name : import->name, import->slot);
+        print_name(printer, TOKEN_IMPORT, name ? name : import->name, "", import->slot);
         return;
     }
     unit_use_import(printer->unit, index);

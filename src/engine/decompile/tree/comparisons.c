@@ -23,6 +23,8 @@ static Expr *like(Tree *tree, Value *value, const Expr *other) {
     bool fits = other->type->size == value->size && other->type->kind == TYPE_INTEGER;
     if (ssa_is_const(value) && is_named && fits)
         return expr_constant(tree, value->immediate, other->type);
+    if (other->type->kind == TYPE_POINTER && ssa_is_number(value, UINT64_MAX))
+        return expr_constant(tree, UINT64_MAX, other->type);
     Expr *expr = expr_of(tree, value);
     bool is_letter = ssa_is_const(value) && value->size == 1 && value->immediate >= ' ' &&
                      value->immediate <= '~';

@@ -42,6 +42,7 @@ static bool join_next_test(Tree *tree, Node *node) {
         graph_remove_edge(next, shared);
         graph_remove_edge(next, other);
         graph_redirect(tree->ssa, node, next, other);
+        next->end = NULL;
         return true;
     }
     return false;

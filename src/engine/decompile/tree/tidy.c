@@ -74,6 +74,23 @@ static void add_if(Tree *tree, StatementVec *out, Statement *statement) {
     vec_push(tree->arena, out, statement);
 }
 
+/* x = c ? y : x was written as an if. */
+static void unfold_choice(Tree *tree, Statement *statement) {
+    const Expr *choice = statement->value;
+    if (statement->kind != STATEMENT_ASSIGN || statement->place->kind != EXPR_VARIABLE ||
+        choice->kind != EXPR_CHOICE)
+        return;
+    bool keeps_if_true = expr_equal(choice->in[1], statement->place);
+    if (!keeps_if_true && !expr_equal(choice->in[2], statement->place)) return;
+    Statement *inner = tree_new_statement(tree, STATEMENT_ASSIGN, statement->address,
+                                          choice->in[1 + keeps_if_true]);
+    inner->place = statement->place;
+    *statement =
+        (Statement){STATEMENT_IF, .address = statement->address,
+                    .value = keeps_if_true ? expr_not(tree, choice->in[0]) : choice->in[0]};
+    vec_push(tree->arena, &statement->body, inner);
+}
+
 static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_needless) {
     StatementVec old = *list;
     list->count = 0;
@@ -84,6 +101,7 @@ static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_nee
             continue;
         }
         tidy(tree, &statement->body, NULL, NULL);
+        unfold_choice(tree, statement);
         list->items[list->count++] = statement;
         if (statement->kind != STATEMENT_WHILE && statement->kind != STATEMENT_DO_WHILE) continue;
         bool is_needless = tree_shape_loop(tree, list, guard);

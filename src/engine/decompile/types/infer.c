@@ -146,7 +146,7 @@ static void note_passed(Types *types, const Value *value, const Type *type, cons
     Group *group = group_at(types, pointer_group(types, value));
     declare(group, type);
     /* That something is freed, or is an operand of pow, says nothing about it. */
-    if (!group->name && name && type->kind != TYPE_FLOAT && !text_equal(name, "memory"))
+    if (!group->name && name && name[1] && type->kind != TYPE_FLOAT && !text_equal(name, "memory"))
         group->name = name;
 }
 

@@ -182,7 +182,9 @@ static const Type *object_type(Types *types, const Object *object) {
     /* The room after a scalar is usually padding. */
     is_array |= object->room >= element->size + 32 && element->kind != TYPE_STRUCT;
     if (object->room && object->room < 2 * element->size) is_array = false;
-    if (!object->room && accesses.count && !accesses.items[0].stride && !vec_last(&accesses).offset)
+    bool is_one_place = accesses.count && !accesses.items[0].stride && !accesses.items[0].offset &&
+                        !vec_last(&accesses).offset;
+    if (is_one_place && (!object->room || (element->size >= 4 && group->like == NONE)))
         is_array = false;
     return is_array ? type_array(types->ssa->arena, element, object->room / element->size)
                     : element;

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times warm MCP calls against a ping, over each transport, and measures the relay's memory. Each
-time is a median. It exits with 1 if a call takes more than twice a ping plus 1 ms, or the relay more
-than 10 MB."""
+time is a median. It exits with 1 if a call takes more than twice a ping plus 1 ms, or the relay
+more than 10 MB."""
 
 import json
 import re

@@ -1,6 +1,5 @@
 #include "front/http/request.h"
 
-#include "base/os_socket.h"
 #include "front/mcp/server.h"
 
 enum { READ_SIZE = 16 << 10 };
@@ -37,7 +36,8 @@ bool request_accepts(const HttpRequest *request, const char *type) {
 
 static void add_head(HttpRequest *request, Text *out, int status) {
     request->status = status;
-    /* What is left of a body must not be taken for the next request. */
+    /* What is left of a body must not be taken for the next request. Otherwise clients are told
+     * half of the real idle time, so that none sends on a connection as it closes. */
     if (request->has_unread_body) mg_disable_connection_keep_alive(request->connection);
     text_format(
         out, "HTTP/1.1 %d %s\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n%s%s",
@@ -91,7 +91,6 @@ void request_refuse(HttpRequest *request, int status, const char *reason) {
 }
 
 static bool read_body(HttpRequest *request, Text *body) {
-    uint64_t deadline = os_now() + 1000 * HTTP_REQUEST_SECONDS;
     int64_t stated = request->info->content_length;
     char buffer[READ_SIZE];
     while (request->has_unread_body) {
@@ -99,7 +98,7 @@ static bool read_body(HttpRequest *request, Text *body) {
             request_refuse(request, 413, "a message may have at most 4 MiB");
             return false;
         }
-        int count = os_now() < deadline ? mg_read(request->connection, buffer, sizeof buffer) : -1;
+        int count = mg_read(request->connection, buffer, sizeof buffer);
         if (count < 0 || (count == 0 && (int64_t)body->length < stated)) {
             request_refuse(request, 408, "the body did not arrive in time");
             return false;

@@ -5,8 +5,6 @@
 
 #include "front/http/sessions.h"
 
-enum { HTTP_REQUEST_SECONDS = 10 };
-
 typedef struct {
     Outlet outlet; /* Sends events. */
     struct mg_connection *connection;

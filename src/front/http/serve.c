@@ -4,9 +4,12 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "base/os_socket.h"
 #include "front/http/guard.h"
+
+enum { PARTING_SECONDS = 5 };
 
 static const struct {
     const char *path, *method;
@@ -68,7 +71,7 @@ static struct mg_context *start(Server *server, uint64_t port, Arena *arena) {
         {"listening_ports", arena_format(arena, "%s:%" PRIu64, server->guard.address, port)},
         {"num_threads", "128"},
         {"max_request_size", "16384"},
-        {"request_timeout_ms", arena_format(arena, "%d", 1000 * HTTP_REQUEST_SECONDS)},
+        {"request_timeout_ms", "10000"},
         {"enable_keep_alive", "yes"},
         {"keep_alive_timeout_ms", "10000"},
         {"tcp_nodelay", "1"},
@@ -100,7 +103,9 @@ bool http_serve(Backend *backend, int stop, Error *error) {
         os_await_input(stop, NO_DEADLINE);
         jobs_stop(backend->jobs);
         sessions_close(server.sessions);
-        pthread_rwlock_wrlock(&server.open);
+        /* Jobs have been recorded by now, so a client that dawdles is not worth waiting for. */
+        struct timespec end = {time(NULL) + PARTING_SECONDS};
+        if (pthread_rwlock_timedwrlock(&server.open, &end) != 0) _Exit(EXIT_SUCCESS);
     } else if (is_sound) {
         error_set(error, "%s; choose another --port or --host", server.start_failure.message);
     }

@@ -24,7 +24,7 @@ bool lines_write(int output, const json_t *message) {
 
 static bool send_line(Outlet *outlet, const json_t *message) {
     LineOutlet *lines = (LineOutlet *)outlet;
-    if (!lines_write(lines->descriptor, message)) lines->failure = errno;
+    if (message && !lines_write(lines->descriptor, message)) lines->failure = errno;
     return !lines->failure;
 }
 

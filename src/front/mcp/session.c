@@ -3,7 +3,7 @@
 #include "base/os_socket.h"
 #include "base/os_thread.h"
 
-enum { MOST_THREADS = 256 };
+enum { MOST_THREADS = 256, TICKS_A_SIGN_OF_LIFE = 20 };
 
 Session *session_new(Backend *backend, const char *transport) {
     Session *session = malloc(sizeof *session);
@@ -125,8 +125,9 @@ json_t *session_ask(Session *session, Outlet *outlet, const json_t *cause, const
         json_pack("{sssOssso}", "jsonrpc", "2.0", "id", id, "method", method, "params", parameters);
     char *key = key_of(id);
     bool is_waiting = outlet->send(outlet, request);
-    while (is_waiting && !response) {
-        is_waiting = os_now() < deadline && !session_is_cancelled(session, cause);
+    for (unsigned tick = 1; is_waiting && !response; tick++) {
+        is_waiting = os_now() < deadline && !session_is_cancelled(session, cause) &&
+                     (tick % TICKS_A_SIGN_OF_LIFE || outlet->send(outlet, NULL));
         pthread_mutex_lock(&session->lock);
         if (json_is_null(json_object_get(session->questions, key)))
             os_wait_until(&session->changed, &session->lock, os_now() + WATCH_TICK_MILLISECONDS);

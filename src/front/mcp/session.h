@@ -9,7 +9,8 @@
 /* The way to a client for what belongs to one request. */
 typedef struct Outlet Outlet;
 struct Outlet {
-    /* NULL if nothing but the response can reach the client. False once it has gone. */
+    /* Absent if nothing but the response can reach the client. False once it has gone. A NULL
+     * message is a sign of life, where the transport has one. */
     bool (*send)(Outlet *outlet, const json_t *message);
     /* If set: whether the client has gone, and so has cancelled the request. */
     bool (*has_gone)(Outlet *outlet);
@@ -45,7 +46,7 @@ void session_release(Session *session);
 
 /* A transport with one stream for everything attaches it, and later attaches NULL. */
 void session_attach(Session *session, Outlet *stream);
-/* False if there is no stream any more. NULL sends a sign of life. */
+/* False if there is no stream any more. */
 bool session_send(Session *session, const json_t *message);
 
 /* Takes note of a message or a batch, in the order of arrival and before it is answered. */

@@ -11,6 +11,7 @@ enum { RESIDENT_COUNT = 8, SEAT_COUNT = 64 };
 
 typedef struct {
     Binary binary; /* Whose seat it is. Changes under the lock. */
+    bool is_background;
     bool is_held;
     uint64_t last_use; /* In the pool's count of uses; 0 if it has no worker. */
     uint64_t idle_since;
@@ -41,9 +42,10 @@ void pool_free(Pool *pool) {
     free(pool);
 }
 
-static Seat *seat_of(Pool *pool, const Binary *binary) {
+static Seat *seat_of(Pool *pool, const Binary *binary, bool is_background) {
     for (Seat *seat = pool->seats; seat < pool->seats + SEAT_COUNT; seat++) {
-        if (text_equal(seat->binary.sha256, binary->sha256)) return seat;
+        if (seat->is_background == is_background && text_equal(seat->binary.sha256, binary->sha256))
+            return seat;
     }
     return NULL;
 }
@@ -78,12 +80,13 @@ static void vacate(Seat *seat) {
 }
 
 /* Waits for the binary's seat, or for any. A worker in it is ready for that binary. */
-static Seat *hold_seat(Pool *pool, const Binary *binary, Watch *watch, Error *error) {
+static Seat *hold_seat(Pool *pool, const Binary *binary, bool is_background, Watch *watch,
+                       Error *error) {
     Seat *seat;
     for (;;) {
         if (!watch_allows(watch, error)) return NULL;
         pthread_mutex_lock(&pool->lock);
-        seat = seat_of(pool, binary);
+        seat = seat_of(pool, binary, is_background);
         if (!seat) seat = longest_idle_seat(pool, false);
         bool is_free = seat && !seat->is_held;
         watch_set_queued(watch, !is_free);
@@ -94,6 +97,7 @@ static Seat *hold_seat(Pool *pool, const Binary *binary, Watch *watch, Error *er
     bool is_same = is_read_alike(&seat->binary, binary);
     seat->is_held = true;
     seat->binary = *binary;
+    seat->is_background = is_background;
     pthread_mutex_unlock(&pool->lock);
     if (seat->worker && (!is_same || worker_has_left(seat->worker))) vacate(seat);
     return seat;
@@ -124,7 +128,7 @@ void pool_evict_idle(Pool *pool, uint64_t milliseconds, unsigned spared) {
 
 json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const json_t *arguments,
                  Watch *watch, Error *error) {
-    Seat *seat = hold_seat(pool, binary, watch, error);
+    Seat *seat = hold_seat(pool, binary, watch->is_background, watch, error);
     if (!seat) return NULL;
     if (seat->worker && !worker_catch_up(seat->worker, pool->store, binary, watch)) vacate(seat);
     if (!seat->worker) {
@@ -140,9 +144,11 @@ json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const jso
 }
 
 bool pool_evict(Pool *pool, const Binary *binary, Watch *watch, Error *error) {
-    Seat *seat = hold_seat(pool, binary, watch, error);
-    if (!seat) return false;
-    vacate(seat);
-    release_seat(pool, seat);
+    for (int is_background = 0; is_background <= 1; is_background++) {
+        Seat *seat = hold_seat(pool, binary, is_background, watch, error);
+        if (!seat) return false;
+        vacate(seat);
+        release_seat(pool, seat);
+    }
     return true;
 }

@@ -1,6 +1,7 @@
-/* Resident workers, one for each binary in use. Any number of threads may ask: calls on one binary
- * take turns, and calls on different binaries run at once. A worker that dies is replaced by the
- * next call, and the least recently used idle one makes way for a new one. */
+/* Resident workers, one for each binary in use and another for its background calls. Any number of
+ * threads may ask: calls on one binary take turns, and calls on different binaries run at once. A
+ * worker that dies is replaced by the next call, and the least recently used idle one makes way for
+ * a new one. */
 #pragma once
 
 #include "front/pool/watch.h"
@@ -16,7 +17,7 @@ void pool_free(Pool *pool);
 /* The result, which the caller owns and must not trust; or NULL. */
 json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const json_t *arguments,
                  Watch *watch, Error *error);
-/* Stops a binary's worker, after any call that it is answering. */
+/* Stops a binary's workers, after any calls that they are answering. */
 bool pool_evict(Pool *pool, const Binary *binary, Watch *watch, Error *error);
 /* Stops the workers that have been idle so long, except for the `spared` most recently used. */
 void pool_evict_idle(Pool *pool, uint64_t milliseconds, unsigned spared);

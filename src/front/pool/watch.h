@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     uint64_t budget, deadline;
+    bool is_background; /* It gets a worker of its own, so that other calls need not wait. */
     /* If set, runs on the call's thread whenever that asks whether it may go on. */
     void (*on_tick)(void *context);
     void *context;

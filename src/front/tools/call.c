@@ -97,6 +97,7 @@ static bool open_binary(Call *call) {
     if (!find_binary(
             call, is_named ? field_text(call->arguments, "binary") : call->settings->sample, true))
         return false;
+    call->caller->watch->is_background |= field_flag(call->arguments, "background");
     watch_set_binary(call->caller->watch, call->binary.sha256);
     store_note_use(call->backend->store, &call->binary);
     return prepare_binary(call);

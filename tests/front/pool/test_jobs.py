@@ -53,13 +53,14 @@ def test_a_search_in_the_background_gives_the_same_answer(vitrine, tour):
         assert "nothing is named" in server.call("binaries", job=job, fails=True)
 
 
-def test_slow_calls_delay_only_calls_on_their_own_binary(vitrine, tour, gate, tmp_path):
+def test_slow_calls_delay_only_those_that_need_the_same_worker(vitrine, tour, gate, tmp_path):
     with Client(vitrine, "--job-after", 0) as server:
         slow = notes(tmp_path, 9)  # More than stay resident.
         for job in [start(server, path) for path in slow]:
             await_state(vitrine, job, "running", done=3)
         assert server.request("ping")["result"] == {}
         assert "a pretence" in server.call("info", binary=str(tour))
+        assert "a pretence" in server.call("info", binary=slow[0]), "that job is in the background"
         queued = start(server, slow[0])
         await_state(vitrine, queued, "queued")
         gate.touch()

@@ -52,14 +52,15 @@ def test_a_kill_during_writes_loses_no_confirmed_edit_and_leaves_no_half(vitrine
     chance, confirmed, count = random.Random(9), set(), 0
     for _ in range(12):
         server = Client(vitrine, tour, "--allow-write=auto", stderr=subprocess.DEVNULL)
-        server.call("functions")
-        threading.Timer(chance.uniform(0.005, 0.08), server.process.kill).start()
+        killer = threading.Timer(chance.uniform(0, 0.05), server.process.kill)
         with suppress(json.JSONDecodeError, BrokenPipeError):
             while True:
                 count += 1
                 pair = [{"action": "declare", "text": f"typedef int {p}{count};"} for p in "ab"]
                 server.call("annotate", edits=pair)
                 confirmed.add(count)
+                if not killer.ident:
+                    killer.start()
         assert server.process.wait() == -9
     found = stored(vitrine, tour)
     first, second = ({n for n in range(count + 1) if f"typedef int {p}{n};" in found} for p in "ab")

@@ -22,6 +22,7 @@ static Candidates candidates_of(const Value *call) {
 /* Whether a value may have been meant for a slot, rather than left there. */
 static bool is_defined(const Ssa *ssa, const Value *value, unsigned slot, unsigned depth) {
     if (!value || ssa_is_junk(ssa, value)) return false;
+
     if (value->op == IR_LOAD) return !value->is_guess || value->in[0]->op != SSA_FRAME;
     if (value->op == SSA_RESULT && value->in[0]->op == IR_CALL && value->immediate) {
         return call_result_register(ssa->convention, (unsigned)value->immediate) !=
@@ -31,6 +32,15 @@ static bool is_defined(const Ssa *ssa, const Value *value, unsigned slot, unsign
         if (!is_defined(ssa, value->in[i], slot, depth - 1)) return false;
     }
     return true;
+}
+
+static bool is_on_stack(const Ssa *ssa, const Value *call, const Candidates *candidates,
+                        unsigned slot) {
+    const Value *value = candidates->values[slot];
+    /* A survey offers a tail call all that might have been left there. */
+    bool is_offered = value && call->call->is_tail && !ssa->parameters &&
+                      value->op == SSA_PARAMETER && value->immediate == slot;
+    return !is_offered && is_defined(ssa, value, slot, 1);
 }
 
 /* A vtable or a table that was only loaded to find the target. */
@@ -71,7 +81,7 @@ static uint64_t guess_registers(const Ssa *ssa, const Value *call, const Candida
     }
     /* Arguments on the stack mean that every register was taken. */
     bool is_full = (unsigned)__builtin_popcountll(run) == end - first && first < SLOT_FLOATS;
-    return is_full && is_defined(ssa, candidates->values[SLOT_STACK], SLOT_STACK, 0) ? run : chosen;
+    return is_full && is_on_stack(ssa, call, candidates, SLOT_STACK) ? run : chosen;
 }
 
 /* How many integers a constant would take as a format of any dialect; 0 if it is no format. */
@@ -114,7 +124,13 @@ uint64_t call_guess_arguments(Ssa *ssa, const Value *call) {
     }
     bool are_registers_taken =
         cursor.integers + (unsigned)__builtin_popcountll(chosen) >= convention->standard_integers;
-    if (!convention->is_positional && cursor.floats < convention->standard_floats) {
+    /* For a function of the file, a survey's guess counts only if that turns out to be variadic. */
+    bool may_be_told = parameters || call->call->callee.function != NONE;
+    if (may_be_told && call->call->float_count != NONE) {
+        chosen |= (call_slot_bit(MAX(call->call->float_count, cursor.floats)) -
+                   call_slot_bit(cursor.floats))
+                  << SLOT_FLOATS;
+    } else if (!convention->is_positional && cursor.floats < convention->standard_floats) {
         chosen |= guess_registers(ssa, call, &candidates, SLOT_FLOATS + cursor.floats,
                                   SLOT_FLOATS + convention->standard_floats);
     }
@@ -127,7 +143,7 @@ uint64_t call_guess_arguments(Ssa *ssa, const Value *call) {
     }
     for (unsigned slot = SLOT_STACK + cursor.words; are_registers_taken && slot < SLOT_COUNT;
          slot++) {
-        if (!is_defined(ssa, candidates.values[slot], slot, 1)) break;
+        if (!is_on_stack(ssa, call, &candidates, slot)) break;
         chosen |= call_slot_bit(slot);
     }
     return chosen;

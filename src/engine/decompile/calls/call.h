@@ -41,8 +41,9 @@ struct Call {
     /* For each argument. A type is there only if a format string or a float register gave it. */
     uint8_t *slots;
     const Type **types;
-    uint64_t fresh; /* The slots that were written for this call, and not read since. */
-    bool has_candidates;
+    uint64_t fresh;       /* The slots that were written for this call, and not read since. */
+    uint32_t float_count; /* What the caller tells a variadic callee, or NONE. */
+    bool has_candidates, is_tail;
 };
 
 static inline uint64_t call_slot_bit(unsigned slot) {
@@ -107,6 +108,10 @@ typedef struct {
     uint64_t writes[IR_MAX_REGISTERS / 64]; /* The registers that may differ on return. */
     uint32_t pops;                          /* Bytes of arguments; NONE if not known. */
 } Effects;
+
+static inline bool call_writes(const Effects *effects, unsigned reg) {
+    return effects->writes[reg / 64] >> reg % 64 & 1;
+}
 
 HelperKind call_helper_kind(Decompiler *decompiler, uint32_t function);
 const Effects *call_effects(Decompiler *decompiler, uint32_t function);

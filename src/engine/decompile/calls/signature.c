@@ -178,6 +178,19 @@ static const void *find_callers(Decompiler *decompiler, uint32_t function, Arena
     return context_keep(decompiler, &callers, sizeof callers);
 }
 
+/* What a function does with a parameter itself. */
+static Need own_need(Decompiler *decompiler, uint32_t function, unsigned slot, bool is_doubted) {
+    const Survey *survey = survey_of(decompiler, function);
+    uint64_t key = survey_key((Endpoint){NONE, slot});
+    uint32_t first = survey_first_link(survey, key);
+    if (first == survey->links.count || survey->unnamed_slots & call_slot_bit(slot))
+        return (Need){0};
+    const Link *link = &survey->links.items[first];
+    return link->key == key && link->sink.port == PORT_USED && !(is_doubted && link->is_merged)
+               ? (Need){link->size, link->type}
+               : (Need){0};
+}
+
 /* Whether some caller has nothing in a register when it calls. */
 static bool is_left_out(Decompiler *decompiler, uint32_t function, unsigned slot) {
     const Callers *callers = context_fact(decompiler, FACT_CALLERS, function, find_callers);
@@ -200,7 +213,7 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
     /* A variable that not every path sets looks like a parameter, until a caller shows otherwise.
      */
     if (need.size && slot && slot < SLOT_STACK && is_left_out(search->decompiler, function, slot)) {
-        need = need_along(search, function, (Endpoint){NONE, slot}, true, depth);
+        need = own_need(search->decompiler, function, slot, true);
     }
     if (survey->wide_slots & call_slot_bit(slot)) need.size = 8;
     return need;
@@ -214,6 +227,18 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
                      (product.is_computed && (product.is_dedicated || !product.has_junk)) ||
                      (slot == RESULT_FLOATS && product.has_unknown);
     if (flags & FUNCTION_NO_RETURN || !may_exist) return (Need){0};
+    /* A first argument that is only left alone is a result if nothing else is. */
+    const Product *own = survey_of(decompiler, function)->products;
+    if (!slot && own[RESULT_FLOATS].is_dedicated &&
+        !call_writes(call_effects(decompiler, function),
+                     call_result_register(decompiler->convention, 0))) {
+        return (Need){0};
+    }
+    /* Most functions end by calling an unknown one, which seldom gives a float. */
+    if (slot && !product.is_computed) {
+        if (depth) return (Need){0};
+        depth = MAX_DEPTH;
+    }
     const Callers *callers = context_fact(decompiler, FACT_CALLERS, function, find_callers);
     for (uint32_t i = 0; i < callers->count; i++) {
         Need need = need_along(search, callers->items[i], (Endpoint){function, RESULT_PORTS + slot},
@@ -237,18 +262,6 @@ static const Type *declared_prototype(const Decompiler *decompiler, uint32_t fun
     return type && type->kind == TYPE_FUNCTION ? type : NULL;
 }
 
-/* What a function does with a parameter itself. */
-static Need own_need(Decompiler *decompiler, uint32_t function, unsigned slot) {
-    const Survey *survey = survey_of(decompiler, function);
-    uint64_t key = survey_key((Endpoint){NONE, slot});
-    uint32_t first = survey_first_link(survey, key);
-    if (first == survey->links.count || survey->unnamed_slots & call_slot_bit(slot))
-        return (Need){0};
-    const Link *link = &survey->links.items[first];
-    return link->key == key && link->sink.port == PORT_USED ? (Need){link->size, link->type}
-                                                            : (Need){0};
-}
-
 static Need declared_need(Decompiler *decompiler, uint32_t function, unsigned slot) {
     vec_each (port, &call_parameters(decompiler, function)->ports) {
         if (port->slot == slot) return (Need){port->size, port->type};
@@ -265,7 +278,7 @@ static Need need_at(Search *search, uint32_t function, unsigned port, unsigned d
     if (index != NONE) return search->needs.items[index];
     /* The budget runs out last near the start, where a use is most likely. */
     if (depth > MAX_DEPTH || search->needs.count > (depth < NEAR ? 4 * MAX_VISITS : MAX_VISITS)) {
-        return port < RESULT_PORTS ? own_need(search->decompiler, function, port)
+        return port < RESULT_PORTS ? own_need(search->decompiler, function, port, false)
                                    : (Need){port == RESULT_PORTS ? 8 : 0};
     }
     map_put(search->arena, &search->visited, key, index = search->needs.count);

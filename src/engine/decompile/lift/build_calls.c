@@ -158,13 +158,13 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
         callee.function == NONE ? NULL : call_effects(ssa->decompiler, callee.function);
     Value **registers = cells_of(&builder->registers, ssa->cursor);
     for (unsigned reg = 0; reg < ssa->semantics->register_count; reg++) {
-        if (builder->after_call[reg] && (!effects || effects->writes[reg / 64] >> reg % 64 & 1)) {
+        if (builder->after_call[reg] && (!effects || call_writes(effects, reg))) {
             registers[reg] = builder->after_call[reg];
         }
     }
     for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
         uint32_t reg = call_result_register(ssa->convention, slot);
-        if (reg == NONE || (effects && !(effects->writes[reg / 64] >> reg % 64 & 1))) continue;
+        if (reg == NONE || (effects && !call_writes(effects, reg))) continue;
         if (call->call->results) {
             registers[reg] = call_result_value(ssa, call, slot, register_size(ssa, reg));
         } else {
@@ -210,10 +210,22 @@ static Value *emit_call(const Site *site) {
     return ssa_append(ssa, value);
 }
 
+/* System V for x86-64 has the number in al. */
+static uint32_t told_float_count(Builder *builder) {
+    const Ssa *ssa = builder->ssa;
+    if (ssa->convention->return_address_size != 8 || ssa->convention->is_positional) return NONE;
+    const Value *told =
+        cells_of(&builder->registers, ssa->cursor)[call_result_register(ssa->convention, 0)];
+    return told && ssa_is_const(told) && told->immediate <= ssa->convention->standard_floats
+               ? (uint32_t)told->immediate
+               : NONE;
+}
+
 void builder_call(Builder *builder, Callee callee, Value *target, const Step *next, bool is_tail) {
     Ssa *ssa = builder->ssa;
     Site site = {builder, arena_new(ssa->arena, Call, 1), .count = 1};
-    *site.call = (Call){callee, .fresh = builder->pending.registers};
+    *site.call = (Call){callee, .is_tail = is_tail, .fresh = builder->pending.registers,
+                        .float_count = told_float_count(builder)};
     describe_callee(ssa, site.call);
     const Function *function =
         callee.function == NONE ? NULL : &ssa->program->functions.items[callee.function];

@@ -2,9 +2,9 @@
  * uses it: the function, a callee that it is passed to, or a caller that it is returned to. A
  * result exists if a caller uses it; where not all callers are known, if the function looks as if
  * it gave one. Each search starts afresh, so no answer depends on which was asked for first. */
-#include "engine/decompile/calls/survey.h"
+#include "engine/decompile/calls/products.h"
 
-enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4, MAX_CALLERS = 10, MAX_RESULT_DEPTH = 4 };
+enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4, MAX_CALLERS = 10 };
 
 /* How many bytes are used, 0 if none, and as what. */
 typedef struct {
@@ -18,93 +18,6 @@ typedef struct {
     Map visited;
     VEC(Need) needs;
 } Search;
-
-static void prefer(const Type **best, const Type *other) {
-    if (!other) return;
-    bool is_vague =
-        *best && (*best)->kind == TYPE_POINTER && !(*best)->name && (*best)->target == &type_void;
-    if (!*best || other->kind > (*best)->kind || (is_vague && other->kind == TYPE_POINTER))
-        *best = other;
-}
-
-/* What a result register holds, with what the function's callees leave there. */
-static Product product_of(Decompiler *decompiler, uint32_t function, unsigned slot, unsigned depth,
-                          unsigned *visits) {
-    const Survey *survey = survey_of(decompiler, function);
-    const Convention *convention = decompiler->convention;
-    Product product = survey->products[slot];
-    vec_each (index, &survey->returned) {
-        const Link *link = &survey->links.items[*index];
-        if (link->sink.port != RESULT_PORTS + slot || link->source.function == function) continue;
-        Product more = {link->size, .is_computed = true};
-        if (link->source.function == NONE) {
-            /* A parameter: moved there on purpose, or never touched. */
-            bool is_untouched = call_argument_register(convention, link->source.port) ==
-                                call_result_register(convention, slot);
-            more.is_computed = more.is_dedicated = !is_untouched;
-            const Link *use = &survey->links.items[vec_lower_bound(&survey->links, link->key)];
-            bool is_used = use->sink.port == PORT_USED;
-            if (is_used) more.type = use->type;
-            if (is_used && is_untouched) more.size = MIN(more.size, MAX(use->size, 4));
-            more.has_junk = is_untouched && !is_used &&
-                            (slot == 1 || slot > RESULT_FLOATS || !convention->standard_integers);
-        } else if (link->source.port != RESULT_PORTS + slot) {
-            more.is_dedicated = true;
-        } else if (depth < MAX_RESULT_DEPTH && ++*visits < MAX_VISITS / 4) {
-            more = product_of(decompiler, link->source.function, slot, depth + 1, visits);
-            more.size = MIN(more.size, link->size);
-            more.has_junk |= !more.is_computed;
-        } else {
-            more.has_junk = slot != 0;
-        }
-        product.size = MAX(product.size, more.size);
-        product.is_computed |= more.is_computed;
-        product.is_dedicated |= more.is_dedicated;
-        product.has_junk |= more.has_junk;
-        product.has_unknown |= more.has_unknown;
-        if (more.size == product.size) prefer(&product.type, more.type);
-    }
-    if (product.partial_size) product.size = product.partial_size;
-    return product;
-}
-
-static const void *find_products(Decompiler *decompiler, uint32_t function, Arena *scratch) {
-    Product *products = arena_new(scratch, Product, RESULT_COUNT);
-    for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
-        unsigned visits = 0;
-        products[slot] = product_of(decompiler, function, slot, 0, &visits);
-    }
-    return context_keep(decompiler, products, RESULT_COUNT * sizeof *products);
-}
-
-static Product whole_product(Decompiler *decompiler, uint32_t function, unsigned slot) {
-    return (
-        (const Product *)context_fact(decompiler, FACT_PRODUCTS, function, find_products))[slot];
-}
-
-static bool is_sound(Product product) {
-    return product.is_computed && !product.has_junk;
-}
-
-/* The slot that a function seems to return something in, or NONE. */
-static uint32_t apparent_result(Decompiler *decompiler, uint32_t function, bool has_callers) {
-    if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN) return 0;
-    Product integer = whole_product(decompiler, function, 0),
-            real = whole_product(decompiler, function, RESULT_FLOATS);
-    bool is_on_x87 = decompiler->word_size == 4;
-    if (is_sound(real) && real.is_deliberate && !integer.is_deliberate) return RESULT_FLOATS;
-    if (is_sound(real) &&
-        (is_on_x87
-             ? real.is_dedicated ? real.size || !is_sound(integer) : !integer.is_dedicated
-             : (real.is_dedicated && real.size && !(is_sound(integer) && integer.is_dedicated)))) {
-        return RESULT_FLOATS;
-    }
-    /* With no caller to tell, a result too many is harmless, and one too few is wrong. */
-    bool is_likely = has_callers ? is_sound(integer) && integer.is_dedicated
-                                 : is_sound(integer) ||
-                                       survey_of(decompiler, function)->products[0].is_dedicated;
-    return is_likely ? 0 : NONE;
-}
 
 static Need need_at(Search *search, uint32_t function, unsigned port, unsigned depth);
 
@@ -144,7 +57,7 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, bool 
         if (more.size && link->is_derived) more = (Need){link->size, link->type};
         if (more.size > link->size) more = (Need){link->size};
         if (more.size > need.size) need = (Need){more.size};
-        if (more.size == need.size) prefer(&need.type, more.type);
+        if (more.size == need.size) products_prefer(&need.type, more.type);
     }
     return need;
 }
@@ -222,7 +135,7 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
 static Need result_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
     Decompiler *decompiler = search->decompiler;
     uint32_t flags = decompiler->program->functions.items[function].flags;
-    Product product = slot ? whole_product(decompiler, function, slot) : (Product){0};
+    Product product = slot ? products_of(decompiler, function, slot) : (Product){0};
     bool may_exist = !slot ||
                      (product.is_computed && (product.is_dedicated || !product.has_junk)) ||
                      (slot == RESULT_FLOATS && product.has_unknown);
@@ -242,18 +155,19 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
     const Callers *callers = context_fact(decompiler, FACT_CALLERS, function, find_callers);
     for (uint32_t i = 0; i < callers->count; i++) {
         Need need = need_along(search, callers->items[i], (Endpoint){function, RESULT_PORTS + slot},
-                               slot && !is_sound(product), depth);
+                               slot && !products_is_sound(product), depth);
         /* Another caller may want more of it. */
         if (need.size) return (Need){8, need.size == decompiler->word_size ? need.type : NULL};
     }
     bool is_open = !callers->are_all || callers->count == 1 ||
                    flags & (FUNCTION_EXPORTED | FUNCTION_ADDRESS_TAKEN | FUNCTION_MAIN);
     bool has_callers = callers->are_all && callers->count > 1;
-    bool is_half =
-        slot == 1 && decompiler->word_size == 4 && product.is_deliberate && is_sound(product);
-    return (Need){
-        is_open && apparent_result(decompiler, function, has_callers) == (is_half ? 0 : slot) ? 8
-                                                                                              : 0};
+    bool is_half = slot == 1 && decompiler->word_size == 4 && product.is_deliberate &&
+                   products_is_sound(product);
+    return (Need){is_open && products_apparent_result(decompiler, function, has_callers) ==
+                                 (is_half ? 0 : slot)
+                      ? 8
+                      : 0};
 }
 
 static const Type *declared_prototype(const Decompiler *decompiler, uint32_t function) {
@@ -385,9 +299,9 @@ static const void *find_results(Decompiler *decompiler, uint32_t function, Arena
         bool is_main =
             !slot && decompiler->program->functions.items[function].flags & FUNCTION_MAIN;
         if (!need.size && !is_main) continue;
-        Product product = whole_product(decompiler, function, slot);
+        Product product = products_of(decompiler, function, slot);
         bool is_float = slot >= RESULT_FLOATS;
-        prefer(&product.type, need.type);
+        products_prefer(&product.type, need.type);
         need = (Need){product.size ? product.size
                       : is_float   ? 8
                                    : decompiler->word_size,

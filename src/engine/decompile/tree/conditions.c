@@ -2,7 +2,7 @@
  * with && and ||. */
 #include "engine/decompile/tree/expr.h"
 
-enum { MAX_JOINED = 24 };
+enum { MAX_JOINED = 24, MAX_COMPARED = 12 };
 
 static bool is_branch(const Node *node) {
     return node->end && node->end->op == IR_BRANCH;
@@ -61,10 +61,49 @@ static bool join_successor(Tree *tree, Node *node) {
     return true;
 }
 
+static bool ends_alike(Tree *tree, const Node *a, const Node *b) {
+    if (a == b || !is_branch(a) || !is_branch(b) || a->loop != b->loop) return false;
+    bool is_negated = a->successors.items[0] != b->successors.items[0];
+    if (a->successors.items[0] != b->successors.items[is_negated] ||
+        a->successors.items[1] != b->successors.items[!is_negated])
+        return false;
+    return expr_equal(a->body->test, is_negated ? expr_not(tree, b->body->test) : b->body->test);
+}
+
+/* Compilers copy a test into each path that leads to it. Sharing it again spares the gotos. */
+static bool share_test(Tree *tree, const Node *target) {
+    Ssa *ssa = tree->ssa;
+    uint32_t count = MIN(target->predecessors.count, MAX_COMPARED);
+    for (uint32_t i = 0; i < count * count; i++) {
+        Node *first = target->predecessors.items[i / count],
+             *second = target->predecessors.items[i % count];
+        if (i / count >= i % count || !ends_alike(tree, first, second)) continue;
+        Node *shared = graph_new_node(ssa, first->body->test_address);
+        shared->loop = first->loop;
+        shared->body = arena_copy(
+            tree->arena,
+            &(Body){.test = first->body->test, .test_address = first->body->test_address},
+            sizeof(Body));
+        graph_move_successors(first, shared);
+        while (second->successors.count) graph_remove_edge(second, second->successors.items[0]);
+        second->end = NULL;
+        first->body->test = second->body->test = NULL;
+        graph_add_edge(ssa, first, shared);
+        graph_add_edge(ssa, second, shared);
+        return true;
+    }
+    return false;
+}
+
 void tree_join_conditions(Tree *tree) {
     Ssa *ssa = tree->ssa;
     vec_each (node, &ssa->nodes) (*node)->phis.count = 0;
     vec_each (node, &ssa->nodes) skip_if_empty(ssa, *node);
+    for (uint32_t i = ssa->nodes.count; i--;) {
+        while (share_test(tree, ssa->nodes.items[i])) ssa_spend(ssa, MAX_COMPARED);
+    }
+    vec_each (node, &ssa->nodes) skip_if_empty(ssa, *node);
+    graph_order(ssa);
     vec_each (node, &ssa->nodes) {
         while (join_successor(tree, *node)) continue;
     }

@@ -26,7 +26,6 @@ Expr *expr_variable(Tree *tree, Variable *variable) {
     Expr *expr = expr_new(tree, EXPR_VARIABLE, variable->type, NULL, NULL);
     expr->variable = variable;
     variable->is_settled = true;
-    variable->mentions++;
     return expr;
 }
 

@@ -10,6 +10,21 @@ static void count_gotos(const StatementVec *list) {
     }
 }
 
+static void count_in_expr(const Expr *expr) {
+    if (expr && expr->kind == EXPR_VARIABLE) expr->variable->mentions++;
+    for (uint32_t i = 0; expr && i < expr->count; i++) count_in_expr(expr->in[i]);
+}
+
+static void count_mentions(const StatementVec *list) {
+    vec_each (item, list) {
+        count_in_expr((*item)->place);
+        count_in_expr((*item)->value);
+        count_mentions(&(*item)->body);
+        count_mentions(&(*item)->other);
+        count_mentions(&(*item)->steps);
+    }
+}
+
 /* Gives whether a goto may enter the list. */
 static bool prune(StatementVec *list) {
     uint32_t kept = 0;
@@ -109,6 +124,17 @@ static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_nee
     }
 }
 
+/* `least` statements must be left. */
+static void drop_last_return(StatementVec *list, uint32_t least) {
+    Statement *last = list->count ? vec_last(list) : NULL;
+    if (last && last->kind == STATEMENT_IF) {
+        drop_last_return(&last->body, 1);
+        drop_last_return(&last->other, 1);
+    }
+    if (last && last->kind == STATEMENT_RETURN && !last->value && list->count > least)
+        list->count--;
+}
+
 void tree_tidy(Tree *tree) {
     /* A goto in dead code keeps its label for one round more. */
     for (unsigned round = 0; round < 2; round++) {
@@ -116,8 +142,7 @@ void tree_tidy(Tree *tree) {
         count_gotos(&tree->statements);
         prune(&tree->statements);
     }
-    StatementVec *all = &tree->statements;
-    tidy(tree, all, NULL, NULL);
-    if (all->count && vec_last(all)->kind == STATEMENT_RETURN && !vec_last(all)->value)
-        all->count--;
+    count_mentions(&tree->statements);
+    tidy(tree, &tree->statements, NULL, NULL);
+    drop_last_return(&tree->statements, 0);
 }

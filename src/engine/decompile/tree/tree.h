@@ -15,8 +15,8 @@ typedef struct {
     const Object *object; /* If it is in the frame. */
     uint64_t address;     /* Of the instruction that first sets it. */
     bool is_parameter, is_counter;
-    uint32_t mentions;
-    bool is_settled; /* Its type may no longer change. */
+    uint32_t mentions; /* Set by tree_tidy. */
+    bool is_settled;   /* Its type may no longer change. */
 
     /* Set by tree_declare. Positions count statements. */
     uint32_t first_seen, scope_end;

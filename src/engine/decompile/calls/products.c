@@ -1,0 +1,87 @@
+#include "engine/decompile/calls/products.h"
+
+enum { MAX_DEPTH = 4, MAX_VISITS = 40 };
+
+void products_prefer(const Type **best, const Type *other) {
+    if (!other) return;
+    bool is_vague =
+        *best && (*best)->kind == TYPE_POINTER && !(*best)->name && (*best)->target == &type_void;
+    if (!*best || other->kind > (*best)->kind || (is_vague && other->kind == TYPE_POINTER))
+        *best = other;
+}
+
+/* What a result register holds, with what the function's callees leave there. */
+static Product product_of(Decompiler *decompiler, uint32_t function, unsigned slot, unsigned depth,
+                          unsigned *visits) {
+    const Survey *survey = survey_of(decompiler, function);
+    const Convention *convention = decompiler->convention;
+    Product product = survey->products[slot];
+    vec_each (index, &survey->returned) {
+        const Link *link = &survey->links.items[*index];
+        if (link->sink.port != RESULT_PORTS + slot || link->source.function == function) continue;
+        Product more = {link->size, .is_computed = true};
+        if (link->source.function == NONE) {
+            /* A parameter: moved there on purpose, or never touched. */
+            bool is_untouched = call_argument_register(convention, link->source.port) ==
+                                call_result_register(convention, slot);
+            more.is_computed = more.is_dedicated = !is_untouched;
+            const Link *use = &survey->links.items[vec_lower_bound(&survey->links, link->key)];
+            bool is_used = use->sink.port == PORT_USED;
+            if (is_used) more.type = use->type;
+            if (is_used && is_untouched) more.size = MIN(more.size, MAX(use->size, 4));
+            more.has_junk = is_untouched && !is_used &&
+                            (slot == 1 || slot > RESULT_FLOATS || !convention->standard_integers);
+        } else if (link->source.port != RESULT_PORTS + slot) {
+            more.is_dedicated = true;
+        } else if (depth < MAX_DEPTH && ++*visits < MAX_VISITS) {
+            more = product_of(decompiler, link->source.function, slot, depth + 1, visits);
+            more.size = MIN(more.size, link->size);
+            more.has_junk |= !more.is_computed;
+        } else {
+            more.has_junk = slot != 0;
+        }
+        product.size = MAX(product.size, more.size);
+        product.is_computed |= more.is_computed;
+        product.is_dedicated |= more.is_dedicated;
+        product.has_junk |= more.has_junk;
+        product.has_unknown |= more.has_unknown;
+        if (more.size == product.size) products_prefer(&product.type, more.type);
+    }
+    if (product.partial_size) product.size = product.partial_size;
+    return product;
+}
+
+static const void *find_products(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    Product *products = arena_new(scratch, Product, RESULT_COUNT);
+    for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
+        unsigned visits = 0;
+        products[slot] = product_of(decompiler, function, slot, 0, &visits);
+    }
+    return context_keep(decompiler, products, RESULT_COUNT * sizeof *products);
+}
+
+Product products_of(Decompiler *decompiler, uint32_t function, unsigned slot) {
+    return (
+        (const Product *)context_fact(decompiler, FACT_PRODUCTS, function, find_products))[slot];
+}
+
+uint32_t products_apparent_result(Decompiler *decompiler, uint32_t function, bool has_callers) {
+    if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN) return 0;
+    Product integer = products_of(decompiler, function, 0),
+            real = products_of(decompiler, function, RESULT_FLOATS);
+    bool is_on_x87 = decompiler->word_size == 4;
+    if (products_is_sound(real) && real.is_deliberate && !integer.is_deliberate)
+        return RESULT_FLOATS;
+    if (products_is_sound(real) &&
+        (is_on_x87
+             ? real.is_dedicated ? real.size || !products_is_sound(integer) : !integer.is_dedicated
+             : (real.is_dedicated && real.size &&
+                !(products_is_sound(integer) && integer.is_dedicated)))) {
+        return RESULT_FLOATS;
+    }
+    /* With no caller to tell, a result too many is harmless, and one too few is wrong. */
+    bool is_likely = has_callers ? products_is_sound(integer) && integer.is_dedicated
+                                 : products_is_sound(integer) ||
+                                       survey_of(decompiler, function)->products[0].is_dedicated;
+    return is_likely ? 0 : NONE;
+}

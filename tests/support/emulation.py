@@ -121,7 +121,7 @@ def from_extended(significand, exponent):
 
 class X86(Emulator):
     FLAGS = (("cf", 0), ("pf", 2), ("zf", 6), ("sf", 7), ("df", 10), ("of", 11))
-    STATUS = (("c0", 8), ("c2", 10), ("c3", 14))
+    STATUS = (("c0", 8), ("c1", 9), ("c2", 10), ("c3", 14))
     DOUBLE_PRECISION = 0x27F
 
     def __init__(self, names, bits):

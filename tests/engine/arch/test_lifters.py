@@ -32,7 +32,8 @@ UNDEFINED = [
     (r"s[ah][lr]d?|r[oc][lr]", {"of", "less", "less_equal"}),
     (r"fu?comip?", {"sf", "of", "less", "less_equal"}),  # Unicorn fails to clear them.
     (r"andn|bls\w+|bzhi", {"pf"}),
-    (r"f(?!u?com|icom|tst)\w+", {"c0", "c2", "c3"}),
+    (r"f(?!u?com|icom|tst|xam)\w+", {"c0", "c2", "c3"}),
+    (r"f(?!xam)\w+", {"c1"}),
 ]
 # Where Unicorn 2.1 is no oracle: it runs AVX as SSE, has no segment bases here, signs pointers,
 # and has bugs in these few. The round trips of the decompiler cover AVX on the real processor.

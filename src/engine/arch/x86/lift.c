@@ -74,7 +74,7 @@ static bool lift_64(Bytes code, uint64_t address, IrInstruction *ir) {
     {"fs", size, REGISTER_SPECIAL}, {"gs", size, REGISTER_SPECIAL},                                \
     PART("st0"), PART("st1"), PART("st2"), PART("st3"),                                            \
     PART("st4"), PART("st5"), PART("st6"), PART("st7"),                                            \
-    FLAG("c0"), FLAG("c2"), FLAG("c3"), {"fpu_control", 2, REGISTER_SPECIAL},                      \
+    FLAG("c0"), FLAG("c1"), FLAG("c2"), FLAG("c3"), {"fpu_control", 2, REGISTER_SPECIAL},                      \
     VECTOR(0), VECTOR(1), VECTOR(2), VECTOR(3), VECTOR(4), VECTOR(5), VECTOR(6), VECTOR(7)
 
 static const Register registers_32[X86_REGISTER_COUNT] = {GENERAL("e", 4), OF_BOTH_MODES(4)};

@@ -88,9 +88,24 @@ static void compare_into_status(X86Lifter *x, IrValue other, unsigned pops) {
     IrInstruction *ir = x->ir;
     IrValue value = top(x), unordered = ir_binary(ir, IR_FUNORDERED, value, other);
     ir_put(ir, X86_C0, ir_not(ir, ir_binary(ir, IR_FLE, other, value)));
+    ir_put(ir, X86_C1, ir_const(ir, 1, 0));
     ir_put(ir, X86_C2, unordered);
     ir_put(ir, X86_C3, ir_binary(ir, IR_BOOL_OR, ir_binary(ir, IR_FEQ, value, other), unordered));
     pop(x, pops);
+}
+
+/* A denormal double is a normal number at the x87's width, and no register is taken to be empty. */
+static void classify(X86Lifter *x) {
+    IrInstruction *ir = x->ir;
+    const uint64_t infinity = (uint64_t)0x7ff << 52;
+    IrValue value = top(x), magnitude = ir_with_const(ir, IR_AND, value, INT64_MAX);
+    IrValue is_zero = ir_with_const(ir, IR_EQ, magnitude, 0);
+    ir_put(ir, X86_C0, ir_not(ir, ir_with_const(ir, IR_ULT, magnitude, infinity)));
+    ir_put(ir, X86_C1, ir_with_const(ir, IR_SLT, value, 0));
+    ir_put(ir, X86_C2,
+           ir_binary(ir, IR_BOOL_AND, ir_not(ir, is_zero),
+                     ir_with_const(ir, IR_ULE, magnitude, infinity)));
+    ir_put(ir, X86_C3, is_zero);
 }
 
 static void compare_into_flags(X86Lifter *x, unsigned pops) {
@@ -101,10 +116,10 @@ static void compare_into_flags(X86Lifter *x, unsigned pops) {
 
 /* Only the condition bits: compilers read the status word for nothing else. */
 static IrValue status_word(X86Lifter *x) {
-    static const uint8_t positions[] = {0, 2, 6};
+    static const uint8_t positions[] = {0, 1, 2, 6};
     IrInstruction *ir = x->ir;
     IrValue upper = ir_get(ir, X86_C0, 1);
-    for (unsigned i = 1; i < 3; i++) {
+    for (unsigned i = 1; i < sizeof positions; i++) {
         IrValue bit = ir_with_const(ir, IR_SHL, ir_get(ir, X86_C0 + i, 1), positions[i]);
         upper = ir_binary(ir, IR_OR, upper, bit);
     }
@@ -187,6 +202,7 @@ bool x86_lift_x87(X86Lifter *x) {
     case MNEMONIC(FUCOMP): compare_into_status(x, read_operand(x, other_operand(x)), 1); break;
     case MNEMONIC(FCOMPP):
     case MNEMONIC(FUCOMPP): compare_into_status(x, ir_get(ir, X86_ST0 + 1, 8), 2); break;
+    case MNEMONIC(FXAM): classify(x); break;
     case MNEMONIC(FTST): compare_into_status(x, ir_const(ir, 8, 0), 0); break;
     case MNEMONIC(FCOMI):
     case MNEMONIC(FUCOMI): compare_into_flags(x, 0); break;

@@ -39,6 +39,7 @@ enum {
     /* The x87's stack, top first, as doubles; its condition bits; its control word. */
     X86_ST0,
     X86_C0 = X86_ST0 + 8,
+    X86_C1,
     X86_C2,
     X86_C3,
     X86_FPU_CONTROL,

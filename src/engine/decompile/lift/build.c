@@ -41,6 +41,7 @@ void builder_put(Builder *builder, unsigned reg, Value *value) {
     Pending *pending = &builder->pending;
     if (reg == ssa->semantics->stack_pointer) {
         note_alloca(value);
+        if (value->op == SSA_PHI) vec_push(ssa->arena, &builder->open_tops, value);
         Location old = ssa_location(builder_get(builder, reg)), new = ssa_location(value);
         int64_t by =
             old.base == new.base
@@ -324,6 +325,7 @@ void lift_build(Ssa *ssa) {
         if (attempt == MAX_ATTEMPTS) memset(build.has_moving_stack, true, code.flow.blocks.count);
         ssa->warnings.count = warning_count;
         build.builder.is_unbalanced = false;
+        build.builder.open_tops.count = 0;
         build_graph(&build);
         build.builder.registers = cells_new(ssa, ssa->semantics->register_count);
         build.pending = arena_new(ssa->arena, Pending, ssa->nodes.count);
@@ -342,4 +344,10 @@ void lift_build(Ssa *ssa) {
         }
     }
     cells_finish(&build.builder.registers);
+    /* A probe loop may lie between working out the new top and moving there. */
+    if (build.builder.open_tops.count) ssa_sweep(ssa);
+    vec_each (top, &build.builder.open_tops) {
+        if (ssa_resolve(*top)->epoch == ssa->epoch) note_alloca(ssa_resolve(*top));
+    }
+    ssa->is_swept = false;
 }

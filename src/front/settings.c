@@ -23,6 +23,8 @@ const Setting setting_table[] = {
      SETTING_TEXT, FIELD(worker), RELAY_STARTS_WITH},
     {"no-sandbox", "VITRINE_NO_SANDBOX", NULL, "Parse samples without the sandbox.", SETTING_FLAG,
      FIELD(no_sandbox), RELAY_STARTS_WITH},
+    {"offline", "VITRINE_OFFLINE", NULL, "Send nothing to any host but this one.", SETTING_FLAG,
+     FIELD(is_offline), RELAY_SENDS},
     {"restrict-path", "VITRINE_RESTRICT_PATH", "DIR",
      "Read and write only here, and use only stored binaries that came from here. May be repeated; "
      "the variable takes a list with colons.",

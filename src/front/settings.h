@@ -10,7 +10,7 @@ typedef enum { WRITE_NEVER, WRITE_IF_CONFIRMED, WRITE_ALWAYS } WritePolicy;
 typedef struct {
     const char *home, *worker;
     uint64_t max_size, timeout, threads, journal_size;
-    bool no_sandbox;
+    bool no_sandbox, is_offline;
     TextVec roots; /* Real paths. With none, any path is allowed. */
 
     const char *sample; /* What a call without `binary` means; or NULL. */

@@ -1,13 +1,12 @@
-#define OPENSSL_API_COMPAT 10101
 #include "front/http/guard.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <openssl/crypto.h>
-#include <openssl/sha.h>
 
 #include "base/os_service.h"
 #include "base/words.h"
+#include "front/digest.h"
 
 enum { MADE_TOKEN_DIGITS = 48, SHORTEST_PUBLIC_TOKEN = 16 };
 
@@ -84,22 +83,15 @@ static bool is_good_origin(const Guard *guard, HttpRequest *request) {
            is_listed(&guard->allowed_names, authority, &request->arena);
 }
 
-static void digest_of(const char *text, uint8_t digest[SHA256_DIGEST_LENGTH]) {
-    SHA256_CTX hash;
-    SHA256_Init(&hash);
-    SHA256_Update(&hash, text, strlen(text));
-    SHA256_Final(digest, &hash);
-}
-
 /* Hashes are compared, so that the time taken depends on neither the token's text nor its match. */
-static bool has_token(const Guard *guard, const HttpRequest *request) {
+static bool has_token(const Guard *guard, HttpRequest *request) {
     static const char scheme[] = "Bearer ";
     const char *header = request_header(request, "Authorization");
     if (strncasecmp(header, scheme, strlen(scheme)) != 0) return false;
-    uint8_t given[SHA256_DIGEST_LENGTH], right[SHA256_DIGEST_LENGTH];
-    digest_of(header + strlen(scheme), given);
-    digest_of(guard->token, right);
-    return CRYPTO_memcmp(given, right, sizeof right) == 0;
+    const char *given = header + strlen(scheme);
+    return CRYPTO_memcmp(digest_hex(&request->arena, given, strlen(given)),
+                         digest_hex(&request->arena, guard->token, strlen(guard->token)),
+                         DIGEST_DIGITS) == 0;
 }
 
 bool guard_admits(const Guard *guard, HttpRequest *request) {

@@ -1,13 +1,11 @@
-#define OPENSSL_API_COMPAT 10101
 #include "front/tools/page.h"
-
-#include <openssl/sha.h>
 
 #include "base/escape.h"
 #include "base/words.h"
+#include "front/digest.h"
 #include "front/tools/parameters.h"
 
-enum { COLUMN_GAP = 2, LABEL_WIDTH = 11, FENCE_TAG_BYTES = 8 };
+enum { COLUMN_GAP = 2, LABEL_WIDTH = 11, FENCE_TAG_DIGITS = 16 };
 
 static const char *const colours[] = {
     [STYLE_HEADING] = "1", [STYLE_FAINT] = "2",   [STYLE_ADDRESS] = "36",   [STYLE_NAME] = "33",
@@ -106,13 +104,7 @@ const char *page_text(const Page *page) {
     if (!page->is_for_model)
         return *notes ? arena_format(page->arena, "%s\n%s", body, notes) : body;
     /* The fence is named by the hash of what it holds, and no text can contain its own hash. */
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    SHA256_CTX hash;
-    SHA256_Init(&hash);
-    SHA256_Update(&hash, body, page->body.length);
-    SHA256_Final(digest, &hash);
-    Text tag = {page->arena};
-    text_add(&tag, "untrusted-");
-    text_add_hex(&tag, digest, FENCE_TAG_BYTES);
-    return arena_format(page->arena, "<%s>\n%s</%s>\n%s", tag.data, body, tag.data, notes);
+    const char *tag = arena_format(page->arena, "untrusted-%.*s", FENCE_TAG_DIGITS,
+                                   digest_hex(page->arena, body, page->body.length));
+    return arena_format(page->arena, "<%s>\n%s</%s>\n%s", tag, body, tag, notes);
 }

@@ -1,10 +1,9 @@
-#define OPENSSL_API_COMPAT 10101
 #include "front/tools/permission.h"
 
-#include <openssl/sha.h>
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "front/digest.h"
 #include "front/store/journal.h"
 
 /* Anyone can fail, so what a failure adds to the journal is bounded. */
@@ -48,16 +47,10 @@ bool permission_is_possible(Call *call) {
 }
 
 static const char *digest_of(Call *call, const json_t *changes) {
-    Text subject = {&call->arena}, hex = {&call->arena};
+    Text subject = {&call->arena};
     text_format(&subject, "%s %s ", call->tool->name, call->binary.sha256);
     text_add_json(&subject, changes, JSON_COMPACT | JSON_SORT_KEYS);
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    SHA256_CTX hash;
-    SHA256_Init(&hash);
-    SHA256_Update(&hash, subject.data, subject.length);
-    SHA256_Final(digest, &hash);
-    text_add_hex(&hex, digest, sizeof digest);
-    return hex.data;
+    return digest_hex(&call->arena, subject.data, subject.length);
 }
 
 static const char *decide(Call *call, const json_t *changes, bool is_harmless) {

@@ -93,6 +93,10 @@ void request_refuse(HttpRequest *request, int status, const char *reason) {
 static bool read_body(HttpRequest *request, Text *body) {
     int64_t stated = request->info->content_length;
     char buffer[READ_SIZE];
+    /* Such a client waits for this before it sends the body. */
+    if (stated <= MCP_LONGEST_MESSAGE &&
+        !strcasecmp(request_header(request, "Expect"), "100-continue"))
+        mg_printf(request->connection, "HTTP/1.1 100 Continue\r\n\r\n");
     while (request->has_unread_body) {
         if (stated > MCP_LONGEST_MESSAGE || body->length > MCP_LONGEST_MESSAGE) {
             request_refuse(request, 413, "a message may have at most 4 MiB");

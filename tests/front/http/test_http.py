@@ -22,6 +22,20 @@ def test_every_route_needs_the_token(server):
     assert server.send(PING, {"Authorization": f"bearer {TOKEN}"}).status == 200
 
 
+def test_a_client_that_waits_to_send_its_body_is_told_to_go_on(server):
+    body = json.dumps(PING)
+    head = (
+        f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+        "Expect: 100-continue\r\n\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", server.port)) as link, link.makefile() as lines:
+        link.sendall(head.encode())
+        assert lines.readline() + lines.readline() == "HTTP/1.1 100 Continue\n\n"
+        link.sendall(body.encode())
+        assert lines.readline() == "HTTP/1.1 200 OK\n"
+
+
 def test_without_a_token_the_server_makes_one(vitrine):
     with Server(vitrine, token=None) as first, Server(vitrine, token=None) as second:
         assert len(first.token) >= 32 and first.send(PING).status == 200

@@ -172,12 +172,6 @@ bool store_has_original(Store *store, const Binary *binary) {
     return database_run(store, origins, &ignored) && is_intact;
 }
 
-void store_drop_report(Store *store, const Binary *binary) {
-    Error ignored;
-    database_run(store, (Query){"DELETE FROM reports WHERE sha256 = ?1", {binary->sha256}},
-                 &ignored);
-}
-
 bool store_save_report(Store *store, const Binary *binary, const json_t *report, Error *error) {
     Arena arena = {0};
     Text text = {&arena};

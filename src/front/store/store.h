@@ -64,7 +64,6 @@ int store_open_sample(Store *store, const Binary *binary, Error *error);
 /* Puts "sha256", "sha1" and "md5" into an object. */
 bool store_put_hashes(Store *store, const Binary *binary, json_t *object, Error *error);
 
-void store_drop_report(Store *store, const Binary *binary);
 bool store_save_report(Store *store, const Binary *binary, const json_t *report, Error *error);
 /* `*report` is the latest, which the caller owns, or NULL if there is none, or if
  * annotations have changed since. */

@@ -115,11 +115,7 @@ static bool run_handler(Call *call) {
     }
     bool succeeded = tool->run ? tool->run(call) : call_ask_worker(call, tool->name);
     os_close(holder);
-    /* Triage goes on past steps that fail, and what it makes of a cancelled call is no report. */
-    const char *reason = watch_stop_reason(call->caller->watch);
-    if (!succeeded || !reason || tool->effects != EFFECT_ADDS) return succeeded;
-    if (field_has(call->result, "verdict")) store_drop_report(call->backend->store, &call->binary);
-    return error_set(&call->error, "%s", reason);
+    return succeeded;
 }
 
 bool call_run(Call *call, const Caller *caller, const Tool *tool, const json_t *arguments) {

@@ -2,8 +2,12 @@
 #include "front/triage/report.h"
 
 static bool run(Call *call) {
-    return policy_investigate(call) &&
-           store_save_report(call->backend->store, &call->binary, call->result, &call->error);
+    if (!policy_investigate(call)) return false;
+    /* Triage goes on past steps that fail. What it makes of a cancelled call is no report, and one
+     * that ran out of time is given, with its limitations, but replaces no stored one. */
+    Watch *watch = call->caller->watch;
+    if (!watch_allows(watch, &call->error)) return !watch_stop_reason(watch);
+    return store_save_report(call->backend->store, &call->binary, call->result, &call->error);
 }
 
 const Tool triage_tool = {

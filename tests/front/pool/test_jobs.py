@@ -82,6 +82,21 @@ def test_a_cancelled_request_stops_its_worker_and_gets_no_response(vitrine, tour
         assert not database.execute("SELECT * FROM reports").fetchall()
 
 
+@pytest.mark.parametrize("end", ["cancelled", "out of time"])
+def test_a_triage_that_is_cut_short_leaves_the_stored_report(vitrine, tour, request, end):
+    earlier = vitrine.ask("triage", tour)
+    request.getfixturevalue("gate")
+    if end == "cancelled":
+        with Client(vitrine, tour) as server:
+            job = job_in(server.call("triage", background=True))
+            await_state(vitrine, job, "running", done=3)
+            server.call("delete", job=job)
+            wait_for(lambda: not server.workers())
+    else:
+        assert "budget of 1 s" in vitrine.text("triage", tour, "--timeout", 1)
+    assert vitrine.ask("report", tour, "--timeout", 1) == earlier
+
+
 @pytest.mark.parametrize("way", ["job", "binary", "job, from outside", "binary, from outside"])
 def test_delete_cancels_jobs(vitrine, tour, gate, way):
     with Client(vitrine) as server:

@@ -72,18 +72,34 @@ static bool check_global_name(Review *review, const Note *note) {
     return true;
 }
 
+/* Whether the token is a name that a variable could hide. */
+static bool is_outer_name(Review *review, const Token *token) {
+    if (token->kind == TOKEN_FUNCTION || token->kind == TOKEN_GLOBAL) {
+        /* If this call renames it, its old name is free. */
+        const Note *before =
+            annotations_find(&review->request->sample->annotations, NOTE_NAME, token->address, "");
+        const char *after = annotations_value(&review->plan->trial, NOTE_NAME, token->address, "");
+        return !after || (before && before->value && text_equal(before->value, after));
+    }
+    return token->kind == TOKEN_IMPORT || token->kind == TOKEN_HELPER ||
+           token->kind == TOKEN_CONSTANT;
+}
+
 static bool check_variable_name(Review *review, const Note *note) {
     const Decompilation *listing =
         review->is_import ? NULL : plan_listing(review->plan, note->address);
     if (!listing) return true;
     vec_each (token, &listing->tokens) {
+        const char *shown =
+            arena_text(review->request->arena, listing->code + token->offset, token->length);
+        if (text_equal(note->value, shown) && is_outer_name(review, token))
+            return error_set(review->error,
+                             "that function uses %s, which a variable of that name would hide",
+                             shown);
         if (!token->id || text_equal(token->id, note->part)) continue;
         const char *given =
             annotations_value(&review->plan->trial, NOTE_NAME, note->address, token->id);
-        if (text_equal(note->value, given
-                                        ? given
-                                        : arena_text(review->request->arena,
-                                                     listing->code + token->offset, token->length)))
+        if (text_equal(note->value, given ? given : shown))
             return error_set(review->error, "another variable of that function is named %s",
                              note->value);
     }
@@ -115,6 +131,26 @@ static void warn_unless_shown(Review *review, const Note *note) {
     arena_free(&arena);
 }
 
+/* A parameter's own name comes before the one in a prototype. */
+static void warn_of_kept_names(Review *review, const Note *prototype) {
+    vec_each (note, &review->plan->trial.notes) {
+        if (note->kind != NOTE_NAME || note->address != prototype->address || !note->value ||
+            note->part[0] != 'p')
+            continue;
+        bool is_in_prototype = false, has_names = false;
+        for (uint32_t i = 0; i < prototype->type->count; i++) {
+            const char *name = prototype->type->members[i].name;
+            has_names |= name != NULL;
+            is_in_prototype |= name && text_equal(name, note->value);
+        }
+        if (has_names && !is_in_prototype)
+            append_format(review->request->result, "warnings",
+                          "The parameter that was renamed %s keeps that name. Rename it again, or "
+                          "remove its name to see the prototype's.",
+                          note->value);
+    }
+}
+
 static bool check_type(Review *review, const Note *note) {
     if (note->problem) return error_set(review->error, "%s", note->problem);
     bool is_function = !*note->part && plan_is_function(review->plan, note->address);
@@ -132,6 +168,7 @@ static bool check_type(Review *review, const Note *note) {
         return error_set(review->error, "the size of \"%.100s\" is not known; declare it first",
                          note->value);
     if (*note->part && !review->is_import) warn_unless_shown(review, note);
+    if (is_function && !review->is_import) warn_of_kept_names(review, note);
     return true;
 }
 

@@ -154,13 +154,23 @@ static const char *name_of_declaration(const Scope *scope) {
     return NULL;
 }
 
+/* The key of a declaration, whose "struct", "union" or "enum" may be left out. */
+static const char *declaration_meant(Edit *edit, const char *name) {
+    static const char *const keywords[] = {"", "struct ", "union ", "enum "};
+    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+        const char *key = arena_format(edit->request->arena, "%s%s", keywords[i], name);
+        if (annotations_value(&edit->plan->trial, NOTE_DECLARATION, 0, key)) return key;
+    }
+    return name;
+}
+
 /* Each declaration is an annotation of its own, which a later one of the same name replaces. */
 static bool declare_types(Edit *edit) {
     Request *request = edit->request;
     Arena *arena = request->arena;
     Annotations *trial = &edit->plan->trial;
     if (!edit->value) {
-        edit->subject = edit->part = field_text(edit->edit, "target");
+        edit->subject = edit->part = declaration_meant(edit, field_text(edit->edit, "target"));
         return change(edit, NOTE_DECLARATION, NULL);
     }
     annotations_read_types(trial, request->image);

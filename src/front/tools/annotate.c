@@ -151,7 +151,10 @@ static void render_value(Page *page, const json_t *change, const char *side) {
 static void render(Page *page, const json_t *result, const json_t *arguments) {
     (void)arguments;
     field_each (annotation, result, "annotations") {
-        render_key(page, annotation, field_text(annotation, "part"));
+        const char *part = field_text(annotation, "part");
+        bool is_variable = *part && field_has(annotation, "addr");
+        render_key(page, annotation,
+                   is_variable ? arena_format(page->arena, "of variable %s", part) : part);
         render_value(page, annotation, "value");
         page_end_line(page);
     }

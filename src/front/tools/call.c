@@ -39,6 +39,8 @@ bool call_check_sample(Backend *backend, const Settings *settings, Error *error)
     Call call = {.backend = backend, .settings = settings};
     bool is_found = !settings->sample || find_binary(&call, settings->sample, true);
     if (!is_found) *error = call.error;
+    if (!is_found && settings->writing != WRITE_NEVER && text_equal(settings->sample, "auto"))
+        error_usage(error, "\"auto\" was taken for a file; write --allow-write=auto as one word");
     call_free(&call);
     return is_found;
 }

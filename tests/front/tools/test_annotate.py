@@ -104,6 +104,29 @@ def test_a_type_that_a_variable_cannot_take_brings_a_warning(server):
     assert "does not show the type" in answer
 
 
+def test_a_variable_can_take_the_name_that_a_global_gives_up(server):
+    edits = [
+        edit("rename", "first", name="head"),
+        edit("rename", "main", variable="argc", name="first"),
+    ]
+    server.call("annotate", edits=edits)
+    assert "add_up(head, first)" in server.call("decompile", target="main")
+    assert 'of variable p0  "first"' in server.call("annotate")
+
+
+def test_a_prototype_says_when_a_parameter_keeps_another_name(server):
+    server.call("annotate", edits=edit("rename", "add_up", variable="a2", name="mask"))
+    for name, warns in [("wish", True), ("mask", False)]:
+        prototype = edit("prototype", "add_up", text=f"int add_up(void *list, int {name})")
+        assert ("renamed mask keeps" in server.call("annotate", edits=prototype)) == warns
+
+
+def test_a_struct_can_be_removed_by_its_tag_alone(server):
+    server.call("annotate", edits=edit("declare", text=ENTRY))
+    server.call("annotate", edits=edit("declare", "entry", remove=True))
+    assert "No annotations" in server.call("annotate")
+
+
 def test_a_missed_function_can_be_defined_and_undefined(vitrine, ledger, toolchain):
     address = vitrine.ask("read", ledger, "unreferenced")["addr"]
     stripped = toolchain.strip(ledger)
@@ -130,6 +153,8 @@ def test_a_missed_function_can_be_defined_and_undefined(vitrine, ledger, toolcha
         (edit("rename", "puts", name="x"), "import"),
         (edit("rename", "main", variable="nothing", name="x"), "it has argc"),
         (edit("rename", "main", variable="argc", name="argv"), "another variable"),
+        (edit("rename", "main", variable="argc", name="puts"), "would hide"),
+        (edit("rename", "main", variable="argc", name="first"), "would hide"),
         (edit("rename", "main", remove=True), "to remove"),
         (edit("prototype", "main", text="int"), "looks like"),
         (edit("prototype", "first", text="int f(void)"), "only a function"),

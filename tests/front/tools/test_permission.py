@@ -134,3 +134,7 @@ def test_the_journal_is_private_mends_a_torn_line_rotates_and_warns(vitrine, tou
     assert all(
         part.stat().st_size <= 8192 and part.stat().st_mode & 0o777 == 0o600 for part in parts
     )
+
+
+def test_auto_as_a_word_of_its_own_is_explained(vitrine):
+    assert "--allow-write=auto" in vitrine.refusal("mcp", "--allow-write", "auto", status=2)

@@ -44,7 +44,9 @@ function(vitrine_library name)
 endfunction()
 
 vitrine_library(base base)
-target_link_libraries(base PUBLIC Threads::Threads m)
+# What only some calls need is linked statically, so that starting does not wait for it.
+find_library(ZLIB_ARCHIVE NAMES libz.a z REQUIRED)
+target_link_libraries(base PUBLIC Threads::Threads m ${ZLIB_ARCHIVE})
 
 include(cmake/embed.cmake)
 include(cmake/engine.cmake)

@@ -287,12 +287,13 @@ static void guess_near(Hunt *hunt, uint32_t function, uint64_t address, Map *tri
     }
 }
 
-static int by_offset(const void *a, const void *b) {
-    return COMPARE(((const HiddenString *)a)->place.offset,
-                   ((const HiddenString *)b)->place.offset);
+int hidden_by_offset(const void *left, const void *right) {
+    const HiddenString *a = left, *b = right;
+    return a->place.offset != b->place.offset ? COMPARE(a->place.offset, b->place.offset)
+                                              : strcmp(a->text, b->text);
 }
 
-HiddenFindings hidden_find_all(const HiddenSearch *search) {
+HiddenFindings hidden_find_by_keys(const HiddenSearch *search) {
     const Program *program = search->program;
     HiddenFindings findings = {0};
     Hunt hunt;
@@ -317,7 +318,7 @@ HiddenFindings hidden_find_all(const HiddenSearch *search) {
         vec_push(search->arena, &findings.limitations,
                  "The search for hidden strings stopped at its budget.");
 
-    vec_sort(&hunt.found, by_offset);
+    vec_sort(&hunt.found, hidden_by_offset);
     findings.strings = hunt_end(&hunt);
     return findings;
 }

@@ -1,16 +1,23 @@
-/* Strings that a sample keeps under XOR, with the code that decodes them. */
+/* Strings that a sample hides, with the code that decodes them. They are found by guessing XOR
+ * keys, by interpreting code, and by undoing base64, hex and the hashes of API names. */
 #pragma once
 
 #include "engine/analysis/strings_rank.h"
+#include "engine/evidence/recovery.h"
 #include "engine/evidence/xor_keys.h"
 #include "engine/evidence/xor_sites.h"
 
 typedef struct {
-    FoundString place; /* Of the encoded bytes. */
+    /* Of the encoded bytes. If they are not known, it is empty and at `site`. */
+    FoundString place;
     const char *text;
     XorKey key;
     XorSite decoder; /* Its address is 0 if none was found. */
     unsigned score;  /* How sure it is that this is text: 100 for a URL, 60 for a poor guess. */
+    const char *how; /* NULL if it is under `key`. */
+    uint64_t site;   /* The instruction that builds it or has it decoded; 0 if not known. */
+    uint32_t depth;  /* How many calls lie between there and the decoder. */
+    bool is_api_hash;
 } HiddenString;
 
 typedef VEC(HiddenString) HiddenVec;
@@ -30,7 +37,13 @@ typedef struct {
 
 /* What can be found unaided: usual plaintexts under one byte anywhere in the file, and the data
  * that is handed to XOR loops, under one byte or under a key that is handed over with it. */
-HiddenFindings hidden_find_all(const HiddenSearch *search);
+HiddenFindings hidden_find_by_keys(const HiddenSearch *search);
+/* Those, and what every other way finds. `plain` are the file's strings. */
+HiddenFindings hidden_find_all(const HiddenSearch *search, Recovery *recovery,
+                               const StringVec *plain);
+/* The instructions that make or use a string. */
+AddressVec hidden_uses(const Program *program, const HiddenString *string, Arena *arena);
+int hidden_by_offset(const void *left, const void *right);
 
 /* The likeliest readings of the bytes at a file offset, best first. */
 HiddenVec hidden_guess_at(const HiddenSearch *search, uint64_t offset);

@@ -1,6 +1,6 @@
-/* XOR: searching for keys, and applying one. */
+/* Lists hidden strings, searches for XOR keys and applies one, or passes the request on. */
 #include "base/escape.h"
-#include "base/words.h"
+#include "engine/worker/decode.h"
 #include "engine/worker/describe.h"
 #include "engine/worker/target.h"
 
@@ -8,19 +8,9 @@ enum { SHORTEST_KNOWN = 5, BYTES_WITHOUT_TEXT = 64 };
 
 static bool parse_key(Request *request, const char *text, XorKey *key) {
     Bytes bytes = {0};
-    if (text_starts_with(text, "text:")) {
-        bytes = (Bytes){(const uint8_t *)text + strlen("text:"), strlen(text) - strlen("text:")};
-    } else if (text_starts_with(text, "0x") && strlen(text) == 3) {
-        words_parse_bytes(request->arena, (char[]){'0', text[2], 0}, &bytes, NULL);
-    } else {
-        words_parse_bytes(request->arena, text, &bytes, NULL);
-    }
-    if (!bytes.size || bytes.size > XOR_LONGEST_KEY) {
-        return error_usage(
-            &request->error,
-            "a key is 1 to %d bytes in hex, such as 5a or 6b337921, or text such as text:k3y!",
-            XOR_LONGEST_KEY);
-    }
+    if (!decode_parse_bytes(request, text, &bytes)) return false;
+    if (!bytes.size || bytes.size > XOR_LONGEST_KEY)
+        return error_usage(&request->error, "a key has 1 to %d bytes", XOR_LONGEST_KEY);
     *key = (XorKey){.size = (uint8_t)bytes.size};
     memcpy(key->bytes, bytes.data, bytes.size);
     return true;
@@ -51,13 +41,15 @@ static bool apply_key(Request *request, const HiddenSearch *search, uint64_t off
 
 static void put_loops(Request *request, const HiddenFindings *findings) {
     Map decoders = {0};
-    vec_each (string, &findings->strings)
-        map_put(request->arena, &decoders, string->decoder.address, 0);
+    vec_each (string, &findings->strings) {
+        if (string->decoder.address)
+            map_put(request->arena, &decoders, string->decoder.function, 0);
+    }
     uint64_t limit = field_number(request->arguments, "limit"), count = 0;
     /* Those that are known to decode something come first. */
     for (int wanted = 1; wanted >= 0; wanted--) {
         vec_each (loop, &findings->loops) {
-            bool decodes = map_get(&decoders, loop->address) != NONE;
+            bool decodes = map_get(&decoders, loop->function) != NONE;
             if (decodes != wanted || (count++ >= limit && limit)) continue;
             json_t *item = append_object(request->result, "loops");
             put_address(item, "addr", loop->address);
@@ -70,10 +62,26 @@ static void put_loops(Request *request, const HiddenFindings *findings) {
     put_count(request->result, "more_loops", count - field_count(request->result, "loops"));
 }
 
+/* Without a size: the text that is there, else a symbol's bytes, else a little. */
+static Bytes bytes_to_transform(Request *request, const Target *target) {
+    uint64_t size = field_number(request->arguments, "size");
+    const Symbol *symbol =
+        target->is_mapped ? image_symbol_at(request->image, target->address) : NULL;
+    FoundString text = string_measure(request->image, target->offset, SIZE_MAX);
+    if (!size && symbol) size = symbol->size;
+    if (!size)
+        size = text.size >= SHORTEST_KNOWN && text.is_terminated ? text.size : BYTES_WITHOUT_TEXT;
+    return bytes_slice(request->image->file, target->offset, size);
+}
+
 bool answer_decode(Request *request) {
     const json_t *arguments = request->arguments;
     const char *known = field_text(arguments, "known");
     bool has_target = field_has(arguments, "target");
+    bool calls = field_flag(arguments, "call") || field_has(arguments, "args");
+    if ((calls || field_has(arguments, "steps")) && !has_target)
+        return error_usage(&request->error, "steps and calls need a target");
+    if (calls) return decode_interpret(request);
     Target target = {0};
     if (has_target && !target_resolve(request, field_text(arguments, "target"), &target))
         return false;
@@ -85,6 +93,8 @@ bool answer_decode(Request *request) {
         return error_usage(&request->error,
                            "a search of the whole file needs %d known bytes or more",
                            SHORTEST_KNOWN);
+    if (field_has(arguments, "steps"))
+        return decode_transform(request, bytes_to_transform(request, &target));
     HiddenSearch search = sample_hidden_search(request->sample, request->arena);
     if (field_has(arguments, "key")) return apply_key(request, &search, target.offset);
 

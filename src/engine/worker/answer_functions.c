@@ -91,30 +91,30 @@ static bool select_by_call(Request *request, Selection *selection, const char *p
     return true;
 }
 
-static void select_users(Request *request, Selection *selection, const FoundString *string,
+static void select_users(Request *request, Selection *selection, const HiddenString *string,
                          Bytes text, const char *part) {
     if (!find_ignoring_case(text, part)) return;
     const Program *program = sample_program(request->sample);
-    IndexVec uses = string_uses(program, string->offset, string->size, request->arena);
+    AddressVec uses = hidden_uses(program, string, request->arena);
     if (!uses.count) return;
     Text quoted = {request->arena};
     text_add_quoted(&quoted, arena_text(request->arena, (const char *)text.data, text.size),
                     QUOTE_LENGTH);
     vec_each (use, &uses)
-        select_function(selection, program->references.items[*use].function, quoted.data,
+        select_function(selection, program_function_containing(program, *use), quoted.data,
                         request->arena);
 }
 
 static void select_by_string(Request *request, Selection *selection, const char *part) {
     Text scratch = {request->arena};
     vec_each (hidden, &sample_hidden(request->sample)->strings) {
-        select_users(request, selection, &hidden->place,
+        select_users(request, selection, hidden,
                      (Bytes){(const uint8_t *)hidden->text, strlen(hidden->text)}, part);
     }
     const StringVec *strings = sample_strings(request->sample);
     vec_each (string, strings)
-        select_users(request, selection, string, string_bytes(request->image, string, &scratch),
-                     part);
+        select_users(request, selection, &(HiddenString){*string},
+                     string_bytes(request->image, string, &scratch), part);
 }
 
 static bool is_of_kind(const Function *function, const char *kind) {

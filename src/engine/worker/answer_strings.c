@@ -24,17 +24,25 @@ static size_t count_characters(Bytes text) {
     return count;
 }
 
+/* Compilers build short, harmless strings on the stack too. */
+static uint64_t rank_of_hidden(const HiddenString *string) {
+    return string->how && text_equal(string->how, "stack") && !string->place.class ? RANK_NOTABLE -
+                                                                                         1
+                                                                                   : RANK_HIDDEN;
+}
+
 static void offer(Selection *selection, Row row, Bytes text) {
     if (!find_ignoring_case(text, selection->filter)) return;
     if (selection->min_length && count_characters(text) < selection->min_length) return;
-    uint64_t rank = row.hidden ? RANK_HIDDEN : row.plain->rank;
+    uint64_t rank = row.hidden ? rank_of_hidden(row.hidden) : row.plain->rank;
     row.order = (row.hidden ? row.hidden->place.offset : row.plain->offset) << 1 | !row.hidden;
     if (selection->by_rank) row.order |= (RANK_HIDDEN - rank) << 56;
     vec_push(selection->request->arena, &selection->rows, row);
 }
 
-static int by_order(const void *a, const void *b) {
-    return COMPARE(((const Row *)a)->order, ((const Row *)b)->order);
+static int by_order(const void *left, const void *right) {
+    const Row *a = left, *b = right;
+    return a->order != b->order ? COMPARE(a->order, b->order) : COMPARE(a->hidden, b->hidden);
 }
 
 bool answer_strings(Request *request) {

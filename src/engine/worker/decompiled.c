@@ -3,11 +3,13 @@
 #include <stdatomic.h>
 
 #include "base/os_thread.h"
+#include "engine/evidence/hidden_comments.h"
 
 enum { MOST_BYTES_KEPT = 256 << 20, BATCH = 8 };
 
 struct Decompiled {
     Decompiler *decompiler;
+    HiddenComments *comments;
     Arena arenas[OS_MAX_THREADS];
     const Decompilation **by_function;
     atomic_size_t bytes;
@@ -23,9 +25,13 @@ Decompiler *decompiled_decompiler(Sample *sample) {
     if (!sample->decompiled) sample->decompiled = arena_new(&sample->arena, struct Decompiled, 1);
     struct Decompiled *kept = sample->decompiled;
     const Program *program = sample_program(sample);
+    if (!kept->comments)
+        kept->comments = hidden_comments_new(sample_program(sample), sample_classifier(sample),
+                                             sample_recovery(sample), &sample->arena);
     if (!kept->decompiler)
-        kept->decompiler =
-            decompiler_new(program, annotations_opinions(&sample->annotations, program));
+        kept->decompiler = decompiler_new(
+            program, hidden_comments_add(kept->comments,
+                                         annotations_opinions(&sample->annotations, program)));
     return kept->decompiler;
 }
 

@@ -127,19 +127,19 @@ const uint8_t *find_ignoring_case(Bytes text, const char *part) {
     return NULL;
 }
 
-static void put_users(Request *request, json_t *item, const FoundString *string) {
+static void put_users(Request *request, json_t *item, const HiddenString *string) {
     const Program *program = sample_program(request->sample);
-    IndexVec uses = string_uses(program, string->offset, string->size, request->arena);
+    AddressVec uses = hidden_uses(program, string, request->arena);
     Map seen = {0};
     uint32_t count = 0;
-    vec_each (index, &uses) {
-        const Reference *use = &program->references.items[*index];
-        if (map_get(&seen, use->function) != NONE) continue;
-        map_put(request->arena, &seen, use->function, 0);
+    vec_each (use, &uses) {
+        uint32_t function = program_function_containing(program, *use);
+        if (function == NONE || map_get(&seen, function) != NONE) continue;
+        map_put(request->arena, &seen, function, 0);
         if (count++ >= USERS_GIVEN) continue;
         json_t *user = append_object(item, "used_by");
-        put_address(user, "addr", use->from);
-        put_text(user, "function", describe_function(request, use->function));
+        put_address(user, "addr", *use);
+        put_text(user, "function", describe_function(request, function));
     }
     put_count(item, "more_users", count - MIN(count, USERS_GIVEN));
 }
@@ -172,13 +172,13 @@ static void put_text_and_class(Request *request, json_t *item, const FoundString
             put_flag(hint, "strong", found.hint->is_strong);
         }
     }
-    put_users(request, item, string);
 }
 
 void put_string(Request *request, json_t *item, const FoundString *string, const char *focus) {
     Text scratch = {request->arena};
     put_text_and_class(request, item, string, string_bytes(request->image, string, &scratch),
                        focus);
+    put_users(request, item, &(HiddenString){*string});
 }
 
 void put_hidden_string(Request *request, json_t *item, const HiddenString *string) {
@@ -186,8 +186,10 @@ void put_hidden_string(Request *request, json_t *item, const HiddenString *strin
                        (Bytes){(const uint8_t *)string->text, strlen(string->text)}, NULL);
     Text key = {request->arena};
     text_add_hex(&key, string->key.bytes, string->key.size);
-    put_format(item, "how", "xor 0x%s", key.data);
-    put_text(item, "key", key.data);
+    put_users(request, item, string);
+    put_text(item, "how",
+             string->how ? string->how : arena_format(request->arena, "xor 0x%s", key.data));
+    if (!string->how) put_text(item, "key", key.data);
     if (!string->decoder.address) return;
     json_t *decoder = put_object(item, "decoder");
     put_address(decoder, "addr", string->decoder.address);

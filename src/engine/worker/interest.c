@@ -48,9 +48,12 @@ Interest *interest_new(Request *request) {
         const HiddenString *string = &hidden->items[i];
         if (string->decoder.address)
             map_put(arena, &interest->decoders, string->decoder.function, 0);
-        IndexVec uses = string_uses(program, string->place.offset, string->place.size, arena);
+        /* Compilers build short, harmless strings on the stack too. */
+        if (string->how && text_equal(string->how, "stack") && !string->place.class) continue;
+        AddressVec uses = hidden_uses(program, string, arena);
         vec_each (use, &uses)
-            map_put(arena, &interest->hidden_by_user, program->references.items[*use].function, i);
+            map_put(arena, &interest->hidden_by_user, program_function_containing(program, *use),
+                    i);
     }
     return interest;
 }
@@ -111,7 +114,7 @@ uint64_t interest_of(Interest *interest, uint32_t function, json_t *item) {
     for (unsigned i = 0; i < REASONS_COUNTED; i++) worth += best[i].worth;
     if (!item) return worth;
 
-    if (decodes) append_text(item, "uses", "XOR that decodes a string");
+    if (decodes) append_text(item, "uses", "code that decodes a string");
     if (hidden != NONE) {
         const char *text = request->sample->hidden.strings.items[hidden].text;
         add_quote(request, item, "hidden ", (Bytes){(const uint8_t *)text, strlen(text)});

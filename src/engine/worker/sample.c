@@ -115,10 +115,17 @@ HiddenSearch sample_hidden_search(Sample *sample, Arena *arena) {
                           arena};
 }
 
+Recovery *sample_recovery(Sample *sample) {
+    if (!sample->recovery)
+        sample->recovery =
+            recovery_new(sample_program(sample), sample_classifier(sample), &sample->arena);
+    return sample->recovery;
+}
+
 const HiddenFindings *sample_hidden(Sample *sample) {
     if (!sample->has_hidden) {
         HiddenSearch search = sample_hidden_search(sample, &sample->arena);
-        sample->hidden = hidden_find_all(&search);
+        sample->hidden = hidden_find_all(&search, sample_recovery(sample), sample_strings(sample));
     }
     sample->has_hidden = true;
     return &sample->hidden;

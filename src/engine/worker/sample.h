@@ -34,6 +34,7 @@ typedef struct {
     const Classifier *classifier;
     StringVec strings;
     HiddenFindings hidden;
+    Recovery *recovery;
     struct Decompiled *decompiled;
 } Sample;
 
@@ -52,4 +53,5 @@ const StringVec *sample_strings(Sample *sample);
 const StringVec *sample_ranked_strings(Sample *sample);
 
 HiddenSearch sample_hidden_search(Sample *sample, Arena *arena);
+Recovery *sample_recovery(Sample *sample);
 const HiddenFindings *sample_hidden(Sample *sample);

@@ -9,7 +9,7 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
 const Tool strings_tool = {
     .name = "strings",
     .description = "List a file's strings, the most telling first, with their class and the "
-                   "functions that use them. It covers ASCII, UTF-8, UTF-16 and text under XOR.",
+                   "functions that use them. It covers ASCII, UTF-8, UTF-16 and hidden strings.",
     .example = "/usr/bin/ssh --class url --class path",
     .parameters =
         (const Parameter[]){

@@ -1,0 +1,157 @@
+#include "engine/evidence/api_hashes.h"
+
+#include <zlib.h>
+
+#include "engine/analysis/knowledge.h"
+#include "engine/evidence/constants.h"
+#include "engine/types/api.h"
+
+enum {
+    FILTER_BITS = 20,
+    NEARBY = 512, /* Bytes between two hashes that vouch for each other. */
+    LARGEST_FILE = 16 << 20,
+    MOST_INSTRUCTIONS_LIFTED = 200000,
+};
+
+static uint32_t rotate_13(uint32_t hash, uint8_t byte) {
+    return (hash >> 13 | hash << 19) + byte;
+}
+static uint32_t fnv_1(uint32_t hash, uint8_t byte) {
+    return hash * 16777619 ^ byte;
+}
+static uint32_t fnv_1a(uint32_t hash, uint8_t byte) {
+    return (hash ^ byte) * 16777619;
+}
+static uint32_t djb2(uint32_t hash, uint8_t byte) {
+    return hash * 33 + byte;
+}
+static uint32_t djb2_xor(uint32_t hash, uint8_t byte) {
+    return hash * 33 ^ byte;
+}
+static uint32_t crc(uint32_t hash, uint8_t byte) {
+    return (uint32_t)crc32(hash, &byte, 1);
+}
+
+static const struct {
+    const char *name;
+    uint32_t (*step)(uint32_t hash, uint8_t byte);
+    uint32_t start;
+    bool takes_terminator;
+    const char *module; /* If set, the hash of its name in UTF-16 is added. */
+} algorithms[] = {
+    {"ror13", rotate_13},
+    {"ror13", rotate_13, 0, true},
+    {"ror13", rotate_13, 0, true, "KERNEL32.DLL"},
+    {"ror13", rotate_13, 0, true, "NTDLL.DLL"},
+    {"ror13", rotate_13, 0, true, "WS2_32.DLL"},
+    {"ror13", rotate_13, 0, true, "WININET.DLL"},
+    {"ror13", rotate_13, 0, true, "ADVAPI32.DLL"},
+    {"crc32", crc},
+    {"fnv1", fnv_1, 0x811c9dc5},
+    {"fnv1a", fnv_1a, 0x811c9dc5},
+    {"djb2", djb2, 5381},
+    {"djb2a", djb2_xor, 5381},
+};
+
+typedef struct {
+    Arena arena;
+    uint64_t *filter;
+    Map by_hash;
+    ApiHashVec known, hits;
+} Search;
+
+static uint32_t filter_position(uint32_t number) {
+    return number * 0x9e3779b1u >> (32 - FILTER_BITS);
+}
+
+static void learn_name(Search *search, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
+        const char *module = algorithms[i].module;
+        uint32_t hash = algorithms[i].start, module_hash = 0;
+        size_t length = strlen(name) + algorithms[i].takes_terminator;
+        for (size_t k = 0; k < length; k++) hash = algorithms[i].step(hash, (uint8_t)name[k]);
+        for (size_t k = 0; module && k <= strlen(module); k++)
+            module_hash = rotate_13(rotate_13(module_hash, (uint8_t)module[k]), 0);
+        hash += module_hash;
+        /* Small numbers and addresses are everywhere. */
+        if (!(hash >> 24) || !(hash & 0xffff)) continue;
+        bit_put(search->filter, filter_position(hash), true);
+        map_put(&search->arena, &search->by_hash, hash, search->known.count);
+        vec_push(&search->arena, &search->known, {0, name, algorithms[i].name});
+    }
+}
+
+static void try_number(Search *search, uint32_t number, uint64_t offset) {
+    if (!bit_test(search->filter, filter_position(number))) return;
+    uint32_t index = map_get(&search->by_hash, number);
+    if (index == NONE) return;
+    vec_push(&search->arena, &search->hits, search->known.items[index]);
+    vec_last(&search->hits).offset = offset;
+}
+
+/* Where instructions have one width, a number is put together from several. */
+static void try_built_numbers(Search *search, const Program *program) {
+    uint64_t lifted = 0, offset;
+    for (uint32_t i = 0; i < program->functions.count && lifted < MOST_INSTRUCTIONS_LIFTED; i++) {
+        lifted += program->functions.items[i].instruction_count;
+        Arena scratch = {0};
+        ConstantVec constants = {0};
+        Flow flow = program_flow(program, i, &scratch);
+        vec_each (block, &flow.blocks) constants_of_block(program, block, &scratch, &constants);
+        vec_each (constant, &constants) {
+            if (image_address_to_offset(program->image, constant->address, &offset))
+                try_number(search, (uint32_t)constant->value, offset);
+        }
+        arena_free(&scratch);
+    }
+}
+
+static int by_offset(const void *a, const void *b) {
+    return COMPARE(((const ApiHash *)a)->offset, ((const ApiHash *)b)->offset);
+}
+
+/* Of 10,000 hashes, one turns up by chance in every 400 KB, so larger files must show more. */
+static bool is_vouched_for(const Search *search, const ApiHash *hit, uint64_t file_size) {
+    const char *other_name = NULL;
+    for (uint32_t i = vec_lower_bound(&search->hits, hit->offset - MIN(hit->offset, NEARBY));
+         i < search->hits.count && search->hits.items[i].offset <= hit->offset + NEARBY; i++) {
+        const ApiHash *other = &search->hits.items[i];
+        if (other->algorithm != hit->algorithm || other->name == hit->name) continue;
+        if (file_size < 256 << 10 || (other_name && other_name != other->name)) return true;
+        other_name = other->name;
+    }
+    return false;
+}
+
+ApiHashVec api_hashes_find(const Program *program, Arena *arena) {
+    const Image *image = program->image;
+    ApiHashVec found = {0};
+    if (!image->arch) return found;
+    Search search = {0};
+    search.filter = arena_new(&search.arena, uint64_t, (1 << FILTER_BITS) / 64);
+    /* Raw code is mostly shellcode, which is mostly for Windows. */
+    Image system = {.format = image->format == FORMAT_RAW ? FORMAT_PE : image->format,
+                    .arch = image->arch,
+                    .bits = image->bits};
+    const Scope *apis = api_scope(api_load(&search.arena, &system));
+    vec_each (definition, &apis->definitions) {
+        if (definition->meaning == MEANING_OBJECT) learn_name(&search, definition->name);
+    }
+    Bytes file = bytes_slice(image->file, 0, LARGEST_FILE);
+    uint32_t number = 0;
+    for (size_t i = 0; i < file.size; i++) {
+        number = number >> 8 | (uint32_t)file.data[i] << 24;
+        if (i >= 3) try_number(&search, number, i - 3);
+    }
+    if (program->semantics && program->knowledge->arch->alignment > 1)
+        try_built_numbers(&search, program);
+    vec_sort(&search.hits, by_offset);
+    vec_each (hit, &search.hits) {
+        if (found.count && vec_last(&found).offset == hit->offset) continue;
+        if (is_vouched_for(&search, hit, file.size))
+            vec_push(arena, &found,
+                     {hit->offset, arena_format(arena, "%s", hit->name), hit->algorithm});
+    }
+    arena_free(&search.arena);
+    return found;
+}

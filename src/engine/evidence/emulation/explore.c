@@ -1,0 +1,356 @@
+/* A known branch is followed, so loops run as they would. The side that was not taken is kept as a
+ * fork, and later run from the state of that moment, unless some path has reached it by then. A
+ * callee that depends on what is unknown is abandoned, as if it had returned an unknown value. */
+#include "engine/evidence/emulation/explore.h"
+
+enum {
+    DEEPEST = 32,
+    DEEPEST_EXPLORED = 4,
+    LARGEST_CALLEE = 1200, /* Instructions. */
+    MOST_DOUBTS = 2,       /* Unknown branches in one callee. */
+    MOST_FORKS = 4096,     /* That wait at one time. */
+    MOST_STALE = 24, /* Instructions in a row that have run before, once a path is in doubt. */
+    MOST_IDLE = 400, /* Instructions in a row that get no further. */
+    LONGEST_SET_UP = 40000,
+    MOST_VAIN_RUNS = 1,
+    SHORTEST_LOOP = 48,  /* A callee that ran longer may have made a whole string. */
+    POINTERS_OFFERED = 4 /* Arguments that may point at strings. */
+};
+
+typedef struct {
+    uint64_t registers[IR_MAX_REGISTERS];
+    Shadow shadows[IR_MAX_REGISTERS];
+} State;
+
+typedef struct {
+    uint64_t callee, return_to, stack_pointer, budget;
+    uint64_t pointers[POINTERS_OFFERED + 1];
+    Datum preserved[COUNT_OF((RegisterList){0}.items)];
+    unsigned doubts;
+    bool is_first_visit;
+} Frame;
+
+typedef struct {
+    uint64_t address;
+    uint32_t writes;
+    State state;
+} Fork;
+
+typedef struct {
+    Exploration *out;
+    Machine *machine;
+    Arena *arena;
+    uint32_t function, path;
+    bool is_single;
+    const char *stop; /* Why the path has ended; "" if the function returned. */
+    uint64_t address;
+    unsigned depth, stale, vain_runs;
+    Frame frames[DEEPEST + 1];
+    Map first_paths, forked; /* By address. */
+    VEC(Fork) forks;
+} Walk;
+
+Exploration *exploration_new(const Program *program, const Classifier *classifier, const Api *api,
+                             LiftCache *cache, uint64_t budget, Arena *arena) {
+    Exploration *exploration = arena_new(arena, Exploration, 1);
+    machine_begin(&exploration->machine, program, cache, budget, arena);
+    exploration->library.machine = &exploration->machine;
+    exploration->harvest = (Harvest){&exploration->machine.memory, classifier};
+    exploration->api = api;
+    return exploration;
+}
+
+static bool is_visited(const Walk *walk, uint64_t address) {
+    return map_get(&walk->first_paths, address) != NONE;
+}
+
+static void add_fork(Walk *walk, uint64_t address) {
+    if (walk->is_single || is_visited(walk, address) || walk->forks.count == MOST_FORKS ||
+        map_get(&walk->forked, address) != NONE)
+        return;
+    map_put(walk->arena, &walk->forked, address, 0);
+    vec_reserve(walk->arena, &walk->forks, 1);
+    Fork *fork = &walk->forks.items[walk->forks.count++];
+    fork->address = address;
+    fork->writes = walk->machine->memory.log.count;
+    memcpy(fork->state.registers, walk->machine->ir.registers, sizeof fork->state.registers);
+    memcpy(fork->state.shadows, walk->machine->shadows, sizeof fork->state.shadows);
+}
+
+static bool resume_fork(Walk *walk) {
+    while (walk->forks.count && is_visited(walk, vec_last(&walk->forks).address))
+        walk->forks.count--;
+    if (!walk->forks.count) return false;
+    const Fork *fork = &vec_pop(&walk->forks);
+    Machine *machine = walk->machine;
+    memory_undo(&machine->memory, fork->writes);
+    walk->out->harvest.cursor = fork->writes;
+    memcpy(machine->ir.registers, fork->state.registers, sizeof fork->state.registers);
+    memcpy(machine->shadows, fork->state.shadows, sizeof fork->state.shadows);
+    machine->latest_progress = machine->latest_decoding = machine->ir.budget;
+    walk->address = fork->address;
+    walk->depth = walk->stale = 0;
+    walk->stop = NULL;
+    walk->path++;
+    return true;
+}
+
+static void collect(Walk *walk, const Frame *frame) {
+    harvest_collect(&walk->out->harvest, frame->pointers, COUNT_OF(frame->pointers));
+}
+
+static void note_arguments(Walk *walk, Frame *frame) {
+    for (unsigned i = 0; i < POINTERS_OFFERED; i++)
+        frame->pointers[i] = machine_argument(walk->machine, i).number;
+}
+
+/* The bytes of arguments that a function of the file takes off the stack, as its return says. */
+static uint64_t popped_by_function(Walk *walk, uint32_t function) {
+    enum { RETURN_AND_POP = 0xc2, LENGTH = 3 };
+    const Program *program = walk->machine->program;
+    Flow flow = program_flow(program, function, walk->arena);
+    vec_each (block, &flow.blocks) {
+        if (block->end != BLOCK_RETURNS) continue;
+        Reader last = image_reader(program->image, block->address + block->size - LENGTH);
+        uint8_t opcode = read_u8(&last);
+        uint16_t size = read_u16(&last);
+        return opcode == RETURN_AND_POP && size <= UINT8_MAX ? size : 0;
+    }
+    return 0;
+}
+
+static uint64_t popped_by(Walk *walk, const Frame *frame, const char *name) {
+    if (!walk->machine->convention->callee_may_pop) return 0;
+    const Program *program = walk->machine->program;
+    const ApiFunction *known = name ? api_function(walk->out->api, name) : NULL;
+    if (known) {
+        uint64_t size = 0;
+        for (uint32_t i = 0; known->type->pops_arguments && i < known->type->count; i++)
+            size += (known->type->members[i].type->size + 3) / 4 * 4;
+        return size;
+    }
+    uint32_t function = name ? NONE : program_function_at(program, frame->callee);
+    if (function != NONE) return popped_by_function(walk, function);
+    /* gcc keeps the stack level, so it gives back at once what the callee took: sub esp, N. */
+    Reader after = image_reader(program->image, frame->return_to);
+    return read_u16(&after) == 0xec83 ? read_u8(&after) : 0;
+}
+
+static void return_to_caller(Walk *walk) {
+    Frame *frame = &walk->frames[--walk->depth];
+    Machine *machine = walk->machine;
+    frame->pointers[POINTERS_OFFERED] = machine_result(machine).number;
+    if (!walk->depth &&
+        (frame->is_first_visit || frame->budget - machine->ir.budget > SHORTEST_LOOP))
+        collect(walk, frame);
+    walk->address = frame->return_to;
+    if (walk->depth) return;
+    /* After a tail call, or a call that never returns. */
+    if (program_function_containing(machine->program, walk->address) != walk->function)
+        walk->stop = "";
+}
+
+/* Leaves the innermost callee without running the rest of it. */
+static void skip_callee(Walk *walk, Datum result, const char *name) {
+    Machine *machine = walk->machine;
+    Frame *frame = &walk->frames[walk->depth - 1];
+    const RegisterList *preserved = &machine->convention->preserved;
+    for (unsigned i = 0; i < preserved->count; i++) {
+        machine->ir.registers[preserved->items[i]] = frame->preserved[i].number;
+        machine->shadows[preserved->items[i]] = frame->preserved[i].shadow;
+    }
+    unsigned stack_pointer = machine->program->semantics->stack_pointer;
+    machine->ir.registers[stack_pointer] = frame->stack_pointer + popped_by(walk, frame, name);
+    machine->shadows[stack_pointer] = (Shadow){0};
+    machine_set_result(machine, result);
+    return_to_caller(walk);
+}
+
+static void give_up(Walk *walk, const char *reason) {
+    if (walk->depth && !walk->is_single) {
+        skip_callee(walk, machine_unknown(walk->machine), NULL);
+    } else {
+        walk->stop = reason;
+    }
+}
+
+static void call_library(Walk *walk, const char *name) {
+    Exploration *out = walk->out;
+    Frame *frame = &walk->frames[walk->depth - 1];
+    const Model *model = name ? library_model(name) : NULL;
+    note_arguments(walk, frame);
+    if (!model || !library_is_incidental(model)) collect(walk, frame);
+    walk->machine->memory.writer.depth = walk->depth;
+    uint32_t known_names = out->library.resolved.count;
+    Datum result = model ? library_call(&out->library, model) : machine_unknown(walk->machine);
+    uint64_t site = walk->machine->memory.writer.site;
+    if (out->library.resolved.count > known_names && walk->depth <= 2)
+        vec_push(walk->arena, &out->lookups, {site, vec_last(&out->library.resolved)});
+    vec_each (resolved, &out->library.resolved) {
+        if (*resolved == name && walk->depth == 1)
+            vec_push(walk->arena, &out->lookups, {site, name});
+    }
+    if (!model && walk->is_single)
+        vec_push(walk->arena, &out->skipped, name ? name : "an unknown function");
+    skip_callee(walk, result, name);
+}
+
+/* Decoders are small, and call little. Printing and parsing would cost far more, for nothing. */
+static bool is_too_far(const Walk *walk) {
+    if (walk->is_single) return walk->depth > DEEPEST;
+    const Program *program = walk->machine->program;
+    uint32_t callee = program_function_at(program, walk->address);
+    return walk->depth > DEEPEST_EXPLORED ||
+           (callee != NONE &&
+            program->functions.items[callee].instruction_count > LARGEST_CALLEE / walk->depth);
+}
+
+/* `return_to` is 0 for a tail call. */
+static void enter_callee(Walk *walk, uint64_t return_to, bool is_in_doubt) {
+    Machine *machine = walk->machine;
+    Frame *frame = &walk->frames[walk->depth++];
+    *frame = (Frame){walk->address, return_to,
+                     *machine_stack_pointer(machine) + machine->convention->return_address_size,
+                     machine->ir.budget, .is_first_visit = walk->depth == 1 && !walk->stale};
+    const RegisterList *preserved = &machine->convention->preserved;
+    for (unsigned i = 0; i < preserved->count; i++) {
+        uint8_t reg = preserved->items[i];
+        frame->preserved[i] = (Datum){machine->ir.registers[reg], machine->shadows[reg]};
+    }
+    const char *name = is_in_doubt ? NULL : library_name_at(&walk->out->library, walk->address);
+    if (name || is_in_doubt || is_too_far(walk) ||
+        !image_code_at(machine->program->image, walk->address)) {
+        call_library(walk, name);
+        return;
+    }
+    note_arguments(walk, frame);
+    if (frame->is_first_visit) collect(walk, frame);
+}
+
+static void fork_at_switch(Walk *walk, uint64_t jump) {
+    if (map_get(&walk->forked, ~jump) != NONE) return;
+    map_put(walk->arena, &walk->forked, ~jump, 0);
+    Flow flow = program_flow(walk->machine->program, walk->function, walk->arena);
+    vec_each (block, &flow.blocks) {
+        if (block->end != BLOCK_SWITCHES || jump - block->address >= block->size) continue;
+        for (uint32_t i = 0; i < block->edge_count; i++)
+            add_fork(walk, flow.edges.items[block->first_edge + i].address);
+    }
+}
+
+static void follow_jump(Walk *walk, const IrNode *jump) {
+    Machine *machine = walk->machine;
+    const IrInstruction *instruction = machine->instruction;
+    bool is_in_doubt = machine_is_in_doubt(machine);
+    if (!walk->depth && instruction->nodes[jump->operands[0]].op != IR_CONST)
+        fork_at_switch(walk, instruction->address);
+    if (is_in_doubt) {
+        give_up(walk, "it jumps to an unknown address");
+    } else if (!walk->depth) {
+        if (program_function_containing(machine->program, walk->address) != walk->function)
+            enter_callee(walk, 0, false);
+    } else if (memory_is_in(&machine->memory, walk->address, REGION_IMPORTS) ||
+               program_import_at(machine->program, walk->address) != NONE) {
+        call_library(walk, library_name_at(&walk->out->library, walk->address));
+    }
+}
+
+static void follow_branch(Walk *walk, const IrNode *branch) {
+    const IrInstruction *instruction = walk->machine->instruction;
+    uint64_t taken = instruction->nodes[branch->operands[1]].immediate,
+             passed = instruction->address + instruction->length;
+    bool is_in_doubt = machine_is_in_doubt(walk->machine);
+    if (walk->is_single) {
+        if (is_in_doubt) walk->stop = "it branches on an unknown value, such as a missing argument";
+    } else if (walk->depth) {
+        if (is_in_doubt && ++walk->frames[walk->depth - 1].doubts > MOST_DOUBTS) give_up(walk, "");
+    } else {
+        if (is_in_doubt) walk->address = is_visited(walk, passed) ? taken : passed;
+        add_fork(walk, walk->address == taken ? passed : taken);
+        if (is_in_doubt && is_visited(walk, walk->address) && walk->stale > MOST_STALE)
+            walk->stop = "";
+    }
+}
+
+static void visit(Walk *walk) {
+    if (is_visited(walk, walk->address)) {
+        walk->stale++;
+    } else {
+        walk->stale = 0;
+        walk->machine->latest_progress = walk->machine->latest_decoding = walk->machine->ir.budget;
+        map_put(walk->arena, &walk->first_paths, walk->address, walk->path);
+    }
+    walk->machine->memory.writer.site = walk->address;
+}
+
+static void follow_call(Walk *walk, uint64_t call) {
+    uint64_t return_to = call + walk->machine->instruction->length;
+    if (walk->address == return_to) return; /* It only reads the program counter. */
+    if (!walk->depth && walk->stale > MOST_STALE &&
+        map_get(&walk->first_paths, call) != walk->path) {
+        walk->stop = "";
+    } else {
+        enter_callee(walk, return_to, machine_is_in_doubt(walk->machine));
+    }
+}
+
+/* Setting up a cipher takes a while and decodes nothing. So do loops that run on false values. */
+static bool is_stuck(Walk *walk) {
+    const Machine *machine = walk->machine;
+    uint64_t patience = walk->vain_runs < MOST_VAIN_RUNS ? LONGEST_SET_UP : MOST_IDLE;
+    bool is_in_vain = machine->latest_decoding - machine->ir.budget > patience;
+    walk->vain_runs += is_in_vain;
+    return is_in_vain || machine->latest_progress - machine->ir.budget > MOST_IDLE;
+}
+
+static void advance(Walk *walk) {
+    Machine *machine = walk->machine;
+    uint64_t address = walk->address;
+    if (!walk->depth) visit(walk);
+    machine->memory.writer.depth = walk->depth;
+    IrStep step = machine_step(machine, address, &walk->address);
+    if (step == IR_STEP_EXHAUSTED) {
+        walk->out->is_exhausted = true;
+        walk->stop = "it ran out of its budget of instructions";
+    } else if (step == IR_STEP_FAULT && machine->instruction && !walk->is_single) {
+        /* A copy or a search of unknown length, which the rest may not depend on. */
+    } else if (step == IR_STEP_FAULT || step == IR_STEP_TRAP) {
+        give_up(walk, "it reached a trap, or an instruction that cannot be interpreted");
+    } else if (step == IR_STEP_CALL) {
+        follow_call(walk, address);
+    } else if (step == IR_STEP_RETURN && walk->depth) {
+        return_to_caller(walk);
+    } else if (step == IR_STEP_RETURN) {
+        walk->stop = "";
+    } else if (!walk->is_single && is_stuck(walk)) {
+        give_up(walk, "");
+    } else if (machine_transfer(machine)) {
+        const IrNode *transfer = machine_transfer(machine);
+        (transfer->op == IR_JUMP ? follow_jump : follow_branch)(walk, transfer);
+    }
+}
+
+static const char *explore(Exploration *exploration, uint32_t function, bool is_single) {
+    Machine *machine = &exploration->machine;
+    Walk walk = {exploration,
+                 machine,
+                 machine->memory.arena,
+                 function,
+                 .is_single = is_single,
+                 .address = machine->program->functions.items[function].address};
+    do {
+        while (!walk.stop) advance(&walk);
+        harvest_collect(&exploration->harvest, &(uint64_t){machine_result(machine).number}, 1);
+        exploration->is_exhausted |= harvest_is_spent(&exploration->harvest);
+    } while (!exploration->is_exhausted && resume_fork(&walk));
+    harvest_finish(&exploration->harvest);
+    return *walk.stop ? walk.stop : NULL;
+}
+
+void explore_all_paths(Exploration *exploration, uint32_t function) {
+    explore(exploration, function, false);
+}
+
+const char *explore_one_path(Exploration *exploration, uint32_t function) {
+    return explore(exploration, function, true);
+}

@@ -1,0 +1,246 @@
+/* A string is a run of written, known characters that no earlier string has claimed. */
+#include "engine/evidence/emulation/harvest.h"
+
+#include <ctype.h>
+
+#include "engine/analysis/strings.h"
+
+enum {
+    LONGEST = 4096,
+    MOST_STRINGS = 1000,
+    PIECE = 10,
+    LONG_RUN = 128,
+    MOST_WORK = 1 << 18,
+    CIPHER_BLOCK = 8,
+    APART = 64, /* Writes between two characters. */
+    LIKENESS_OF_WORDS = 60,
+    /* How far from the data that was read a plain copy of a string is looked for. */
+    PLAIN_REACH = 2 << 20,
+};
+
+typedef struct {
+    uint64_t start, end;
+    unsigned width;
+} Run;
+
+static bool is_zero(Memory *memory, uint64_t address, unsigned size) {
+    for (unsigned i = 0; i < size; i++) {
+        const Cell *cell = memory_cell(memory, address + i);
+        if (cell->value || cell->marks & MARK_UNKNOWN) return false;
+    }
+    return true;
+}
+
+static bool is_fresh_text(const Cell *cell) {
+    return cell->write && !(cell->marks & (MARK_UNKNOWN | MARK_CLAIMED)) &&
+           is_text_byte(cell->value);
+}
+
+static bool is_character(Memory *memory, uint64_t address, unsigned width) {
+    return is_fresh_text(memory_cell(memory, address)) && is_zero(memory, address + 1, width - 1);
+}
+
+static bool is_decoded(Memory *memory, uint64_t address) {
+    return memory_cell(memory, address)->marks & MARKS_OF_DECODING;
+}
+
+static Run run_around(Memory *memory, uint64_t address) {
+    for (unsigned width = 1; width <= 4; width *= 2) {
+        if (!is_character(memory, address, width)) break;
+        Run run = {address, address + width, width};
+        while (address - run.start < LONGEST && is_character(memory, run.start - width, width))
+            run.start -= width;
+        while (run.end - run.start < LONGEST && is_character(memory, run.end, width))
+            run.end += width;
+        if (run.end - run.start > width) return run;
+    }
+    return (Run){address, address + 1, 1};
+}
+
+/* Tables count upwards, and fillers repeat. */
+static bool is_pattern(const char *text, size_t length) {
+    size_t regular = 0, distinct = 0;
+    bool has[128] = {0};
+    for (size_t i = 0; i < length; i++) {
+        regular += i > 1 && text[i] - text[i - 1] == text[i - 1] - text[i - 2];
+        distinct += !has[(uint8_t)text[i]];
+        has[(uint8_t)text[i]] = true;
+    }
+    return 2 * regular >= length || distinct < MIN(length / 2 + 1, 4);
+}
+
+static bool looks_meant(const Harvest *harvest, const Recovered *string, size_t length) {
+    Bytes text = {(const uint8_t *)string->text, length};
+    if (is_pattern(string->text, length)) return false;
+    bool is_copied = !(string->marks & (MARK_IMMEDIATE | MARKS_OF_DECODING));
+    if (!(string->marks & MARKS_OF_DECODING) &&
+        length < (string->is_terminated && !is_copied ? 5 : 11))
+        return false;
+    if (string_classify(harvest->classifier, text).class) return true;
+    bool is_wordy = string_likeness(harvest->classifier, text) >= LIKENESS_OF_WORDS;
+    if (!string->is_terminated) return is_wordy && length >= 8;
+    size_t plain = 0, letters = 0;
+    for (size_t i = 0; i < length; i++) {
+        plain += isalnum(text.data[i]) != 0;
+        letters += isalpha(text.data[i]) && !isxdigit(text.data[i]);
+    }
+    /* Keys and names of mutexes are no words. Neither are the numbers that code formats. */
+    if (string->marks & MARK_XOR) return is_wordy || length >= 8;
+    return letters > 1 && (is_wordy || (length >= 8 && 5 * plain >= 4 * length));
+}
+
+static bool is_plain_in_file(Memory *memory, Run run, uint8_t marks) {
+    uint64_t offset = 0;
+    image_address_to_offset(memory->image, memory->latest_data, &offset);
+    Bytes near = bytes_slice(memory->image->file, offset - MIN(offset, PLAIN_REACH),
+                             2 * (uint64_t)PLAIN_REACH);
+    uint8_t bytes[LONGEST + 8] = {0};
+    size_t size = MIN(run.end - run.start, LONGEST);
+    for (size_t i = 0; i < size; i++) bytes[i] = memory_cell(memory, run.start + i)->value;
+    /* A short string can lie whole in one instruction, where no terminator follows it. */
+    if (!near.size) return false;
+    if (memmem(near.data, near.size, bytes, size + (size <= 8))) return true;
+    /* Code that formats or converts text does arithmetic on it too, and leaves most as it was. */
+    size_t piece = PIECE * run.width, found = 0;
+    if (marks & MARK_XOR || !(marks & MARKS_OF_DECODING) || size < piece) return false;
+    for (size_t i = 0; i < 3; i++)
+        found += memmem(near.data, near.size, bytes + i * (size - piece) / 2, piece) != NULL;
+    return found >= 2;
+}
+
+static Recovered read_run(Memory *memory, Run run) {
+    Text text = {memory->arena};
+    Recovered string = {.address = run.start,
+                        .width = (uint8_t)run.width,
+                        .is_terminated = is_zero(memory, run.end, MIN(run.width, 2))};
+    for (uint64_t at = run.start; at < run.end; at += run.width) {
+        const Cell *cell = memory_cell(memory, at);
+        if (at == run.start || (!(string.marks & MARKS_OF_DECODING) && is_decoded(memory, at)))
+            string.writer = memory->log.items[cell->write - 1].writer;
+        string.marks |= cell->marks;
+        text_add_char(&text, (char)cell->value);
+    }
+    string.text = text_string(&text);
+    return string;
+}
+
+/* Whether most of it was decoded, or spelled by the outermost function. What a callee has joined
+ * from plain strings was never hidden. */
+static bool is_own_work(Memory *memory, Run run) {
+    uint64_t own = 0;
+    for (uint64_t at = run.start; at < run.end; at += run.width) {
+        const Write *write = &memory->log.items[memory_cell(memory, at)->write - 1];
+        if (is_decoded(memory, at) || !write->writer.depth) own += run.width;
+    }
+    return 5 * own >= 4 * (run.end - run.start);
+}
+
+/* The bytes of addresses can be letters. */
+static bool is_pointer(Memory *memory, Run run) {
+    uint64_t value = 0, start = (run.start + 3) / 4 * 4;
+    for (unsigned i = 0; i < memory->image->bits / 8; i++)
+        value |= (uint64_t)memory_cell(memory, start + i)->value << 8 * i;
+    return !is_decoded(memory, run.start) && value >> 24 && image_segment_at(memory->image, value);
+}
+
+/* The end of a string whose buffer has since been given a shorter one. */
+static bool is_remnant(Memory *memory, Run run) {
+    uint64_t terminator = run.start - run.width;
+    const Cell *first = memory_cell(memory, run.start), *before = memory_cell(memory, terminator);
+    return before->write > first->write && !before->value &&
+           is_text_byte(memory->log.items[before->write - 1].before.value) &&
+           is_text_byte(memory_cell(memory, terminator - run.width)->value);
+}
+
+static void take_run(Harvest *harvest, Run run) {
+    Memory *memory = harvest->memory;
+    /* What follows a decoded string without a terminator is its neighbour. */
+    if (is_decoded(memory, run.start) && !is_zero(memory, run.end, 1)) {
+        while (!is_decoded(memory, run.end - run.width)) run.end -= run.width;
+    }
+    size_t length = (run.end - run.start) / run.width;
+    if (length < STRING_MIN_LENGTH || harvest->strings.count == MOST_STRINGS) return;
+    Recovered string = read_run(memory, run);
+    bool was_decoded = string.marks & MARKS_OF_DECODING;
+    if (!harvest->takes_any_text) {
+        if (!is_own_work(memory, run) || is_pointer(memory, run) || is_remnant(memory, run) ||
+            !looks_meant(harvest, &string, length))
+            return;
+    }
+    bool is_whole = string.is_terminated || (was_decoded && length % CIPHER_BLOCK);
+    for (uint64_t at = run.start; is_whole && at < run.end; at++)
+        memory_cell(memory, at)->marks |= MARK_CLAIMED;
+    if (text_map_get(&harvest->seen, string.text) != NONE) return;
+    text_map_put(memory->arena, &harvest->seen, string.text, 0);
+    if (harvest->takes_any_text || !is_plain_in_file(memory, run, string.marks))
+        vec_push(memory->arena, &harvest->strings, string);
+}
+
+/* Code may also point into the middle of a string, so a pointer alone divides none. */
+static uint64_t find_division(Memory *memory, Run run, const uint64_t *pointers, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t at = pointers[i];
+        if (at <= run.start || at >= run.end || (at - run.start) % run.width) continue;
+        const Cell *before = memory_cell(memory, at - run.width), *cell = memory_cell(memory, at);
+        bool is_apart = before->write > cell->write || cell->write - before->write > APART;
+        if (is_decoded(memory, at) != is_decoded(memory, at - run.width) ||
+            (at - run.start <= 8 && (is_apart || before->marks != cell->marks)))
+            return at;
+    }
+    return run.start;
+}
+
+bool harvest_is_spent(const Harvest *harvest) {
+    return harvest->work > MOST_WORK || harvest->strings.count == MOST_STRINGS;
+}
+
+void harvest_collect(Harvest *harvest, const uint64_t *pointers, unsigned count) {
+    Memory *memory = harvest->memory;
+    Run run = {0};
+    for (; harvest->cursor < memory->log.count && !harvest_is_spent(harvest); harvest->cursor++) {
+        const Write *write = &memory->log.items[harvest->cursor];
+        if (write->cell->write != harvest->cursor + 1 || !is_fresh_text(write->cell) ||
+            write->address - run.start < run.end - run.start)
+            continue;
+        run = run_around(memory, write->address);
+        if (run.end - run.start > LONG_RUN) harvest->work += run.end - run.start;
+        uint64_t division = find_division(memory, run, pointers, count);
+        if (division > run.start) take_run(harvest, (Run){run.start, division, run.width});
+        take_run(harvest, (Run){division, run.end, run.width});
+    }
+}
+
+static bool is_stage_of(const Harvest *harvest, const Recovered *early, const Recovered *late) {
+    size_t length = strlen(early->text), late_length = strlen(late->text);
+    bool ends_alike =
+        early->address + length * early->width == late->address + late_length * late->width;
+    if ((!early->is_terminated || ends_alike) && strstr(late->text, early->text)) return true;
+    /* The encoded form, which happened to be printable, or a part of it. */
+    Bytes text = {(const uint8_t *)early->text, length};
+    return late->marks & MARKS_OF_DECODING && !(early->marks & MARKS_OF_DECODING) &&
+           (length == late_length || length == late_length + 1 ||
+            early->address - late->address < late_length * late->width) &&
+           string_likeness(harvest->classifier, text) < LIKENESS_OF_WORDS &&
+           !string_classify(harvest->classifier, text).class;
+}
+
+void harvest_finish(Harvest *harvest) {
+    RecoveredVec kept = {0};
+    vec_each (string, &harvest->strings) {
+        bool is_stage = false;
+        vec_each (other, &harvest->strings)
+            is_stage = is_stage || (other != string && is_stage_of(harvest, string, other));
+        if (!is_stage) vec_push(harvest->memory->arena, &kept, *string);
+    }
+    harvest->strings = kept;
+}
+
+const char *recovered_how(const Recovered *string, Arena *arena) {
+    static const char *const names[] = {"xor", "add", "shift", "table"};
+    Text how = {arena};
+    for (unsigned i = 0; i < COUNT_OF(names); i++) {
+        if (string->marks & MARK_XOR << i)
+            text_format(&how, "%s%s", how.length ? ", " : "", names[i]);
+    }
+    return how.length ? how.data : "stack";
+}

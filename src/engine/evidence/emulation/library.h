@@ -1,0 +1,24 @@
+/* Models of the library functions that decoders use: for memory, strings and random numbers. */
+#pragma once
+
+#include "engine/evidence/emulation/machine.h"
+
+typedef struct {
+    Machine *machine;
+    TextVec resolved; /* Names that were looked up. Each has an address after the imports. */
+    uint32_t random_words[34], random_count;
+    bool is_seeded;
+} Library;
+
+typedef struct Model Model;
+
+/* The name of the import, or of the looked-up function, that a call reaches; or NULL. */
+const char *library_name_at(const Library *library, uint64_t address);
+/* NULL if there is none. */
+const Model *library_model(const char *name);
+/* Whether a decoder may call it halfway through a string. */
+bool library_is_incidental(const Model *model);
+/* Has the effects of a call that has just been entered, and gives its result. */
+Datum library_call(Library *library, const Model *model);
+/* Whether a function of this name looks others up, as dlsym does. */
+bool library_resolves(const char *name);

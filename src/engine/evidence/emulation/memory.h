@@ -1,0 +1,78 @@
+/* The memory of an interpreted program: the image, a stack and a heap, copied as they are touched.
+ * Each byte carries marks of how it was made, and every write is logged, so that writes can be
+ * searched for text and undone. No access fails: what nothing defines is unknown. */
+#pragma once
+
+#include "base/map.h"
+#include "engine/format/image.h"
+
+enum {
+    MARK_UNKNOWN = 1 << 0,
+    MARK_DATA = 1 << 1,      /* It descends from the file's data, or from a loaded character. */
+    MARK_IMMEDIATE = 1 << 2, /* It descends from a number in an instruction. */
+    MARK_XOR = 1 << 3,
+    MARK_ADD = 1 << 4,
+    MARK_SHIFT = 1 << 5,
+    MARK_TABLE = 1 << 6,
+    MARK_CLAIMED = 1 << 7, /* Part of a string that has been reported. */
+    MARKS_OF_DECODING = MARK_XOR | MARK_ADD | MARK_SHIFT | MARK_TABLE,
+};
+
+/* Regions, as distances from Memory.origin. */
+enum {
+    REGION_SIZE = 1 << 24,
+    REGION_IMPORTS = 0,
+    REGION_THREAD = 1 * REGION_SIZE,
+    REGION_HEAP = 2 * REGION_SIZE,
+    REGION_STACK = 3 * REGION_SIZE,
+    REGION_ELSEWHERE = 4 * REGION_SIZE, /* What unknown pointers are made to point at. */
+    REGIONS_END = 8 * REGION_SIZE,
+    IMPORT_SPACING = 16,
+};
+
+typedef struct {
+    uint8_t value, marks;
+    uint32_t write; /* The position in the log of its latest write, plus 1; or 0. */
+} Cell;
+
+/* Who is writing: the instruction, and the one in the outermost function that led to it. */
+typedef struct {
+    uint64_t instruction, site;
+    uint32_t depth;
+} Writer;
+
+typedef struct {
+    uint64_t address;
+    Cell *cell, before;
+    Writer writer;
+} Write;
+
+typedef struct {
+    const Image *image;
+    Arena *arena;
+    uint64_t origin;
+    Writer writer;
+    VEC(Write) log;
+    uint64_t latest_data; /* The address of the file's data that was last brought in. */
+
+    Map page_index;
+    VEC(Cell *) pages;
+    uint64_t recent_numbers[8];
+    Cell *recent_pages[8];
+} Memory;
+
+Memory memory_new(const Image *image, Arena *arena);
+/* It stays where it is for as long as the arena lives. */
+Cell *memory_cell(Memory *memory, uint64_t address);
+void memory_write(Memory *memory, uint64_t address, uint8_t value, uint8_t marks);
+/* Takes back all writes but the first `count`. */
+void memory_undo(Memory *memory, uint32_t count);
+
+static inline bool memory_is_in(const Memory *memory, uint64_t address, uint64_t region) {
+    return address - memory->origin - region < REGION_SIZE;
+}
+
+/* Whether it is in none of the image, the heap and the stack. */
+bool memory_is_elsewhere(const Memory *memory, uint64_t address);
+/* The text of known characters of 1, 2 or 4 bytes at an address; NULL unless a zero ends it. */
+const char *memory_text(Memory *memory, uint64_t address, unsigned width, uint32_t longest);

@@ -1,0 +1,142 @@
+/* Puts together what each way of finding hidden strings has found. */
+#include "engine/evidence/api_hashes.h"
+#include "engine/evidence/encoded.h"
+#include "engine/evidence/hidden.h"
+
+enum { MOST = 5000 };
+
+typedef struct {
+    const HiddenSearch *search;
+    HiddenVec *strings;
+    TextMap by_text;
+} Merger;
+
+static Bytes bytes_of(const char *text) {
+    return (Bytes){(const uint8_t *)text, strlen(text)};
+}
+
+static void add(Merger *merger, HiddenString string) {
+    const HiddenSearch *search = merger->search;
+    if (merger->strings->count == MOST) return;
+    string.place.class = (uint8_t)string_classify(search->classifier, bytes_of(string.text)).class;
+    text_map_put(search->arena, &merger->by_text, string.text, merger->strings->count);
+    vec_push(search->arena, merger->strings, string);
+}
+
+static void add_recovered(Merger *merger, const Recovered *found) {
+    const Program *program = merger->search->program;
+    const Image *image = program->image;
+    HiddenString string = {.text = found->text,
+                           .how = recovered_how(found, merger->search->arena),
+                           .site = found->writer.site,
+                           .depth = found->writer.depth,
+                           .place.is_terminated = found->is_terminated,
+                           .place.encoding = found->width > 1 ? ENCODING_UTF16 : ENCODING_ASCII};
+    if (image_address_to_offset(image, found->address, &string.place.offset)) {
+        string.place.size = (uint32_t)strlen(found->text) * found->width;
+    } else {
+        image_address_to_offset(image, string.site, &string.place.offset);
+    }
+    uint32_t decoder = program_function_containing(program, found->writer.instruction);
+    if (found->marks & MARKS_OF_DECODING && decoder != NONE)
+        string.decoder = (XorSite){found->writer.instruction, decoder};
+    uint32_t index = text_map_get(&merger->by_text, string.text);
+    if (index == NONE) {
+        add(merger, string);
+        return;
+    }
+    /* A key that was found stays. Of several callers, the nearest to the decoder is the user. */
+    HiddenString *known = &merger->strings->items[index];
+    if (!known->decoder.address) known->decoder = string.decoder;
+    if (known->site && known->depth <= string.depth) return;
+    known->site = string.site;
+    known->depth = string.depth;
+    if (!known->place.size) known->place.offset = string.place.offset;
+}
+
+/* A guessed key that gives nearly what the code itself gives had the wrong end or a wrong byte. */
+static void drop_near_misses(Merger *merger) {
+    enum { SHARED = 12, LEFTOVERS = 4 };
+    HiddenVec *strings = merger->strings;
+    uint32_t kept = 0;
+    vec_each (guess, strings) {
+        /* Seen from a far caller, a string can have the leftovers of other calls before it. */
+        for (size_t i = 1; guess->depth && guess->text && i <= LEFTOVERS && i < strlen(guess->text);
+             i++) {
+            uint32_t other = text_map_get(&merger->by_text, guess->text + i);
+            if (other != NONE && strings->items[other].depth < guess->depth) guess->text = NULL;
+        }
+        for (uint32_t i = 0; !guess->how && !guess->site && guess->text && i < strings->count;
+             i++) {
+            const HiddenString *made = &strings->items[i];
+            if (!made->how || !made->site || !made->text) continue;
+            bool overlaps = made->place.size &&
+                            made->place.offset < guess->place.offset + guess->place.size &&
+                            guess->place.offset < made->place.offset + made->place.size;
+            if (overlaps || strstr(made->text, guess->text) ||
+                (!guess->place.is_terminated && !strncmp(made->text, guess->text, SHARED)))
+                guess->text = NULL;
+        }
+    }
+    vec_each (string, strings) {
+        if (string->text) strings->items[kept++] = *string;
+    }
+    strings->count = kept;
+}
+
+static void try_encodings(Merger *merger, Bytes text, HiddenString outer) {
+    const HiddenSearch *search = merger->search;
+    for (Unwrapped found; encoded_next(search->classifier, &text, search->arena, &found);) {
+        outer.text = found.text;
+        outer.how = found.how;
+        if (text_map_get(&merger->by_text, found.text) == NONE) add(merger, outer);
+    }
+}
+
+HiddenFindings hidden_find_all(const HiddenSearch *search, Recovery *recovery,
+                               const StringVec *plain) {
+    const Program *program = search->program;
+    HiddenFindings findings = hidden_find_by_keys(search);
+    Merger merger = {search, &findings.strings};
+    for (uint32_t i = 0; i < findings.strings.count; i++)
+        text_map_put(search->arena, &merger.by_text, findings.strings.items[i].text, i);
+
+    recovery_complete(recovery, search->threads, search->arena, &findings.limitations);
+    for (uint32_t i = 0; i < program->functions.count; i++) {
+        const Revealed *revealed = recovery_of(recovery, i);
+        vec_each (found, &revealed->strings) add_recovered(&merger, found);
+    }
+    for (uint32_t i = 0, count = findings.strings.count; i < count; i++)
+        try_encodings(&merger, bytes_of(findings.strings.items[i].text), findings.strings.items[i]);
+    Text scratch = {search->arena};
+    vec_each (string, plain) {
+        try_encodings(&merger, string_bytes(program->image, string, &scratch),
+                      (HiddenString){*string});
+    }
+    drop_near_misses(&merger);
+
+    ApiHashVec hashes = api_hashes_find(program, search->arena);
+    vec_each (hash, &hashes) {
+        HiddenString string = {{hash->offset, 4}, hash->name, .is_api_hash = true};
+        string.how = arena_format(search->arena, "%s hash", hash->algorithm);
+        uint64_t address;
+        if (image_offset_to_address(program->image, hash->offset, &address) &&
+            program_function_containing(program, address) != NONE)
+            string.site = address;
+        add(&merger, string);
+    }
+    if (findings.strings.count == MOST)
+        vec_push(search->arena, &findings.limitations,
+                 arena_format(search->arena, "Only %d hidden strings are listed.", MOST));
+    vec_sort(&findings.strings, hidden_by_offset);
+    return findings;
+}
+
+AddressVec hidden_uses(const Program *program, const HiddenString *string, Arena *arena) {
+    AddressVec uses = {0};
+    if (string->site) vec_push(arena, &uses, string->site);
+    if (!string->place.size) return uses;
+    IndexVec references = string_uses(program, string->place.offset, string->place.size, arena);
+    vec_each (index, &references) vec_push(arena, &uses, program->references.items[*index].from);
+    return uses;
+}

@@ -1,0 +1,115 @@
+#include "engine/evidence/hidden_comments.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/escape.h"
+#include "engine/analysis/strings.h"
+#include "engine/evidence/api_hashes.h"
+#include "engine/evidence/encoded.h"
+
+enum { LONGEST_QUOTED = 200, MOST_AT_ONE_PLACE = 8 };
+
+typedef struct {
+    uint64_t address;
+    Text text;
+    unsigned count;
+} Comment;
+
+typedef VEC(Comment) CommentVec;
+
+struct HiddenComments {
+    const Program *program;
+    const Classifier *classifier;
+    Recovery *recovery;
+    Opinions users;
+    ApiHashVec hashes;
+    _Atomic(const CommentVec *) *by_function;
+    pthread_mutex_t lock; /* Of the arena. */
+    Arena arena;
+};
+
+HiddenComments *hidden_comments_new(const Program *program, const Classifier *classifier,
+                                    Recovery *recovery, Arena *arena) {
+    HiddenComments *comments = arena_new(arena, HiddenComments, 1);
+    *comments = (HiddenComments){program, classifier, recovery, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (program->image->format == FORMAT_PE || program->image->format == FORMAT_RAW)
+        comments->hashes = api_hashes_find(program, arena);
+    comments->by_function =
+        arena_allocate(arena, program->functions.count, sizeof *comments->by_function);
+    return comments;
+}
+
+static void add(CommentVec *all, uint64_t address, const char *how, const char *text,
+                Arena *arena) {
+    Comment *comment = NULL;
+    vec_each (known, all) comment = known->address == address ? known : comment;
+    if (!comment) {
+        vec_push(arena, all, {address, {arena}});
+        comment = &vec_last(all);
+    }
+    if (comment->count++ == MOST_AT_ONE_PLACE) text_add(&comment->text, "; strings lists more");
+    if (comment->count > MOST_AT_ONE_PLACE) return;
+    text_format(&comment->text, "%shidden (%s): ", comment->count > 1 ? "; " : "", how);
+    text_add_quoted(&comment->text, text, LONGEST_QUOTED);
+}
+
+static const CommentVec *comments_of(HiddenComments *comments, uint32_t function) {
+    const Program *program = comments->program;
+    const Revealed *revealed = recovery_if_likely(comments->recovery, function);
+    Arena scratch = {0}, *arena = &comments->arena;
+    pthread_mutex_lock(&comments->lock);
+    CommentVec *all = arena_new(arena, CommentVec, 1);
+    vec_each (string, &revealed->strings)
+        add(all, string->writer.site, recovered_how(string, &scratch), string->text, arena);
+    vec_each (hash, &comments->hashes) {
+        uint64_t address;
+        if (image_offset_to_address(program->image, hash->offset, &address) &&
+            program_function_containing(program, address) == function)
+            add(all, address, arena_format(&scratch, "%s hash", hash->algorithm), hash->name,
+                arena);
+    }
+    ReferenceSpan references = program_references_from(program, function);
+    vec_each (use, &references) {
+        const char *text = use->kind == REFERENCE_ADDRESS
+                               ? string_at(program->image, use->to, &scratch, NULL)
+                               : NULL;
+        Bytes rest = {(const uint8_t *)text, text ? strlen(text) : 0};
+        for (Unwrapped found; encoded_next(comments->classifier, &rest, &scratch, &found);)
+            add(all, use->from, found.how, found.text, arena);
+    }
+    pthread_mutex_unlock(&comments->lock);
+    arena_free(&scratch);
+    return all;
+}
+
+static const char *comment_at(void *context, uint64_t address) {
+    HiddenComments *comments = context;
+    const Opinions *users = &comments->users;
+    const char *given = users->comment ? users->comment(users->context, address) : NULL;
+    uint32_t function = program_function_containing(comments->program, address);
+    if (given || function == NONE) return given;
+    if (!comments->by_function[function])
+        comments->by_function[function] = comments_of(comments, function);
+    const CommentVec *all = comments->by_function[function];
+    vec_each (comment, all) {
+        if (comment->address == address) return comment->text.data;
+    }
+    return NULL;
+}
+
+static Opinion global_opinion(void *context, uint64_t address) {
+    const Opinions *users = &((HiddenComments *)context)->users;
+    return users->global(users->context, address);
+}
+
+static Opinion variable_opinion(void *context, uint32_t function, const char *id) {
+    const Opinions *users = &((HiddenComments *)context)->users;
+    return users->variable(users->context, function, id);
+}
+
+Opinions hidden_comments_add(HiddenComments *comments, Opinions users) {
+    comments->users = users;
+    return (Opinions){comments, users.global ? global_opinion : NULL,
+                      users.variable ? variable_opinion : NULL, comment_at};
+}

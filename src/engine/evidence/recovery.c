@@ -1,0 +1,190 @@
+#include "engine/evidence/recovery.h"
+
+#include <stdatomic.h>
+
+#include "base/os_thread.h"
+#include "engine/analysis/knowledge.h"
+#include "engine/analysis/strings.h"
+#include "engine/evidence/xor_sites.h"
+
+enum {
+    SMALL_PROGRAM = 12000, /* Instructions. */
+    LARGE_PROGRAM = 200000,
+    LARGEST_DECODER = 400,
+    BUDGET = 100000,
+    BUDGET_PER_INSTRUCTION = 4000,
+    LARGEST_BUDGET = 8000000,
+    FEWEST_SPELLED = 8,
+};
+
+typedef enum { NOT_ASKED, NO, YES } Answer;
+
+struct Recovery {
+    const Program *program;
+    const Classifier *classifier;
+    const Api *api;
+    bool takes_all, is_small;
+    _Atomic(const Revealed *) *by_function;
+    _Atomic uint8_t *decodes, *is_likely; /* Answers. */
+
+    pthread_mutex_t lock; /* Of all that follows. */
+    Arena arena;
+    VEC(LiftCache *) idle_caches;
+};
+
+static const Revealed nothing = {0};
+
+Recovery *recovery_new(const Program *program, const Classifier *classifier, Arena *arena) {
+    uint32_t count = program->functions.count;
+    uint64_t instructions = 0;
+    vec_each (function, &program->functions) instructions += function->instruction_count;
+    bool callees_pop = program->semantics &&
+                       program->semantics->convention(program->image->format)->callee_may_pop;
+    Recovery *recovery = arena_new(arena, Recovery, 1);
+    *recovery = (Recovery){program,
+                           classifier,
+                           callees_pop ? api_load(arena, program->image) : NULL,
+                           program->profile == PROFILE_DEEP ||
+                               (program->profile != PROFILE_FAST && instructions <= LARGE_PROGRAM),
+                           instructions <= SMALL_PROGRAM,
+                           arena_allocate(arena, count, sizeof *recovery->by_function),
+                           arena_allocate(arena, count, sizeof *recovery->decodes),
+                           arena_allocate(arena, count, sizeof *recovery->is_likely),
+                           PTHREAD_MUTEX_INITIALIZER};
+    return recovery;
+}
+
+/* Whether a function has a loop that stores characters which it has worked out. */
+static bool decodes(Recovery *recovery, uint32_t index, Arena *arena) {
+    const Function *function = &recovery->program->functions.items[index];
+    if (!(function->flags & FUNCTION_HAS_LOOP) || function->instruction_count > LARGEST_DECODER)
+        return false;
+    if (recovery->decodes[index] == NOT_ASKED) {
+        XorSiteVec sites = {0};
+        xor_sites_in_loops(recovery->program, index, arena, &sites);
+        recovery->decodes[index] = sites.count ? YES : NO;
+    }
+    return recovery->decodes[index] == YES;
+}
+
+static unsigned count_letters(uint64_t value) {
+    unsigned count = 0;
+    for (; value; value >>= 8) {
+        if ((uint8_t)value && !is_text_byte((uint8_t)value)) return 0;
+        count += (uint8_t)value >= '-';
+    }
+    return count;
+}
+
+/* Whether one block has several characters in its instructions. */
+static bool spells(const Program *program, uint32_t function, Arena *arena) {
+    Flow flow = program_flow(program, function, arena);
+    vec_each (block, &flow.blocks) {
+        unsigned letters = 0;
+        Scan scan;
+        for (uint64_t at = block->address; at - block->address < block->size; at += scan.length) {
+            if (!program->knowledge->arch->scan(knowledge_code(program->knowledge, at), at, &scan))
+                break;
+            if (scan_is_call(&scan)) letters = 0;
+            if ((scan.move == MOVE_VALUE || scan.move == MOVE_STORE_VALUE) &&
+                !image_segment_at(program->image, scan.value))
+                letters += count_letters(scan.value);
+            if (letters >= FEWEST_SPELLED) return true;
+        }
+    }
+    return false;
+}
+
+static bool has_signs(Recovery *recovery, uint32_t function, Arena *arena) {
+    const Program *program = recovery->program;
+    ReferenceSpan references = program_references_from(program, function);
+    vec_each (call, &references) {
+        if (call->kind != REFERENCE_CALL && call->kind != REFERENCE_JUMP) continue;
+        uint32_t import = program_import_at(program, call->to),
+                 callee = program_function_at(program, call->to);
+        if (import != NONE ? library_resolves(program->image->imports.items[import].name)
+                           : callee != NONE && decodes(recovery, callee, arena))
+            return true;
+    }
+    return decodes(recovery, function, arena) || spells(program, function, arena);
+}
+
+static bool is_likely(Recovery *recovery, uint32_t function) {
+    if (recovery->is_likely[function] == NOT_ASKED) {
+        Arena scratch = {0};
+        recovery->is_likely[function] = has_signs(recovery, function, &scratch) ? YES : NO;
+        arena_free(&scratch);
+    }
+    return recovery->is_likely[function] == YES;
+}
+
+static const Revealed *keep(Arena *arena, const Exploration *exploration) {
+    Revealed kept = {.is_exhausted = exploration->is_exhausted};
+    vec_each (string, &exploration->harvest.strings) {
+        vec_push(arena, &kept.strings, *string);
+        vec_last(&kept.strings).text = arena_format(arena, "%s", string->text);
+    }
+    vec_each (lookup, &exploration->lookups)
+        vec_push(arena, &kept.lookups, {lookup->site, arena_format(arena, "%s", lookup->name)});
+    return kept.strings.count || kept.lookups.count || kept.is_exhausted
+               ? arena_copy(arena, &kept, sizeof kept)
+               : &nothing;
+}
+
+static const Revealed *interpret(Recovery *recovery, uint32_t function) {
+    const Program *program = recovery->program;
+    pthread_mutex_lock(&recovery->lock);
+    LiftCache *cache = recovery->idle_caches.count ? vec_pop(&recovery->idle_caches)
+                                                   : arena_new(&recovery->arena, LiftCache, 1);
+    pthread_mutex_unlock(&recovery->lock);
+
+    uint64_t size = program->functions.items[function].instruction_count;
+    uint64_t budget = MIN(BUDGET + BUDGET_PER_INSTRUCTION * size, LARGEST_BUDGET);
+    if (program->profile == PROFILE_DEEP) budget *= 8;
+    Arena scratch = {0};
+    Exploration *exploration =
+        exploration_new(program, recovery->classifier, recovery->api, cache, budget, &scratch);
+    explore_all_paths(exploration, function);
+
+    pthread_mutex_lock(&recovery->lock);
+    vec_push(&recovery->arena, &recovery->idle_caches, cache);
+    const Revealed *revealed = keep(&recovery->arena, exploration);
+    pthread_mutex_unlock(&recovery->lock);
+    arena_free(&scratch);
+    return revealed;
+}
+
+const Revealed *recovery_of(Recovery *recovery, uint32_t function) {
+    if (!recovery->by_function[function]) {
+        bool is_wanted = !(recovery->program->functions.items[function].flags & FUNCTION_THUNK) &&
+                         (recovery->takes_all || is_likely(recovery, function));
+        recovery->by_function[function] = is_wanted ? interpret(recovery, function) : &nothing;
+    }
+    return recovery->by_function[function];
+}
+
+const Revealed *recovery_if_likely(Recovery *recovery, uint32_t function) {
+    return recovery->is_small || is_likely(recovery, function) ? recovery_of(recovery, function)
+                                                               : &nothing;
+}
+
+static void recover_one(void *recovery, uint32_t function, unsigned thread) {
+    (void)thread;
+    recovery_of(recovery, function);
+}
+
+void recovery_complete(Recovery *recovery, unsigned threads, Arena *arena, TextVec *limitations) {
+    uint32_t count = recovery->program->functions.count, exhausted = 0;
+    os_parallel_for(threads, count, recover_one, recovery);
+    vec_each (cache, &recovery->idle_caches) arena_free(&(*cache)->arena);
+    recovery->idle_caches.count = 0;
+    for (uint32_t i = 0; i < count; i++) exhausted += recovery_of(recovery, i)->is_exhausted;
+    if (count && !recovery->takes_all)
+        vec_push(arena, limitations,
+                 "Only functions with signs of decoding were interpreted for hidden strings; the "
+                 "deep profile interprets all.");
+    if (exhausted)
+        vec_push(arena, limitations,
+                 arena_format(arena, "Functions whose interpretation stopped at its budget: %u.",
+                              exhausted));
+}

@@ -170,6 +170,7 @@ const char *job_record(Job *job, Error *error) {
     os_random_digits(job->id, sizeof job->id);
     job->record_lock = job_records_add(job->jobs->store, job->id, job->work.tool, error);
     bool is_recorded = job->record_lock >= 0;
+    if (is_recorded) watch_set_job(&job->watch);
     if (is_recorded) publish(job);
     if (!is_recorded) *job->id = 0;
     pthread_mutex_unlock(&job->lock);

@@ -13,6 +13,7 @@ typedef struct {
     Binary binary; /* Whose seat it is. Changes under the lock. */
     bool is_background;
     bool is_held;
+    Watch *holder;     /* NULL unless a call holds it. */
     uint64_t last_use; /* In the pool's count of uses; 0 if it has no worker. */
     uint64_t idle_since;
     Worker *worker;
@@ -79,6 +80,17 @@ static void vacate(Seat *seat) {
     seat->worker = NULL;
 }
 
+/* A job that works through a long list moves to the background with its worker. One that reports no
+ * progress may still be analysing, which a second worker would only repeat. */
+static void move_job_aside(Pool *pool, const Binary *binary) {
+    Seat *front = seat_of(pool, binary, false), *back = seat_of(pool, binary, true);
+    if (!front || !front->holder || (back && back->is_held)) return;
+    Progress progress = watch_progress(front->holder);
+    if (!progress.is_job || !progress.total) return;
+    front->is_background = true;
+    if (back) back->is_background = false;
+}
+
 /* Waits for the binary's seat, or for any. A worker in it is ready for that binary. */
 static Seat *hold_seat(Pool *pool, const Binary *binary, bool is_background, Watch *watch,
                        Error *error) {
@@ -86,6 +98,7 @@ static Seat *hold_seat(Pool *pool, const Binary *binary, bool is_background, Wat
     for (;;) {
         if (!watch_allows(watch, error)) return NULL;
         pthread_mutex_lock(&pool->lock);
+        if (!is_background) move_job_aside(pool, binary);
         seat = seat_of(pool, binary, is_background);
         if (!seat) seat = longest_idle_seat(pool, false);
         bool is_free = seat && !seat->is_held;
@@ -96,6 +109,7 @@ static Seat *hold_seat(Pool *pool, const Binary *binary, bool is_background, Wat
     }
     bool is_same = is_read_alike(&seat->binary, binary);
     seat->is_held = true;
+    seat->holder = watch;
     seat->binary = *binary;
     seat->is_background = is_background;
     pthread_mutex_unlock(&pool->lock);
@@ -106,6 +120,7 @@ static Seat *hold_seat(Pool *pool, const Binary *binary, bool is_background, Wat
 static void release_seat(Pool *pool, Seat *seat) {
     pthread_mutex_lock(&pool->lock);
     seat->is_held = false;
+    seat->holder = NULL;
     seat->last_use = seat->worker ? ++pool->use_count : 0;
     seat->idle_since = os_now();
     pthread_cond_broadcast(&pool->seat_released);

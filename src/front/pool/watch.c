@@ -33,6 +33,12 @@ void watch_set_queued(Watch *watch, bool is_queued) {
     pthread_mutex_unlock(&watch->lock);
 }
 
+void watch_set_job(Watch *watch) {
+    pthread_mutex_lock(&watch->lock);
+    watch->progress.is_job = true;
+    pthread_mutex_unlock(&watch->lock);
+}
+
 void watch_advance(Watch *watch, uint64_t done, uint64_t total) {
     pthread_mutex_lock(&watch->lock);
     watch->progress.done = MIN(done, total);

@@ -13,6 +13,7 @@ enum { WATCH_TICK_MILLISECONDS = 50 };
 typedef struct {
     char sha256[65];      /* Of the binary that the call is about, once that is known. */
     bool is_queued;       /* It waits for another call on that binary. */
+    bool is_job;          /* Its caller has stopped waiting, and may make other calls. */
     uint64_t done, total; /* Both 0 until the tool reports some. */
 } Progress;
 
@@ -41,4 +42,5 @@ void watch_advance(Watch *watch, uint64_t done, uint64_t total);
 void watch_stop(Watch *watch, const char *reason);
 /* NULL unless watch_stop was called. */
 const char *watch_stop_reason(Watch *watch);
+void watch_set_job(Watch *watch);
 Progress watch_progress(Watch *watch);

@@ -68,6 +68,18 @@ def test_slow_calls_delay_only_those_that_need_the_same_worker(vitrine, tour, ga
         wait_for(lambda: len(server.workers()) <= 8)
 
 
+def test_a_call_that_has_become_a_job_makes_way_for_others_on_its_binary(vitrine, tour, gate):
+    with Client(vitrine, tour, "--job-after", 1) as server:
+        for _ in range(2):  # The second time, the other worker is there already.
+            job = job_in(server.call("functions"))
+            await_state(vitrine, job, "running", done=3)
+            assert "a pretence" in server.call("info")
+            assert len(server.workers()) == 2
+            gate.touch()
+            assert "at_last" in server.call("binaries", job=job)
+            gate.unlink()
+
+
 def test_a_cancelled_request_stops_its_worker_and_gets_no_response(vitrine, tour, gate):
     with Client(vitrine, "--job-after", 0) as server:
         call = {"name": "triage", "arguments": {"binary": str(tour)}}

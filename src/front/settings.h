@@ -18,6 +18,9 @@ typedef struct {
     uint64_t job_after, evict_after, keep_loaded, autopurge_days;
     bool is_shared, no_autostart;
 
+    const char *llm, *model, *llm_key, *llm_mode;
+    uint64_t llm_timeout, context, max_steps;
+
     const char *host, *token;
     uint64_t port;
     TextVec allowed_hosts;

@@ -5,9 +5,11 @@
 #include <sys/stat.h>
 
 #include "base/os_socket.h"
+#include "front/agent/chat.h"
 #include "front/cli/clients.h"
 #include "front/cli/output.h"
 #include "front/http/guard.h"
+#include "front/net/client.h"
 #include "front/pool/worker.h"
 #include "front/shared/greeting.h"
 #include "front/shared/relay.h"
@@ -106,13 +108,37 @@ static Status check_keys(Visit *visit) {
                                         : "`vitrine serve` will make its own token");
 }
 
+/* Lists the server's models, which sends it nothing from any sample. */
+static Status check_model(Visit *visit) {
+    const Settings *settings = visit->settings;
+    if (!settings->llm || !*settings->llm)
+        return found(visit, SKIPPED, "none is set, so triage uses fixed rules alone");
+    visit->fix = "Start the server, or correct VITRINE_LLM, VITRINE_MODEL and VITRINE_LLM_KEY.";
+    bool is_local;
+    WebReply reply;
+    WebRequest request = {chat_url(settings, "/models", &visit->arena),
+                          chat_headers(settings, &visit->arena), .seconds = LONGEST_PROBE_SECONDS,
+                          .most_bytes = 4 << 20};
+    const char *host = chat_host(settings, &visit->arena, &is_local, &visit->finding);
+    if (!host || !client_send(settings, &request, &visit->arena, &reply, &visit->finding))
+        return WARNING;
+    if (reply.status != 200)
+        return found(visit, WARNING,
+                     arena_format(&visit->arena, "%s answers %u", host, reply.status));
+    bool is_listed = strstr((const char *)reply.body.data, settings->model);
+    return found(visit, is_listed ? OK : WARNING,
+                 arena_format(&visit->arena, "%s %s %s%s", host,
+                              is_listed ? "has" : "does not list", settings->model,
+                              is_local ? "" : ", and is not this machine"));
+}
+
 static const struct {
     const char *name;
     Status (*run)(Visit *visit);
 } checks[] = {
     {"engine", check_engine}, {"sandbox", check_sandbox}, {"store", check_store},
     {"locks", check_locks},   {"journal", check_journal}, {"backend", check_backend},
-    {"keys", check_keys},
+    {"keys", check_keys},     {"model", check_model},
 };
 
 static const char *render(const json_t *result, Arena *arena) {

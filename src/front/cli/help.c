@@ -146,7 +146,7 @@ static void add_tool_reference(Text *out, const Tool *tool) {
                             parameter_meaning(parameter, arena));
             continue;
         }
-        if (!(parameter->traits & PARAMETER_USER_ONLY)) {
+        if (!(parameter->traits & PARAMETER_USER_ONLY) && !tool->is_user_only) {
             text_format(out, "| `%s` ", parameter->name);
         } else {
             text_add(out, "| ");

@@ -40,6 +40,10 @@ static bool run_tool(const CommandLine *line, Backend *backend, Arena *arena, Er
     if (meter.is_shown) fputs("\r\033[K", stderr);
     if (!succeeded) {
         *error = call.error;
+    } else if (call.has_printed) {
+        Page page = page_new(arena, false, false);
+        call_render(call.tool, call.result, call.arguments, &page);
+        fputs(page_text(&page), stderr);
     } else if (line->wants_json) {
         succeeded = output_json(call.result, error);
     } else {

@@ -11,6 +11,7 @@ void tools_list(Exchange *exchange) {
     Arena *arena = &exchange->arena;
     for (const Tool *const *entry = tool_table; *entry; entry++) {
         const Tool *tool = *entry;
+        if (tool->is_user_only) continue;
         json_t *item = append_object(exchange_result(exchange), "tools");
         put_text(item, "name", tool->name);
         put_text(item, "description", tool->description);
@@ -157,7 +158,7 @@ void tools_call(Exchange *exchange) {
     json_t *arguments = json_object_get(exchange->params, "arguments");
     const Tool *tool = tool_named(name);
     Confirmation confirmation;
-    if (!tool) {
+    if (!tool || tool->is_user_only) {
         exchange_fail(
             exchange, MCP_INVALID_PARAMS,
             arena_format(&exchange->arena, "no tool \"%.80s\"; tools/list names them", name));

@@ -183,15 +183,12 @@ bool store_save_report(Store *store, const Binary *binary, const json_t *report,
     return is_saved;
 }
 
-static void take_report(void *report, sqlite3_stmt *row) {
-    *(json_t **)report = json_loads(database_text(row, 0), 0, NULL);
-}
-
 bool store_load_report(Store *store, const Binary *binary, json_t **report, Error *error) {
     *report = NULL;
-    Query load = {"SELECT report FROM reports WHERE sha256 = ?1 AND edition = ?2",
+    Query load = {"SELECT report FROM reports WHERE sha256 = ?1 AND "
+                  "(edition = ?2 OR json_extract(report, '$.investigator.model') NOT NULL)",
                   {binary->sha256, binary->edition},
-                  take_report,
+                  database_take_json,
                   report};
     return database_run(store, load, error);
 }

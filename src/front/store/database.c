@@ -33,6 +33,10 @@ static const char *const migrations[] = {
     "  id TEXT PRIMARY KEY, tool TEXT NOT NULL, sha256 TEXT, state TEXT NOT NULL, done INTEGER,"
     "  total INTEGER, is_cancelled INTEGER, created TEXT NOT NULL, updated TEXT NOT NULL,"
     "  error TEXT, outcome TEXT);",
+
+    "CREATE TABLE model_reports ("
+    "  sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE, key TEXT NOT NULL,"
+    "  report TEXT NOT NULL, PRIMARY KEY (sha256, key));",
 };
 
 static bool fail(Store *store, Error *error) {
@@ -188,4 +192,8 @@ void store_close(Store *store) {
     sqlite3_close(store->database);
     Arena arena = store->arena;
     arena_free(&arena);
+}
+
+void database_take_json(void *value, sqlite3_stmt *row) {
+    *(json_t **)value = json_loads(database_text(row, 0), 0, NULL);
 }

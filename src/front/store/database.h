@@ -35,5 +35,7 @@ bool database_transact_durably(Store *store, const Query queries[], size_t count
 
 /* Puts the first column into a uint64_t. */
 RowVisitor database_take_number;
+/* Puts it into a json_t *, which the caller then owns. */
+RowVisitor database_take_json;
 /* Never NULL. */
 const char *database_text(sqlite3_stmt *row, int column);

@@ -66,7 +66,7 @@ bool store_put_hashes(Store *store, const Binary *binary, json_t *object, Error 
 
 bool store_save_report(Store *store, const Binary *binary, const json_t *report, Error *error);
 /* `*report` is the latest, which the caller owns, or NULL if there is none, or if
- * annotations have changed since. */
+ * annotations have changed since and no model made it. */
 bool store_load_report(Store *store, const Binary *binary, json_t **report, Error *error);
 
 /* The folder for the snapshots of one build. Making it removes those of other builds. */

@@ -12,6 +12,7 @@ typedef struct {
     Backend *backend;
     /* The user at the command line, who needs no permission to write; otherwise a model. */
     bool is_user;
+    bool is_quiet; /* One of many at once, so it shows no steps. */
     /* Holds the call to its budget. A handler reports progress with watch_advance. */
     Watch *watch;
     const Settings *settings; /* Its own; NULL for the backend's. */
@@ -30,6 +31,7 @@ struct Call {
     Arena arena;
     json_t *result;
     Error error;
+    bool has_printed; /* The answer is on stdout already, and the result only sums it up. */
     /* See permission.h. */
     const char *proposal;
     bool was_refused;

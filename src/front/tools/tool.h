@@ -28,6 +28,7 @@ typedef struct {
     const Parameter *parameters; /* Ends with a row of zeros. May be NULL. */
     /* If set, the tool takes `limit` and `offset`, and this is the default limit. */
     const char *default_limit;
+    bool is_user_only;          /* A command, which no model is offered. */
     bool lists_reading_options; /* To a model. Every tool that opens a binary accepts them. */
 
     /* Sets call->result. If NULL, the worker's method of the same name answers. */

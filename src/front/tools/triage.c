@@ -1,12 +1,16 @@
+#include "front/agent/verdict.h"
 #include "front/triage/policy.h"
 #include "front/triage/report.h"
 
 static bool run(Call *call) {
-    if (!policy_investigate(call)) return false;
+    /* `report` comes here too, and must never cost a call of a model. */
+    bool wants_model = text_equal(call->tool->name, "triage") && verdict_wants_model(call);
+    if ((wants_model && !verdict_check_settings(call)) || !policy_investigate(call)) return false;
     /* Triage goes on past steps that fail. What it makes of a cancelled call is no report, and one
      * that ran out of time is given, with its limitations, but replaces no stored one. */
     Watch *watch = call->caller->watch;
     if (!watch_allows(watch, &call->error)) return !watch_stop_reason(watch);
+    if (wants_model && !verdict_ask_model(call)) return false;
     return store_save_report(call->backend->store, &call->binary, call->result, &call->error);
 }
 

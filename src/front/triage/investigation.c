@@ -33,6 +33,7 @@ bool investigation_begin(Investigation *investigation, Call *call) {
 
 bool investigation_end(Investigation *investigation) {
     json_decref(investigation->results);
+    put_number(investigation->report, "tool_calls", investigation->step);
     if (!investigation->transcript) return true;
     bool has_failed = ferror(investigation->transcript);
     return (fclose(investigation->transcript) == 0 && !has_failed) ||

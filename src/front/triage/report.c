@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/words.h"
 #include "front/tools/render.h"
+#include "front/triage/report_model.h"
 
 enum { LONGEST_SHOWN = 200 };
 
@@ -30,6 +31,10 @@ static const char *defang(Arena *arena, const char *text, bool starts_with_host)
     return text_string(&safe);
 }
 
+const char *report_defang(Arena *arena, const char *text) {
+    return defang(arena, text, false);
+}
+
 static const char *shown(Arena *arena, const char *text, bool starts_with_host) {
     bool is_long = strlen(text) > LONGEST_SHOWN;
     return defang(arena, arena_format(arena, "%.*s%s", LONGEST_SHOWN, text, is_long ? "..." : ""),
@@ -38,7 +43,9 @@ static const char *shown(Arena *arena, const char *text, bool starts_with_host) 
 
 static const char *indicator_value(Arena *arena, const json_t *indicator) {
     return shown(arena, field_text(indicator, "value"),
-                 words_contain("domain|ip", field_text(indicator, "type")));
+                 words_contain("domain|ip", field_text(indicator, "type")) ||
+                     (field_flag(indicator, "by_model") &&
+                      !strpbrk(field_text(indicator, "value"), "/\\ ")));
 }
 
 /* Evidence quotes indicators, and a bare host name can only be told by the list of them. */
@@ -60,8 +67,8 @@ static double confidence(const json_t *report) {
 static void render_behavior(Page *page, const json_t *report, const json_t *behavior) {
     bool is_strong = field_flag(behavior, "strong");
     page_add(page, is_strong ? STYLE_WARNING : STYLE_PLAIN, "%s %s", is_strong ? "!" : "-",
-             field_text(behavior, "description"));
-    page_line(page, STYLE_FAINT, " (%s)", render_joined(page->arena, behavior, "attack"));
+             report_defang(page->arena, field_text(behavior, "description")));
+    page_line(page, STYLE_FAINT, " (%s)", report_model_tags(page->arena, behavior));
     field_each (evidence, behavior, "evidence") {
         page_indent(page, 4);
         page_cell(page, STYLE_ADDRESS, 0, "%s", render_place(page->arena, evidence));
@@ -83,7 +90,11 @@ static void render_text(Page *page, const json_t *report) {
     page_add(page, STYLE_HEADING, "%s: ", field_text(report, "name"));
     page_add(page, style, "%s", verdict);
     page_line(page, STYLE_PLAIN, " (confidence %.2f)", confidence(report));
-    page_line(page, STYLE_PLAIN, "%s", field_text(report, "summary"));
+    page_line(page, STYLE_PLAIN, "%s", report_defang(arena, field_text(report, "summary")));
+    TextVec provenance = report_model_provenance(arena, report),
+            rest = report_model_leftovers(arena, report);
+    vec_each (sentence, &provenance)
+        page_line(page, STYLE_WARNING, "%s", report_defang(arena, *sentence));
     page_end_line(page);
     page_field(page, "file",
                arena_format(arena, "%s, %" PRIu64 " bytes", field_text(report, "description"),
@@ -103,10 +114,17 @@ static void render_text(Page *page, const json_t *report) {
         page_cell(page, STYLE_STRING, 0, "%s", indicator_value(arena, indicator));
         if (field_has(indicator, "how"))
             page_add(page, STYLE_WARNING, "hidden: %s", field_text(indicator, "how"));
+        if (!field_flag(indicator, "grounded"))
+            page_add(page, STYLE_WARNING, "NOT GROUNDED: no tool read this from the file");
         page_end_line(page);
     }
+    if (rest.count) page_heading(page, "Also from the model");
+    vec_each (sentence, &rest)
+        page_line(page, STYLE_PLAIN, "- %s", report_defang(arena, *sentence));
     render_sentences(page, "Anomalies", report, "anomalies");
-    render_sentences(page, "Limitations", report, "limitations");
+    page_heading(page, "Limitations");
+    field_each (sentence, report, "limitations")
+        page_line(page, STYLE_PLAIN, "- %s", report_defang(arena, item_text(sentence)));
 }
 
 /* A code span, inside which Markdown and HTML mean nothing, between more backticks than it has. */
@@ -148,6 +166,9 @@ static void render_markdown(Page *page, const json_t *report) {
     page_heading(page, "# Triage of %s", code(arena, field_text(report, "name")));
     page_heading(page, "**%s** (confidence %.2f). %s", prose(arena, field_text(report, "verdict")),
                  confidence(report), prose(arena, field_text(report, "summary")));
+    TextVec provenance = report_model_provenance(arena, report),
+            rest = report_model_leftovers(arena, report);
+    vec_each (sentence, &provenance) page_heading(page, "%s", prose(arena, *sentence));
     markdown_heading(page, "File");
     page_line(page, STYLE_PLAIN, "- %s, %" PRIu64 " bytes",
               prose(arena, field_text(report, "description")), field_number(report, "size"));
@@ -164,7 +185,7 @@ static void render_markdown(Page *page, const json_t *report) {
         const char *mark = field_flag(behavior, "strong") ? "**" : "";
         page_line(page, STYLE_PLAIN, "- %s%s%s (%s)", mark,
                   prose(arena, field_text(behavior, "description")), mark,
-                  prose(arena, render_joined(arena, behavior, "attack")));
+                  prose(arena, report_model_tags(arena, behavior)));
         field_each (evidence, behavior, "evidence") {
             page_add(page, STYLE_PLAIN, "  - %s", code(arena, render_place(arena, evidence)));
             if (field_has(evidence, "function"))
@@ -179,14 +200,20 @@ static void render_markdown(Page *page, const json_t *report) {
     }
     if (field_count(report, "indicators")) markdown_heading(page, "Indicators");
     field_each (indicator, report, "indicators") {
-        page_add(page, STYLE_PLAIN, "- %s %s at %s", prose(arena, field_text(indicator, "type")),
-                 code(arena, indicator_value(arena, indicator)),
-                 code(arena, render_place(arena, indicator)));
+        page_add(page, STYLE_PLAIN, "- %s %s", prose(arena, field_text(indicator, "type")),
+                 code(arena, indicator_value(arena, indicator)));
+        if (field_flag(indicator, "grounded")) {
+            page_add(page, STYLE_PLAIN, " at %s", code(arena, render_place(arena, indicator)));
+        } else {
+            page_add(page, STYLE_PLAIN, ", **not grounded**: no tool read this from the file");
+        }
         if (field_has(indicator, "how"))
             page_add(page, STYLE_PLAIN, ", hidden by %s",
                      prose(arena, field_text(indicator, "how")));
         page_end_line(page);
     }
+    if (rest.count) markdown_heading(page, "Also from the model");
+    vec_each (sentence, &rest) page_line(page, STYLE_PLAIN, "- %s", prose(arena, *sentence));
     markdown_sentences(page, "Anomalies", report, "anomalies");
     markdown_sentences(page, "Limitations", report, "limitations");
     page_heading(page, "Made by %s, at %s.", prose(arena, field_text(report, "made_by")),

@@ -11,4 +11,7 @@
                                                                .fallback = "text"                  \
     }
 
+/* With the URLs in it made harmless. */
+const char *report_defang(Arena *arena, const char *text);
+
 void report_render(Page *page, const json_t *report, const json_t *arguments);

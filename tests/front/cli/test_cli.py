@@ -24,7 +24,9 @@ def test_every_tool_has_help_with_an_example_that_it_accepts(vitrine):
         assert example[0] == tool
         if tool != "binaries":  # Arguments are checked before the file is looked for.
             example[1] = "absent"
-            assert "no file or stored binary" in vitrine.refusal(*example)
+            assert re.search(
+                "no file or stored binary|cannot read labels", vitrine.refusal(*example)
+            )
 
 
 def test_a_long_option_stands_apart_from_its_meaning(vitrine):

@@ -1,0 +1,9 @@
+/* JSON as models write it. */
+#pragma once
+
+#include "protocol/fields.h"
+
+/* The object that starts at `text`, which the caller owns; or NULL. It may have single quotes, bare
+ * words and hexadecimal numbers, Python's constants, comments, stray commas, raw line breaks, and
+ * no end. */
+json_t *loose_json_object(const char *text, Arena *arena);

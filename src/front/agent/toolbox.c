@@ -1,0 +1,169 @@
+/* The tools that a model gets: those that only read this binary, and two of the loop's own. A
+ * sample may give the model orders, so no argument can lead to another file, a write or the
+ * network. */
+#include "base/words.h"
+#include "front/agent/agent.h"
+
+static const char offered[] =
+    "functions|decompile|strings|xrefs|search|capabilities|call_graph|disassemble|read|decode|info";
+
+enum { USUAL_ITEMS = 40, USUAL_LINES = 160, MOST_RETRIES = 3 };
+
+static ParameterVec parameters_of(const Tool *tool, Arena *arena) {
+    ParameterVec all = tool_parameters_for(tool, false, false, arena), own = {0};
+    vec_each (parameter, &all) {
+        bool is_withheld = parameter->traits & (PARAMETER_READING | PARAMETER_MODEL_ONLY) ||
+                           words_contain("binary|rules|compilable", parameter->name);
+        if (!is_withheld) vec_push(arena, &own, *parameter);
+        if (text_equal(parameter->name, "limit")) vec_last(&own).fallback = NULL;
+    }
+    return own;
+}
+
+static void add_tool(json_t *list, const char *name, const char *description, json_t *schema) {
+    json_array_append_new(list, json_pack("{ssssso}", "name", name, "description", description,
+                                          "parameters", schema));
+}
+
+json_t *toolbox_list(const Agent *agent, bool only_the_goal) {
+    static const Parameter naming[] = {
+        {"target", TYPE_TEXT, "The function", PARAMETER_REQUIRED | PARAMETER_PLAIN},
+        {"name", TYPE_TEXT, "A C identifier", PARAMETER_REQUIRED | PARAMETER_PLAIN},
+    };
+    json_t *list = json_array();
+    TextVec names = words_split(agent->arena, only_the_goal ? "" : offered, '|');
+    vec_each (name, &names) {
+        const Tool *tool = tool_named(*name);
+        if (!tool) continue;
+        ParameterVec parameters = parameters_of(tool, agent->arena);
+        add_tool(list, tool->name, tool->description, parameters_schema(&parameters, agent->arena));
+    }
+    if (!only_the_goal) {
+        ParameterVec parameters = {arena_copy(agent->arena, naming, sizeof naming),
+                                   COUNT_OF(naming)};
+        add_tool(list, "rename", "Name a function for what it does.",
+                 parameters_schema(&parameters, agent->arena));
+    }
+    add_tool(list, agent->goal->tool, agent->goal->description,
+             json_loads(agent->goal->schema, 0, NULL));
+    return list;
+}
+
+static bool run(Agent *agent, const Tool *tool, json_t *arguments, Call *call) {
+    /* Each call has the whole budget, since the model's own time is not the tools'. */
+    Watch watch = watch_new(agent->call->settings->timeout);
+    Caller caller = {agent->call->backend, .watch = &watch, .settings = agent->call->settings,
+                     .name = "investigator"};
+    put_text(arguments, "binary", agent->call->binary.sha256);
+    bool succeeded = call_run(call, &caller, tool, arguments);
+    call->caller = NULL;
+    return succeeded;
+}
+
+json_t *toolbox_ask(Agent *agent, const Tool *tool, json_t *arguments, Error *error) {
+    Call call;
+    json_t *result = run(agent, tool, arguments, &call) ? json_incref(call.result) : NULL;
+    *error = call.error;
+    call_free(&call);
+    json_decref(arguments);
+    return result;
+}
+
+/* Only what was offered, with the model's own names taken back. NULL after an error. */
+static json_t *checked_arguments(Agent *agent, const Tool *tool, const json_t *given,
+                                 Error *error) {
+    ParameterVec parameters = parameters_of(tool, agent->arena);
+    json_t *copy = json_deep_copy(given);
+    json_object_del(copy, "binary");
+    json_decref(parameters_check(&parameters, copy, agent->arena, error));
+    if (*error->message) {
+        json_decref(copy);
+        return NULL;
+    }
+    const char *key;
+    json_t *value;
+    json_object_foreach (copy, key, value) {
+        if (!words_contain("target|to", key)) continue;
+        for (size_t i = 0; i <= json_array_size(value); i++) {
+            json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+            if (json_is_string(item))
+                json_string_set(item, renames_resolve(agent, arena_format(agent->arena, "%s",
+                                                                          item_text(item))));
+        }
+    }
+    return copy;
+}
+
+/* With a key as long as the text, decoding gives whatever the model wishes. */
+static size_t count_supplied(const Tool *tool, json_t *arguments, Arena *arena) {
+    Text supplied = {arena};
+    const char *key;
+    json_t *value;
+    json_object_foreach (arguments, key, value) {
+        if (!text_equal(tool->name, "decode") ||
+            words_contain("binary|target|limit|offset|size", key))
+            continue;
+        text_add(&supplied, item_text(value));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            text_add(&supplied, item_text(json_array_get(value, i)));
+    }
+    return supplied.length;
+}
+
+static void fail(Page *page, json_t *entry, const char *message) {
+    put_text(entry, "error", message);
+    page_line(page, STYLE_PLAIN, "error: %s", message);
+}
+
+/* A smaller page, rather than a cut one, keeps the offset of the next page true. */
+static void run_to_fit(Agent *agent, const Tool *tool, json_t *arguments, Page *page,
+                       json_t *entry) {
+    size_t room = conversation_result_size(agent);
+    bool counts_lines =
+        words_contain("decompile|disassemble", tool->name) && !field_has(arguments, "all");
+    if (tool->default_limit && !field_number(arguments, "limit"))
+        put_number(arguments, "limit", counts_lines ? USUAL_LINES : USUAL_ITEMS);
+    for (unsigned retries = 0;; retries++) {
+        Call call;
+        *page = page_new(agent->arena, false, true);
+        bool succeeded = run(agent, tool, arguments, &call);
+        if (succeeded) call_render(tool, call.result, call.arguments, page);
+        if (!succeeded) fail(page, entry, call.error.message);
+        if (succeeded && !retries) json_object_set(entry, "result", call.result);
+        uint64_t limit = field_number(call.arguments, "limit");
+        bool is_last =
+            !succeeded || page->body.length <= room || limit <= 1 || retries == MOST_RETRIES;
+        if (succeeded && is_last)
+            ledger_enter(&agent->ledger, call.result,
+                         count_supplied(tool, arguments, agent->arena));
+        call_free(&call);
+        if (is_last) break;
+        put_number(arguments, "limit",
+                   MAX(MIN(limit, USUAL_LINES) * room / page->body.length * 9 / 10, 1));
+    }
+    conversation_cut(page, room, "Ask for less at once.");
+}
+
+void toolbox_run(Agent *agent, const char *name, json_t *given, Page *page, json_t *entry) {
+    const Tool *tool = words_contain(offered, name) ? tool_named(name) : NULL;
+    Error error = {0};
+    if (text_equal(name, "rename")) {
+        renames_add(agent, given, page, entry);
+        return;
+    }
+    if (!tool) {
+        json_t *list = toolbox_list(agent, false);
+        Text names = {agent->arena};
+        for (size_t i = 0; i < json_array_size(list); i++)
+            text_format(&names, "%s%s", i ? ", " : "", field_text(json_array_get(list, i), "name"));
+        put_text(entry, "error", "there is no such tool");
+        page_note(page, "There is no such tool. The tools are: %s.", names.data);
+        json_decref(list);
+        return;
+    }
+    json_t *arguments = checked_arguments(agent, tool, given, &error);
+    agent->tool_calls++;
+    if (arguments) run_to_fit(agent, tool, arguments, page, entry);
+    if (!arguments) fail(page, entry, error.message);
+    json_decref(arguments);
+}

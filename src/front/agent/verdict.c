@@ -1,0 +1,244 @@
+#include "front/agent/verdict.h"
+
+#include <inttypes.h>
+
+#include "base/words.h"
+#include "front/agent/agent.h"
+#include "front/agent/techniques.h"
+#include "front/store/model_reports.h"
+
+enum { MOST_ITEMS = 32 };
+
+static const char verdicts[] = "benign|unknown|suspicious|malicious";
+
+#define TEXT(length) "{\"type\":\"string\",\"minLength\":1,\"maxLength\":" #length "}"
+#define LIST(most, items) "{\"type\":\"array\",\"maxItems\":" #most ",\"items\":" items "}"
+
+/* The limits on size make a small model stop, where the server holds it to the schema. */
+static const char report_schema[] =
+    "{\"type\":\"object\",\"properties\":{"
+    "\"summary\":" TEXT(
+        400) ","
+             "\"verdict\":{\"enum\":[\"benign\",\"unknown\",\"suspicious\","
+             "\"malicious\"],\"type\":\"string\"},"
+             "\"confidence\":{\"type\":\"number\",\"minimum\":0,\"maximum\":1},"
+             "\"behaviors\":" LIST(
+                 6,
+                 "{\"type\":\"object\",\"properties\":{"
+                 "\"description\":" TEXT(160) ",\"attack\":" LIST(3, TEXT(9)) ",\"evidence\":" LIST(
+                     4, TEXT(40)) "},\"required\":[\"description\",\"attack\","
+                                  "\"evidence\"]}") ","
+                                                    "\"indicators\":" LIST(
+                                                        8,
+                                                        "{\"type\":"
+                                                        "\"object\","
+                                                        "\"properties\":{"
+                                                        "\"type\":" TEXT(12) ",\"value\":" TEXT(
+                                                            200) "},"
+                                                                 "\"required"
+                                                                 "\":["
+                                                                 "\"type\","
+                                                                 "\"value\"]"
+                                                                 "}") ","
+                                                                      "\"limi"
+                                                                      "tation"
+                                                                      "s\":{"
+                                                                      "\"type"
+                                                                      "\":"
+                                                                      "\"arra"
+                                                                      "y\","
+                                                                      "\"minI"
+                                                                      "tems\""
+                                                                      ":1,"
+                                                                      "\"maxI"
+                                                                      "tems\""
+                                                                      ":3,"
+                                                                      "\"item"
+                                                                      "s\""
+                                                                      ":" TEXT(
+                                                                          160) "}},"
+                                                                               "\"required\":["
+                                                                               "\"summary\","
+                                                                               "\"verdict\","
+                                                                               "\"confidence\","
+                                                                               "\"behaviors\","
+                                                                               "\"indicators\","
+                                                                               "\"limitations\"]}";
+
+static const char *check_report(Agent *agent, json_t *report) {
+    (void)agent;
+    const json_t *confidence = json_object_get(report, "confidence");
+    if (!words_contain(verdicts, field_text(report, "verdict")))
+        return "verdict must be benign, unknown, suspicious or malicious";
+    if (!json_is_number(confidence) || json_number_value(confidence) < 0 ||
+        json_number_value(confidence) > 1)
+        return "confidence must be a number from 0 to 1";
+    if (!*field_text(report, "summary")) return "summary must be a sentence";
+    if (!*item_text(field_item(report, "limitations", 0)))
+        return "limitations must list at least one thing that you could not check";
+    if (!json_is_array(json_object_get(report, "behaviors")) ||
+        !json_is_array(json_object_get(report, "indicators")))
+        return "behaviors and indicators must be lists, which may be empty";
+    field_each (behavior, report, "behaviors") {
+        bool has_lists =
+            json_is_array(json_object_get(behavior, "evidence")) &&
+            (!field_has(behavior, "attack") || json_is_array(json_object_get(behavior, "attack")));
+        if (!*field_text(behavior, "description") || !has_lists)
+            return "each behavior needs a description, and the lists attack and evidence";
+    }
+    field_each (indicator, report, "indicators") {
+        if (!*field_text(indicator, "type") || !*field_text(indicator, "value"))
+            return "each indicator needs a type and a value";
+    }
+    return NULL;
+}
+
+static const Goal goal = {"submit_report",
+                          "End with your report. attack lists ATT&CK ids such as T1140, and "
+                          "evidence lists addresses that you saw.",
+                          "verdict", report_schema, check_report};
+
+/* Gives whether the claim stands. */
+static bool add_behavior(Agent *agent, json_t *report, const json_t *claimed) {
+    json_t *behavior = json_object();
+    put_format(behavior, "description", "%.300s", field_text(claimed, "description"));
+    put_list(behavior, "attack");
+    field_each (item, claimed, "attack") {
+        const char *id = item_text(item);
+        if (item_index < MOST_ITEMS)
+            append_format(behavior, techniques_has(id) ? "attack" : "unknown_attack", "%.16s", id);
+    }
+    field_each (item, claimed, "evidence") citations_check(agent, item, behavior);
+    bool stands = field_count(behavior, "evidence");
+    put_flag(behavior, "by_model", true);
+    json_array_append_new(put_list(report, stands ? "behaviors" : "unsupported"), behavior);
+    return stands;
+}
+
+/* Models defang as people do. */
+static const char *refanged(Arena *arena, const char *text) {
+    Text plain = {arena};
+    while (*text) {
+        bool is_dot = text_starts_with(text, "[.]"), is_scheme = text_starts_with(text, "hxxp");
+        text_add_bytes(&plain, is_dot ? "." : is_scheme ? "http" : text, is_scheme ? 4 : 1);
+        text += is_dot ? 3 : is_scheme ? 4 : 1;
+    }
+    return plain.data;
+}
+
+static void add_indicator(Agent *agent, json_t *report, const json_t *claimed) {
+    const char *value = field_text(claimed, "value");
+    if (!ledger_find_value(&agent->ledger, value)) value = refanged(agent->arena, value);
+    field_each (known, report, "indicators") {
+        if (field_is(known, "value", value)) return;
+    }
+    const json_t *place = ledger_find_value(&agent->ledger, value);
+    json_t *indicator = append_object(report, "indicators");
+    put_format(indicator, "type", "%.16s", field_text(claimed, "type"));
+    put_format(indicator, "value", "%.2000s", value);
+    json_object_set_new(indicator, "grounded", json_boolean(place));
+    put_copy(indicator, field_has(place, "addr") ? "addr" : "file_offset", place);
+    put_copy(indicator, "how", place);
+    put_flag(indicator, "by_model", true);
+}
+
+static size_t rank(const char *verdict) {
+    return (size_t)(strstr(verdicts, verdict) - verdicts);
+}
+
+static void settle_verdict(json_t *report, const json_t *claimed, bool has_support) {
+    const char *ours = field_text(report, "verdict"), *theirs = field_text(claimed, "verdict");
+    const char *objection = rank(theirs) < rank(ours)
+                                ? "the evidence of the fixed rules does not allow a lower verdict"
+                            : rank(theirs) > MAX(rank(ours), rank("unknown")) && !has_support
+                                ? "it cited nothing that could be verified"
+                                : NULL;
+    json_t *holder = objection ? put_object(report, "disagreement") : report;
+    put_text(holder, "reason", objection);
+    put_format(holder, "summary", "%.1000s", field_text(claimed, "summary"));
+    put_fraction(holder, "confidence", json_number_value(json_object_get(claimed, "confidence")));
+    if (!objection) put_text(put_object(report, "investigator"), "offline_verdict", ours);
+    put_text(holder, "verdict", theirs);
+}
+
+static void add_claims(Agent *agent, json_t *report) {
+    const json_t *claimed = agent->submitted;
+    bool has_support = false;
+    field_each (behavior, claimed, "behaviors") {
+        if (behavior_index < MOST_ITEMS) has_support |= add_behavior(agent, report, behavior);
+    }
+    field_each (indicator, claimed, "indicators") {
+        if (indicator_index < MOST_ITEMS) add_indicator(agent, report, indicator);
+    }
+    settle_verdict(report, claimed, has_support);
+    append_text(report, "limitations",
+                "A model's addresses and indicators are checked. What it says they mean is not.");
+    field_each (limitation, claimed, "limitations") {
+        if (limitation_index < MOST_ITEMS && *item_text(limitation))
+            append_format(report, "limitations", "The model: %.300s", item_text(limitation));
+    }
+    renames_finish(agent, report);
+}
+
+/* The model, the build's version, and all that the rules found. Names are left out, so that a
+ * repeat still finds the report whose own names were stored. */
+static const char *cache_key(Call *call) {
+    const json_t *report = call->result;
+    const Settings *settings = call->settings;
+    const Reading *reading = &call->binary.reading;
+    json_t *parts =
+        json_pack("[sssssIIbs]", VITRINE_VERSION, settings->model, reading->arch, reading->slice,
+                  reading->profile, (json_int_t)reading->base, (json_int_t)settings->max_steps,
+                  settings->writing != WRITE_NEVER, field_text(report, "verdict"));
+    field_each (behavior, report, "behaviors") {
+        json_array_append(parts, json_object_get(behavior, "description"));
+        json_array_append(parts, json_object_get(behavior, "attack"));
+        field_each (evidence, behavior, "evidence")
+            json_array_append_new(parts, json_string(field_text(evidence, "addr")));
+    }
+    field_each (indicator, report, "indicators")
+        json_array_append(parts, json_object_get(indicator, "value"));
+    Text key = {&call->arena};
+    text_add_json(&key, parts, JSON_COMPACT);
+    json_decref(parts);
+    return text_string(&key);
+}
+
+bool verdict_wants_model(const Call *call) {
+    return call->caller->is_user && call->settings->llm && *call->settings->llm;
+}
+
+bool verdict_check_settings(Call *call) {
+    bool is_local;
+    return chat_host(call->settings, &call->arena, &is_local, &call->error);
+}
+
+bool verdict_ask_model(Call *call) {
+    const char *key = cache_key(call);
+    json_t *cached = NULL;
+    bool may_reuse = !field_flag(call->arguments, "fresh");
+    if (may_reuse &&
+        !model_reports_load(call->backend->store, &call->binary, key, &cached, &call->error))
+        return false;
+    if (cached) {
+        put_copy(cached, "name", call->result);
+        put_flag(put_object(cached, "investigator"), "cached", true);
+        json_decref(call->result);
+        call->result = cached;
+        return true;
+    }
+    Agent agent = agent_new(
+        call, &goal, "Find out what this program does, and whether it means harm.", call->result);
+    bool has_report = agent_run(&agent);
+    agent_describe(&agent, call->result);
+    if (has_report) {
+        add_claims(&agent, call->result);
+    } else {
+        append_format(call->result, "limitations",
+                      "This is the offline report. The model failed: %s.",
+                      agent.chat.error.message);
+    }
+    agent_free(&agent);
+    return !has_report ||
+           model_reports_save(call->backend->store, &call->binary, key, call->result, &call->error);
+}

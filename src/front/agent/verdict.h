@@ -1,0 +1,11 @@
+/* Triage that a model leads. Its report is added to the offline one, claim by checked claim. */
+#pragma once
+
+#include "front/tools/call.h"
+
+/* Whether this call is to use the model. Only the user's own commands do. */
+bool verdict_wants_model(const Call *call);
+/* Fails on settings that cannot work, before any time is spent. */
+bool verdict_check_settings(Call *call);
+/* `call->result` is the offline report. If the model fails, it stays, and says why. */
+bool verdict_ask_model(Call *call);

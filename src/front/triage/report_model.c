@@ -1,0 +1,68 @@
+#include "front/triage/report_model.h"
+
+#include "front/tools/render.h"
+
+TextVec report_model_provenance(Arena *arena, const json_t *report) {
+    const json_t *investigator = json_object_get(report, "investigator"),
+                 *dissent = json_object_get(report, "disagreement");
+    const char *model = field_text(investigator, "model");
+    TextVec sentences = {0};
+    if (field_has(investigator, "failure")) {
+        vec_push(arena, &sentences,
+                 arena_format(
+                     arena, "This is the offline report: the model %s failed. See the limitations.",
+                     model));
+    } else if (dissent) {
+        vec_push(arena, &sentences,
+                 arena_format(arena, "The model %s disagrees and says %s, but %s.", model,
+                              field_text(dissent, "verdict"), field_text(dissent, "reason")));
+        vec_push(arena, &sentences,
+                 arena_format(arena, "Its summary: %s", field_text(dissent, "summary")));
+    } else if (investigator) {
+        vec_push(arena, &sentences,
+                 arena_format(arena,
+                              "The verdict and summary are those of the model %s, at step %" PRIu64
+                              "%s. The fixed rules say %s.",
+                              model, field_number(investigator, "steps"),
+                              field_flag(investigator, "cached") ? " of an earlier run" : "",
+                              field_text(investigator, "offline_verdict")));
+    }
+    return sentences;
+}
+
+static void add_rejections(Arena *arena, TextVec *sentences, const json_t *behavior) {
+    if (field_has(behavior, "unverified"))
+        vec_push(arena, sentences,
+                 arena_format(arena, "Cited, but never seen or not there: %s",
+                              render_joined(arena, behavior, "unverified")));
+    if (field_has(behavior, "unknown_attack"))
+        vec_push(arena, sentences,
+                 arena_format(arena, "No technique of ATT&CK: %s",
+                              render_joined(arena, behavior, "unknown_attack")));
+}
+
+TextVec report_model_leftovers(Arena *arena, const json_t *report) {
+    TextVec sentences = {0};
+    field_each (behavior, report, "behaviors") add_rejections(arena, &sentences, behavior);
+    field_each (claim, report, "unsupported") {
+        vec_push(arena, &sentences,
+                 arena_format(arena, "Claimed with no evidence that holds: %s",
+                              field_text(claim, "description")));
+        add_rejections(arena, &sentences, claim);
+    }
+    field_each (rename, report, "renames") {
+        vec_push(arena, &sentences,
+                 arena_format(arena, "It calls %s %s (%s)", field_text(rename, "addr"),
+                              field_text(rename, "name"),
+                              field_flag(report, "renames_stored")
+                                  ? "stored"
+                                  : "not stored; --allow-write would"));
+    }
+    return sentences;
+}
+
+const char *report_model_tags(Arena *arena, const json_t *behavior) {
+    const char *techniques = render_joined(arena, behavior, "attack");
+    if (!field_flag(behavior, "by_model")) return techniques;
+    return arena_format(arena, "%s%ssays the model", techniques, *techniques ? "; " : "");
+}

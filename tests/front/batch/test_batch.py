@@ -1,0 +1,125 @@
+"""batch, and its measurement against labels."""
+
+import hashlib
+import json
+import os
+import shutil
+
+import pytest
+from support import ROOT
+from support.model import Model, submit
+
+ROWS = [
+    ["path", "label", "techniques"],
+    ["samples/hider", "malicious", "T1140 T1115"],
+    ["samples/deep/tour; né", "Benign", ""],
+    ["notes.txt", "malicious", ""],
+    ["gone", "benign", ""],
+]
+
+
+@pytest.fixture
+def samples(tmp_path, toolchain, tour):
+    folder = tmp_path / "samples"
+    (folder / "deep").mkdir(parents=True)
+    shutil.copy(
+        toolchain.build(ROOT / "examples/hidden_url.c", "elf-x86_64", "-O1"), folder / "hider"
+    )
+    shutil.copy(tour, folder / "deep/tour; né")
+    (folder / "notes.txt").write_text("Nothing to see.")
+    (folder / "empty").touch()
+    (folder / "loop").symlink_to(folder)
+    os.mkfifo(folder / "pipe")
+    return folder
+
+
+def by_name(text):
+    return {os.path.basename(line["path"]): line for line in map(json.loads, text.splitlines())}
+
+
+def test_one_line_a_file_and_a_bad_one_stops_nothing(vitrine, samples):
+    done = vitrine.run("batch", samples, samples / "pipe", "hider")
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    outcomes = sorted(
+        (os.path.basename(line["path"]), line.get("verdict", "error")) for line in lines
+    )
+    assert outcomes == [
+        ("empty", "error"),
+        ("hider", "error"),
+        ("hider", "suspicious"),
+        ("notes.txt", "unknown"),
+        ("pipe", "error"),
+        ("tour; né", "benign"),
+    ]
+    assert done.stderr == "6 files, 1 benign, 1 unknown, 1 suspicious, 3 failed\n"
+
+
+def test_it_resumes_after_half_a_line(vitrine, samples, tmp_path):
+    output = tmp_path / "out.jsonl"
+    vitrine.run("batch", samples / "hider", "--output", output)
+    with output.open("a") as file:
+        file.write('{"path":"cut')
+    summary = vitrine.ask("batch", samples, "--output", output)
+    assert (summary["files"], summary["resumed"], summary["verdicts"]["suspicious"]) == (4, 1, 1)
+    first, _, *rest = output.read_text().splitlines()
+    assert len(by_name("\n".join([first, *rest]))) == len(rest) + 1 == 4
+    assert "no output of batch" in vitrine.refusal(
+        "batch", samples, "--output", samples / "notes.txt"
+    )
+
+
+def table(separator, end, rows=ROWS):
+    return "".join(separator.join(f'"{c}"' if ";" in c else c for c in row) + end for row in rows)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        table(",", "\n").encode(),
+        table(";", "\r\n").encode("utf-8-sig") + b";;\r\n",
+        table("\t", "\r\n").encode("utf-16"),
+        ("sep=|\r" + table("|", "\r")).encode("cp1252"),
+        table(", ", "\n", ROWS[1:]).replace("/", "\\").encode(),
+    ],
+    ids=["plain", "excel", "unicode-text", "old-mac", "typed"],
+)
+def test_labels_give_the_rates(vitrine, samples, tmp_path, content):
+    (tmp_path / "labels.csv").write_bytes(content)
+    found = vitrine.ask(
+        "batch", samples, "--labels", tmp_path / "labels.csv", "--output", tmp_path / "out"
+    )
+    rates = [
+        found[key] for key in ("precision", "recall", "false_positive_rate", "technique_recall")
+    ]
+    assert rates == [1, 0.5, 0, 0.5] and found["grounded_share"] == 1
+    assert (found["unlabelled"], found["labels_without_a_file"]) == (1, ["gone"])
+
+
+def test_labels_by_hash_with_a_model(vitrine, samples, tmp_path):
+    digest = hashlib.sha256((samples / "hider").read_bytes()).hexdigest().upper()
+    (tmp_path / "labels.csv").write_text(f"Label,SHA256\n0,{digest}\n")
+    with Model(submit(indicators=[{"type": "url", "value": "http://made.invalid"}])) as model:
+        done = vitrine.run(
+            "batch", samples / "hider", "--labels", tmp_path / "labels.csv", *model.options
+        )
+    assert "false-positive rate   100.0% (1 of 1)" in done.stderr
+    assert "grounded indicators   50.0% (1 of 2)" in done.stderr
+    assert by_name(done.stdout)["hider"]["investigator"]["model"] == "scripted"
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "it is empty"),
+        (b"path,note\na,b\n", "must name the columns"),
+        (b"a,benign\n\nb,perhaps\n", 'line 3: "perhaps" is no label'),
+        (b"a,benign\na,malicious\n", "lines 1 and 2"),
+        (b'"a,benign\n', "never closed"),
+        (b"a,1,keylogging\n", "ids such as T1140"),
+        (b"PK\3\4\0\0\0\0\x81", "save it as CSV"),
+    ],
+)
+def test_bad_labels_are_refused_before_any_work(vitrine, samples, tmp_path, content, words):
+    (tmp_path / "labels.csv").write_bytes(content)
+    done = vitrine.run("batch", samples, "--labels", tmp_path / "labels.csv", status=1)
+    assert words in done.stderr and not done.stdout

@@ -68,8 +68,7 @@ def main() -> None:
             tensor = (
                 tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
             )
-        stored = tensor.astype("<f2") if tensor.ndim == 2 else tensor
-        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), stored)
+        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), tensor)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

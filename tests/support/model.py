@@ -38,11 +38,12 @@ class Model:
 
     def __init__(self, *script):
         self.script, self.requests, self.headers = list(script), [], []
+        self.properties = {}
         model = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
-                self.answer(Failure(200, {"data": [{"id": "scripted"}]}))
+                self.answer(Failure(200, model.properties | {"data": [{"id": "scripted"}]}))
 
             def do_POST(self):
                 assert self.path.endswith("/v1/chat/completions")

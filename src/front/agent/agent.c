@@ -41,10 +41,14 @@ static void write_brief(Page *page, const json_t *report) {
     }
 }
 
-static void fit_mode(Agent *agent) {
+static bool may_leave_tools(const Agent *agent) {
     const char *wanted = agent->call->settings->llm_mode;
-    bool insists = wanted && text_equal(wanted, "tools");
-    if (agent->mode == MODE_TOOLS && !insists && agent->context < LEAST_CONTEXT_FOR_TOOLS)
+    return agent->mode == MODE_TOOLS && !(wanted && text_equal(wanted, "tools"));
+}
+
+static void shrink_context(Agent *agent, uint64_t tokens) {
+    agent->context = MAX(MIN(agent->context, tokens), LEAST_CONTEXT);
+    if (may_leave_tools(agent) && agent->context < LEAST_CONTEXT_FOR_TOOLS)
         agent->mode = MODE_SCHEMA;
 }
 
@@ -61,7 +65,6 @@ Agent agent_new(Call *call, const Goal *goal, const char *task, json_t *offline)
                    MAX(settings->context, LEAST_CONTEXT),
                    .ledger = ledger_new(&call->arena),
                    .first_step = field_number(offline, "tool_calls")};
-    fit_mode(&agent);
     write_brief(&agent.brief, offline);
     json_t *copy = json_deep_copy(offline);
     ledger_enter(&agent.ledger, copy, 0);
@@ -131,15 +134,13 @@ static void take_call(Agent *agent, json_t *message, json_t *call, bool must_fin
 }
 
 static void take_nonsense(Agent *agent, json_t *message) {
-    const char *wanted = agent->call->settings->llm_mode;
     json_t *entry = new_entry(agent, message);
     const char *text = reply_text(message, agent->arena);
     Text start = {agent->arena};
     text_add_valid(&start, text, strnlen(text, LONGEST_QUOTE));
     Turn turn = {.reason = text_string(&start), .result = page_new(agent->arena, false, true)};
     /* A server may take tools and yet not put them before the model. */
-    if (agent->mode == MODE_TOOLS && !agent->tool_calls && !(wanted && text_equal(wanted, "tools")))
-        agent->mode = MODE_SCHEMA;
+    if (may_leave_tools(agent) && !agent->tool_calls) agent->mode = MODE_SCHEMA;
     page_note(&turn.result, "That was no tool call. %s",
               agent->mode == MODE_TOOLS
                   ? "Call a tool."
@@ -152,7 +153,6 @@ static void take_nonsense(Agent *agent, json_t *message) {
 
 /* The model's next message, after whatever the server needs changed; or NULL. */
 static json_t *next_message(Agent *agent, bool must_finish) {
-    const char *wanted = agent->call->settings->llm_mode;
     for (;;) {
         json_t *request = conversation_request(agent, must_finish), *message = NULL;
         ChatOutcome outcome =
@@ -164,7 +164,7 @@ static json_t *next_message(Agent *agent, bool must_finish) {
                 stated && stated < agent->context ? stated : agent->context * 2 / 3, LEAST_CONTEXT);
             fit_mode(agent);
         } else if (outcome == CHAT_REFUSES_FORMAT ||
-                   (outcome == CHAT_REFUSES_TOOLS && !(wanted && text_equal(wanted, "tools")))) {
+                   (outcome == CHAT_REFUSES_TOOLS && may_leave_tools(agent))) {
             agent->mode++;
         } else {
             return message;
@@ -194,6 +194,9 @@ void agent_warn_of_host(const char *host) {
 bool agent_run(Agent *agent) {
     uint64_t most = agent->call->settings->max_steps;
     if (!begin(agent)) return false;
+    Abilities abilities = chat_abilities(&agent->chat);
+    shrink_context(agent, abilities.context ? abilities.context : agent->context);
+    if (abilities.lacks_tools && may_leave_tools(agent)) agent->mode = MODE_SCHEMA;
     while (!agent->submitted && agent->turns.count < most + LAST_TRIES) {
         bool must_finish = agent->turns.count >= most;
         json_t *message = next_message(agent, must_finish);

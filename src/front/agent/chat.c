@@ -7,6 +7,7 @@
 
 enum {
     MOST_TRIES = 5,
+    PROBE_SECONDS = 5,
     FIRST_WAIT_MILLISECONDS = 250,
     LONGEST_WAIT_SECONDS = 60,
     MOST_BYTES = 4 << 20
@@ -47,6 +48,28 @@ TextVec chat_headers(const Settings *settings, Arena *arena) {
         vec_push(arena, &headers,
                  arena_format(arena, "Authorization: Bearer %s", settings->llm_key));
     return headers;
+}
+
+Abilities chat_abilities(const Chat *chat) {
+    const char *base = chat_url(chat->settings, "", chat->arena);
+    if (!text_ends_with(base, "/v1")) return (Abilities){0};
+    WebRequest request = {arena_format(chat->arena, "%.*sprops", (int)strlen(base) - 2, base),
+                          chat_headers(chat->settings, chat->arena), .seconds = PROBE_SECONDS,
+                          .most_bytes = MOST_BYTES};
+    WebReply reply;
+    Error ignored;
+    for (unsigned tries = 0; client_send(chat->settings, &request, chat->arena, &reply, &ignored) &&
+                             reply.status == 503 && tries < MOST_TRIES;
+         tries++) {
+        os_sleep(FIRST_WAIT_MILLISECONDS << tries);
+    }
+    json_t *body = json_loadb((const char *)reply.body.data, reply.body.size, 0, NULL);
+    Abilities abilities = {
+        json_is_false(
+            json_object_get(json_object_get(body, "chat_template_caps"), "supports_tools")),
+        field_number(json_object_get(body, "default_generation_settings"), "n_ctx")};
+    json_decref(body);
+    return abilities;
 }
 
 static bool mentions(const char *text, const char *phrases, Arena *arena) {

@@ -28,6 +28,15 @@ const char *chat_host(const Settings *settings, Arena *arena, bool *is_local, Er
 const char *chat_url(const Settings *settings, const char *path, Arena *arena);
 TextVec chat_headers(const Settings *settings, Arena *arena);
 
+/* What a server tells about its model beforehand. Only llama.cpp's does, and it is also the one
+ * that takes tools without complaint when the model's template would drop them. */
+typedef struct {
+    bool lacks_tools;
+    uint64_t context; /* 0 if it does not say. */
+} Abilities;
+
+Abilities chat_abilities(const Chat *chat);
+
 /* Adds the model's name and limits to the request. On CHAT_ANSWERED the caller owns `*message`; on
  * any other outcome `error` says what happened. */
 ChatOutcome chat_send(Chat *chat, json_t *request, uint64_t most_tokens, json_t **message);

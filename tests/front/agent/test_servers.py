@@ -32,6 +32,14 @@ def test_without_native_tools_it_asks_for_json_by_schema(triage, refusal):
     ]
 
 
+def test_what_llama_cpp_says_of_itself_is_used(vitrine, hider):
+    with Model(submit()) as model:
+        model.properties["chat_template_caps"] = {"supports_tools": False}
+        model.properties["default_generation_settings"] = {"n_ctx": 7000}
+        vitrine.ask("triage", hider, *model.options)
+    assert "tools" not in model.requests[0] and model.requests[0]["max_tokens"] == 1750
+
+
 def test_it_falls_back_as_far_as_plain_text(triage):
     refusal = error(400, "response_format is not supported")
     report, model = triage(refusal, refusal, submit(), options=["--llm-mode", "json"])

@@ -1,5 +1,5 @@
 /* An edit may refer to what earlier ones of the same call have named or declared. A variable's
- * automatic name, though, is the one that the caller has seen, since edits can renumber them. */
+ * automatic name, though, is the one that the caller has seen, since types can change them. */
 #include <inttypes.h>
 
 #include "engine/types/declare.h"

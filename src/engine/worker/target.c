@@ -133,6 +133,16 @@ bool target_parse_address(const char *text, uint64_t *address) {
     return words_parse_address(text, address);
 }
 
+/* Like a symbol, "main" still finds its function once the user has renamed that. */
+static bool find_main(Request *request, uint64_t *address) {
+    vec_each (function, &sample_program(request->sample)->functions) {
+        if (!(function->flags & FUNCTION_MAIN)) continue;
+        *address = function->address;
+        return true;
+    }
+    return false;
+}
+
 static bool resolve_plain(Request *request, const char *text, uint64_t *address) {
     const Image *image = request->image;
     if (text_equal(text, "entry") && image->has_entry) {
@@ -151,6 +161,7 @@ static bool resolve_plain(Request *request, const char *text, uint64_t *address)
     if (found.count) *address = found.shown[0].address;
     if (found.count || (is_number && (strpbrk(text, "_.") || image_segment_at(image, *address))))
         return true;
+    if (text_equal(text, "main") && find_main(request, address)) return true;
     if (text_equal(text, "entry"))
         return error_set(&request->error,
                          "this file has no entry point; functions lists what it has");

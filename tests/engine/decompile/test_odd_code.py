@@ -1,6 +1,7 @@
 """Code that no compiler makes gives plainer C with a warning, or an error for itself alone."""
 
 import random
+import re
 import subprocess
 
 import pytest
@@ -71,3 +72,23 @@ def test_random_bytes_give_c_that_compiles(decompile, arch, tmp_path):
         (unit,) = decompile(code, function["addr"], "--compilable", arch=arch)
         (tmp_path / "unit.c").write_text(unit["code"])
         subprocess.run(["gcc", "-w", "-fsyntax-only", tmp_path / "unit.c"], check=True)
+
+
+def test_a_helper_that_builds_the_frame_leaves_no_trace(decompile):
+    # push 16; call prolog; mov eax, [ebp+8]; inc eax; call epilog; ret
+    body = "6a10 e80a000000 8b4508 40 e815000000 c3"
+    # lea eax, [esp+4]; sub esp, [esp+4]; push esi; mov [eax], ebp; mov ebp, eax;
+    # push [ebp-4]; nop; nop; nop; ret
+    prolog = "8d442404 2b642404 56 8928 89c5 ff75fc 909090 c3"
+    # pop ecx; pop esi; mov esp, ebp; pop ebp; push ecx; ret
+    epilog = "59 5e 89ec 5d 51 c3"
+    (function,) = decompile(bytes.fromhex(body + prolog + epilog), arch="x86")
+    assert function["code"] == "int entry(int a1) {\n    return a1 + 1;\n}\n"
+
+
+def test_a_struct_that_is_cleared_whole_is_one_variable(decompile):
+    # sub rsp, 0x88; mov rdi, rsp; xor eax, eax; mov ecx, 16; rep stosq; mov rdi, rsp; call rbx;
+    # lea rdi, [rsp+16]; call rbx; add rsp, 0x88; ret
+    code = "4881ec88000000 4889e7 31c0 b910000000 f348ab 4889e7 ffd3 488d7c2410 ffd3"
+    (function,) = decompile(bytes.fromhex(code + "4881c488000000 c3"))
+    assert set(re.findall(r"local_\w+", function["code"])) == {"local_88"}

@@ -56,3 +56,16 @@ def test_the_order_of_requests_changes_nothing(toolchain, vitrine, tmp_path):
     some = every[:: -max(len(every) // 20, 1)]
     again = Vitrine(tmp_path / "other").ask("decompile", program, *(f["addr"] for f in some))
     assert [f["code"] for f in again["functions"]] == [f["code"] for f in some]
+
+
+def test_pushes_that_make_up_for_a_stdcall_are_no_arguments(toolchain, vitrine):
+    program = toolchain.build(IDIOMS, "pe-x86", "-Os", "-maccumulate-outgoing-args")
+    code = vitrine.ask("decompile", program, "calls_stdcall")["functions"][0]["code"]
+    assert re.search(r"a1\(\w+, 7\);", code) and not re.search("int64_t|local_", code), code
+
+
+def test_objective_c_shows_its_selectors_and_strings(toolchain, vitrine):
+    flags = ["-O1", "-shared", "-Wl,-undefined,dynamic_lookup"]
+    library = toolchain.build(IDIOMS.with_name("messages.m"), "macho-x86_64", *flags)
+    code = vitrine.ask("decompile", library, "sends")["functions"][0]["code"]
+    assert '"greet:", @"first")' in code and '"greet:", @"second")' in code, code

@@ -99,6 +99,30 @@ def test_every_variable_that_is_shown_can_be_renamed(vitrine, ledger, server):
         assert variables(vitrine, ledger, function) == {i: f"my_{n}" for i, n in before.items()}
 
 
+def test_a_rename_moves_no_other_name(vitrine, ledger, server):
+    for function in ("main", "add_up"):
+        names = variables(vitrine, ledger, function)
+        for id, name in names.items():
+            names[id] = f"my_{name}"
+            server.call("annotate", edits=edit("rename", function, variable=name, name=names[id]))
+            assert variables(vitrine, ledger, function) == names
+
+
+def test_main_is_still_found_after_a_rename(vitrine, ledger, toolchain):
+    program = toolchain.strip(ledger)
+    vitrine.run("annotate", program, "main", "--name", "start", "--comment", "one\ntwo")
+    code = vitrine.text("decompile", program, "main")
+    assert "// one\n// two\nint start(" in code
+
+
+def test_a_named_string_shows_by_its_name(vitrine, ledger):
+    [found] = vitrine.ask("decompile", ledger, "unreferenced", "--tokens")["functions"]
+    string = next(token for token in found["tokens"] if token["kind"] == "string")
+    vitrine.run("annotate", ledger, string["addr"], "--name", "greeting")
+    [found] = vitrine.ask("decompile", ledger, "unreferenced")["functions"]
+    assert "greeting" in found["code"] and string["text"] not in found["code"]
+
+
 def test_a_type_that_a_variable_cannot_take_brings_a_warning(server):
     answer = server.call("annotate", edits=edit("type", "add_up", variable="v1", text="char[99]"))
     assert "does not show the type" in answer

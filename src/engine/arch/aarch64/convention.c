@@ -2,18 +2,20 @@
 
 #define D(n) A64_VECTOR(n, 0)
 /* x8 holds the address of a result that is too large for registers. */
-#define AAPCS64                                                                                    \
+#define AAPCS64(...)                                                                               \
     .integers = REGISTERS(0, 1, 2, 3, 4, 5, 6, 7, 8),                                              \
     .floats = REGISTERS(D(0), D(1), D(2), D(3), D(4), D(5), D(6), D(7)), .standard_integers = 8,   \
     .standard_floats = 8, .integer_results = REGISTERS(0, 1),                                      \
     .float_results = REGISTERS(D(0), D(1), D(2), D(3)),                                            \
-    .preserved = REGISTERS(19, 20, 21, 22, 23, 24, 25, 26, 27, 28, A64_FRAME, D(8), D(9), D(10),   \
-                           D(11), D(12), D(13), D(14), D(15)),                                     \
+    .preserved = REGISTERS(__VA_ARGS__ 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, A64_FRAME, D(8),    \
+                           D(9), D(10), D(11), D(12), D(13), D(14), D(15)),                        \
     .frame_pointer = A64_FRAME
 
-static const Convention standard = {AAPCS64};
-static const Convention apple = {AAPCS64, .variadics_on_stack = true};
+static const Convention standard = {AAPCS64()};
+/* x18 points at the thread's environment block. */
+static const Convention windows = {AAPCS64(18, )};
+static const Convention apple = {AAPCS64(), .variadics_on_stack = true};
 
 const Convention *aarch64_convention(Format format) {
-    return format == FORMAT_MACHO ? &apple : &standard;
+    return format == FORMAT_MACHO ? &apple : format == FORMAT_PE ? &windows : &standard;
 }

@@ -177,9 +177,11 @@ static bool take(Ssa *ssa, Value *call, const Candidates *candidates, SlotCursor
 }
 
 /* The type that a printf conversion takes, from its length letters and its last one. */
-static const Type *converted_type(Ssa *ssa, const char *letters, size_t count) {
+static const Type *converted_type(Ssa *ssa, const char *letters, size_t count, const Type *format) {
     char conversion = letters[count];
     if (strchr("aAeEfFgG", conversion)) return type_float(8);
+    /* On Windows, %s takes text as wide as the format. */
+    if (conversion == 's' && !count && ssa->image->format == FORMAT_PE) return format;
     if (conversion == 's' && !count) return type_pointer(ssa->arena, &type_char, ssa->word_size);
     if (strchr("sSpn", conversion)) return ssa->decompiler->void_pointer;
     bool is_long = count == 1 && letters[0] == 'l' && ssa->image->format != FORMAT_PE;
@@ -205,8 +207,9 @@ static bool take_formatted(Ssa *ssa, Value *call, const Candidates *candidates,
         size_t letters = next[0] == 'I' && next[1] == '6' ? 3 : strspn(next, "hlLqjztI");
         if (!next[MIN(letters, strnlen(next, 3))] || *next == '$' || *next == 'L' || letters > 3)
             return false;
-        const Type *type =
-            scans ? ssa->decompiler->void_pointer : converted_type(ssa, next, letters);
+        const Type *type = scans ? ssa->decompiler->void_pointer
+                                 : converted_type(ssa, next, letters,
+                                                  vec_last(&call->call->parameters->ports).type);
         next += letters;
         if (*next == '%' || (*next == 'm' && !scans) || (scans && stars)) continue;
         while (stars--) {
@@ -221,6 +224,11 @@ static void settle_arguments(Ssa *ssa, Value *call) {
     Candidates candidates = candidates_of(call);
     uint64_t chosen = call_guess_arguments(ssa, call);
     const char *format = format_of(ssa, call, candidates.known_count);
+    for (unsigned slot = 0; !call->call->parameters && slot < SLOT_STACK; slot++) {
+        const Value *value = candidates.values[slot];
+        if (value && value->op == SSA_PARAMETER && value->immediate == slot)
+            ssa->relayed_slots |= call_slot_bit(slot);
+    }
     call->count = candidates.known_count;
     call->call->has_candidates = false;
     if (format && take_formatted(ssa, call, &candidates, format)) return;

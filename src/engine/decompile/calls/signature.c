@@ -104,17 +104,20 @@ static Need own_need(Decompiler *decompiler, uint32_t function, unsigned slot, b
                : (Need){0};
 }
 
-/* Whether some caller has nothing in a register when it calls. */
-static bool is_left_out(Decompiler *decompiler, uint32_t function, unsigned slot) {
+/* What the calls of a function have in common. With no call, nothing is prepared. */
+static Omission omission_of(Decompiler *decompiler, uint32_t function) {
     const Callers *callers = context_fact(decompiler, FACT_CALLERS, function, find_callers);
+    Omission all = {NONE};
     for (uint32_t i = 1; i < callers->count; i++) {
         const Survey *survey = survey_of(decompiler, callers->items[i]);
         uint32_t at = vec_lower_bound(&survey->omissions, function);
         if (at == survey->omissions.count || survey->omissions.items[at].function != function)
             continue;
-        if (survey->omissions.items[at].slots & call_slot_bit(slot)) return true;
+        const Omission *one = &survey->omissions.items[at];
+        all = (Omission){function, all.slots | one->slots, all.unprepared | one->unprepared};
     }
-    return false;
+    if (all.function == NONE) all.unprepared = UINT64_MAX;
+    return all;
 }
 
 static Need parameter_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
@@ -125,8 +128,14 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
     Need need = need_along(search, function, (Endpoint){NONE, slot}, false, depth);
     /* A variable that not every path sets looks like a parameter, until a caller shows otherwise.
      */
-    if (need.size && slot && slot < SLOT_STACK && is_left_out(search->decompiler, function, slot)) {
+    if (need.size && slot && slot < SLOT_STACK &&
+        omission_of(search->decompiler, function).slots & call_slot_bit(slot)) {
         need = own_need(search->decompiler, function, slot, true);
+    }
+    /* Only its callers can tell what a function hands on to one that is not known. */
+    if (!need.size && survey->relayed_slots & call_slot_bit(slot) &&
+        !(omission_of(search->decompiler, function).unprepared & call_slot_bit(slot))) {
+        need.size = call_is_float_slot(slot) ? 8 : word_size;
     }
     if (survey->wide_slots & call_slot_bit(slot)) need.size = 8;
     return need;
@@ -157,6 +166,7 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
         Need need = need_along(search, callers->items[i], (Endpoint){function, RESULT_PORTS + slot},
                                slot && !products_is_sound(product), depth);
         /* Another caller may want more of it. */
+        if (need.size && slot == RESULT_FLOATS && !product.is_computed) return (Need){need.size};
         if (need.size) return (Need){8, need.size == decompiler->word_size ? need.type : NULL};
     }
     bool is_open = !callers->are_all || callers->count == 1 ||
@@ -250,12 +260,13 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
     const Survey *survey = survey_of(decompiler, function);
     const Convention *convention = decompiler->convention;
     Need needs[SLOT_COUNT] = {0};
-    uint64_t slots = survey->is_variadic ? survey->named_slots : 0, asked = 0;
+    uint64_t slots = survey->is_variadic ? survey->named_slots : 0, asked = survey->relayed_slots;
     for (uint32_t i = vec_lower_bound(&survey->links, survey_key((Endpoint){NONE}));
          i < survey->links.count; i++) {
-        unsigned slot = survey->links.items[i].source.port;
-        if (asked & call_slot_bit(slot)) continue;
-        asked |= call_slot_bit(slot);
+        asked |= call_slot_bit(survey->links.items[i].source.port);
+    }
+    for (; asked; asked &= asked - 1) {
+        unsigned slot = (unsigned)__builtin_ctzll(asked);
         needs[slot] = need_of(decompiler, function, slot, scratch);
         if (needs[slot].size) slots |= call_slot_bit(slot);
     }
@@ -303,7 +314,7 @@ static const void *find_results(Decompiler *decompiler, uint32_t function, Arena
         bool is_float = slot >= RESULT_FLOATS;
         products_prefer(&product.type, need.type);
         need = (Need){product.size ? product.size
-                      : is_float   ? 8
+                      : is_float   ? MAX(need.size, 4)
                                    : decompiler->word_size,
                       product.type};
         if (!is_float) need.size = MIN(need.size, decompiler->word_size);

@@ -67,16 +67,29 @@ static void follow(Surveyor *surveyor, Value *value, unsigned size) {
     vec_push(surveyor->ssa->arena, &surveyor->work, {value, MIN(size, value->size)});
 }
 
+/* Whether writing the low part of a register left the rest as it happened to be. Only x86 can,
+ * and it does so in place: a parameter that has been moved first is a struct with a field changed.
+ */
+static bool leaves_rest_behind(const Ssa *ssa, const Value *insert, uint32_t reg) {
+    const Value *whole = insert->in[0];
+    if (ssa_is_bool(insert->in[1])) return true;
+    if (!ssa->convention->return_address_size) return false;
+    return whole->op == SSA_RESULT ||
+           (whole->op == SSA_PARAMETER &&
+            (ssa->word_size == 4 ||
+             call_argument_register(ssa->convention, (unsigned)whole->immediate) == reg));
+}
+
 /* Follows a value that only hands on its operands. False if it computes something. */
-static bool follow_operands(Surveyor *surveyor, Trace trace, Product *product, bool is_float) {
+static bool follow_operands(Surveyor *surveyor, Trace trace, Product *product, bool is_float,
+                            uint32_t reg) {
     Value *value = trace.value;
     if (value->op == SSA_PHI) {
         for (uint32_t i = 0; i < value->count; i++) follow(surveyor, value->in[i], trace.size);
     } else if (value->op == IR_ZEXT || (value->op == IR_EXTRACT && !value->immediate)) {
         follow(surveyor, value->in[0], trace.size);
     } else if (value->op == IR_INSERT && !value->immediate &&
-               (is_float || ssa_is_bool(value->in[1]) || value->in[0]->op == SSA_PARAMETER ||
-                value->in[0]->op == SSA_RESULT)) {
+               (is_float || leaves_rest_behind(surveyor->ssa, value, reg))) {
         product->partial_size = MAX(product->partial_size, value->in[1]->size);
         follow(surveyor, value->in[1], trace.size);
     } else {
@@ -110,6 +123,9 @@ static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
     Product ignored = {0},
             *product = result == NONE ? &ignored : &surveyor->survey.products[result];
     bool is_float = result == NONE ? call_is_float_slot(link.sink.port) : result >= RESULT_FLOATS;
+    const Convention *convention = surveyor->ssa->convention;
+    uint32_t reg = result == NONE ? call_argument_register(convention, link.sink.port)
+                                  : call_result_register(convention, result);
     surveyor->visit++;
     follow(surveyor, operand, operand->size);
     for (unsigned steps = 0; surveyor->work.count; steps++) {
@@ -121,7 +137,8 @@ static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
         } else if (as_source(trace.value, &link.source)) {
             link.size = trace.size;
             add_link(surveyor, link);
-        } else if (steps > MAX_TRACED || !follow_operands(surveyor, trace, product, is_float)) {
+        } else if (steps > MAX_TRACED ||
+                   !follow_operands(surveyor, trace, product, is_float, reg)) {
             note_computed(surveyor, trace, product, result, link);
         }
     }
@@ -136,6 +153,7 @@ static void note_omissions(Surveyor *surveyor, const Value *call) {
                 at = survey->omissions.count);
         vec_push(surveyor->ssa->arena, &survey->omissions, {function});
     }
+    survey->omissions.items[at].unprepared |= ~call->call->fresh;
     for (uint32_t i = 1; i < call->count; i++) {
         if (call->in[i]->op == SSA_UNDEFINED)
             survey->omissions.items[at].slots |= call_slot_bit(call->call->slots[i - 1]);
@@ -332,6 +350,7 @@ static Survey survey(Ssa *ssa) {
         }
     }
     ssa_sweep(ssa);
+    surveyor.survey.relayed_slots = ssa->relayed_slots;
     survey_find_variadic(ssa, frame, &surveyor.survey);
     if (frame.exposed_slot != NONE && !surveyor.survey.is_variadic && !frame.exposes_home) {
         add_link(&surveyor, (Link){.source = {NONE, frame.exposed_slot},

@@ -38,9 +38,11 @@ typedef struct {
     const Type *type;
 } Product;
 
-/* The registers that hold nothing at some call of a function. */
+/* How the calls of one function fall short. */
 typedef struct {
-    uint64_t function, slots;
+    uint64_t function;
+    uint64_t slots;      /* The registers that hold nothing at some call. */
+    uint64_t unprepared; /* Those that are not set up for some call. */
 } Omission;
 
 typedef struct {
@@ -51,6 +53,7 @@ typedef struct {
     Product products[RESULT_COUNT];
     uint64_t wide_slots;                 /* Where a parameter takes two words of the stack. */
     uint64_t named_slots, unnamed_slots; /* For a variadic function, as far as they are known. */
+    uint64_t relayed_slots;              /* Registers that reach an unknown callee untouched. */
     uint32_t exposed_slot;               /* From here on, a pointer may read the arguments. */
     bool is_variadic;
 } Survey;

@@ -7,7 +7,7 @@
 #include "engine/decompile/lift/builder.h"
 #include "engine/decompile/lift/lift.h"
 
-enum { MAX_ATTEMPTS = 4, CALL_LENGTH = 5 };
+enum { MAX_ATTEMPTS = 4, CALL_LENGTH = 5, MAX_LOOK_BACK = 32 };
 
 typedef struct {
     Builder builder;
@@ -120,14 +120,34 @@ static void translate_control(Builder *builder, const Translation *translation, 
     }
 }
 
-/* x86 code learns its own address by making a call, and reading what that pushed. */
-static Value *translate_load(Builder *builder, Value *address, unsigned size) {
-    Value *store = builder->last_store, *stored = store ? store->in[1] : NULL;
+/* The store that a load from the frame reads, if only other stores to the frame came since. */
+static Value *recent_store(const Ssa *ssa, const Value *address, unsigned size) {
+    const ValueVec *values = &ssa->cursor->values;
+    for (uint32_t back = 1; address->op == SSA_FRAME && back <= MIN(values->count, MAX_LOOK_BACK);
+         back++) {
+        Value *value = values->items[values->count - back];
+        if (!ssa_has_effect(value)) continue;
+        if (value->op != IR_STORE || value->in[0]->op != SSA_FRAME) return NULL;
+        int64_t distance = (int64_t)(value->in[0]->immediate - address->immediate);
+        if (distance >= (int64_t)size || distance <= -(int64_t)value->in[1]->size) continue;
+        return !distance && value->in[1]->size == size ? value : NULL;
+    }
+    return NULL;
+}
+
+/* x86 code learns its own address by making a call, and reading what that pushed. A helper that
+ * builds its caller's frame reads the size that the caller pushed. */
+static Value *translate_load(Builder *builder, const Step *step, Value *address, unsigned size) {
+    Ssa *ssa = builder->ssa;
+    Value *store = step->is_inlined ? recent_store(ssa, address, size) : NULL;
+    if (store && ssa_is_const(store->in[1])) return store->in[1];
+    if (!store) store = builder->last_store;
+    Value *stored = store ? store->in[1] : NULL;
     if (!store || store->in[0] != address || stored->op != SSA_ADDRESS || stored->size != size ||
         stored->immediate - store->address != CALL_LENGTH) {
-        return ssa_load(builder->ssa, address, size);
+        return ssa_load(ssa, address, size);
     }
-    store->in[1] = ssa_undefined(builder->ssa, size);
+    store->in[1] = ssa_undefined(ssa, size);
     return stored;
 }
 
@@ -149,7 +169,7 @@ static Value *translate_node(Builder *builder, Translation *translation, const I
             translation->store->is_push = true;
         builder_put(builder, (unsigned)node->immediate, in[0]);
         return NULL;
-    case IR_LOAD: return translate_load(builder, in[0], node->size);
+    case IR_LOAD: return translate_load(builder, translation->step, in[0], node->size);
     case IR_STORE:
         if (translation->store) builder_note_store(builder, translation->store);
         return builder->last_store = translation->store = ssa_store(ssa, in[0], in[1]);
@@ -181,17 +201,28 @@ static void check_stack(Builder *builder) {
     }
 }
 
+/* An inlined helper has pushed it again, only to return. */
+static void forget_return_address(Builder *builder) {
+    Ssa *ssa = builder->ssa;
+    Value *store =
+        recent_store(ssa, builder_get(builder, ssa->semantics->stack_pointer), ssa->word_size);
+    if (store) store->in[1] = ssa_undefined(ssa, ssa->word_size);
+}
+
 static void translate_step(Builder *builder, Translation *translation) {
     const Step *step = translation->step;
     const IrNode *nodes = builder->code->nodes.items + step->first;
     IrOp last = code_last_op(builder->code, step);
     builder->ssa->address = step->address;
     translation->store = NULL;
+    bool is_filler = step == builder->fillers.steps[0] || step == builder->fillers.steps[1];
     if (last == IR_RETURN || (last == IR_JUMP && translation->block->end == BLOCK_TAIL_CALL))
         check_stack(builder);
+    if (step->ends_helper) forget_return_address(builder);
     for (uint32_t i = 0; i < step->count; i++) {
         /* How a call saves its return address is no part of the program. */
         bool links = last == IR_CALL && (nodes[i].op == IR_STORE || nodes[i].op == IR_PUT);
+        if (nodes[i].op == IR_STORE && is_filler) continue;
         if (links || !builder->code->is_needed[step->first + i]) continue;
         translation->values[i] = translate_node(builder, translation, &nodes[i]);
     }
@@ -206,6 +237,7 @@ static void start_node(Build *build, Node *node) {
         node->predecessors.count > 1 && (block == NONE || !build->has_moving_stack[block]);
     builder->pending = (Pending){0};
     builder->last_store = NULL;
+    builder->fillers = (Fillers){0};
     builder->ssa->cursor = node;
     builder->ssa->address = node->address;
     vec_each (from, &node->predecessors) {

@@ -137,6 +137,39 @@ static int64_t next_adjustment(const Builder *builder, const Step *next) {
     return 0;
 }
 
+/* The register that a step pushes, or NONE. */
+static uint32_t pushed_register(const Builder *builder, const Step *step) {
+    const IrNode *nodes = builder->code->nodes.items + step->first;
+    uint32_t stored = NONE;
+    bool moves_stack = false;
+    for (const IrNode *node = nodes; node < nodes + step->count; node++) {
+        if (node->op == IR_STORE && nodes[node->operands[1]].op == IR_GET)
+            stored = (uint32_t)nodes[node->operands[1]].immediate;
+        moves_stack |=
+            node->op == IR_PUT && node->immediate == builder->ssa->semantics->stack_pointer;
+    }
+    return moves_stack ? stored : NONE;
+}
+
+/* Code that stores its arguments, and does not push them, has no other use for a push. */
+static Fillers find_fillers(const Builder *builder, const Step *next) {
+    const Code *code = builder->code;
+    const Step *end = code->steps.items + code->steps.count;
+    Fillers fillers = {0};
+    if (!builder->ssa->convention->callee_may_pop || builder->pending.pushed) return fillers;
+    uint32_t count = 0, first = NONE;
+    for (const Step *step = next; step && step < end && step - next < 2 * MAX_LOOK_AHEAD; step++) {
+        if (code_last_op(code, step) >= IR_JUMP) break;
+        uint32_t reg = pushed_register(builder, step);
+        if (reg == NONE) continue;
+        if (count == COUNT_OF(fillers.steps) || (count && reg != first)) return (Fillers){0};
+        first = reg;
+        fillers.steps[count++] = step;
+    }
+    fillers.bytes = count * builder->ssa->word_size;
+    return fillers;
+}
+
 /* For a callee that does not say: a caller that tidies up calls cdecl, one that lowers the stack
  * again makes up for stdcall, and one that pushed and does neither leaves it to the callee. */
 static uint32_t guess_pops(Builder *builder, const Step *next) {
@@ -144,6 +177,9 @@ static uint32_t guess_pops(Builder *builder, const Step *next) {
     int64_t adjustment = next_adjustment(builder, next);
     int64_t pushed = __builtin_ctzll(~builder->pending.pushed | (uint64_t)1 << 63) *
                      (int64_t)builder->ssa->word_size;
+    uint32_t stored = (uint32_t)__builtin_ctzll(~builder->pending.words | (uint64_t)1 << 63);
+    if (!adjustment && builder->fillers.bytes == stored * builder->ssa->word_size)
+        adjustment = -(int64_t)builder->fillers.bytes;
     builder->has_guessed |= pushed || adjustment < 0;
     if (builder->guess == GUESS_NONE_DOES) return 0;
     if (builder->guess == GUESS_ALL_DO && pushed) return (uint32_t)pushed;
@@ -173,7 +209,9 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
         }
     }
     uint32_t pops = effects ? effects->pops : call_import_pops(ssa->decompiler, callee);
+    builder->fillers = find_fillers(builder, next);
     if (pops == NONE) pops = guess_pops(builder, next);
+    if (pops != builder->fillers.bytes) builder->fillers = (Fillers){0};
     Value *top = builder_get(builder, ssa->semantics->stack_pointer);
     builder_put(builder, ssa->semantics->stack_pointer, ssa_with_const(ssa, IR_ADD, top, pops));
     /* What is left above a stdcall's arguments was pushed for the call after it. */

@@ -11,6 +11,12 @@ typedef struct {
     uint64_t pushed;    /* Those of them that a push stored. */
 } Pending;
 
+/* Pushes of any register, with which gcc takes back the room that a stdcall has freed. */
+typedef struct {
+    const Step *steps[2];
+    uint32_t bytes;
+} Fillers;
+
 typedef struct {
     Ssa *ssa;
     const Code *code;
@@ -20,6 +26,7 @@ typedef struct {
     enum { GUESS_BY_WHAT_FOLLOWS, GUESS_NONE_DOES, GUESS_ALL_DO, GUESS_AGAIN } guess;
     bool has_guessed, is_unbalanced;
     ValueVec open_tops;                   /* Phis that were put in the stack pointer. */
+    Fillers fillers;                      /* After the latest call. */
     Value *last_store;                    /* In this node. */
     uint64_t slot_bits[IR_MAX_REGISTERS]; /* The argument slot of each register, as a bit. */
     Value *after_call[IR_MAX_REGISTERS];  /* What a call leaves in each; NULL if it is kept. */

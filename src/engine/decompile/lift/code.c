@@ -2,7 +2,14 @@
 
 #include <inttypes.h>
 
-enum { LOWEST_BASE = 0x10000, MAX_BIAS = 0x400, MAX_OPERAND = 64, PAGE = 0x1000, PROBE_STEPS = 4 };
+enum {
+    LOWEST_BASE = 0x10000,
+    MAX_BIAS = 0x400,
+    MAX_OPERAND = 64,
+    PAGE = 0x1000,
+    PROBE_STEPS = 4,
+    COOKIE_EPILOG_STEPS = 4
+};
 
 static bool is_relocated(const Image *image, const IrInstruction *ir, uint64_t number) {
     for (uint32_t i = vec_lower_bound(&image->pointers, ir->address); i < image->pointers.count;
@@ -57,10 +64,26 @@ static void inline_helper(Ssa *ssa, Code *code, IrInstruction *ir, uint32_t help
     for (uint32_t i = 0; i < function->instruction_count; i++, at += ir->length) {
         if (!ssa->semantics->lift(image_bytes_at(ssa->image, at), at, ir)) return;
         Step *step = add_step(ssa, code, ir, shown_address);
+        step->is_inlined = true;
         if (code_last_op(code, step) != IR_RETURN) continue;
         step->count--;
+        step->ends_helper = true;
         return;
     }
+}
+
+/* MSVC's epilogs with a cookie only check that, and jump to the plain ones. */
+static uint32_t past_cookie_check(Ssa *ssa, uint32_t function) {
+    if (ssa->program->functions.items[function].instruction_count != COOKIE_EPILOG_STEPS)
+        return function;
+    ReferenceSpan span = program_references_from(ssa->program, function);
+    if (span.count != 2) return function;
+    uint32_t check = program_function_at(ssa->program, span.items[0].to),
+             plain = program_function_at(ssa->program, span.items[1].to);
+    bool is_epilog = check != NONE && plain != NONE && span.items[1].kind == REFERENCE_JUMP &&
+                     call_helper_kind(ssa->decompiler, check) == HELPER_CHECKS &&
+                     call_helper_kind(ssa->decompiler, plain) == HELPER_INLINE;
+    return is_epilog ? plain : function;
 }
 
 static void lift_block(Ssa *ssa, Code *code, const Block *block, IrInstruction *ir) {
@@ -77,6 +100,7 @@ static void lift_block(Ssa *ssa, Code *code, const Block *block, IrInstruction *
         step->callee = call_resolve(ssa->program, ssa->function, step->address,
                                     target->op == IR_CONST ? target->immediate : 0);
         if (op != IR_CALL || step->callee.function == NONE) continue;
+        step->callee.function = past_cookie_check(ssa, step->callee.function);
         step->helper = call_helper_kind(ssa->decompiler, step->callee.function);
         if (step->helper == HELPER_INLINE) inline_helper(ssa, code, ir, step->callee.function);
     }

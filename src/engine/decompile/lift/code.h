@@ -9,6 +9,8 @@ typedef struct {
     const char *opaque_name;
     Callee callee;
     HelperKind helper; /* For a call that is not made. */
+    bool is_inlined;   /* It is an instruction of a helper... */
+    bool ends_helper;  /* ...or its return. */
 } Step;
 
 typedef struct {

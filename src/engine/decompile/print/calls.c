@@ -49,7 +49,11 @@ static void print_cast_target(Printer *printer, const Expr *expr) {
     print_text(printer, expr->count > 1 ? "...)" : "void)");
     print_type_end(printer, expr->type);
     print_text(printer, print_is_guest(printer) ? ")to_host((uintptr_t)" : ")((void *)");
-    print_expr(printer, expr->in[0], BINDS_PREFIX);
+    if (expr->in[0]->kind == EXPR_FUNCTION) {
+        print_function_name(printer, (uint32_t)expr->in[0]->number);
+    } else {
+        print_expr(printer, expr->in[0], BINDS_PREFIX);
+    }
     print_text(printer, "))");
 }
 

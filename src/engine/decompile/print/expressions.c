@@ -183,7 +183,7 @@ static void print_bare(Printer *printer, const Expr *expr) {
     case EXPR_STRING: print_string(printer, expr); break;
     case EXPR_FUNCTION:
         if (printer->unit) print_text(printer, "((void *)");
-        print_function_name(printer, (uint32_t)expr->number);
+        print_function_address(printer, (uint32_t)expr->number);
         if (printer->unit) print_text(printer, ")");
         break;
     case EXPR_IMPORT: print_import(printer, (uint32_t)expr->number); break;

@@ -92,6 +92,7 @@ void print_bytes(Printer *printer, const uint8_t *bytes, size_t size) {
 void print_string(Printer *printer, const Expr *expr) {
     size_t start = printer->out.length, length = strlen(expr->text);
     if (!printer->unit) {
+        if (expr->is_object) print_text(printer, "@");
         if (expr->is_wide) print_text(printer, "L");
         text_add_quoted(&printer->out, expr->text, MAX_SHOWN_CHARACTERS);
         print_end_token(printer, TOKEN_STRING, start,

@@ -62,7 +62,13 @@ void print_variable(Printer *printer, const Variable *variable) {
 
 void print_global(Printer *printer, uint64_t address) {
     const char *name = context_opinion(printer->decompiler, address).name;
-    if (!name) name = program_name_at(printer->decompiler->program, address, printer->out.arena);
+    const Image *image = printer->decompiler->image;
+    const Pointer *first = image_pointer_at(image, address);
+    /* An object that starts with the address of an import, such as its class, is not that import.
+     */
+    bool only_points = first && first->import != NONE && !image_symbol_at(image, address);
+    if (!name && !only_points)
+        name = program_name_at(printer->decompiler->program, address, printer->out.arena);
     print_name(printer, TOKEN_GLOBAL, name, "data", address);
 }
 

@@ -55,11 +55,21 @@ void print_gap(Printer *printer) {
     printer->depth -= 2;
 }
 
-void print_comment(Printer *printer, const char *text) {
+static void print_comment_line(Printer *printer, const char *text, size_t length) {
     size_t start = printer->out.length;
     print_text(printer, "// ");
-    text_add_visible(&printer->out, text, strlen(text));
+    text_add_visible(&printer->out, text, length);
     /* A backslash would make the next line part of the comment. */
     if (printer->out.data[printer->out.length - 1] == '\\') print_text(printer, ".");
     print_end_token(printer, TOKEN_COMMENT, start, printer->address, NULL);
+}
+
+void print_comment(Printer *printer, const char *text) {
+    for (;;) {
+        size_t length = strcspn(text, "\n");
+        print_comment_line(printer, text, length - (length && text[length - 1] == '\r'));
+        if (!text[length] || !text[length + 1]) return;
+        print_newline(printer);
+        text += length + 1;
+    }
 }

@@ -69,6 +69,46 @@ static void print_import(Printer *printer, uint32_t index) {
                 api && api->is_portable ? "" : " WEAK");
 }
 
+static bool takes_one_word(const Type *type) {
+    return type->kind != TYPE_FLOAT && type->size <= 4;
+}
+
+/* A 32-bit sample passes only words through a pointer, where this machine would look for a float or
+ * a 64-bit number in a register of its own. */
+static bool needs_adapter(const Printer *printer, const Tree *tree) {
+    if (!tree || !print_is_guest(printer)) return false;
+    vec_each (parameter, &tree->parameters) {
+        if (!takes_one_word((*parameter)->type)) return true;
+    }
+    return false;
+}
+
+void print_function_address(Printer *printer, uint32_t function) {
+    print_function_name(printer, function);
+    if (printer->unit && needs_adapter(printer, unit_use_function(printer->unit, function)->tree))
+        print_text(printer, "_by_words");
+}
+
+static void print_adapter(Printer *printer, const UnitFunction *function) {
+    Text call = {printer->out.arena}, words = call, zeros = call;
+    unsigned count = 0;
+    vec_each (parameter, &function->tree->parameters) {
+        const Type *type = (*parameter)->type;
+        const char *wrapper = type->kind != TYPE_FLOAT ? ""
+                              : type->size == 4        ? "WORDS_AS_FLOAT"
+                                                       : "WORDS_AS_DOUBLE";
+        text_add(&zeros, count ? ", 0" : "0");
+        text_format(&call, "%s%s(w%u", count ? ", " : "", wrapper, count);
+        if (type->size > 4) text_format(&call, " << 32 >> 32 | w%u << 32", ++count);
+        text_add(&call, ")");
+        count++;
+    }
+    for (unsigned i = 0; i < count; i++) text_format(&words, "%suint64_t w%u", i ? ", " : "", i);
+    print_text(printer, "ADAPTER(");
+    print_function_name(printer, function->index);
+    text_format(&printer->out, ", (%s), (%s), (%s))\n", zeros.data, words.data, call.data);
+}
+
 static void print_head(Printer *printer, const UnitFunction *function) {
     Unit *unit = printer->unit;
     bool is_first = function == unit->functions.items;
@@ -79,6 +119,7 @@ static void print_head(Printer *printer, const UnitFunction *function) {
         if (is_first && !unit->keeps_name)
             text_format(&printer->out, " __asm__(\"%s\")", unit->name);
         print_text(printer, ";\n");
+        if (needs_adapter(printer, function->tree)) print_adapter(printer, function);
         return;
     }
     print_text(printer, "void ");

@@ -32,6 +32,8 @@ const UnitFunction *unit_use_function(Unit *unit, uint32_t function);
 void unit_use_import(Unit *unit, uint32_t import);
 /* Whether the function's own prototype will do for this call. */
 bool unit_fits_call(Unit *unit, uint32_t function, const Expr *call);
+/* The name of a function, or of its adapter, as that is called through a pointer. */
+void print_function_address(Printer *printer, uint32_t function);
 bool unit_reserves(const Unit *unit, const char *name);
 
 /* unit_memory.c */

@@ -42,6 +42,12 @@ static bool find_pointer(const Unit *unit, uint64_t address, Pointer *pointer) {
            pointer->target >= 0x10000 && image_section_at(image, pointer->target);
 }
 
+/* The address of a label stays a number, since that is what the switch on it has for a case. */
+static bool is_label(const Program *program, const Pointer *pointer) {
+    return pointer->import == NONE && program_function_at(program, pointer->target) == NONE &&
+           program_function_containing(program, pointer->target) != NONE;
+}
+
 static void add_root(Unit *unit, uint64_t address, uint64_t size) {
     const Program *program = unit->decompiler->program;
     const Section *section = image_section_at(program->image, address);
@@ -98,7 +104,7 @@ void unit_use_data(Unit *unit, uint64_t address, uint64_t size) {
             unit_use_import(unit, callee.import);
         } else if (callee.function != NONE) {
             unit_use_function(unit, callee.function);
-        } else {
+        } else if (!is_label(unit->decompiler->program, &pointer)) {
             use_root(unit, pointer.target);
         }
     }
@@ -163,7 +169,9 @@ void unit_print_loader(Printer *printer) {
             if (pointer->import != NONE && pointer->target)
                 text_format(&printer->out, " + 0x%" PRIx64, pointer->target);
         } else if (callee.function != NONE) {
-            print_function_name(printer, callee.function);
+            print_function_address(printer, callee.function);
+        } else if (is_label(printer->decompiler->program, pointer)) {
+            text_format(&printer->out, "(void *)0x%" PRIx64, pointer->target);
         } else {
             text_format(&printer->out, "IMAGE(0x%" PRIx64 ")", pointer->target);
         }

@@ -145,9 +145,31 @@ static void absorb_guard(Ssa *ssa, Node *node, Guard guard) {
     node->fallback = fallback;
 }
 
+/* A computed goto may be handed the address of a label outright. The cases are plain numbers. */
+static void undo_labels(Ssa *ssa, Node *node) {
+    Value *selector = node->end->in[0];
+    for (uint32_t i = 0; selector->op == SSA_PHI && i < selector->count; i++) {
+        if (selector->in[i]->op == SSA_ADDRESS)
+            selector->in[i] = ssa_const(ssa, selector->size, selector->in[i]->immediate);
+    }
+    Node *target = NULL;
+    vec_each (label, &node->cases) {
+        if (selector->op == SSA_ADDRESS && label->value == selector->immediate)
+            target = label->target;
+    }
+    if (!target) return;
+    while (node->successors.count > 1)
+        graph_remove_edge(node, node->successors.items[node->successors.items[0] == target]);
+    node->end = NULL;
+    node->cases.count = 0;
+}
+
 /* True if the guard before the switch admits exactly its cases. */
 static bool recover_switch(Ssa *ssa, Node *node) {
-    if (!undo_load(ssa, node, node->end->immediate, node->cases.count)) return false;
+    if (!undo_load(ssa, node, node->end->immediate, node->cases.count)) {
+        undo_labels(ssa, node);
+        return false;
+    }
     Guard guard = has_effects(node) ? (Guard){0} : find_guard(node);
     bool is_guarded = false;
     for (unsigned depth = 0; depth < 2 * MAX_DEPTH; depth++) {

@@ -101,6 +101,8 @@ typedef struct {
     /* Both are NULL in a survey, which is how they are found. */
     const struct Parameters *parameters;
     const struct Results *results;
+    uint64_t
+        relayed_slots; /* Parameters that are still in place at a call of an unknown function. */
 
     NodeVec nodes; /* The entry is first, and has no predecessor. */
     ValueVec values;

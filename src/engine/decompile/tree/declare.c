@@ -103,6 +103,27 @@ static const char *name_of(Declarer *declarer, const Variable *variable, unsigne
     return claim(declarer, "v", true);
 }
 
+/* The user's names come last, so that giving one moves no automatic name to another variable. */
+static void apply_given_names(Declarer *declarer) {
+    Tree *tree = declarer->tree;
+    TextMap given = {0};
+    vec_each (item, &tree->variables) {
+        Variable *variable = *item;
+        if (!variable->given) continue;
+        bool is_free = text_map_get(&given, variable->given) == NONE;
+        variable->name = is_free ? variable->given : claim(declarer, variable->given, false);
+        text_map_put(tree->arena, &given, variable->name, 0);
+        if (text_map_get(&declarer->names, variable->name) == NONE)
+            text_map_put(tree->arena, &declarer->names, variable->name, 2);
+    }
+    vec_each (item, &tree->variables) {
+        Variable *variable = *item;
+        if (variable->given || !variable->name || text_map_get(&given, variable->name) == NONE)
+            continue;
+        variable->name = claim(declarer, arena_format(tree->arena, "%s_", variable->name), true);
+    }
+}
+
 void tree_declare(Tree *tree) {
     Declarer declarer = {tree};
     visit_list(&declarer, &tree->statements, true);
@@ -120,5 +141,6 @@ void tree_declare(Tree *tree) {
     vec_each (variable, &declarer.seen) {
         if (!(*variable)->name) (*variable)->name = name_of(&declarer, *variable, &counters);
     }
+    apply_given_names(&declarer);
     tree->variables = declarer.seen;
 }

@@ -129,6 +129,7 @@ static void descend(Walk *walk, unsigned size) {
 
 static Expr *string_literal(Tree *tree, uint64_t address, size_t least) {
     const Image *image = tree->ssa->image;
+    if (context_opinion(tree->ssa->decompiler, address).name) return NULL;
     bool is_wide = false;
     const char *text =
         image_is_constant(image, address) ? string_at(image, address, tree->arena, &is_wide) : NULL;
@@ -141,6 +142,27 @@ static Expr *string_literal(Tree *tree, uint64_t address, size_t least) {
     return literal;
 }
 
+/* A constant CFString: its class, flags, a pointer to the letters, and their number. */
+static Expr *string_object(Tree *tree, uint64_t address) {
+    const Image *image = tree->ssa->image;
+    const Section *section =
+        image->format == FORMAT_MACHO ? image_section_at(image, address) : NULL;
+    uint64_t word_size = tree->ssa->word_size, length;
+    if (!section || !text_ends_with(section->name, "__cfstring") ||
+        (address - section->address) % (4 * word_size) ||
+        context_opinion(tree->ssa->decompiler, address).name)
+        return NULL;
+    const Pointer *letters = image_pointer_at(image, address + 2 * word_size);
+    if (!letters || !image_read(image, address + 3 * word_size, word_size, &length)) return NULL;
+    const char *text = length ? string_at(image, letters->target, tree->arena, NULL) : "";
+    if (!text) return NULL;
+    Expr *literal = expr_new(tree, EXPR_STRING, tree->ssa->decompiler->void_pointer, NULL, NULL);
+    literal->text = text;
+    literal->number = address;
+    literal->is_object = true;
+    return literal;
+}
+
 Expr *expr_as_text(Tree *tree, Expr *pointer, const Type *letter) {
     const Expr *place = pointer->kind == EXPR_ADDRESS ? pointer->in[0] : pointer;
     uint64_t first;
@@ -149,6 +171,7 @@ Expr *expr_as_text(Tree *tree, Expr *pointer, const Type *letter) {
         return pointer;
     bool is_datum =
         place->kind == EXPR_GLOBAL && (place != pointer || place->type->kind == TYPE_ARRAY);
+    if (is_datum && context_opinion(tree->ssa->decompiler, place->number).name) return pointer;
     bool is_empty = is_datum && image_is_constant(tree->ssa->image, place->number) &&
                     image_read(tree->ssa->image, place->number, letter->size, &first) && !first;
     bool is_one_wide = pointer->kind == EXPR_STRING && letter->size == 2 && !pointer->text[1] &&
@@ -209,6 +232,9 @@ static void start(Walk *walk, Value *base, unsigned size) {
         if (function != NONE) {
             walk->pointer = import == NONE ? named_address(tree, EXPR_FUNCTION, function)
                                            : named_address(tree, EXPR_IMPORT, import);
+        } else if (!size && !walk->count &&
+                   (walk->pointer = string_object(tree, base->immediate))) {
+            return;
         } else if (size <= 1 && element->size <= 2) {
             walk->pointer =
                 string_literal(tree, base->immediate, size || walk->count ? MIN_TABLE_STRING : 1);

@@ -11,6 +11,7 @@ typedef VEC(Statement *) StatementVec;
 typedef struct {
     const Type *type;
     const char *name, *id;
+    const char *given;    /* What the user calls it. */
     const char *hint;     /* What an API calls it. */
     const Object *object; /* If it is in the frame. */
     uint64_t address;     /* Of the instruction that first sets it. */
@@ -53,6 +54,7 @@ struct Expr {
     bool may_be_negative;
     uint8_t lane, op; /* Of a helper. */
     bool is_wide;     /* A string of wchar_t. */
+    bool is_object;   /* A string that is a CFString. */
     bool is_pattern;  /* A number that reads best in hexadecimal. */
     uint32_t count;
     Expr **in;

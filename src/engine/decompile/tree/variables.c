@@ -47,7 +47,7 @@ void tree_identify(Tree *tree, Variable *variable, const char *id) {
     variable->id = earlier == NONE ? id : arena_format(tree->arena, "%s_%u", id, earlier);
     if (!opinions->variable) return;
     Opinion opinion = opinions->variable(opinions->context, tree->ssa->function, variable->id);
-    if (opinion.name) variable->name = opinion.name;
+    variable->given = opinion.name;
     const Type *type = opinion.type;
     if (type && !variable->object && type_is_scalar(type) && type->size == variable->type->size &&
         (type->kind != TYPE_BOOL || variable->type->kind == TYPE_BOOL)) {

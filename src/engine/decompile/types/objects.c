@@ -80,7 +80,8 @@ static MentionVec find_mentions(Ssa *ssa) {
 static bool takes_in(const Mention *first, uint64_t covered, const Mention *next) {
     if (next->place->op != first->place->op || next->key - first->key > MAX_ROOM) return false;
     if (next->key < covered)
-        return !next->is_taken || first->is_whole || next->key < first->key + 8;
+        return first->place->op == SSA_FRAME || !next->is_taken || first->is_whole ||
+               next->key < first->key + 8;
     if (first->place->op != SSA_FRAME || !first->is_taken || first->is_whole || next->is_taken)
         return false;
     if ((int64_t)first->place->immediate < 0 && (int64_t)next->place->immediate >= 0) return false;

@@ -172,10 +172,14 @@ static const Type *object_type(Types *types, const Object *object) {
         group->declared && group->declared->kind == TYPE_POINTER ? group->declared : NULL;
     if (!group->access_count && type_is_vague(pointer)) pointer = type_of_group(types, group, 0);
     const Type *element = pointer && pointer->target->size ? pointer->target : NULL;
+    /* A callee that only knows the first field takes a struct for a pointer to that. */
+    Accesses accesses = accesses_of(types, group);
+    if (element && type_is_scalar(element) && element->size > 1 && !element->is_character &&
+        accesses.count > 1 && vec_last(&accesses).offset && !are_alike(types, accesses))
+        element = NULL;
     if (!element && group->access_count)
         element = element_type(types, group, NULL, object->room, 0);
     bool is_array = !element || element->is_character || group->like != NONE;
-    Accesses accesses = accesses_of(types, group);
     vec_each (access, &accesses)
         is_array |= access->stride >= element->size || access->offset >= element->size;
     if (!element) element = &type_char;

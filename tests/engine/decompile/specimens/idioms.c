@@ -43,6 +43,13 @@ KEPT void counts(int count) {
     for (int i = 0; i < count; i++) printf("%d of %d\n", i, count);
 }
 
+#ifdef _WIN32
+KEPT int calls_stdcall(int(WINAPI *step)(int, int), int count) {
+    while (count > 9) count = step(count, 7);
+    return count;
+}
+#endif
+
 KEPT double walks_a_list(const struct item *item) {
     double total = 0;
     for (; item; item = item->next) {

@@ -160,9 +160,8 @@ static json_t *next_message(Agent *agent, bool must_finish) {
         json_decref(request);
         if (outcome == CHAT_TOO_LONG && agent->context > LEAST_CONTEXT) {
             uint64_t stated = agent->chat.stated_context;
-            agent->context = MAX(
-                stated && stated < agent->context ? stated : agent->context * 2 / 3, LEAST_CONTEXT);
-            fit_mode(agent);
+            shrink_context(agent,
+                           stated && stated < agent->context ? stated : agent->context * 2 / 3);
         } else if (outcome == CHAT_REFUSES_FORMAT ||
                    (outcome == CHAT_REFUSES_TOOLS && may_leave_tools(agent))) {
             agent->mode++;

@@ -20,6 +20,7 @@ def llama_server(program: Path, model: Path, context: int) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = ["--host", "127.0.0.1", "--port", str(port), "--ctx-size", str(context)]
+    options += ["--threads", "1"]  # More only spin on a machine whose cores are shared.
     command: list[str | Path] = [program, "--model", model, "--jinja", "--parallel", "1", *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:

@@ -10,11 +10,10 @@
 
 typedef struct Agent Agent;
 
-/* What the model is to hand in. */
+/* What the model is to hand in. data/submissions.json has the schema. */
 typedef struct {
     const char *tool, *description;
-    const char *field;  /* One that marks a bare object as meant for the tool. */
-    const char *schema; /* Of the arguments, as JSON. */
+    const char *field; /* One that marks a bare object as meant for the tool. */
     /* NULL if the arguments will do; else what the model must mend. */
     const char *(*check)(Agent *agent, json_t *arguments);
 } Goal;

@@ -4,6 +4,8 @@
 #include "base/words.h"
 #include "front/agent/agent.h"
 
+extern const char submissions[];
+
 static const char offered[] =
     "functions|decompile|strings|xrefs|search|capabilities|call_graph|disassemble|read|decode|info";
 
@@ -30,7 +32,7 @@ json_t *toolbox_list(const Agent *agent, bool only_the_goal) {
         {"target", TYPE_TEXT, "The function", PARAMETER_REQUIRED | PARAMETER_PLAIN},
         {"name", TYPE_TEXT, "A C identifier", PARAMETER_REQUIRED | PARAMETER_PLAIN},
     };
-    json_t *list = json_array();
+    json_t *list = json_array(), *schemas = json_loads(submissions, 0, NULL);
     TextVec names = words_split(agent->arena, only_the_goal ? "" : offered, '|');
     vec_each (name, &names) {
         const Tool *tool = tool_named(*name);
@@ -45,7 +47,8 @@ json_t *toolbox_list(const Agent *agent, bool only_the_goal) {
                  parameters_schema(&parameters, agent->arena));
     }
     add_tool(list, agent->goal->tool, agent->goal->description,
-             json_loads(agent->goal->schema, 0, NULL));
+             json_incref(json_object_get(schemas, agent->goal->tool)));
+    json_decref(schemas);
     return list;
 }
 

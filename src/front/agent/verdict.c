@@ -11,60 +11,6 @@ enum { MOST_ITEMS = 32 };
 
 static const char verdicts[] = "benign|unknown|suspicious|malicious";
 
-#define TEXT(length) "{\"type\":\"string\",\"minLength\":1,\"maxLength\":" #length "}"
-#define LIST(most, items) "{\"type\":\"array\",\"maxItems\":" #most ",\"items\":" items "}"
-
-/* The limits on size make a small model stop, where the server holds it to the schema. */
-static const char report_schema[] =
-    "{\"type\":\"object\",\"properties\":{"
-    "\"summary\":" TEXT(
-        400) ","
-             "\"verdict\":{\"enum\":[\"benign\",\"unknown\",\"suspicious\","
-             "\"malicious\"],\"type\":\"string\"},"
-             "\"confidence\":{\"type\":\"number\",\"minimum\":0,\"maximum\":1},"
-             "\"behaviors\":" LIST(
-                 6,
-                 "{\"type\":\"object\",\"properties\":{"
-                 "\"description\":" TEXT(160) ",\"attack\":" LIST(3, TEXT(9)) ",\"evidence\":" LIST(
-                     4, TEXT(40)) "},\"required\":[\"description\",\"attack\","
-                                  "\"evidence\"]}") ","
-                                                    "\"indicators\":" LIST(
-                                                        8,
-                                                        "{\"type\":"
-                                                        "\"object\","
-                                                        "\"properties\":{"
-                                                        "\"type\":" TEXT(12) ",\"value\":" TEXT(
-                                                            200) "},"
-                                                                 "\"required"
-                                                                 "\":["
-                                                                 "\"type\","
-                                                                 "\"value\"]"
-                                                                 "}") ","
-                                                                      "\"limi"
-                                                                      "tation"
-                                                                      "s\":{"
-                                                                      "\"type"
-                                                                      "\":"
-                                                                      "\"arra"
-                                                                      "y\","
-                                                                      "\"minI"
-                                                                      "tems\""
-                                                                      ":1,"
-                                                                      "\"maxI"
-                                                                      "tems\""
-                                                                      ":3,"
-                                                                      "\"item"
-                                                                      "s\""
-                                                                      ":" TEXT(
-                                                                          160) "}},"
-                                                                               "\"required\":["
-                                                                               "\"summary\","
-                                                                               "\"verdict\","
-                                                                               "\"confidence\","
-                                                                               "\"behaviors\","
-                                                                               "\"indicators\","
-                                                                               "\"limitations\"]}";
-
 static const char *check_report(Agent *agent, json_t *report) {
     (void)agent;
     const json_t *confidence = json_object_get(report, "confidence");
@@ -96,7 +42,7 @@ static const char *check_report(Agent *agent, json_t *report) {
 static const Goal goal = {"submit_report",
                           "End with your report. attack lists ATT&CK ids such as T1140, and "
                           "evidence lists addresses that you saw.",
-                          "verdict", report_schema, check_report};
+                          "verdict", check_report};
 
 /* Gives whether the claim stands. */
 static bool add_behavior(Agent *agent, json_t *report, const json_t *claimed) {
@@ -161,11 +107,21 @@ static void settle_verdict(json_t *report, const json_t *claimed, bool has_suppo
     put_text(holder, "verdict", theirs);
 }
 
+/* Small models repeat themselves. */
+static bool is_worth_taking(const json_t *claimed, const char *list, size_t index) {
+    for (size_t i = 0; index < MOST_ITEMS && i < index; i++) {
+        if (json_equal(field_item(claimed, list, i), field_item(claimed, list, index)))
+            return false;
+    }
+    return index < MOST_ITEMS;
+}
+
 static void add_claims(Agent *agent, json_t *report) {
     const json_t *claimed = agent->submitted;
     bool has_support = false;
     field_each (behavior, claimed, "behaviors") {
-        if (behavior_index < MOST_ITEMS) has_support |= add_behavior(agent, report, behavior);
+        if (is_worth_taking(claimed, "behaviors", behavior_index))
+            has_support |= add_behavior(agent, report, behavior);
     }
     field_each (indicator, claimed, "indicators") {
         if (indicator_index < MOST_ITEMS) add_indicator(agent, report, indicator);
@@ -174,7 +130,7 @@ static void add_claims(Agent *agent, json_t *report) {
     append_text(report, "limitations",
                 "A model's addresses and indicators are checked. What it says they mean is not.");
     field_each (limitation, claimed, "limitations") {
-        if (limitation_index < MOST_ITEMS && *item_text(limitation))
+        if (is_worth_taking(claimed, "limitations", limitation_index) && *item_text(limitation))
             append_format(report, "limitations", "The model: %.300s", item_text(limitation));
     }
     renames_finish(agent, report);

@@ -6,7 +6,7 @@
 #include "front/access.h"
 #include "front/batch/csv.h"
 
-enum { LARGEST_FILE = 256 << 20 };
+enum { LARGEST_FILE = 256 << 20, MOST_TITLE_ROWS = 12 };
 
 static const char harmful[] = "malicious|malware|suspicious|bad|positive|1|true|yes";
 static const char harmless[] = "benign|clean|goodware|good|negative|0|false|no";
@@ -33,6 +33,14 @@ static uint32_t column_named(const CsvRow *header, const char *names, Arena *are
         }
     }
     return NONE;
+}
+
+static Columns columns_of(const CsvRow *header, Arena *arena) {
+    return (Columns){column_named(header,
+                                  "sha256|sha1|md5|hash|path|file|filename|file name|name|sample",
+                                  arena),
+                     column_named(header, "label|verdict|class|truth", arena),
+                     column_named(header, "techniques|attack|att&ck", arena)};
 }
 
 static bool read_techniques(const char *text, Arena *arena, TextVec *techniques) {
@@ -92,16 +100,19 @@ static bool add_row(const CsvRow *row, Columns columns, const char *folder, Aren
 static bool add_rows(const CsvRowVec *rows, const char *folder, Arena *arena, Labels *labels,
                      Error *error) {
     if (!rows->count) return error_set(error, "it is empty");
-    Columns columns = {column_named(rows->items,
-                                    "sha256|sha1|md5|hash|path|file|filename|file name|name|sample",
-                                    arena),
-                       column_named(rows->items, "label|verdict|class|truth", arena),
-                       column_named(rows->items, "techniques|attack|att&ck", arena)};
-    bool has_header = columns.file != NONE || columns.label != NONE;
-    if (has_header && (columns.file == NONE || columns.label == NONE))
+    /* A title may stand above the header. With no header, the columns are in their usual order. */
+    uint32_t first = 0;
+    Columns columns = {0, 1, 2}, named = columns_of(rows->items, arena);
+    bool has_half_a_header = named.file != NONE || named.label != NONE;
+    for (uint32_t i = 0; !first && i < MIN(rows->count, MOST_TITLE_ROWS); i++) {
+        named = columns_of(&rows->items[i], arena);
+        if (named.file == NONE || named.label == NONE) continue;
+        columns = named;
+        first = i + 1;
+    }
+    if (!first && has_half_a_header)
         return error_set(error, "its first row must name the columns path (or sha256) and label");
-    if (!has_header) columns = (Columns){0, 1, 2};
-    for (uint32_t i = has_header; i < rows->count; i++) {
+    for (uint32_t i = first; i < rows->count; i++) {
         if (!add_row(&rows->items[i], columns, folder, arena, labels, error)) return false;
     }
     return labels->all.count || error_set(error, "it has no rows");

@@ -15,10 +15,6 @@ static const char *check_answer(Agent *agent, json_t *arguments) {
 
 static const Goal goal = {"submit_answer",
                           "End with your answer. evidence lists addresses that you saw.", "answer",
-                          "{\"type\":\"object\",\"properties\":{\"answer\":{\"type\":\"string\","
-                          "\"minLength\":1,\"maxLength\":1200},"
-                          "\"evidence\":{\"type\":\"array\",\"maxItems\":8,\"items\":{\"type\":"
-                          "\"string\",\"maxLength\":120}}},\"required\":[\"answer\",\"evidence\"]}",
                           check_answer};
 
 static void put_answer(Agent *agent, json_t *result) {

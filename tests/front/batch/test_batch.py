@@ -75,13 +75,13 @@ def table(separator, end, rows=ROWS):
 @pytest.mark.parametrize(
     "content",
     [
-        table(",", "\n").encode(),
+        table(",", "\n", [["Our samples"], [], *ROWS]).encode(),
         table(";", "\r\n").encode("utf-8-sig") + b";;\r\n",
         table("\t", "\r\n").encode("utf-16"),
         ("sep=|\r" + table("|", "\r")).encode("cp1252"),
         table(", ", "\n", ROWS[1:]).replace("/", "\\").encode(),
     ],
-    ids=["plain", "excel", "unicode-text", "old-mac", "typed"],
+    ids=["titled", "excel", "unicode-text", "old-mac", "typed"],
 )
 def test_labels_give_the_rates(vitrine, samples, tmp_path, content):
     (tmp_path / "labels.csv").write_bytes(content)

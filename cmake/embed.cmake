@@ -1,11 +1,13 @@
-# vitrine_embed(TARGET SYMBOL FILE) builds a file into a target as `const char SYMBOL[]`, with a NUL
-# after it.
-function(vitrine_embed target symbol file)
+# vitrine_embed(TARGET SYMBOL FILE...) builds files into a target as `const char SYMBOL[]`, one after
+# another, with a NUL after them.
+function(vitrine_embed target symbol)
   set(source ${CMAKE_BINARY_DIR}/embedded/${symbol}.c)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  list(JOIN files [[\"\n.incbin \"]] joined)
   file(CONFIGURE OUTPUT ${source} CONTENT [[
 __asm__(".section .rodata\n.global @symbol@\n@symbol@:\n"
-        ".incbin \"@CMAKE_SOURCE_DIR@/@file@\"\n.byte 0\n.previous");
+        ".incbin \"@joined@\"\n.byte 0\n.previous");
 ]] @ONLY)
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${CMAKE_SOURCE_DIR}/${file})
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}")
   target_sources(${target} PRIVATE ${source})
 endfunction()

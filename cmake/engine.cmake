@@ -11,6 +11,18 @@ target_link_libraries(engine PUBLIC base ${ZYDIS_LIBRARY} PkgConfig::CAPSTONE)
 find_library(CRYPTO_ARCHIVE NAMES libcrypto.a crypto REQUIRED)
 target_link_libraries(engine PRIVATE ${CRYPTO_ARCHIVE})
 
+find_library(YAML_ARCHIVE NAMES libyaml.a yaml REQUIRED)
+find_library(PCRE_ARCHIVE NAMES libpcre2-8.a pcre2-8 REQUIRED)
+find_library(YARA_ARCHIVE NAMES libyara.a yara REQUIRED)
+target_link_libraries(engine PRIVATE ${YAML_ARCHIVE} ${PCRE_ARCHIVE} ${YARA_ARCHIVE} jansson
+  ${CRYPTO_ARCHIVE} ${CMAKE_DL_LIBS})
+# libyara comes after the engine on the link line, and wants evidence/yara_magic.c from it.
+target_link_options(engine INTERFACE -Wl,--undefined=magic_open)
+file(GLOB capability_rules CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} data/capabilities/*.yml)
+vitrine_embed(engine built_in_capabilities ${capability_rules})
+vitrine_embed(engine com_identifiers data/com-identifiers.tsv)
+vitrine_embed(engine runtime_signs data/runtime-signs.tsv)
+
 vitrine_embed(engine file_signatures data/file-signatures.tsv)
 vitrine_embed(engine ordinal_names data/ordinals.tsv)
 vitrine_embed(engine decompiler_helpers data/decompiler-helpers.txt)

@@ -55,6 +55,10 @@ bool os_make_folder(const char *path, bool *is_new);
 TextVec os_list_folder(Arena *arena, const char *path);
 /* Removes a file, or a folder with the files in it. */
 void os_remove(const char *path);
+/* The same to any depth. Links are not followed. */
+void os_remove_tree(const char *path);
+/* Puts a folder at `path` in one step. What was there is then at `fresh`. */
+bool os_swap_in(const char *fresh, const char *path);
 
 /* Waits for a lock on a folder that processes share. Closing the descriptor releases it. */
 int os_lock_folder(const char *path);

@@ -52,6 +52,33 @@ const Setting setting_table[] = {
     {"max-steps", "VITRINE_MAX_STEPS", "N",
      "The steps after which the model must report. Default: 10.", SETTING_NUMBER, FIELD(max_steps)},
 
+    {"rules", "VITRINE_RULES", "DIR",
+     "Your capa (.yml) and YARA (.yar) rules: a folder or a file. May be repeated; the variable "
+     "takes a list with colons.",
+     SETTING_PATHS, FIELD(rules), RELAY_SENDS, "evidence"},
+    {"ember-model", "VITRINE_EMBER_MODEL", "FILE",
+     "A LightGBM model of EMBER features, for `score`. Default: the one from `update`.",
+     SETTING_TEXT, FIELD(ember_model), RELAY_SENDS},
+    {"virustotal-url", "VITRINE_VIRUSTOTAL_URL", "URL",
+     "VirusTotal's API. Its key is read from VITRINE_VIRUSTOTAL_KEY.", SETTING_TEXT,
+     FIELD(virustotal_url), RELAY_STARTS_WITH},
+    {"bazaar-url", "VITRINE_BAZAAR_URL", "URL",
+     "MalwareBazaar's API. Its key is read from VITRINE_ABUSECH_KEY.", SETTING_TEXT,
+     FIELD(bazaar_url), RELAY_STARTS_WITH},
+    {"threatfox-url", "VITRINE_THREATFOX_URL", "URL", "ThreatFox's API, with the same key.",
+     SETTING_TEXT, FIELD(threatfox_url), RELAY_STARTS_WITH},
+    {"otx-url", "VITRINE_OTX_URL", "URL", "OTX's API. Its key is read from VITRINE_OTX_KEY.",
+     SETTING_TEXT, FIELD(otx_url), RELAY_STARTS_WITH},
+
+    {"capa-rules-url", "VITRINE_CAPA_RULES_URL", "URL", "A zip of capa rules. Default: Mandiant's.",
+     SETTING_TEXT, FIELD(capa_rules_url), RELAY_KEEPS, "update"},
+    {"yara-rules-url", "VITRINE_YARA_RULES_URL", "URL",
+     "A zip of YARA rules. Default: YARA Forge's core set.", SETTING_TEXT, FIELD(yara_rules_url)},
+    {"attack-url", "VITRINE_ATTACK_URL", "URL",
+     "ATT&CK in STIX. Default: MITRE's enterprise matrix.", SETTING_TEXT, FIELD(attack_url)},
+    {"ember-url", "VITRINE_EMBER_URL", "URL",
+     "A model for `score`, as text or in gzip. It has no default.", SETTING_TEXT, FIELD(ember_url)},
+
     {"allow-write", "VITRINE_ALLOW_WRITE", NULL,
      "Let a model annotate, once you confirm each call. With =auto, without asking.",
      SETTING_POLICY, FIELD(writing), RELAY_SENDS, "servers"},
@@ -170,18 +197,28 @@ static const char *variable(const char *name) {
 }
 
 bool settings_init(Settings *settings, Arena *arena, Error *error) {
-    *settings = (Settings){.worker = os_sibling_program(arena, "vitrine-worker"),
-                           .max_size = 1 << 30,
-                           .timeout = 300,
-                           .journal_size = 16 << 20,
-                           .job_after = 5,
-                           .evict_after = 1800,
-                           .keep_loaded = 2,
-                           .llm_timeout = 600,
-                           .context = 16384,
-                           .max_steps = 10,
-                           .host = "127.0.0.1",
-                           .port = 8484};
+    *settings = (Settings){
+        .worker = os_sibling_program(arena, "vitrine-worker"),
+        .max_size = 1 << 30,
+        .timeout = 300,
+        .journal_size = 16 << 20,
+        .job_after = 5,
+        .evict_after = 1800,
+        .keep_loaded = 2,
+        .llm_timeout = 600,
+        .context = 16384,
+        .max_steps = 10,
+        .virustotal_url = "https://www.virustotal.com/api/v3",
+        .bazaar_url = "https://mb-api.abuse.ch/api/v1/",
+        .threatfox_url = "https://threatfox-api.abuse.ch/api/v1/",
+        .otx_url = "https://otx.alienvault.com/api/v1",
+        .capa_rules_url = "https://github.com/mandiant/capa-rules/archive/refs/heads/master.zip",
+        .yara_rules_url = "https://github.com/YARAHQ/yara-forge/releases/latest/download/"
+                          "yara-forge-rules-core.zip",
+        .attack_url = "https://raw.githubusercontent.com/mitre-attack/attack-stix-data/master/"
+                      "enterprise-attack/enterprise-attack.json",
+        .host = "127.0.0.1",
+        .port = 8484};
     if (variable("XDG_DATA_HOME")) {
         settings->home = arena_format(arena, "%s/vitrine", variable("XDG_DATA_HOME"));
     } else if (variable("HOME")) {

@@ -13,6 +13,11 @@ typedef struct {
     bool no_sandbox, is_offline;
     TextVec roots; /* Real paths. With none, any path is allowed. */
 
+    TextVec rules; /* Real paths. */
+    const char *ember_model;
+    const char *virustotal_url, *bazaar_url, *threatfox_url, *otx_url;
+    const char *capa_rules_url, *yara_rules_url, *attack_url, *ember_url;
+
     const char *sample; /* What a call without `binary` means; or NULL. */
     WritePolicy writing;
     uint64_t job_after, evict_after, keep_loaded, autopurge_days;

@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from support.feeds import Feeds
 
 SCRIPT = """#!{python}
 import json, os, signal, socket, struct, sys, time
@@ -41,3 +42,11 @@ def gate(pretend, tmp_path):
         send(dict(total=1, functions=[dict(addr="0x10", name="at_last")]))"""
     )
     return path
+
+
+@pytest.fixture
+def feeds(vitrine):
+    """Every feed and download has a key, and leads to this server."""
+    with Feeds(vitrine) as server:
+        yield server
+        server.shutdown()

@@ -105,6 +105,10 @@ uint64_t interest_of(Interest *interest, uint32_t function, json_t *item) {
     uint32_t flags = program->functions.items[function].flags,
              hidden = map_get(&interest->hidden_by_user, function);
     if (flags & FUNCTION_THUNK) return 0;
+    if (sample_runtime_code(request->sample)[function] && hidden == NONE) {
+        if (item) put_flag(item, "runtime", true);
+        return 0;
+    }
     bool decodes = map_get(&interest->decoders, function) != NONE;
     uint64_t worth = 1 + (flags & FUNCTION_MAIN ? WORTH_MAIN : 0) + (decodes ? WORTH_DECODER : 0) +
                      (hidden != NONE ? WORTH_HIDDEN : 0);

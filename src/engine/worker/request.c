@@ -25,6 +25,13 @@ static const struct {
     {"annotations", answer_annotations},
     {"annotate", answer_annotate},
     {"decode", answer_decode},
+    {"capabilities", answer_capabilities},
+    {"yara_compile", answer_yara_compile},
+    {"yara_scan", answer_yara_scan},
+    {"yara_material", answer_yara_material},
+    {"ember", answer_ember},
+    {"unzip", answer_unzip},
+    {"locate", answer_locate},
 };
 
 bool request_answer(Request *request, const char *method) {

@@ -1,6 +1,7 @@
 #include "engine/worker/sample.h"
 
 #include "base/os_file.h"
+#include "engine/evidence/runtime_code.h"
 #include "protocol/protocol.h"
 
 static const char *given_name(const void *annotations, uint64_t address) {
@@ -113,6 +114,12 @@ const StringVec *sample_ranked_strings(Sample *sample) {
 HiddenSearch sample_hidden_search(Sample *sample, Arena *arena) {
     return (HiddenSearch){sample_program(sample), sample_classifier(sample), sample->threads,
                           arena};
+}
+
+const bool *sample_runtime_code(Sample *sample) {
+    if (!sample->is_runtime)
+        sample->is_runtime = runtime_code_find(sample_program(sample), &sample->arena);
+    return sample->is_runtime;
 }
 
 Recovery *sample_recovery(Sample *sample) {

@@ -35,6 +35,8 @@ typedef struct {
     StringVec strings;
     HiddenFindings hidden;
     Recovery *recovery;
+    const bool *is_runtime;
+    struct Matched *matched;
     struct Decompiled *decompiled;
 } Sample;
 
@@ -53,5 +55,8 @@ const StringVec *sample_strings(Sample *sample);
 const StringVec *sample_ranked_strings(Sample *sample);
 
 HiddenSearch sample_hidden_search(Sample *sample, Arena *arena);
+/* For each function, whether the toolchain linked it in. */
+const bool *sample_runtime_code(Sample *sample);
+
 Recovery *sample_recovery(Sample *sample);
 const HiddenFindings *sample_hidden(Sample *sample);

@@ -7,6 +7,7 @@
 #include "base/os_service.h"
 #include "front/cli/doctor.h"
 #include "front/cli/output.h"
+#include "front/cli/update.h"
 #include "front/http/serve.h"
 #include "front/mcp/lines.h"
 #include "front/shared/host.h"
@@ -72,6 +73,10 @@ const Command command_table[] = {
      false, run_backend},
     {"stop", "End that backend. Its jobs are cut off, and its clients disconnected.", false,
      run_stop},
+    {"update",
+     "Download public capa and YARA rules, ATT&CK's names and a model into the store. A part whose "
+     "URL is `none` is left as it is.",
+     false, update_run},
     {"doctor",
      "Check this installation, and show how to connect clients. It exits with 1 if analysis would "
      "fail, and takes --json.",

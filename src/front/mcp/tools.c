@@ -23,7 +23,8 @@ void tools_list(Exchange *exchange) {
         if (tool->effects)
             json_object_set_new(hints, "destructiveHint",
                                 json_boolean(tool->effects & EFFECT_DESTROYS));
-        json_object_set_new(hints, "openWorldHint", json_false());
+        json_object_set_new(hints, "openWorldHint",
+                            json_boolean(tool->effects & EFFECT_REACHES_OUT));
     }
 }
 

@@ -10,13 +10,15 @@
 
 #include "base/text.h"
 
-enum { CONNECT_SECONDS = 15 };
+enum { CONNECT_SECONDS = 15, MOST_REDIRECTS = 5 };
 
 #define CURL_FUNCTIONS(EACH)                                                                       \
     EACH(global_init)                                                                              \
-    EACH(easy_init) EACH(easy_setopt) EACH(easy_perform) EACH(easy_getinfo) EACH(easy_cleanup)     \
-        EACH(easy_strerror) EACH(slist_append) EACH(slist_free_all) EACH(url) EACH(url_set)        \
-            EACH(url_get) EACH(url_cleanup) EACH(free)
+    EACH(easy_init)                                                                                \
+    EACH(easy_setopt)                                                                              \
+    EACH(easy_perform)                                                                             \
+    EACH(easy_getinfo) EACH(easy_cleanup) EACH(easy_strerror) EACH(slist_append)                   \
+        EACH(slist_free_all) EACH(url) EACH(url_set) EACH(url_get) EACH(url_cleanup) EACH(free)
 
 static struct {
 #define DECLARE(name) __typeof__(curl_##name) *name;
@@ -95,6 +97,9 @@ static CURLcode perform(CURL *handle, Download *download, bool is_local, char *m
     curl.easy_setopt(handle, CURLOPT_USERAGENT, "vitrine/" VITRINE_VERSION);
     if (request->body) curl.easy_setopt(handle, CURLOPT_POSTFIELDS, request->body);
     if (is_local) curl.easy_setopt(handle, CURLOPT_PROXY, "");
+    curl.easy_setopt(handle, CURLOPT_FOLLOWLOCATION, (long)request->follows_redirects);
+    curl.easy_setopt(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+    curl.easy_setopt(handle, CURLOPT_REDIR_PROTOCOLS_STR, is_local ? "http,https" : "https");
     curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl.easy_setopt(handle, CURLOPT_TIMEOUT, (long)request->seconds);
     curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);

@@ -6,12 +6,13 @@
 #include "front/settings.h"
 
 typedef struct {
-    const char *url;  /* http or https. A redirect is not followed. */
+    const char *url;  /* http or https. */
     TextVec headers;  /* "Name: value". */
     const char *body; /* NULL for a GET. */
     uint64_t seconds; /* For the whole exchange; 0 for no limit. */
     size_t most_bytes;
-    Watch *watch; /* May be NULL. */
+    Watch *watch;           /* May be NULL. */
+    bool follows_redirects; /* For public files. Headers would go along, so it must have no key. */
 } WebRequest;
 
 typedef struct {

@@ -231,6 +231,19 @@ Worker *worker_start(const Settings *settings, Store *store, const Binary *binar
     return NULL;
 }
 
+Worker *worker_start_on(const Settings *settings, int descriptor, const char *name, Watch *watch,
+                        Error *error) {
+    Worker *worker = worker_new(settings, name);
+    json_t *options = json_object();
+    bool is_ready =
+        launch(worker, descriptor < 0 ? os_open_handle("/dev/null") : descriptor, -1, error) &&
+        greet(worker, watch, error) && load(worker, &(Reading){0}, options, watch, error);
+    json_decref(options);
+    if (is_ready) return worker;
+    worker_stop(worker);
+    return NULL;
+}
+
 bool worker_probe(const Settings *settings, Watch *watch, Error *error) {
     Worker *worker = worker_new(settings, "no sample");
     bool is_well =

@@ -10,6 +10,9 @@ typedef struct Worker Worker;
 /* Starts a worker, and has it load the binary. */
 Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Watch *watch,
                      Error *error);
+/* Starts one on a file that is not in the store, or with -1 on none. It closes the descriptor. */
+Worker *worker_start_on(const Settings *settings, int descriptor, const char *name, Watch *watch,
+                        Error *error);
 /* Whether a worker starts and greets us. It is given no sample. */
 bool worker_probe(const Settings *settings, Watch *watch, Error *error);
 void worker_stop(Worker *worker);

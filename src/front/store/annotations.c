@@ -16,7 +16,8 @@ static Query keyed(const char *sql, const Binary *binary, const json_t *change) 
 }
 
 bool annotations_count(Store *store, const Binary *binary, uint64_t *count, Error *error) {
-    Query query = {"SELECT count(*) FROM annotations WHERE sha256 = ?1",
+    Query query = {"SELECT (SELECT count(*) FROM annotations WHERE sha256 = ?1) + "
+                   "(SELECT count(*) FROM findings WHERE sha256 = ?1)",
                    {binary->sha256},
                    database_take_number,
                    count};

@@ -13,6 +13,7 @@
 
 #include "front/store/store.h"
 
+/* Findings count too: they are just as much the user's work. */
 bool annotations_count(Store *store, const Binary *binary, uint64_t *count, Error *error);
 /* Adds them to a list, oldest first. */
 bool annotations_list(Store *store, const Binary *binary, json_t *list, Error *error);

@@ -37,6 +37,21 @@ static const char *const migrations[] = {
     "CREATE TABLE model_reports ("
     "  sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE, key TEXT NOT NULL,"
     "  report TEXT NOT NULL, PRIMARY KEY (sha256, key));",
+
+    "CREATE TABLE findings ("
+    "  id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE,"
+    "  addr TEXT NOT NULL, function TEXT NOT NULL, attack TEXT NOT NULL, summary TEXT NOT NULL,"
+    "  confidence REAL NOT NULL, author TEXT NOT NULL, time TEXT NOT NULL,"
+    "  UNIQUE (sha256, addr, attack, summary, confidence));"
+    "CREATE TABLE drafts ("
+    "  sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE, rule TEXT NOT NULL,"
+    "  time TEXT NOT NULL, UNIQUE (sha256, rule));"
+    "CREATE TABLE examined ("
+    "  sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE, addr TEXT NOT NULL,"
+    "  name TEXT NOT NULL, UNIQUE (sha256, addr));"
+    "CREATE TABLE feed_answers ("
+    "  question TEXT PRIMARY KEY, answer TEXT NOT NULL, expires INTEGER NOT NULL);"
+    "CREATE TABLE feed_requests (feed TEXT NOT NULL, time INTEGER NOT NULL);",
 };
 
 static bool fail(Store *store, Error *error) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/words.h"
+#include "front/store/notebook.h"
 #include "front/tools/permission.h"
 
 static bool import_file(Call *call, const char *path) {
@@ -56,7 +57,7 @@ static bool take_option(const Call *call, const char *name, char *option, size_t
 }
 
 /* Reading options are remembered once a worker has accepted them. */
-static bool prepare_binary(Call *call) {
+bool call_prepare_binary(Call *call) {
     Binary *binary = &call->binary;
     Reading *reading = &binary->reading;
     uint64_t old_base = reading->base;
@@ -94,15 +95,18 @@ bool call_ask_worker(Call *call, const char *method) {
     return call->result != NULL;
 }
 
-static bool open_binary(Call *call) {
+bool call_import_binary(Call *call) {
     bool is_named = field_has(call->arguments, "binary");
-    if (!find_binary(
-            call, is_named ? field_text(call->arguments, "binary") : call->settings->sample, true))
-        return false;
+    return find_binary(
+        call, is_named ? field_text(call->arguments, "binary") : call->settings->sample, true);
+}
+
+static bool open_binary(Call *call) {
+    if (!call_import_binary(call)) return false;
     call->caller->watch->is_background |= field_flag(call->arguments, "background");
     watch_set_binary(call->caller->watch, call->binary.sha256);
     store_note_use(call->backend->store, &call->binary);
-    return prepare_binary(call);
+    return call_prepare_binary(call);
 }
 
 static bool run_handler(Call *call) {
@@ -117,6 +121,9 @@ static bool run_handler(Call *call) {
     }
     bool succeeded = tool->run ? tool->run(call) : call_ask_worker(call, tool->name);
     os_close(holder);
+    if (succeeded && words_contain("decompile|disassemble", tool->name) &&
+        !field_flag(call->arguments, "all"))
+        notebook_note_examined(call->backend->store, &call->binary, call->result);
     return succeeded;
 }
 

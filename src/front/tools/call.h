@@ -48,5 +48,9 @@ void call_render(const Tool *tool, const json_t *result, const json_t *arguments
 bool call_ask_worker(Call *call, const char *method);
 /* For handlers: finds the binary that the argument `binary` names, among those stored. */
 bool call_find_stored(Call *call);
+/* For handlers: the same, but a path is imported. Nothing is analysed. */
+bool call_import_binary(Call *call);
+/* For handlers that have changed the binary: has a worker identify it, with the reading options. */
+bool call_prepare_binary(Call *call);
 /* Imports the sample that a server is started on, if there is one. */
 bool call_check_sample(Backend *backend, const Settings *settings, Error *error);

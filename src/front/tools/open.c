@@ -1,8 +1,8 @@
-#include "front/tools/call.h"
+#include "front/intel/archive.h"
 #include "front/tools/render.h"
 
 static bool run(Call *call) {
-    if (!call_ask_worker(call, "analyse")) return false;
+    if (!archive_open_protected(call) || !call_ask_worker(call, "analyse")) return false;
     put_text(call->result, "name", call->binary.name);
     put_text(call->result, "sha256", call->binary.sha256);
     put_number(call->result, "size", call->binary.size);
@@ -28,6 +28,9 @@ const Tool open_tool = {
     .description = "Import and analyse a file. Other tools open a path by themselves, so this is "
                    "only needed for its options, which are remembered.",
     .example = "firmware.bin --arch aarch64 --base 0x80000",
+    .parameters =
+        (const Parameter[]){
+            {"password", TYPE_TEXT, "Of a zip that holds the file; \"infected\" is tried"}, {0}},
     .lists_reading_options = true,
     .run = run,
     .render = render,

@@ -16,7 +16,8 @@ typedef enum {
 /* Importing a file and filling a cache do not count, since neither changes any answer. */
 enum {
     EFFECT_ADDS = 1 << 0,
-    EFFECT_DESTROYS = 1 << 1, /* Or overwrites. See permission.h. */
+    EFFECT_DESTROYS = 1 << 1,    /* Or overwrites. See permission.h. */
+    EFFECT_REACHES_OUT = 1 << 2, /* To the threat feeds. */
 };
 
 typedef struct {

@@ -1,4 +1,5 @@
 #include "front/agent/verdict.h"
+#include "front/triage/documents.h"
 #include "front/triage/policy.h"
 #include "front/triage/report.h"
 
@@ -11,7 +12,8 @@ static bool run(Call *call) {
     Watch *watch = call->caller->watch;
     if (!watch_allows(watch, &call->error)) return !watch_stop_reason(watch);
     if (wants_model && !verdict_ask_model(call)) return false;
-    return store_save_report(call->backend->store, &call->binary, call->result, &call->error);
+    return store_save_report(call->backend->store, &call->binary, call->result, &call->error) &&
+           documents_put_notebook(call);
 }
 
 const Tool triage_tool = {
@@ -19,7 +21,7 @@ const Tool triage_tool = {
     .description = "Investigate a file and give a verdict, with behaviours, indicators and the "
                    "address of each. A good first call on an unknown file.",
     .example = "/usr/bin/ssh",
-    .effects = EFFECT_ADDS,
+    .effects = EFFECT_ADDS | EFFECT_REACHES_OUT,
     .parameters =
         (const Parameter[]){
             REPORT_FORMAT_PARAMETER(PARAMETER_UNLISTED),

@@ -51,6 +51,18 @@ static void cite_use(Investigation *investigation, json_t *behavior, const json_
     json_decref(place);
 }
 
+/* Whether a capability has shown as much, in one function. */
+static bool is_covered(const json_t *report, const char *rule[COLUMN_COUNT]) {
+    field_each (behavior, report, "behaviors") {
+        bool is_as_strong =
+            field_flag(behavior, "strong") || !text_equal(rule[COLUMN_WEIGHT], "strong");
+        field_each (id, behavior, "attack") {
+            if (is_as_strong && text_starts_with(item_text(id), rule[COLUMN_ATTACK])) return true;
+        }
+    }
+    return false;
+}
+
 static void apply_rule(const Imports *imports, const char *rule[COLUMN_COUNT]) {
     Investigation *investigation = imports->investigation;
     TextVec groups = words_split(investigation->arena, rule[COLUMN_IMPORTS], ' ');
@@ -60,6 +72,7 @@ static void apply_rule(const Imports *imports, const char *rule[COLUMN_COUNT]) {
         vec_push(investigation->arena, &found, find_any(imports, *group));
         if (!vec_last(&found)) return;
     }
+    if (is_covered(investigation->report, rule)) return;
     json_t *behavior = investigation_behavior(
         investigation, rule[COLUMN_DESCRIPTION], rule[COLUMN_ATTACK],
         text_equal(rule[COLUMN_WEIGHT], "strong") ? WEIGHT_STRONG : WEIGHT_NOTE);

@@ -85,7 +85,8 @@ json_t *investigation_behavior(Investigation *investigation, const char *descrip
     }
     json_t *behavior = append_object(investigation->report, "behaviors");
     put_text(behavior, "description", description);
-    append_text(behavior, "attack", attack);
+    put_list(behavior, "attack");
+    if (*attack) append_text(behavior, "attack", attack);
     put_flag(behavior, "strong", weight == WEIGHT_STRONG);
     put_list(behavior, "evidence");
     return behavior;

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/words.h"
+#include "front/triage/evidence.h"
 #include "front/triage/imports.h"
 
 enum { REPORT_VERSION = 1, STRINGS_READ = 400, HIDDEN_READ = 200, SHORTEST_PACKED = 4096 };
@@ -14,7 +15,9 @@ typedef struct {
     Investigation investigation;
     const char *unread; /* Why some of the code could not be read; NULL if all could. */
     bool hides_indicator, has_decoder;
-    unsigned strong_imports; /* How many of the strong behaviours rest on imports alone. */
+    /* How many of the strong behaviours only say what it can do, and how many of those by rules. */
+    unsigned strong_abilities, strong_capabilities;
+    Testimony testimony;
     bool is_malformed;
 } Triage;
 
@@ -126,36 +129,66 @@ static bool is_indicator(const json_t *string) {
     return words_contain("url|domain|ip|path|registry|command", field_text(string, "class"));
 }
 
+static void note_decoder(json_t *report, const json_t *decoder) {
+    field_each (known, report, "decoders") {
+        if (field_is(known, "name", field_text(decoder, "function"))) return;
+    }
+    json_t *item = append_object(report, "decoders");
+    put_address(item, "addr", field_address(decoder, "addr"));
+    put_text(item, "name", field_text(decoder, "function"));
+}
+
+/* What a hidden string shows, if it does not show decoding; else NULL. */
+static json_t *lesser_behavior(Investigation *investigation, const json_t *string) {
+    const char *how = field_text(string, "how");
+    bool is_telling = is_indicator(string) && !field_flag(string, "common");
+    if (text_ends_with(how, " hash"))
+        return investigation_behavior(investigation, "Names APIs by their hashes", "T1027.007",
+                                      WEIGHT_STRONG);
+    if (text_equal(how, "stack"))
+        return investigation_behavior(investigation,
+                                      "Builds indicators on the stack, as compilers may too",
+                                      "T1027", WEIGHT_NOTE);
+    if (words_contain("base64|hex", how) && !field_has(string, "decoder"))
+        return investigation_behavior(investigation, "Has text in base64 or hex", "T1027",
+                                      WEIGHT_NOTE);
+    /* A URL does not come from a wrong key by chance. Anything less needs the code that decodes it.
+     */
+    if (!field_has(string, "decoder") && !field_is(string, "class", "url"))
+        return investigation_behavior(
+            investigation, "Has data that reads as text under XOR, with no decoder found", "T1027",
+            WEIGHT_NOTE);
+    if (!is_telling && !field_has(string, "key"))
+        return investigation_behavior(investigation, "Computes text as it runs", "T1140",
+                                      WEIGHT_NOTE);
+    return NULL;
+}
+
 static void weigh_hidden_string(Triage *triage, const json_t *string) {
     Investigation *investigation = &triage->investigation;
     const json_t *decoder = json_object_get(string, "decoder");
-    /* A URL does not come from a wrong key by chance. Anything less needs the code that decodes it.
-     */
-    if (!decoder && !field_is(string, "class", "url")) {
-        json_t *possible = investigation_behavior(
-            investigation, "Has data that reads as text under XOR, with no decoder found", "T1027",
-            WEIGHT_NOTE);
-        investigation_cite(possible, string,
-                           arena_format(investigation->arena, "%s gives: %s",
-                                        field_text(string, "how"), field_text(string, "text")));
-        return;
-    }
     bool is_telling = is_indicator(string) && !field_flag(string, "common");
-    json_t *behavior = investigation_behavior(
-        investigation,
-        decoder ? "Hides strings under XOR, and decodes them as it runs" : "Hides a URL under XOR",
-        "T1140", WEIGHT_STRONG);
+    if (field_is(string, "how", "stack") && !is_telling) return;
+    json_t *lesser = lesser_behavior(investigation, string);
+    json_t *behavior =
+        lesser ? lesser
+               : investigation_behavior(investigation,
+                                        decoder ? "Hides strings, and decodes them as it runs"
+                                                : "Hides a URL under XOR",
+                                        "T1140", WEIGHT_STRONG);
     const char *function = field_text(field_item(string, "used_by", 0), "function");
     investigation_cite(behavior, string,
                        arena_format(investigation->arena, "%s gives: %s%s%s",
                                     field_text(string, "how"), field_text(string, "text"),
                                     *function ? " - used by " : "", function));
+    if (decoder) note_decoder(investigation->report, decoder);
+    if (is_telling && (!lesser || !field_has(string, "key")))
+        investigation_indicate(investigation, string);
+    if (lesser) return;
     bool is_cited = false;
     field_each (evidence, behavior, "evidence")
         is_cited |= field_is(evidence, "addr", field_text(decoder, "addr"));
-    if (decoder && !is_cited)
-        investigation_cite(behavior, decoder, "the XOR of the decoding routine");
-    if (is_indicator(string)) investigation_indicate(investigation, string);
+    if (decoder && !is_cited) investigation_cite(behavior, decoder, "the decoding routine");
     triage->hides_indicator |= is_telling;
     triage->has_decoder |= is_telling && decoder;
 }
@@ -237,16 +270,31 @@ static void conclude(json_t *report, const char *verdict, double confidence, con
 static void decide(Triage *triage) {
     json_t *report = triage->investigation.report;
     unsigned strong = count_strong(report);
-    if (triage->has_decoder) {
+    const Testimony *testimony = &triage->testimony;
+    if (testimony->conviction) {
+        conclude(report, "malicious", 0.95, testimony->conviction);
+    } else if (testimony->has_high_score && (triage->has_decoder || triage->strong_capabilities)) {
+        conclude(report, "malicious", 0.85,
+                 "The model scores it as malware, and its code shows behaviour that few ordinary "
+                 "programs have.");
+    } else if (triage->has_decoder) {
         conclude(report, "suspicious", strong > 1 ? 0.9 : 0.8,
-                 "It hides indicators under XOR and has the code to decode them, which ordinary "
+                 "It hides indicators and has the code to decode them, which ordinary "
                  "programs have little reason to do.");
     } else if (triage->hides_indicator) {
         conclude(report, "suspicious", 0.65,
                  "It hides a URL under XOR, though the code that decodes it was not found.");
-    } else if (strong >= 2 && strong > triage->strong_imports) {
+    } else if (strong >= 2 &&
+               (strong > triage->strong_abilities || triage->strong_capabilities > 2)) {
         conclude(report, "suspicious", strong > 2 ? 0.7 : 0.6,
                  "It has several signs that few ordinary programs have, beyond its imports.");
+    } else if (testimony->other_matches &&
+               (strong || testimony->has_high_score || testimony->has_detections)) {
+        conclude(report, "suspicious", 0.6,
+                 "A YARA rule matches it, and other evidence points the same way.");
+    } else if (testimony->other_matches || testimony->has_high_score || testimony->has_detections) {
+        conclude(report, "unknown", 0.5,
+                 "A YARA rule, the model or a few engines flag it, which alone is not enough.");
     } else if (triage->unread) {
         conclude(report, "unknown", 0.3,
                  arena_format(triage->investigation.arena, "No verdict can be given, since %s.",
@@ -287,7 +335,8 @@ static void investigate(Triage *triage, const json_t *info) {
                 "Static analysis only: the file was not run, and what it fetches or builds as it "
                 "runs was not seen.");
     append_text(report, "limitations",
-                "Of hidden strings, only those under XOR with a short key were looked for.");
+                "Strings whose key comes from outside the file, or from another function's earlier "
+                "work, stay hidden.");
     put_identity(triage, info);
     weigh_packing(triage, info);
     /* The other steps need analysis too, and would each wait for the same crash or hang. */
@@ -297,8 +346,12 @@ static void investigate(Triage *triage, const json_t *info) {
         weigh_decoding(triage);
         if (!investigation->has_failed_step) weigh_strings(triage);
         unsigned before = count_strong(report);
+        if (!investigation->has_failed_step)
+            evidence_weigh_capabilities(investigation, &triage->testimony);
+        triage->strong_capabilities = count_strong(report) - before;
         imports_weigh(investigation);
-        triage->strong_imports = count_strong(report) - before;
+        triage->strong_abilities = count_strong(report) - before;
+        evidence_weigh_opinions(investigation, &triage->testimony);
     }
     decide(triage);
 }

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/words.h"
 #include "front/tools/render.h"
+#include "front/triage/documents.h"
 #include "front/triage/report_model.h"
 
 enum { LONGEST_SHOWN = 200 };
@@ -41,7 +42,7 @@ static const char *shown(Arena *arena, const char *text, bool starts_with_host) 
                   starts_with_host);
 }
 
-static const char *indicator_value(Arena *arena, const json_t *indicator) {
+const char *report_indicator_value(Arena *arena, const json_t *indicator) {
     return shown(arena, field_text(indicator, "value"),
                  words_contain("domain|ip", field_text(indicator, "type")) ||
                      (field_flag(indicator, "by_model") &&
@@ -49,7 +50,7 @@ static const char *indicator_value(Arena *arena, const json_t *indicator) {
 }
 
 /* Evidence quotes indicators, and a bare host name can only be told by the list of them. */
-static const char *evidence_text(Arena *arena, const json_t *report, const json_t *evidence) {
+const char *report_evidence_text(Arena *arena, const json_t *report, const json_t *evidence) {
     const char *text = field_text(evidence, "text");
     field_each (indicator, report, "indicators") {
         const char *value = field_text(indicator, "value"),
@@ -68,17 +69,46 @@ static void render_behavior(Page *page, const json_t *report, const json_t *beha
     bool is_strong = field_flag(behavior, "strong");
     page_add(page, is_strong ? STYLE_WARNING : STYLE_PLAIN, "%s %s", is_strong ? "!" : "-",
              report_defang(page->arena, field_text(behavior, "description")));
-    page_line(page, STYLE_FAINT, " (%s)", report_model_tags(page->arena, behavior));
+    const char *tags = report_model_tags(page->arena, behavior);
+    page_line(page, STYLE_FAINT, *tags ? " (%s)" : "%s", tags);
     field_each (evidence, behavior, "evidence") {
         page_indent(page, 4);
         page_cell(page, STYLE_ADDRESS, 0, "%s", render_place(page->arena, evidence));
         if (field_has(evidence, "function"))
             page_add(page, STYLE_NAME, "%s: ", field_text(evidence, "function"));
-        page_line(page, STYLE_PLAIN, "%s", evidence_text(page->arena, report, evidence));
+        page_line(page, STYLE_PLAIN, "%s", report_evidence_text(page->arena, report, evidence));
     }
     if (field_has(behavior, "more_evidence"))
         page_line(page, STYLE_FAINT, "    and %" PRIu64 " more",
                   field_number(behavior, "more_evidence"));
+}
+
+/* Those of a list of functions, as "0x1139 decode, 0x1200 main". */
+static const char *function_names(Arena *arena, const json_t *report, const char *key) {
+    Text names = {arena};
+    field_each (function, report, key)
+        text_format(&names, "%s%s %s", function_index ? ", " : "", field_text(function, "addr"),
+                    field_text(function, "name"));
+    return text_string(&names);
+}
+
+static const char *const function_lists[][2] = {{"decoders", "Decoding routines"},
+                                                {"examined", "Functions examined"}};
+
+static void render_notebook(Page *page, const json_t *report) {
+    Arena *arena = page->arena;
+    render_sentences(page, "Other sources", report, "opinions");
+    if (field_count(report, "findings")) page_heading(page, "Findings");
+    field_each (finding, report, "findings")
+        page_line(page, STYLE_PLAIN, "- %s",
+                  report_defang(arena, documents_finding_text(finding, arena)));
+    for (size_t i = 0; i < COUNT_OF(function_lists); i++) {
+        if (!field_count(report, function_lists[i][0])) continue;
+        page_heading(page, "%s", function_lists[i][1]);
+        page_line(page, STYLE_NAME, "%s", function_names(arena, report, function_lists[i][0]));
+    }
+    if (field_count(report, "rules")) page_heading(page, "Drafted rules");
+    field_each (rule, report, "rules") page_lines(page, STYLE_PLAIN, field_text(rule, "rule"));
 }
 
 static void render_text(Page *page, const json_t *report) {
@@ -111,7 +141,7 @@ static void render_text(Page *page, const json_t *report) {
     field_each (indicator, report, "indicators") {
         page_cell(page, STYLE_ADDRESS, place_width, "%s", render_place(arena, indicator));
         page_cell(page, STYLE_PLAIN, type_width, "%s", field_text(indicator, "type"));
-        page_cell(page, STYLE_STRING, 0, "%s", indicator_value(arena, indicator));
+        page_cell(page, STYLE_STRING, 0, "%s", report_indicator_value(arena, indicator));
         if (field_has(indicator, "how"))
             page_add(page, STYLE_WARNING, "hidden: %s", field_text(indicator, "how"));
         if (!field_flag(indicator, "grounded"))
@@ -121,6 +151,7 @@ static void render_text(Page *page, const json_t *report) {
     if (rest.count) page_heading(page, "Also from the model");
     vec_each (sentence, &rest)
         page_line(page, STYLE_PLAIN, "- %s", report_defang(arena, *sentence));
+    render_notebook(page, report);
     render_sentences(page, "Anomalies", report, "anomalies");
     page_heading(page, "Limitations");
     field_each (sentence, report, "limitations")
@@ -161,6 +192,25 @@ static void markdown_sentences(Page *page, const char *heading, const json_t *re
         page_line(page, STYLE_PLAIN, "- %s", prose(page->arena, item_text(sentence)));
 }
 
+static void markdown_notebook(Page *page, const json_t *report) {
+    Arena *arena = page->arena;
+    markdown_sentences(page, "Other sources", report, "opinions");
+    if (field_count(report, "findings")) markdown_heading(page, "Findings");
+    field_each (finding, report, "findings")
+        page_line(page, STYLE_PLAIN, "- %s", prose(arena, documents_finding_text(finding, arena)));
+    for (size_t i = 0; i < COUNT_OF(function_lists); i++) {
+        if (!field_count(report, function_lists[i][0])) continue;
+        markdown_heading(page, function_lists[i][1]);
+        page_line(page, STYLE_PLAIN, "%s",
+                  code(arena, function_names(arena, report, function_lists[i][0])));
+    }
+    if (field_count(report, "rules")) markdown_heading(page, "Drafted rules");
+    /* A rule's strings are indented and quoted, so none can close the fence. */
+    field_each (rule, report, "rules")
+        page_lines(page, STYLE_PLAIN,
+                   arena_format(arena, "```yara\n%s```", field_text(rule, "rule")));
+}
+
 static void render_markdown(Page *page, const json_t *report) {
     Arena *arena = page->arena;
     page_heading(page, "# Triage of %s", code(arena, field_text(report, "name")));
@@ -192,7 +242,7 @@ static void render_markdown(Page *page, const json_t *report) {
                 page_add(page, STYLE_PLAIN, " in %s",
                          code(arena, field_text(evidence, "function")));
             page_line(page, STYLE_PLAIN, ": %s",
-                      code(arena, evidence_text(arena, report, evidence)));
+                      code(arena, report_evidence_text(arena, report, evidence)));
         }
         if (field_has(behavior, "more_evidence"))
             page_line(page, STYLE_PLAIN, "  - and %" PRIu64 " more",
@@ -201,7 +251,7 @@ static void render_markdown(Page *page, const json_t *report) {
     if (field_count(report, "indicators")) markdown_heading(page, "Indicators");
     field_each (indicator, report, "indicators") {
         page_add(page, STYLE_PLAIN, "- %s %s", prose(arena, field_text(indicator, "type")),
-                 code(arena, indicator_value(arena, indicator)));
+                 code(arena, report_indicator_value(arena, indicator)));
         if (field_flag(indicator, "grounded")) {
             page_add(page, STYLE_PLAIN, " at %s", code(arena, render_place(arena, indicator)));
         } else {
@@ -214,6 +264,7 @@ static void render_markdown(Page *page, const json_t *report) {
     }
     if (rest.count) markdown_heading(page, "Also from the model");
     vec_each (sentence, &rest) page_line(page, STYLE_PLAIN, "- %s", prose(arena, *sentence));
+    markdown_notebook(page, report);
     markdown_sentences(page, "Anomalies", report, "anomalies");
     markdown_sentences(page, "Limitations", report, "limitations");
     page_heading(page, "Made by %s, at %s.", prose(arena, field_text(report, "made_by")),
@@ -221,10 +272,19 @@ static void render_markdown(Page *page, const json_t *report) {
 }
 
 void report_render(Page *page, const json_t *report, const json_t *arguments) {
-    if (!field_is(arguments, "format", "markdown")) {
-        render_text(page, report);
+    static const struct {
+        const char *format;
+        void (*render)(Page *page, const json_t *report);
+    } documents[] = {{"markdown", render_markdown},
+                     {"html", documents_render_html},
+                     {"stix", documents_render_stix},
+                     {"csv", documents_render_csv},
+                     {"navigator", documents_render_layer}};
+    for (size_t i = 0; i < COUNT_OF(documents); i++) {
+        if (!field_is(arguments, "format", documents[i].format)) continue;
+        page->has_colour = false;
+        documents[i].render(page, report);
         return;
     }
-    page->has_colour = false;
-    render_markdown(page, report);
+    render_text(page, report);
 }

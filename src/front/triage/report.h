@@ -1,4 +1,4 @@
-/* A triage report as a document, for a terminal or in Markdown. Its JSON form is described by
+/* A triage report as a document, in any of its formats. Its JSON form is described by
  * docs/report.schema.json. People get indicators defanged, so that none can be followed by a click.
  */
 #pragma once
@@ -7,10 +7,13 @@
 
 #define REPORT_FORMAT_PARAMETER(traits)                                                            \
     {                                                                                              \
-        "format", TYPE_TEXT, "The form of the report", traits, .choices = "text|markdown",         \
-                                                               .fallback = "text"                  \
+        "format", TYPE_TEXT, "The form of the report", traits,                                     \
+            .choices = "text|markdown|html|stix|csv|navigator", .fallback = "text"                 \
     }
 
+/* Short, and defanged. */
+const char *report_indicator_value(Arena *arena, const json_t *indicator);
+const char *report_evidence_text(Arena *arena, const json_t *report, const json_t *evidence);
 /* With the URLs in it made harmless. */
 const char *report_defang(Arena *arena, const char *text);
 

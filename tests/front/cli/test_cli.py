@@ -22,10 +22,12 @@ def test_every_tool_has_help_with_an_example_that_it_accepts(vitrine):
     for tool in tools:
         example = shlex.split(vitrine.text(tool, "--help").split("Example: vitrine ")[1])
         assert example[0] == tool
-        if tool != "binaries":  # Arguments are checked before the file is looked for.
+        # Arguments are checked before the file is looked for.
+        if tool not in ("binaries", "fetch_sample"):
             example[1] = "absent"
             assert re.search(
-                "no file or stored binary|cannot read labels", vitrine.refusal(*example)
+                "no file or stored binary|cannot read labels",
+                vitrine.refusal(*example),
             )
 
 

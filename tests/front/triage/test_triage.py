@@ -70,9 +70,11 @@ def test_an_xor_loop_alone_is_no_accusation(triage, toolchain):
 
 def test_risky_imports_accuse_only_beside_other_evidence(triage, toolchain):
     alone = triage(toolchain.build(INJECTOR % "hello", "pe-x86_64"))
-    assert alone["verdict"] == "unknown" and {"T1055", "T1685.005"} <= techniques(alone)
-    [injection] = [b for b in alone["behaviors"] if b["attack"] == ["T1055"] and b.get("strong")]
-    assert [e["function"] for e in injection["evidence"]] == ["main"] * 3
+    assert alone["verdict"] == "unknown" and {"T1055.002", "T1685.005"} <= techniques(alone)
+    [injection] = [
+        b for b in alone["behaviors"] if b["attack"] == ["T1055.002"] and b.get("strong")
+    ]
+    assert [e["function"] for e in injection["evidence"]] == ["main"] * 2
     both = triage(toolchain.build(INJECTOR % "your files have been encrypted", "pe-x86_64"))
     assert both["verdict"] == "suspicious" and "T1486" in techniques(both)
 

@@ -1,0 +1,185 @@
+/* The features of code that references and control flow show, alike on every processor. */
+#include <ctype.h>
+
+#include "engine/evidence/capabilities/extract.h"
+#include "engine/evidence/capabilities/patterns.h"
+
+enum { COOKIE_REACH = 0x40, SHORTEST_STACK_STRING = 9, MOST_INDIRECTIONS = 4, MOST_THUNKS = 5 };
+
+static void add_hit(Extractor *extractor, uint32_t feature, uint64_t address) {
+    if (feature != NONE) vec_push(extractor->arena, &extractor->hits, {address, feature});
+}
+
+void extract_text(Extractor *extractor, FeatureKind kind, const char *text, uint64_t address) {
+    add_hit(extractor, rules_text(extractor->set, kind, text), address);
+}
+
+void extract_number(Extractor *extractor, FeatureKind kind, int operand, uint64_t value,
+                    uint64_t address) {
+    add_hit(extractor, rules_number(extractor->set, kind, ANY_OPERAND, value), address);
+    if (operand != ANY_OPERAND && operand < MOST_OPERANDS)
+        add_hit(extractor, rules_number(extractor->set, kind, operand, value), address);
+}
+
+void extract_string(Extractor *extractor, const char *text, uint64_t address) {
+    IndexVec found = {0};
+    patterns_match_string(extractor->set, text, extractor->arena, &found);
+    vec_each (feature, &found)
+        vec_push(extractor->arena, &extractor->hits, {address, *feature, .text = text});
+}
+
+void extract_name(Extractor *extractor, FeatureKind kind, const char *name, uint64_t address) {
+    size_t length = strlen(name);
+    extract_text(extractor, kind, name, address);
+    if (length > 1 && strchr("AW", name[length - 1]))
+        extract_text(extractor, kind, arena_text(extractor->arena, name, length - 1), address);
+}
+
+const char *extract_qualified_name(const Import *import, bool by_ordinal, Arena *arena) {
+    if (!import->library) return NULL;
+    char *library = arena_text(arena, import->library, strcspn(import->library, "."));
+    for (char *at = library; *at; at++) *at = (char)tolower((uint8_t)*at);
+    return by_ordinal ? arena_format(arena, "%s.#%u", library, import->ordinal)
+                      : arena_format(arena, "%s.%s", library, import->name);
+}
+
+static void extract_callee(Extractor *extractor, const Reference *call) {
+    const Program *program = extractor->program;
+    const Image *image = program->image;
+    uint64_t target = call->to;
+    uint32_t import = program_import_at(program, target);
+    for (unsigned i = 0; i < MOST_THUNKS && import == NONE; i++) {
+        uint32_t callee = program_function_at(program, target);
+        if (callee == NONE || program->functions.items[callee].target == NONE) break;
+        target = program->functions.items[program->functions.items[callee].target].address;
+        import = program_import_at(program, target);
+    }
+    if (import == NONE) {
+        const Symbol *symbol = image_symbol_at(image, target);
+        if (symbol) extract_name(extractor, FEATURE_API, symbol->name, call->from);
+        if (call->kind == REFERENCE_CALL &&
+            image_section_at(image, call->to) != image_section_at(image, call->from))
+            extract_text(extractor, FEATURE_CHARACTERISTIC, "cross section flow", call->from);
+        return;
+    }
+    const Import *api = &image->imports.items[import];
+    extract_name(extractor, FEATURE_API, api->name, call->from);
+    if (api->ordinal && api->library)
+        extract_text(extractor, FEATURE_API, extract_qualified_name(api, true, extractor->arena),
+                     call->from);
+}
+
+static void extract_data(Extractor *extractor, const Reference *use) {
+    const Image *image = extractor->program->image;
+    uint64_t address = use->to;
+    for (unsigned i = 0; i < MOST_INDIRECTIONS && image_segment_at(image, address); i++) {
+        const Pointer *pointer = image_pointer_at(image, address);
+        const char *text = pointer ? NULL : string_at(image, address, extractor->arena, NULL);
+        if (text && strnlen(text, STRING_MIN_LENGTH) == STRING_MIN_LENGTH)
+            extract_string(extractor, text, use->from);
+        IndexVec found = {0};
+        patterns_match_bytes(extractor->set, image_bytes_at(image, address), extractor->arena,
+                             &found);
+        vec_each (feature, &found) add_hit(extractor, *feature, use->from);
+        if (text && !pointer) break;
+        if (!image_read(image, address, image->bits / 8, &address) || !address) break;
+    }
+}
+
+static void extract_references(Extractor *extractor, uint32_t function, ReferenceSpan *rest,
+                               uint64_t address) {
+    const Program *program = extractor->program;
+    for (; rest->count && rest->items->from <= address; rest->items++, rest->count--) {
+        const Reference *reference = rest->items;
+        if (reference->kind > REFERENCE_JUMP) {
+            extract_data(extractor, reference);
+            continue;
+        }
+        extract_callee(extractor, reference);
+        if (reference->kind == REFERENCE_CALL &&
+            reference->to == program->functions.items[function].address)
+            extract_text(extractor, FEATURE_CHARACTERISTIC, "recursive call", address);
+    }
+}
+
+uint32_t extract_block(Extractor *extractor, uint32_t function, const Flow *flow,
+                       const Block *block) {
+    const Program *program = extractor->program;
+    const InsightVec *insights = extractor->insights;
+    ReferenceSpan references = program_references_from(program, function);
+    uint32_t skipped = vec_lower_bound(&references, block->address),
+             insight = vec_lower_bound(insights, block->address);
+    if (skipped)
+        references = (ReferenceSpan){references.items + skipped, references.count - skipped};
+    bool is_x86 = text_starts_with(program->image->arch, "x86");
+    uint64_t end = block->address + block->size;
+    Place place = {block->address};
+    if (!is_x86) constants_of_block(program, block, extractor->arena, &place.immediates);
+    for (unsigned length = 1; length && place.address < end; place.address += length) {
+        place.may_be_cookie = (block == &flow->blocks.items[flow->entry] &&
+                               place.address - block->address < COOKIE_REACH) ||
+                              (block->end == BLOCK_RETURNS && end - place.address < COOKIE_REACH);
+        length = (is_x86 ? extract_x86 : extract_lifted)(extractor, &place);
+        extract_references(extractor, function, &references, place.address);
+        for (;
+             insight < insights->count && insights->items[insight].address < place.address + length;
+             insight++) {
+            const Insight *seen = &insights->items[insight];
+            if (seen->is_api) extract_name(extractor, FEATURE_API, seen->text, place.address);
+            if (!seen->is_api) extract_string(extractor, seen->text, place.address);
+        }
+    }
+    uint32_t of_instructions = extractor->hits.count;
+    extract_text(extractor, FEATURE_CHARACTERISTIC, "basic block", block->address);
+    if (block->end == BLOCK_BRANCHES &&
+        flow->edges.items[block->first_edge].address == block->address)
+        extract_text(extractor, FEATURE_CHARACTERISTIC, "tight loop", block->address);
+    if (place.stack_characters >= SHORTEST_STACK_STRING)
+        extract_text(extractor, FEATURE_CHARACTERISTIC, "stack string", block->address);
+    return of_instructions;
+}
+
+/* Whether two or more blocks form a cycle: what is left when those that nothing enters are taken
+ * away, again and again. A block that repeats alone is a tight loop instead. */
+static bool has_loop(const Flow *flow, Arena *arena) {
+    uint32_t *entries = arena_new(arena, uint32_t, flow->blocks.count), left = flow->blocks.count;
+    IndexVec unentered = {0};
+    for (uint32_t from = 0; from < flow->blocks.count; from++) {
+        const Block *block = &flow->blocks.items[from];
+        for (uint32_t i = 0; i < block->edge_count; i++) {
+            uint32_t to = flow->edges.items[block->first_edge + i].block;
+            if (to != NONE && to != from) entries[to]++;
+        }
+    }
+    for (uint32_t i = 0; i < flow->blocks.count; i++) {
+        if (!entries[i]) vec_push(arena, &unentered, i);
+    }
+    for (; unentered.count; left--) {
+        uint32_t from = vec_pop(&unentered);
+        const Block *block = &flow->blocks.items[from];
+        for (uint32_t i = 0; i < block->edge_count; i++) {
+            uint32_t to = flow->edges.items[block->first_edge + i].block;
+            if (to != NONE && to != from && !--entries[to]) vec_push(arena, &unentered, to);
+        }
+    }
+    return left;
+}
+
+void extract_function(Extractor *extractor, uint32_t function, const Flow *flow) {
+    const Program *program = extractor->program;
+    uint64_t address = program->functions.items[function].address;
+    if (has_loop(flow, extractor->arena))
+        extract_text(extractor, FEATURE_CHARACTERISTIC, "loop", address);
+    ReferenceIndexSpan callers = program_references_to(program, address, 1);
+    vec_each (index, &callers) {
+        if (program->references.items[*index].kind <= REFERENCE_JUMP)
+            extract_text(extractor, FEATURE_CHARACTERISTIC, "calls to", address);
+    }
+    Map called = {0};
+    ReferenceSpan references = program_references_from(program, function);
+    vec_each (call, &references) {
+        if (call->kind != REFERENCE_CALL || map_get(&called, call->to) != NONE) continue;
+        map_put(extractor->arena, &called, call->to, 0);
+        extract_text(extractor, FEATURE_CHARACTERISTIC, "calls from", call->from);
+    }
+}

@@ -1,0 +1,68 @@
+/* The features of a whole file. */
+#include "engine/evidence/capabilities/extract.h"
+
+enum { LONGEST_STRING = 4096, HEADER_POINTER = 0x3c, FURTHEST_HEADER = 0x1000 };
+
+static void mark_as_offsets(Extractor *extractor, uint32_t first) {
+    for (Hit *hit = extractor->hits.items + first; first < extractor->hits.count; hit++, first++) {
+        hit->is_file_offset =
+            !image_offset_to_address(extractor->program->image, hit->address, &hit->address);
+    }
+}
+
+/* Under any key of one byte. */
+static void extract_embedded_programs(Extractor *extractor) {
+    Bytes file = extractor->program->image->file;
+    for (size_t at = 1; at + HEADER_POINTER + 4 < file.size; at++) {
+        if ((file.data[at] ^ file.data[at + 1]) != ('M' ^ 'Z')) continue;
+        uint32_t key = (file.data[at] ^ 'M') * 0x01010101u;
+        Reader reader = reader_at(file, at + HEADER_POINTER, 4);
+        uint32_t header = read_u32(&reader) ^ key;
+        reader = reader_at(file, at + header, 4);
+        if (header < FURTHEST_HEADER && (read_u32(&reader) ^ key) == ('P' | 'E' << 8))
+            extract_text(extractor, FEATURE_CHARACTERISTIC, "embedded pe", at);
+    }
+}
+
+static void extract_tables(Extractor *extractor) {
+    const Image *image = extractor->program->image;
+    vec_each (import, &image->imports) {
+        extract_name(extractor, FEATURE_IMPORT, import->name, import->slot);
+        for (int by_ordinal = 0; import->library && by_ordinal <= !!import->ordinal; by_ordinal++)
+            extract_name(extractor, FEATURE_IMPORT,
+                         extract_qualified_name(import, by_ordinal, extractor->arena),
+                         import->slot);
+    }
+    vec_each (export, &image->exports) {
+        extract_text(extractor, FEATURE_EXPORT, export->name, export->address);
+        if (!export->forwarder) continue;
+        const char *dot = strrchr(export->forwarder, '.');
+        Import target = {.name = dot ? dot + 1 : "", .library = export->forwarder};
+        extract_text(extractor, FEATURE_EXPORT,
+                     extract_qualified_name(&target, false, extractor->arena), image->base);
+        extract_text(extractor, FEATURE_CHARACTERISTIC, "forwarded export", image->base);
+    }
+    vec_each (section, &image->sections)
+        extract_text(extractor, FEATURE_SECTION, section->name, section->address);
+    vec_each (symbol, &image->symbols) {
+        if (symbol->kind == SYMBOL_FUNCTION)
+            extract_text(extractor, FEATURE_FUNCTION_NAME, symbol->name, symbol->address);
+    }
+}
+
+void extract_file(Extractor *extractor, const StringVec *strings, const HiddenVec *hidden) {
+    extract_tables(extractor);
+    uint32_t first = extractor->hits.count;
+    Text scratch = {extractor->arena}, text = {extractor->arena};
+    vec_each (string, strings) {
+        Bytes bytes = string_bytes(extractor->program->image, string, &scratch);
+        uint32_t before = extractor->hits.count;
+        text_truncate(&text, 0);
+        text_add_bytes(&text, bytes.data, MIN(bytes.size, LONGEST_STRING));
+        extract_string(extractor, text_string(&text), string->offset);
+        if (extractor->hits.count > before) text = (Text){extractor->arena}; /* The hits keep it. */
+    }
+    vec_each (string, hidden) extract_string(extractor, string->text, string->place.offset);
+    extract_embedded_programs(extractor);
+    mark_as_offsets(extractor, first);
+}

@@ -1,0 +1,162 @@
+/* The features of one instruction. Public rules count x86 mnemonics and operands as a disassembler
+ * shows them, so x86 is decoded; every other processor is read through its IR. */
+#include "engine/arch/x86/scan_zydis.h"
+#include "engine/evidence/capabilities/extract.h"
+
+enum { LARGEST_STRUCTURE = 0x10000 };
+
+static unsigned count_characters(uint64_t value, unsigned size) {
+    unsigned narrow = 0, wide = 0;
+    for (unsigned i = 0; i < size; i++) {
+        narrow += is_text_byte((uint8_t)(value >> 8 * i));
+        wide +=
+            i % 2 && !(uint8_t)(value >> 8 * i) && is_text_byte((uint8_t)(value >> 8 * (i - 1)));
+    }
+    return narrow == size ? size : 2 * wide == size ? wide : 0;
+}
+
+static void characterise(Extractor *extractor, const Place *place, const char *name) {
+    extract_text(extractor, FEATURE_CHARACTERISTIC, name, place->address);
+}
+
+/* An address is no number, unless the program loads anywhere and so names none by its value. */
+static void add_number(Extractor *extractor, const Place *place, int operand, uint64_t value,
+                       unsigned size) {
+    const Image *image = extractor->program->image;
+    value &= ir_mask(size);
+    if (image->base && image_segment_at(image, value)) return;
+    extract_number(extractor, FEATURE_NUMBER, operand, value, place->address);
+    if (size < 8 && ir_signed(value, size) < 0)
+        extract_number(extractor, FEATURE_NUMBER, operand, (uint64_t)ir_signed(value, size),
+                       place->address);
+}
+
+static bool is_frame_register(ZydisRegister reg) {
+    return reg == ZYDIS_REGISTER_ESP || reg == ZYDIS_REGISTER_EBP || reg == ZYDIS_REGISTER_RSP ||
+           reg == ZYDIS_REGISTER_RBP;
+}
+
+static bool is_register(const ZydisDecodedOperand *operand) {
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
+}
+
+static void read_memory_operand(Extractor *extractor, const Place *place,
+                                const ZydisDecodedInstruction *instruction,
+                                const ZydisDecodedOperand *operand, int index) {
+    ZydisRegister base = operand->mem.base, segment = operand->mem.segment;
+    uint64_t displacement = (uint64_t)operand->mem.disp.value;
+    bool is_indexed = operand->mem.index != ZYDIS_REGISTER_NONE;
+    if (segment == ZYDIS_REGISTER_FS || segment == ZYDIS_REGISTER_GS) {
+        characterise(extractor, place, segment == ZYDIS_REGISTER_FS ? "fs access" : "gs access");
+        if (displacement == (segment == ZYDIS_REGISTER_FS ? 0x30 : 0x60))
+            characterise(extractor, place, "peb access");
+    }
+    if (base == ZYDIS_REGISTER_RIP) return;
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_CALL && (base || is_indexed))
+        characterise(extractor, place, "indirect call");
+    if (!base && !is_indexed) {
+        add_number(extractor, place, index, displacement, instruction->address_width / 8);
+    } else if (is_indexed || (base != ZYDIS_REGISTER_EBP && base != ZYDIS_REGISTER_RBP)) {
+        extract_number(extractor, FEATURE_OFFSET, index, displacement, place->address);
+        if (instruction->mnemonic == ZYDIS_MNEMONIC_LEA && !is_indexed && !is_frame_register(base))
+            extract_number(extractor, FEATURE_NUMBER, index, displacement, place->address);
+    }
+}
+
+static void read_immediate(Extractor *extractor, Place *place,
+                           const ZydisDecodedInstruction *instruction,
+                           const ZydisDecodedOperand *operands, int index) {
+    uint64_t value = operands[index].imm.value.u;
+    unsigned size = instruction->operand_width / 8;
+    bool adds = instruction->mnemonic == ZYDIS_MNEMONIC_ADD;
+    if (operands[index].imm.is_relative) {
+        if (instruction->mnemonic == ZYDIS_MNEMONIC_CALL && !value)
+            characterise(extractor, place, "call $+5");
+        return;
+    }
+    if (adds && is_register(operands) &&
+        (operands->reg.value == ZYDIS_REGISTER_ESP || operands->reg.value == ZYDIS_REGISTER_RSP))
+        return;
+    add_number(extractor, place, index, value, size);
+    if (adds && value && value < LARGEST_STRUCTURE)
+        extract_number(extractor, FEATURE_OFFSET, index, value, place->address);
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
+        operands->type == ZYDIS_OPERAND_TYPE_MEMORY && is_frame_register(operands->mem.base))
+        place->stack_characters += count_characters(value, size);
+}
+
+static bool is_nonzero_xor(const Place *place, const ZydisDecodedInstruction *instruction,
+                           const ZydisDecodedOperand *operands) {
+    ZydisMnemonic mnemonic = instruction->mnemonic;
+    if (mnemonic != ZYDIS_MNEMONIC_XOR && mnemonic != ZYDIS_MNEMONIC_PXOR &&
+        mnemonic != ZYDIS_MNEMONIC_XORPS && mnemonic != ZYDIS_MNEMONIC_XORPD)
+        return false;
+    if (!is_register(&operands[1])) return !place->may_be_cookie;
+    if (is_register(operands) && operands->reg.value == operands[1].reg.value) return false;
+    return !place->may_be_cookie || !is_frame_register(operands[1].reg.value);
+}
+
+unsigned extract_x86(Extractor *extractor, Place *place) {
+    const Image *image = extractor->program->image;
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!x86_decode(image_bytes_at(image, place->address), image->bits == 64, &instruction,
+                    operands))
+        return 0;
+    extract_text(extractor, FEATURE_MNEMONIC, ZydisMnemonicGetString(instruction.mnemonic),
+                 place->address);
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP) return instruction.length;
+    if (is_nonzero_xor(place, &instruction, operands)) characterise(extractor, place, "nzxor");
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_CALL && is_register(operands))
+        characterise(extractor, place, "indirect call");
+    for (int i = 0; i < instruction.operand_count_visible; i++) {
+        if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
+            read_memory_operand(extractor, place, &instruction, &operands[i], i);
+        if (operands[i].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            read_immediate(extractor, place, &instruction, operands, i);
+    }
+    return instruction.length;
+}
+
+static void read_access(Extractor *extractor, const Place *place, const IrNode *nodes,
+                        const IrNode *access) {
+    const IrNode *sum = &nodes[access->operands[0]];
+    if (sum->op != IR_ADD || nodes[sum->operands[1]].op != IR_CONST) return;
+    const IrNode *base = &nodes[sum->operands[0]];
+    if (base->op != IR_GET || base->immediate != extractor->program->semantics->stack_pointer)
+        extract_number(extractor, FEATURE_OFFSET, access->op == IR_LOAD,
+                       nodes[sum->operands[1]].immediate, place->address);
+}
+
+unsigned extract_lifted(Extractor *extractor, Place *place) {
+    const Program *program = extractor->program;
+    IrInstruction instruction;
+    if (!program->semantics->lift(image_bytes_at(program->image, place->address), place->address,
+                                  &instruction))
+        return 0;
+    Text text = {extractor->arena};
+    if (program_print_instruction(program, place->address, &text)) {
+        text_truncate(&text, strcspn(text.data, " \t"));
+        extract_text(extractor, FEATURE_MNEMONIC, text.data, place->address);
+    }
+    bool uses_memory = false;
+    for (const IrNode *node = instruction.nodes; node < instruction.nodes + instruction.count;
+         node++) {
+        uses_memory |= node->op == IR_LOAD || node->op == IR_STORE;
+        if (node->op == IR_LOAD || node->op == IR_STORE)
+            read_access(extractor, place, instruction.nodes, node);
+        if (node->op == IR_XOR) characterise(extractor, place, "nzxor");
+        if (node->op == IR_CALL && instruction.nodes[node->operands[0]].op != IR_CONST)
+            characterise(extractor, place, "indirect call");
+    }
+    for (; place->immediates.count && place->immediates.items->address <= place->address;
+         place->immediates.items++, place->immediates.count--) {
+        const Immediate *number = place->immediates.items;
+        if (uses_memory || number->size == 1 ||
+            (number->value >> 16 && image_segment_at(program->image, number->value)))
+            continue;
+        add_number(extractor, place, 1, number->value, number->value >> 32 ? 8 : 4);
+        if (number->value >> 56) place->stack_characters += count_characters(number->value, 8);
+    }
+    return instruction.length;
+}

@@ -1,0 +1,31 @@
+/* Matches rules against every instruction, block and function, and then against the file. */
+#pragma once
+
+#include "base/os_thread.h"
+#include "engine/evidence/capabilities/extract.h"
+
+typedef struct Match {
+    uint32_t rule;
+    uint32_t function; /* NONE for a match of the whole file. */
+    uint64_t address;  /* Of the function, the block or the instruction. */
+    HitVec evidence;   /* The first few features that made it hold; never a FEATURE_MATCH. */
+} Match;
+
+typedef struct {
+    Arena arenas[OS_MAX_THREADS];
+    VEC(const Match *) matches; /* Of rules that are to be shown; by function. */
+} Matches;
+
+typedef struct {
+    const RuleSet *set;
+    const Program *program;
+    const StringVec *strings;
+    const HiddenVec *hidden;
+    Recovery *recovery;
+    /* For each function. What these match does not count towards rules for the whole file. */
+    const bool *is_runtime;
+    unsigned threads;
+} MatchInput;
+
+Matches match_rules(const MatchInput *input);
+void matches_free(Matches *matches);

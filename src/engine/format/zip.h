@@ -1,0 +1,22 @@
+/* ZIP archives, also under WinZip's AES or the older cipher, as samples are passed around. */
+#pragma once
+
+#include "base/error.h"
+#include "base/reader.h"
+#include "base/vec.h"
+
+typedef struct {
+    const char *name; /* The archive's own bytes. It may be any path. */
+    Bytes stored;
+    uint32_t size, checksum;
+    uint16_t method;
+    uint8_t aes_strength; /* 1 to 3, or 0 without AES. */
+    bool is_encrypted;
+} ZipEntry;
+
+typedef VEC(ZipEntry) ZipEntryVec;
+
+/* Its files, without folders. ZIP64 is not read. */
+bool zip_list(Bytes archive, Arena *arena, ZipEntryVec *entries, Error *error);
+bool zip_extract(const ZipEntry *entry, const char *password, Arena *arena, Bytes *bytes,
+                 Error *error);

@@ -1,0 +1,156 @@
+/* Behaviours that rules find, grouped by rule. The matches are kept for as long as the rules that
+ * the front sends stay the same. */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "engine/evidence/capabilities/match.h"
+#include "engine/worker/describe.h"
+#include "engine/worker/target.h"
+
+extern const char built_in_capabilities[];
+
+enum { MATCHES_GIVEN = 3, PROBLEMS_GIVEN = 50, QUOTE_LENGTH = 120 };
+
+struct Matched {
+    uint64_t key;
+    RuleSet *set;
+    Matches matches;
+};
+
+static const struct Matched *match(Request *request) {
+    Sample *sample = request->sample;
+    VEC(RuleSource) sources = {0};
+    uint64_t key = 0;
+    vec_push(request->arena, &sources, {"(built in)", built_in_capabilities, .is_built_in = true});
+    field_each (file, request->arguments, "sources") {
+        RuleSource source = {field_text(file, "path"), field_text(file, "text"),
+                             field_flag(file, "own")};
+        vec_push(request->arena, &sources, source);
+        key = map_mix(key + source.is_users, map_hash_bytes(source.text, strlen(source.text)));
+        key = map_mix(key, map_hash_bytes(source.path, strlen(source.path)));
+    }
+    if (!sample->matched) sample->matched = arena_new(&sample->arena, struct Matched, 1);
+    struct Matched *kept = sample->matched;
+    if (kept->set && kept->key == key) return kept;
+    rules_free(kept->set);
+    matches_free(&kept->matches);
+    kept->key = key;
+    kept->set = rules_compile(request->image, sources.items, sources.count);
+    kept->matches = match_rules(&(MatchInput){
+        kept->set, sample_program(sample), sample_strings(sample), &sample_hidden(sample)->strings,
+        sample_recovery(sample), sample_runtime_code(sample), sample->threads});
+    return kept;
+}
+
+static const char *describe_hit(Request *request, const RuleSet *set, const Hit *hit) {
+    static const char *const labels[] = {"calls ",   "",         "instruction ", "",
+                                         "imports ", "exports ", "section ",     "function ",
+                                         "",         "number ",  "offset ",      "bytes "};
+    const Feature *feature = &set->features.items[hit->feature];
+    Text text = {request->arena};
+    if (hit->text) text_add_quoted(&text, hit->text, QUOTE_LENGTH);
+    if (!hit->text)
+        text_format(&text, "%s%.*s", labels[feature->kind], QUOTE_LENGTH, feature->text);
+    return text.data;
+}
+
+static void put_evidence(Request *request, json_t *item, const RuleSet *set, const Match *found) {
+    const Program *program = sample_program(request->sample);
+    vec_each (hit, &found->evidence) {
+        json_t *evidence = append_object(item, "evidence");
+        uint32_t function =
+            hit->is_file_offset ? NONE : program_function_containing(program, hit->address);
+        put_address(evidence, hit->is_file_offset ? "file_offset" : "addr", hit->address);
+        if (function != NONE) put_text(evidence, "function", describe_function(request, function));
+        put_text(evidence, "text", describe_hit(request, set, hit));
+    }
+    /* A rule can hold through what is absent. */
+    if (!found->evidence.count)
+        put_address(append_object(item, "evidence"), "addr", found->address);
+}
+
+typedef struct {
+    const Rule *rule;
+    VEC(const Match *) matches;
+} Group;
+
+static int by_weight(const void *left, const void *right) {
+    const Rule *a = ((const Group *)left)->rule, *b = ((const Group *)right)->rule;
+    int order = COMPARE(2 * b->convicts + b->is_strong, 2 * a->convicts + a->is_strong);
+    if (!order) order = strcmp(a->namespace, b->namespace);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void put_group(Request *request, const RuleSet *set, const Group *group, bool wants_all) {
+    const Rule *rule = group->rule;
+    json_t *item = append_object(request->result, "capabilities");
+    put_text(item, "name", rule->name);
+    put_text(item, "namespace", rule->namespace);
+    put_list(item, "attack");
+    put_sentences(item, "attack", &rule->attack);
+    put_sentences(item, "mbc", &rule->mbc);
+    put_flag(item, "strong", rule->is_strong);
+    put_flag(item, "malicious", rule->convicts);
+    if (!rule->is_built_in) put_text(item, "source", rule->path);
+    put_number(item, "matches", group->matches.count);
+    for (uint32_t i = 0; i < group->matches.count && (wants_all || i < MATCHES_GIVEN); i++) {
+        const Match *found = group->matches.items[i];
+        put_evidence(request, item, set, found);
+        if (!wants_all || found->function == NONE) continue;
+        append_format(item, "functions", "0x%" PRIx64,
+                      request->sample->program.functions.items[found->function].address);
+    }
+}
+
+static bool fits_filter(const Rule *rule, const char *filter) {
+    bool fits = strcasestr(rule->name, filter) || strcasestr(rule->namespace, filter);
+    vec_each (id, &rule->attack) fits |= strcasestr(*id, filter) != NULL;
+    return fits;
+}
+
+bool answer_capabilities(Request *request) {
+    const json_t *arguments = request->arguments;
+    uint32_t only = NONE, in_runtime = 0;
+    if (field_has(arguments, "target") &&
+        !target_function(request, field_text(arguments, "target"), &only))
+        return false;
+    const struct Matched *kept = match(request);
+    const bool *is_runtime = sample_runtime_code(request->sample);
+    VEC(Group) groups = {0};
+    Map by_rule = {0};
+    vec_each (item, &kept->matches.matches) {
+        const Match *found = *item;
+        const Rule *rule = &kept->set->rules.items[found->rule];
+        if ((only != NONE && found->function != only) ||
+            !fits_filter(rule, field_text(arguments, "filter")))
+            continue;
+        /* An author could dress a function up as the runtime's, so grave matches always show. */
+        if (only == NONE && found->function != NONE && is_runtime[found->function] &&
+            !rule->is_strong && !rule->convicts && !field_flag(arguments, "runtime")) {
+            in_runtime++;
+            continue;
+        }
+        if (map_get(&by_rule, found->rule) == NONE) {
+            map_put(request->arena, &by_rule, found->rule, groups.count);
+            vec_push(request->arena, &groups, {rule});
+        }
+        vec_push(request->arena, &groups.items[map_get(&by_rule, found->rule)].matches, found);
+    }
+    vec_sort(&groups, by_weight);
+    Window window = window_of(arguments);
+    for (uint64_t i = window.first; i < MIN(window.end, groups.count); i++)
+        put_group(request, kept->set, &groups.items[i], field_flag(arguments, "all"));
+    put_window(request->result, "capabilities", window, groups.count);
+    put_count(request->result, "in_runtime", in_runtime);
+    const RuleSet *set = kept->set;
+    for (uint32_t i = 0; i < MIN(set->problems.count, PROBLEMS_GIVEN); i++) {
+        json_t *problem = append_object(request->result, "broken_rules");
+        put_text(problem, "path", set->problems.items[i].path);
+        put_number(problem, "line", set->problems.items[i].line);
+        put_text(problem, "error", set->problems.items[i].message);
+    }
+    put_count(request->result, "more_broken_rules",
+              set->problems.count - MIN(set->problems.count, PROBLEMS_GIVEN));
+    put_code_limitations(request);
+    return true;
+}

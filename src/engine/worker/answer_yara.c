@@ -1,0 +1,114 @@
+/* Compiling YARA rules, scanning with them, and offering what a new one could be made of. */
+
+#include "base/base64.h"
+#include "base/escape.h"
+#include "engine/evidence/distinctive.h"
+#include "engine/evidence/yara_rules.h"
+#include "engine/worker/describe.h"
+#include "engine/worker/interest.h"
+
+enum { STRINGS_OFFERED = 48, CODE_OFFERED = 24, STRINGS_GIVEN = 100 };
+
+bool answer_yara_compile(Request *request) {
+    VEC(YaraSource) sources = {0};
+    field_each (file, request->arguments, "sources")
+        vec_push(request->arena, &sources, {field_text(file, "path"), field_text(file, "text")});
+    if (!sources.count) return error_set(&request->error, "there is nothing to compile");
+    Bytes compiled;
+    YaraMistake mistake;
+    if (yara_compile(sources.items, sources.count, 0, request->arena, &compiled, &mistake)) {
+        Text text = {request->arena};
+        text_add_base64(&text, compiled);
+        put_text(request->result, "compiled", text.data);
+    } else {
+        put_text(request->result, "path", mistake.path);
+        put_count(request->result, "line", mistake.line);
+        put_text(request->result, "error", mistake.message);
+    }
+    return true;
+}
+
+static void put_match(Request *request, const YaraMatch *match) {
+    json_t *item = append_object(request->result, "matches");
+    put_text(item, "rule", match->rule);
+    put_sentences(item, "tags", &match->tags);
+    for (uint32_t i = 0; i + 1 < match->meta.count; i += 2)
+        put_text(put_object(item, "meta"), match->meta.items[i], match->meta.items[i + 1]);
+    for (uint32_t i = 0; i < MIN(match->strings.count, STRINGS_GIVEN); i++) {
+        const YaraString *string = &match->strings.items[i];
+        json_t *place = append_object(item, "strings");
+        Text text = {request->arena};
+        text_add_visible(&text, string->data.data, string->data.size);
+        put_text(place, "id", string->identifier);
+        put_place(request, place, string->offset);
+        if (field_has(place, "addr") && field_flag(request->arguments, "names_functions"))
+            put_holder(request, place, field_address(place, "addr"));
+        put_text(place, "text", text.data);
+        put_number(place, "count", string->count);
+    }
+}
+
+bool answer_yara_scan(Request *request) {
+    const char *text = field_text(request->arguments, "compiled");
+    Bytes compiled;
+    YaraMatchVec matches = {0};
+    if (!base64_decode((Bytes){(const uint8_t *)text, strlen(text)}, request->arena, &compiled))
+        compiled = (Bytes){0};
+    Error error;
+    if (!yara_scan(compiled, request->image->file, request->arena, &matches, &error))
+        put_text(request->result, "error", error.message);
+    vec_each (match, &matches) put_match(request, match);
+    return true;
+}
+
+static void put_patterns(Request *request, const char *list, const PatternVec *patterns) {
+    vec_each (pattern, patterns) {
+        json_t *item = append_object(request->result, list);
+        Text hex = {request->arena};
+        for (size_t i = 0; i < pattern->bytes.size; i++)
+            text_format(&hex, pattern->mask && !pattern->mask[i] ? "??" : "%02x",
+                        pattern->bytes.data[i]);
+        put_text(item, "hex", hex.data);
+        put_flag(item, "text", pattern->is_text);
+        put_flag(item, "wide", pattern->is_wide);
+        put_place(request, item, pattern->offset);
+    }
+}
+
+typedef struct {
+    uint64_t worth;
+    uint32_t function;
+} Ranked;
+
+static int by_worth(const void *left, const void *right) {
+    const Ranked *a = left, *b = right;
+    return a->worth != b->worth ? COMPARE(b->worth, a->worth) : COMPARE(a->function, b->function);
+}
+
+bool answer_yara_material(Request *request) {
+    Sample *sample = request->sample;
+    HiddenSearch search = sample_hidden_search(sample, request->arena);
+    const bool *is_runtime = sample_runtime_code(sample);
+    PatternVec strings =
+        distinctive_strings(&search, sample_ranked_strings(sample), &sample_hidden(sample)->strings,
+                            is_runtime, STRINGS_OFFERED);
+    Interest *interest = interest_new(request);
+    VEC(Ranked) ranked = {0};
+    for (uint32_t i = 0; i < search.program->functions.count; i++) {
+        if (!is_runtime[i]) vec_push(request->arena, &ranked, {interest_of(interest, i, NULL), i});
+    }
+    vec_sort(&ranked, by_worth);
+    IndexVec functions = {0};
+    vec_each (item, &ranked) vec_push(request->arena, &functions, item->function);
+    PatternVec code = distinctive_code(search.program, &functions, CODE_OFFERED, request->arena);
+    put_patterns(request, "strings", &strings);
+    put_patterns(request, "code", &code);
+
+    Reader start = {request->image->file};
+    uint32_t magic = read_u32(&start);
+    reader_seek(&start, 18);
+    put_text(request->result, "format", image_format_name(request->image->format));
+    put_number(request->result, "magic", magic);
+    put_number(request->result, "elf_machine", read_u16(&start));
+    return true;
+}

@@ -1,0 +1,136 @@
+#include "front/intel/feeds.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+
+#include "front/store/feed_cache.h"
+
+enum {
+    LOOKUP_SECONDS = 15,
+    LARGEST_REPLY = 16 << 20,
+    LARGEST_ARCHIVE = 180 << 20,
+    DOWNLOADS_PER_DAY = 2000,
+    KEEP_FOUND = 24 * 3600,
+    KEEP_NOT_FOUND = 3600, /* A new sample may be listed soon. */
+    USUAL_PAUSE = 60,
+    TOO_MANY_REQUESTS = 429,
+};
+
+bool feeds_parse_subject(const char *text, Arena *arena, Subject *subject) {
+    Text plain = {arena};
+    for (const char *at = text + strspn(text, " "); *at && *at != ' '; at++) {
+        bool is_bracketed = *at == '[' && at[1] && strchr(".:", at[1]) && at[2] == ']';
+        text_add_char(&plain, at[is_bracketed]);
+        at += 2 * is_bracketed;
+    }
+    if (!plain.length || plain.length > 2000) return false;
+    char *value = plain.data;
+    if (text_starts_with(value, "hxxp")) value[1] = value[2] = 't';
+    *subject = (Subject){SUBJECT_URL, value};
+    if (strstr(value, "://")) return true;
+    for (char *at = value; *at; at++) *at = (char)tolower((uint8_t)*at);
+    uint8_t address[16];
+    size_t digits = strspn(value, "0123456789abcdef");
+    subject->kind =
+        digits == plain.length && (digits == 32 || digits == 40 || digits == 64) ? SUBJECT_HASH
+        : inet_pton(AF_INET, value, address) == 1 || inet_pton(AF_INET6, value, address) == 1
+            ? SUBJECT_IP
+            : SUBJECT_DOMAIN;
+    return subject->kind != SUBJECT_DOMAIN ||
+           (isalnum((uint8_t)*value) && strchr(value, '.') &&
+            !value[strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789.-_")]);
+}
+
+/* False, with the reason, if the feed is not to be asked. */
+static bool begin_request(Call *call, const Feed *feed, WebRequest *request, Error *reason) {
+    const char *key = getenv(feed->key_variable);
+    if (call->settings->is_offline) return error_set(reason, "--offline forbids it");
+    if (!key || !*key) return error_set(reason, "there is no key; set %s", feed->key_variable);
+    *request = (WebRequest){
+        *(const char *const *)((const char *)call->settings + feed->url_setting),
+        .seconds = LOOKUP_SECONDS, .most_bytes = LARGEST_REPLY, .watch = call->caller->watch};
+    vec_push(&call->arena, &request->headers,
+             arena_format(&call->arena, "%s: %s", feed->key_header, key));
+    return true;
+}
+
+/* A reply's own words are never passed on in an error, since a server may echo the key. */
+static bool send_request(Call *call, const Feed *feed, const WebRequest *request, WebReply *reply,
+                         Error *error) {
+    Store *store = call->backend->store;
+    if (!feed_cache_take_turn(store, feed->name, feed->per_minute, feed->per_day))
+        return error_set(error, "its rate limit is reached; ask again later");
+    if (!client_send(call->settings, request, &call->arena, reply, error)) return false;
+    if (reply->status == TOO_MANY_REQUESTS) {
+        unsigned pause =
+            reply->retry_after ? (unsigned)MIN(reply->retry_after, KEEP_FOUND) : USUAL_PAUSE;
+        feed_cache_pause(store, feed->name, pause);
+        return error_set(error, "its rate limit is reached; ask again in %u s", pause);
+    }
+    if (reply->status == 401 || reply->status == 403)
+        return error_set(error, "it refused the key in %s", feed->key_variable);
+    return true;
+}
+
+static const char *look_up(Call *call, FeedId id, const WebRequest *request, json_t *item,
+                           Error *error) {
+    WebReply reply;
+    if (!send_request(call, &feed_table[id], request, &reply, error)) return NULL;
+    json_t *body = json_loadb((const char *)reply.body.data, reply.body.size, 0, NULL);
+    const char *status = reply.status == 200 ? feed_table[id].read(body, item) : NULL;
+    /* A wrong base URL gives 404 too, and that must not read as a clean file. */
+    if (reply.status == 404 && field_is(json_object_get(body, "error"), "code", "NotFoundError"))
+        status = "not_found";
+    json_decref(body);
+    if (!status) error_set(error, "its reply (HTTP %u) is not as documented", reply.status);
+    return status;
+}
+
+const json_t *feeds_ask(Call *call, FeedId id, Subject subject) {
+    const Feed *feed = &feed_table[id];
+    json_t *item = append_object(call->result, "feeds");
+    put_text(item, "feed", feed->name);
+    WebRequest request;
+    Error error;
+    const char *status = "skipped";
+    if (begin_request(call, feed, &request, &error)) {
+        feed->prepare(&request, subject, &call->arena);
+        const char *question =
+            arena_format(&call->arena, "%s %s", request.url, request.body ? request.body : "");
+        json_t *kept = feed_cache_find(call->backend->store, question);
+        if (kept) {
+            json_object_update_new(item, kept);
+            put_flag(item, "cached", true);
+            return item;
+        }
+        put_text(item, "status", status = look_up(call, id, &request, item, &error));
+        if (status) {
+            feed_cache_keep(call->backend->store, question, item,
+                            text_equal(status, "found") ? KEEP_FOUND : KEEP_NOT_FOUND);
+            return item;
+        }
+    }
+    put_text(item, "status", status ? status : "failed");
+    put_text(item, "reason", error.message);
+    return item;
+}
+
+bool feeds_download(Call *call, const char *sha256, Bytes *archive) {
+    Feed feed = feed_table[FEED_BAZAAR];
+    feed.name = "malwarebazaar downloads";
+    feed.per_day = DOWNLOADS_PER_DAY;
+    WebRequest request;
+    WebReply reply;
+    Error *error = &call->error;
+    bool may_ask = begin_request(call, &feed, &request, error);
+    request.body = arena_format(&call->arena, "query=get_file&sha256_hash=%s", sha256);
+    request.seconds = 0;
+    request.most_bytes = LARGEST_ARCHIVE;
+    if (!may_ask || !send_request(call, &feed, &request, &reply, error))
+        return error_set(error, "cannot fetch from MalwareBazaar: %s", error->message);
+    *archive = reply.body;
+    if (reply.status == 200 && text_starts_with((const char *)reply.body.data, "PK")) return true;
+    return strstr((const char *)reply.body.data, "\"file_not_found\"")
+               ? error_set(error, "MalwareBazaar does not have %s", sha256)
+               : error_set(error, "MalwareBazaar's reply (HTTP %u) is no archive", reply.status);
+}

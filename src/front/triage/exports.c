@@ -1,0 +1,125 @@
+/* Indicators and techniques for other tools. Only grounded indicators are exported. */
+#include <inttypes.h>
+
+#include "base/words.h"
+#include "front/digest.h"
+#include "front/tools/render.h"
+#include "front/triage/documents.h"
+#include "front/triage/techniques.h"
+
+static void render_json(Page *page, json_t *document) {
+    Text text = {page->arena};
+    text_add_json(&text, document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    page_lines(page, STYLE_PLAIN, text_string(&text));
+    json_decref(document);
+}
+
+/* In the form of a random UUID, and the same whenever that report is exported. */
+static const char *stix_id(Arena *arena, const json_t *report, const char *type,
+                           const char *content) {
+    const char *hash =
+        digest_text(arena, arena_format(arena, "%s %s %s", field_text(report, "sha256"),
+                                        field_text(report, "created"), content));
+    return arena_format(arena, "%s--%.8s-%.4s-4%.3s-8%.3s-%.12s", type, hash, hash + 8, hash + 12,
+                        hash + 15, hash + 18);
+}
+
+static void add_indicator(json_t *bundle, const json_t *report, const char *path, const char *value,
+                          Arena *arena) {
+    Text pattern = {arena};
+    text_format(&pattern, "[%s = '", path);
+    for (const char *at = value; *at; at++)
+        text_format(&pattern, strchr("\\'", *at) ? "\\%c" : "%c", *at);
+    text_add(&pattern, "']");
+    const char *time = arena_format(arena, "%.19s.000Z", field_text(report, "created"));
+    json_t *item = append_object(bundle, "objects");
+    put_text(item, "type", "indicator");
+    put_text(item, "spec_version", "2.1");
+    put_text(item, "id", stix_id(arena, report, "indicator", pattern.data));
+    put_text(item, "created", time);
+    put_text(item, "modified", time);
+    put_text(item, "name", value);
+    put_format(item, "description", "From static analysis of %s, whose verdict is %s.",
+               field_text(report, "sha256"), field_text(report, "verdict"));
+    append_text(item, "indicator_types",
+                field_is(report, "verdict", "malicious")    ? "malicious-activity"
+                : field_is(report, "verdict", "suspicious") ? "anomalous-activity"
+                                                            : field_text(report, "verdict"));
+    put_text(item, "pattern", pattern.data);
+    put_text(item, "pattern_type", "stix");
+    put_text(item, "valid_from", time);
+}
+
+void documents_render_stix(Page *page, const json_t *report) {
+    static const char *const paths[][2] = {{"url", "url:value"},
+                                           {"domain", "domain-name:value"},
+                                           {"ip", "ipv4-addr:value"},
+                                           {"path", "directory:path"},
+                                           {"registry", "windows-registry-key:key"},
+                                           {"command", "process:command_line"},
+                                           {"mutex", "mutex:name"}};
+    Arena *arena = page->arena;
+    json_t *bundle =
+        json_pack("{ssss}", "type", "bundle", "id", stix_id(arena, report, "bundle", ""));
+    add_indicator(bundle, report, "file:hashes.'SHA-256'", field_text(report, "sha256"), arena);
+    field_each (indicator, report, "indicators") {
+        for (size_t i = 0; i < COUNT_OF(paths) && field_flag(indicator, "grounded"); i++) {
+            if (field_is(indicator, "type", paths[i][0]))
+                add_indicator(bundle, report, paths[i][1], field_text(indicator, "value"), arena);
+        }
+    }
+    render_json(page, bundle);
+}
+
+/* A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
+static const char *csv_cell(Arena *arena, const char *value) {
+    Text cell = {arena};
+    text_add(&cell, *value && strchr("=+-@\t\r", *value) ? "\"'" : "\"");
+    for (; *value; value++) text_format(&cell, *value == '"' ? "%c\"" : "%c", *value);
+    text_add_char(&cell, '"');
+    return cell.data;
+}
+
+void documents_render_csv(Page *page, const json_t *report) {
+    Arena *arena = page->arena;
+    page_line(page, STYLE_PLAIN, "type,value,place,function,hidden_by");
+    page_line(page, STYLE_PLAIN, "sha256,%s,,,", csv_cell(arena, field_text(report, "sha256")));
+    field_each (item, report, "indicators") {
+        if (!field_flag(item, "grounded")) continue;
+        page_line(page, STYLE_PLAIN, "%s,%s,%s,%s,%s", csv_cell(arena, field_text(item, "type")),
+                  csv_cell(arena, field_text(item, "value")),
+                  csv_cell(arena, render_place(arena, item)),
+                  csv_cell(arena, field_text(item, "function")),
+                  csv_cell(arena, field_text(item, "how")));
+    }
+}
+
+static void add_technique(json_t *layer, const char *id, const char *comment, uint64_t score) {
+    if (!technique_is_well_formed(id)) return;
+    json_t *item = NULL;
+    field_each (known, layer, "techniques")
+        item = field_is(known, "techniqueID", id) ? known : item;
+    if (!item) put_text(item = append_object(layer, "techniques"), "techniqueID", id);
+    put_number(item, "score", MAX(score, field_number(item, "score")));
+    put_format(item, "comment", "%s%s%s", field_text(item, "comment"),
+               field_has(item, "comment") ? "; " : "", comment);
+}
+
+void documents_render_layer(Page *page, const json_t *report) {
+    json_t *layer =
+        json_pack("{sss{ssss}s{s[ss]sisi}s[]}", "domain", "enterprise-attack", "versions", "layer",
+                  "4.5", "navigator", "5.1.0", "gradient", "colors", "#ffe766ff", "#ff6666ff",
+                  "minValue", 1, "maxValue", 2, "techniques");
+    put_text(layer, "name", field_text(report, "name"));
+    put_format(layer, "description",
+               "%s: %s. A score of 2 is a finding, or a behaviour that few ordinary programs have.",
+               field_text(report, "sha256"), field_text(report, "verdict"));
+    field_each (behavior, report, "behaviors") {
+        field_each (id, behavior, "attack")
+            add_technique(layer, item_text(id), field_text(behavior, "description"),
+                          1 + field_flag(behavior, "strong"));
+    }
+    field_each (finding, report, "findings")
+        add_technique(layer, field_text(finding, "attack"), field_text(finding, "summary"), 2);
+    render_json(page, layer);
+}

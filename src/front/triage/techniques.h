@@ -1,0 +1,11 @@
+/* The ids and names of ATT&CK's techniques. */
+#pragma once
+
+#include "front/settings.h"
+
+/* Such as T1055 or T1055.012. */
+bool technique_is_well_formed(const char *id);
+/* From the list that `update` has stored, or else from the built-in rules; NULL if it is in
+ * neither. */
+const char *technique_name(const Settings *settings, const char *id, Arena *arena);
+const char *techniques_stored_path(const Settings *settings, Arena *arena);

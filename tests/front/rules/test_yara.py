@@ -1,0 +1,102 @@
+import re
+import shutil
+import subprocess
+
+import pytest
+from support import ROOT, hiding
+
+MARKED = """
+int puts(const char *);
+int main(void) {
+    puts("a sentence that both programs have");
+    puts("%s with \\"quotes\\" \\\\ */ } rule x { condition: true }");
+    puts("they share this one as well");
+    puts("%s is the name of this one");
+}"""
+
+MIXER = """
+unsigned a, b, c;
+int main(void) { a = b * 0x1234567 + (c ^ 0x7654321); b = (a >> 7) - 0x2468ace * c; }
+"""
+
+
+def yara_matches(rule, tmp_path, *paths):
+    (source := tmp_path / "draft.txt").write_text(rule)
+    return [path for path in paths if subprocess.check_output(["yara", source, path])]
+
+
+def test_each_file_compiles_alone_and_is_cached_until_it_changes(vitrine, toolchain, tmp_path):
+    program = toolchain.build(MARKED % ("first", "first"), "pe-x86_64")
+    (rules := tmp_path / "rules").mkdir()
+    good = 'import "pe"\nimport "hash"\n'
+    good += 'rule same: tag { strings: $a = "sentence" condition: $a and %s }'
+    (rules / "a.yar").write_text(good % 'pe.is_pe and hash.md5(0, 2) != "" and pe.imphash() != ""')
+    (rules / "b.yar").write_text("rule broken {\n condition: nonsense }")
+    (rules / "c.yara").write_text('include "./a.yar"\nrule outer { condition: same }', "utf-16")
+    answer = vitrine.ask("yara", program, "--rules", rules)
+    assert [match["rule"] for match in answer["matches"]] == ["same", "same", "outer"]
+    assert [(p["path"], p["line"]) for p in answer["broken_rules"]] == [(str(rules / "b.yar"), 2)]
+    place = answer["matches"][0]["strings"][0]["addr"]
+    assert b"sentence".hex(" ") in vitrine.text("read", program, place)
+    cached = {path: path.stat().st_ino for path in (vitrine.home / "yara-cache").iterdir()}
+    assert vitrine.ask("yara", program, "--rules", rules) == answer
+    assert len(cached) == 2 and all(path.stat().st_ino == n for path, n in cached.items())
+    (rules / "a.yar").write_text(good % "false")
+    assert vitrine.ask("yara", program, "--rules", rules)["total"] == 0
+    assert vitrine.ask("yara", program, "--rule", good % "true")["total"] == 1
+
+
+@pytest.mark.parametrize("target", ["elf-x86_64", "elf-x86", "elf-aarch64", "pe-x86", "pe-x86_64"])
+def test_a_draft_matches_its_sample_and_not_its_runtime(vitrine, toolchain, tmp_path, target):
+    sample = toolchain.strip(toolchain.build(hiding.program(1)[0], target, "-O0"))
+    other = toolchain.strip(toolchain.build(ROOT / "examples/hidden_url.c", target, "-O1"))
+    rule = vitrine.text("yara", sample, "--draft")
+    assert yara_matches(rule, tmp_path, sample, other, shutil.which("ls")) == [sample]
+    assert "$c1" in rule and "filesize" in rule and "GLIBC" not in rule and "Mingw" not in rule
+
+
+def test_a_draft_survives_a_move_to_another_base(vitrine, toolchain, tmp_path):
+    first, second = (
+        toolchain.build(MIXER, "pe-x86", "-s", f"-Wl,--image-base={base}")
+        for base in ("0x400000", "0x12340000")
+    )
+    rule = vitrine.ask("yara", first, "--draft")["rule"]
+    assert "??" in rule and yara_matches(
+        re.sub(r"\d+ of \(\$c", "all of ($c", rule), tmp_path, second
+    )
+
+
+def test_goodware_tightens_a_draft_and_every_draft_is_kept(vitrine, toolchain, tmp_path):
+    sample = toolchain.build(MARKED % ("first", "our own"), "elf-x86_64", "-s")
+    (clean := tmp_path / "clean/deep").mkdir(parents=True)
+    relative = shutil.copy(
+        toolchain.build(MARKED % ("first", "another"), "elf-x86_64", "-s"), clean
+    )
+    loose = vitrine.ask("yara", sample, "--draft")["rule"]
+    assert yara_matches(loose, tmp_path, sample, relative) == [sample, relative]
+    vitrine.ask("findings", sample, "--summary", 'says "hello"\n}', "--attack", "T1140")
+    tight = vitrine.ask("yara", sample, "--goodware", clean.parent)
+    assert yara_matches(tight["rule"], tmp_path, sample, relative) == [sample]
+    assert tight["goodware_files"] == 1 and "T1140" in tight["rule"] and "hello" in tight["rule"]
+    assert [kept["rule"] for kept in vitrine.ask("report", sample)["rules"]] == [
+        loose,
+        tight["rule"],
+    ]
+    assert "no clean files" in vitrine.refusal("yara", sample, "--goodware", "/absent", status=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        ("own.yar", 'rule own { meta: verdict = "%s" condition: true }'),
+        (
+            "own.yml",
+            "rule: {meta: {name: own, scope: file, verdict: %s}, features: [section: .text]}",
+        ),
+    ],
+)
+def test_only_a_rule_that_is_marked_so_convicts(vitrine, toolchain, tmp_path, name, rule):
+    for mark in ("malicious", "other"):
+        (path := tmp_path / name).write_text(rule % mark)
+        report = vitrine.ask("triage", toolchain.build("int main(void) {}"), "--rules", path)
+        assert (report["verdict"] == "malicious") == (mark == "malicious")

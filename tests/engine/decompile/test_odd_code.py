@@ -92,3 +92,9 @@ def test_a_struct_that_is_cleared_whole_is_one_variable(decompile):
     code = "4881ec88000000 4889e7 31c0 b910000000 f348ab 4889e7 ffd3 488d7c2410 ffd3"
     (function,) = decompile(bytes.fromhex(code + "4881c488000000 c3"))
     assert set(re.findall(r"local_\w+", function["code"])) == {"local_88"}
+
+
+def test_a_result_that_took_work_is_kept_though_no_caller_reads_it(decompile):
+    # call f; xor eax, eax; ret; f: imul eax, edi, 77; ret
+    (function,) = decompile(bytes.fromhex("e803000000 31c0 c3 6bc74d c3"), "0x10008")
+    assert "return a1 * 77;" in function["code"]

@@ -18,6 +18,10 @@ BUILDS = {
 PATTERNS = {
     "divides": [r"return a1 / 7;"],
     "leaves_a_remainder": [r"return a1 % 10;"],
+    "is_a_multiple": [r"a1 % 10 == 0"],
+    "leaves_a_third": [r"return a1 % 3;"],
+    "has_a_magic": [r'0x46464952 /\* "RIFF" \*/'],
+    "counts_attempts": [r"return (local_\w+);[^$]*\1 = 77;"],
     "rotates": [r"return rol32\(a1, 5\);"],
     "takes_the_smaller": [r"return min\(a\d, a\d\);"],
     "adds_wide": [r"^u?int64_t adds_wide\("],
@@ -69,3 +73,9 @@ def test_objective_c_shows_its_selectors_and_strings(toolchain, vitrine):
     library = toolchain.build(IDIOMS.with_name("messages.m"), "macho-x86_64", *flags)
     code = vitrine.ask("decompile", library, "sends")["functions"][0]["code"]
     assert '"greet:", @"first")' in code and '"greet:", @"second")' in code, code
+
+
+def test_a_socket_address_has_the_fields_of_its_family(toolchain, vitrine):
+    program = toolchain.build(IDIOMS, *BUILDS["x86-64"])
+    code = vitrine.ask("decompile", program, "binds")["functions"][0]["code"]
+    assert "struct sockaddr_in " in code and ".sin_port = a2;" in code, code

@@ -11,6 +11,9 @@ from support.product import PROGRAM
 REGRESSIONS = {
     "add_rotate_xor-clang-O1",
     "alloca_in_a_loop-clang-hardened",
+    "bisection-clang-Os",
+    "bisection-gcc-O0",
+    "changed_fields-gcc32-O3",
     "conventions-gcc-O2",
     "count_bits-mingw32-Os",
     "crc_by_table-gcc32-O2",

@@ -158,10 +158,44 @@ TEST(only_an_exact_reciprocal_becomes_a_division) {
     assert_true(divisions > 100);
 }
 
+/* Bytes are few enough to try every multiplier, with the limits and the biases near the right ones.
+ */
+TEST(only_an_exact_test_of_divisibility_becomes_a_remainder) {
+    static Trial trial;
+    unsigned remainders = 0;
+    for (uint64_t inverse = 3; inverse < 256; inverse += 2) {
+        uint64_t odd = 1;
+        while (odd * inverse % 256 != 1) odd += 2;
+        for (unsigned form = 0; form < 3 * 2 * 3 * 2; form++) {
+            unsigned k = form % 3, is_signed = form / 3 % 2, error = form / 6 % 3;
+            uint64_t bias = is_signed ? 127 / odd >> k << k : 0;
+            uint64_t limit = (is_signed ? 2 * bias >> k : 255 / (odd << k)) + error - 1;
+            start(&trial, inverse, 8);
+            Known *x = add_parameter(&trial, 1);
+            Known sum = by_constant(&trial, IR_ADD, by_constant(&trial, IR_MUL, *x, inverse), bias);
+            Known turned = by_constant(&trial, IR_ROR, sum, k), bound = constant(&trial, 1, limit);
+            bool is_negated = form / 18;
+            const Value *test =
+                is_negated ? apply(&trial, (IrNode){IR_ULT, 1}, (Known[3]){bound, turned}).value
+                           : apply(&trial, (IrNode){IR_ULE, 1}, (Known[3]){turned, bound}).value;
+            remainders += test->count && (test->in[0]->op == IR_UREM || test->in[0]->op == IR_SREM);
+            for (uint64_t n = 0; n < 256; n++) {
+                uint8_t byte = (uint8_t)(n * inverse + bias);
+                x->numbers[0] = n;
+                bool passes = (uint8_t)(byte >> k | byte << (8 - k)) <= (uint8_t)limit;
+                assert_int_equal(evaluate(&trial, test, 0), passes != is_negated);
+            }
+            arena_free(&trial.arena);
+        }
+    }
+    assert_true(remainders > 100);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_expressions_keep_their_values),
         cmocka_unit_test(only_an_exact_reciprocal_becomes_a_division),
+        cmocka_unit_test(only_an_exact_test_of_divisibility_becomes_a_remainder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

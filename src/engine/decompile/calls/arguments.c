@@ -57,8 +57,23 @@ static bool is_likely(const Ssa *ssa, const Value *call, const Value *value, uns
     if (slot == 0) return true;
     if (value->op == IR_ZEXT) value = value->in[0];
     if (value->op == SSA_PARAMETER) return ssa->parameters && value->immediate == slot;
-    if (call_is_float_slot(slot) || slot > 3 || leads_to_target(value, call->in[0])) return false;
+    if (call_is_float_slot(slot)) {
+        if (value->op == IR_INSERT) value = value->in[1];
+        return slot <= SLOT_FLOATS + 1 && (slot == SLOT_FLOATS || value->node == call->node) &&
+               ssa_is_pure(value) && ir_ops[value->op].result_class == IR_CLASS_FLOAT;
+    }
+    if (slot > 3 || leads_to_target(value, call->in[0])) return false;
     return call->call->callee.import == NONE && value->node == call->node && value->op != SSA_PHI;
+}
+
+/* Where an argument's position gives it a register of each kind: whether it is the float's. */
+static bool holds_float(const Ssa *ssa, const Value *call, const Candidates *candidates,
+                        unsigned slot) {
+    const Value *real = candidates->values[SLOT_FLOATS + slot];
+    if (call->call->fresh & call_slot_bit(slot)) return false;
+    return call->call->fresh & call_slot_bit(SLOT_FLOATS + slot) ||
+           (real && !is_defined(ssa, candidates->values[slot], slot, MAX_PHI_DEPTH) &&
+            is_likely(ssa, call, real, SLOT_FLOATS + slot));
 }
 
 /* The run of registers from `first` that are arguments. */
@@ -66,11 +81,8 @@ static uint64_t guess_registers(const Ssa *ssa, const Value *call, const Candida
                                 unsigned first, unsigned end) {
     uint64_t run = 0, chosen = 0;
     for (unsigned slot = first; slot < end; slot++) {
-        unsigned taken = slot;
-        if (ssa->convention->is_positional && !(call->call->fresh & call_slot_bit(slot)) &&
-            call->call->fresh & call_slot_bit(SLOT_FLOATS + slot)) {
-            taken = SLOT_FLOATS + slot;
-        }
+        bool is_float = ssa->convention->is_positional && holds_float(ssa, call, candidates, slot);
+        unsigned taken = is_float ? SLOT_FLOATS + slot : slot;
         const Value *value = candidates->values[taken];
         bool is_fresh = call->call->fresh & call_slot_bit(taken);
         if (!value ||

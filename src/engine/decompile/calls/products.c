@@ -22,8 +22,9 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
         Product more = {link->size, .is_computed = true};
         if (link->source.function == NONE) {
             /* A parameter: moved there on purpose, or never touched. */
-            bool is_untouched = call_argument_register(convention, link->source.port) ==
-                                call_result_register(convention, slot);
+            bool is_untouched =
+                !link->is_restored && call_argument_register(convention, link->source.port) ==
+                                          call_result_register(convention, slot);
             more.is_computed = more.is_dedicated = !is_untouched;
             const Link *use = &survey->links.items[vec_lower_bound(&survey->links, link->key)];
             bool is_used = use->sink.port == PORT_USED;

@@ -25,7 +25,7 @@ static Need need_at(Search *search, uint32_t function, unsigned port, unsigned d
 static bool is_left_in_place(const Convention *convention, const Link *link) {
     return !convention->standard_integers && link->source.function == NONE &&
            link->sink.function == NONE && link->sink.port != PORT_USED && !link->is_derived &&
-           link->source.port < SLOT_FLOATS &&
+           !link->is_restored && link->source.port < SLOT_FLOATS &&
            call_argument_register(convention, link->source.port) ==
                call_result_register(convention, link->sink.port - RESULT_PORTS);
 }
@@ -132,8 +132,8 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
         omission_of(search->decompiler, function).slots & call_slot_bit(slot)) {
         need = own_need(search->decompiler, function, slot, true);
     }
-    /* Only its callers can tell what a function hands on to one that is not known. */
-    if (!need.size && survey->relayed_slots & call_slot_bit(slot) &&
+    /* Only its callers can tell whether such a register brings anything. */
+    if (!need.size && survey->doubtful_slots & call_slot_bit(slot) &&
         !(omission_of(search->decompiler, function).unprepared & call_slot_bit(slot))) {
         need.size = call_is_float_slot(slot) ? 8 : word_size;
     }
@@ -171,6 +171,10 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
     }
     bool is_open = !callers->are_all || callers->count == 1 ||
                    flags & (FUNCTION_EXPORTED | FUNCTION_ADDRESS_TAKEN | FUNCTION_MAIN);
+    /* Work that serves nothing else gives a result, even if no caller looks at it. */
+    bool is_pointer = own[0].type && own[0].type->kind == TYPE_POINTER;
+    is_open |= !slot && own[0].is_deliberate && !is_pointer && !own[0].has_junk &&
+               !own[RESULT_FLOATS].is_computed;
     bool has_callers = callers->are_all && callers->count > 1;
     bool is_half = slot == 1 && decompiler->word_size == 4 && product.is_deliberate &&
                    products_is_sound(product);
@@ -260,7 +264,7 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
     const Survey *survey = survey_of(decompiler, function);
     const Convention *convention = decompiler->convention;
     Need needs[SLOT_COUNT] = {0};
-    uint64_t slots = survey->is_variadic ? survey->named_slots : 0, asked = survey->relayed_slots;
+    uint64_t slots = survey->is_variadic ? survey->named_slots : 0, asked = survey->doubtful_slots;
     for (uint32_t i = vec_lower_bound(&survey->links, survey_key((Endpoint){NONE}));
          i < survey->links.count; i++) {
         asked |= call_slot_bit(survey->links.items[i].source.port);

@@ -265,9 +265,12 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
 
 static void add_use(Surveyor *surveyor, const Demand *demand, Value *value, Link link,
                     uint64_t bits) {
-    if (!as_source(value, &link.source) ||
-        (is_unusual_source(surveyor->ssa, value) && !demand->intended[value->id]))
+    if (!as_source(value, &link.source)) return;
+    if (is_unusual_source(surveyor->ssa, value) && !demand->intended[value->id]) {
+        if (value->op == SSA_PARAMETER)
+            surveyor->survey.doubtful_slots |= call_slot_bit((unsigned)value->immediate);
         return;
+    }
     link.size = size_of_bits(bits);
     link.is_merged = !demand->has_plain_use[value->id];
     if (!is_new_link(surveyor, link) && link.is_derived) return;
@@ -339,6 +342,22 @@ static int by_key(const void *a, const void *b) {
     return first != second ? COMPARE(second, first) : COMPARE(left->order, right->order);
 }
 
+/* The upper half of a 64-bit result may be that of a parameter, worked on to no effect. */
+static void note_restored(Surveyor *surveyor) {
+    const Ssa *ssa = surveyor->ssa;
+    const Product *product = &surveyor->survey.products[1];
+    Link *only = NULL;
+    if (ssa->word_size != 4 || product->is_computed || product->has_junk) return;
+    vec_each (link, &surveyor->survey.links) {
+        if (link->sink.function != NONE || link->sink.port != RESULT_PORTS + 1) continue;
+        if (only) return;
+        only = link;
+    }
+    if (!only || only->source.function != NONE) return;
+    only->is_restored = call_writes(call_effects(ssa->decompiler, ssa->function),
+                                    call_result_register(ssa->convention, 1));
+}
+
 static Survey survey(Ssa *ssa) {
     FrameFacts frame = lift_function(ssa);
     Surveyor surveyor = {
@@ -350,13 +369,14 @@ static Survey survey(Ssa *ssa) {
         }
     }
     ssa_sweep(ssa);
-    surveyor.survey.relayed_slots = ssa->relayed_slots;
+    surveyor.survey.doubtful_slots = ssa->relayed_slots;
     survey_find_variadic(ssa, frame, &surveyor.survey);
     if (frame.exposed_slot != NONE && !surveyor.survey.is_variadic && !frame.exposes_home) {
         add_link(&surveyor, (Link){.source = {NONE, frame.exposed_slot},
                                    .sink = {NONE, PORT_USED},
                                    .size = ssa->word_size});
     }
+    note_restored(&surveyor);
     note_needs(&surveyor);
     for (uint32_t i = 0; i < surveyor.survey.links.count; i++)
         surveyor.survey.links.items[i].order = i;

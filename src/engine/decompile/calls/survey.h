@@ -22,6 +22,7 @@ typedef struct {
     uint8_t size;
     bool is_derived;   /* It is not the value that goes, but something computed from it. */
     bool is_merged;    /* It goes by way of a phi, where any path may have left it. */
+    bool is_restored;  /* Its register is written, and is as before at every return. */
     bool looks_passed; /* It was set up for the call, which counts if the callee is variadic. */
     const Type *type;  /* For PORT_USED or a derived one, if the uses tell. */
 } Link;
@@ -53,7 +54,7 @@ typedef struct {
     Product products[RESULT_COUNT];
     uint64_t wide_slots;                 /* Where a parameter takes two words of the stack. */
     uint64_t named_slots, unnamed_slots; /* For a variadic function, as far as they are known. */
-    uint64_t relayed_slots;              /* Registers that reach an unknown callee untouched. */
+    uint64_t doubtful_slots;             /* Registers that are read, perhaps by accident. */
     uint32_t exposed_slot;               /* From here on, a pointer may read the arguments. */
     bool is_variadic;
 } Survey;

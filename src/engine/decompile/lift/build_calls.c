@@ -293,6 +293,13 @@ void builder_call(Builder *builder, Callee callee, Value *target, const Step *ne
     if (is_tail && !(function && function->flags & FUNCTION_NO_RETURN)) builder_return(builder);
 }
 
+/* Whether a float result was only put in the integer result's register on its way. */
+static bool passes_through_integer(const Builder *builder, const Value *end) {
+    const Value *integer = end->in[0];
+    return builder->pending.registers & call_slot_bit(SLOT_FLOATS) &&
+           integer == end->in[RESULT_FLOATS] && !ssa_is_number(integer, 0);
+}
+
 void builder_return(Builder *builder) {
     Ssa *ssa = builder->ssa;
     const Results *results = ssa->results;
@@ -307,6 +314,8 @@ void builder_return(Builder *builder) {
         }
         end->in[i] = results ? ssa_extract(ssa, value, 0, results->ports[i].size) : value;
     }
+    if (!results && passes_through_integer(builder, end))
+        end->in[0] = ssa_undefined(ssa, ssa->word_size);
     end->node = ssa->cursor;
     ssa->cursor->end = end;
 }

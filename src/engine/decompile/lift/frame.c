@@ -17,6 +17,7 @@ typedef struct {
     int64_t offset;
     uint8_t size;
     bool is_loaded, is_stored, is_pushed, is_read_back, holds_argument;
+    uint32_t store_count;
     uint32_t number; /* Among those that become values, or NONE. */
 } Cell;
 
@@ -29,7 +30,8 @@ typedef struct {
     VEC(Cell) cells;
     int64_t lowest_local, lowest_argument, highest; /* Of the exposed addresses. */
     bool may_move_down;
-    VEC(Span) copied; /* Exposed with a known length. */
+    bool returns_twice; /* It calls setjmp, after which a local may hold any later value. */
+    VEC(Span) copied;   /* Exposed with a known length. */
 } Frame;
 
 static uint64_t key_of(int64_t offset) {
@@ -103,6 +105,11 @@ static void expose(Frame *frame, int64_t offset) {
     frame->highest = MAX(frame->highest, offset);
 }
 
+static bool saves_a_place(const Ssa *ssa, const Value *value) {
+    uint32_t import = value->op == IR_CALL ? value->call->callee.import : NONE;
+    return import != NONE && strstr(ssa->image->imports.items[import].name, "setjmp");
+}
+
 static void find_exposed(Frame *frame) {
     Ssa *ssa = frame->ssa;
     const int64_t *lowest = find_lowest(ssa);
@@ -111,6 +118,7 @@ static void find_exposed(Frame *frame) {
         bool compares = value->op >= IR_EQ && value->op <= IR_SLE;
         bool has_length = (value->op == IR_COPY || value->op == IR_FILL) &&
                           ssa_is_const(value->in[2]) && value->in[2]->immediate < MAX_OFFSET;
+        frame->returns_twice |= saves_a_place(ssa, value);
         if (compares || lowest[value->id] != NOWHERE) continue;
         for (uint32_t i = is_direct(value); i < value->count; i++) {
             int64_t offset = lowest_of(lowest, value->in[i]);
@@ -180,6 +188,7 @@ static void note_accesses(Frame *frame) {
         if (!is_direct(value)) continue;
         for (Cell *cell = first_cell(frame, value); covers(frame, value, cell); cell++) {
             bool is_store = value->op == IR_STORE;
+            cell->store_count += is_store;
             cell->is_loaded |= !is_store;
             cell->is_read_back |= !is_store && !value->is_argument;
             cell->holds_argument |= value->is_argument && !value->is_guess;
@@ -197,6 +206,8 @@ static bool is_exposed(const Frame *frame, const Cell *cell) {
     } else if (end > frame->lowest_local) {
         return true;
     }
+    if (frame->returns_twice && cell->offset < 0 && cell->is_read_back && cell->store_count > 1)
+        return true;
     ssa_spend(frame->ssa, frame->copied.count / 8);
     vec_each (span, &frame->copied) {
         if (end > span->start && cell->offset < span->end) return true;

@@ -1,4 +1,5 @@
 /* Numbers and strings. */
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -6,7 +7,7 @@
 #include "engine/decompile/print/unit.h"
 #include "engine/ir/evaluate_float.h"
 
-enum { MAX_SHOWN_CHARACTERS = 240 };
+enum { MAX_SHOWN_CHARACTERS = 240, MIN_SPELLED = 4 };
 
 static void print_float(Printer *printer, uint64_t bits, unsigned size) {
     double value = ir_float_value(bits, size);
@@ -54,6 +55,21 @@ static void print_integer(Printer *printer, const Expr *expr) {
     if (is_negative && magnitude > INT32_MAX && magnitude <= UINT32_MAX) print_text(printer, "LL");
 }
 
+/* Short text is compared and stored as a number, with its first letter in the lowest byte. */
+static void print_spelling(Printer *printer, uint64_t number) {
+    char letters[9] = "";
+    size_t count = 0, start = printer->out.length + 1;
+    for (; number; number >>= 8) {
+        int letter = (int)(number & 0xff);
+        if (!letter || letter > '~' || !(isalnum(letter) || strchr(" ./:_-", letter))) return;
+        letters[count++] = (char)letter;
+    }
+    /* A letter that repeats is part of a mask, or of a reciprocal. */
+    if (count < MIN_SPELLED || (letters[1] == letters[2] && letters[2] == letters[3])) return;
+    text_format(&printer->out, " /* \"%s\" */", letters);
+    print_end_token(printer, TOKEN_COMMENT, start, printer->address, NULL);
+}
+
 void print_number(Printer *printer, const Expr *expr) {
     size_t start = printer->out.length;
     bool is_named = expr->text && !printer->unit;
@@ -73,6 +89,8 @@ void print_number(Printer *printer, const Expr *expr) {
     }
     print_end_token(printer, is_named ? TOKEN_CONSTANT : TOKEN_NUMBER, start, printer->address,
                     NULL);
+    bool is_hex = !strncmp(printer->out.data + start, "0x", 2);
+    if (is_hex && !printer->unit) print_spelling(printer, expr->number);
 }
 
 void print_bytes(Printer *printer, const uint8_t *bytes, size_t size) {

@@ -7,6 +7,7 @@
 
 Value *rules_arithmetic(Ssa *ssa, Value *value);
 Value *rules_division(Ssa *ssa, Value *value);
+Value *rules_divisibility(Ssa *ssa, const Value *test);
 Value *rules_bits(Ssa *ssa, Value *value);
 Value *rules_sizes(Ssa *ssa, Value *value);
 Value *rules_conditions(Ssa *ssa, Value *value);

@@ -207,12 +207,58 @@ static Value *wide_division(Ssa *ssa, const Value *value) {
     return ssa_binary(ssa, value->op - IR_UDIV_WIDE + IR_UDIV, low, value->in[2]);
 }
 
+/* v & ~(2^k - 1), where v >> k is a quotient: that quotient, shifted back. */
+static Value *doubled_quotient(Ssa *ssa, const Value *value) {
+    uint64_t step =
+        ssa_is_const(value->in[1]) ? -value->in[1]->immediate & ir_mask(value->size) : 0;
+    if (!rules_is_power_of_two(step) || value->in[0]->op != IR_UMUL_HIGH) return NULL;
+    Scaled scaled = as_scaled(value->in[0], false, 6);
+    scaled.shift += (unsigned)__builtin_ctzll(step);
+    uint64_t divisor = scaled.x ? exact_divisor(scaled, scaled.x->possible) : 0;
+    if (!divisor) return NULL;
+    return ssa_with_const(ssa, IR_MUL, ssa_with_const(ssa, IR_UDIV, scaled.x, divisor), step);
+}
+
+/* Modulo 2^64. Each step doubles the bits that are right. */
+static uint64_t inverse_of(uint64_t odd) {
+    uint64_t inverse = odd;
+    for (unsigned step = 0; step < 5; step++) inverse *= 2 - odd * inverse;
+    return inverse;
+}
+
+/* x % (d << k) == 0 is tested as ror(x * inverse(d) + bias, k) <= limit, with a bias if x is signed
+ * (Warren, Hacker's Delight, 10-17). */
+Value *rules_divisibility(Ssa *ssa, const Value *test) {
+    bool is_negated = ssa_is_const(test->in[0]);
+    Value *value = test->in[is_negated], *bound = test->in[!is_negated];
+    if ((test->op != IR_ULT && test->op != IR_ULE) || !ssa_is_const(bound)) return NULL;
+    uint64_t limit = bound->immediate - ((test->op == IR_ULT) != is_negated), bias = 0;
+    uint64_t mask = ir_mask(value->size), bits = 8 * (uint64_t)value->size, k = 0;
+    if (ssa_is_by_const(value, IR_ROR) || ssa_is_by_const(value, IR_ROL)) {
+        k = (value->op == IR_ROR ? value->in[1]->immediate : -value->in[1]->immediate) % bits;
+        value = value->in[0];
+    }
+    if (ssa_is_by_const(value, IR_ADD)) {
+        bias = value->in[1]->immediate;
+        value = value->in[0];
+    }
+    if (!ssa_is_by_const(value, IR_MUL) || !(value->in[1]->immediate & 1)) return NULL;
+    uint64_t odd = inverse_of(value->in[1]->immediate) & mask;
+    if (odd == 1 || odd > mask >> 1 >> k) return NULL;
+    bool fits = bias ? bias == (mask >> 1) / odd >> k << k && limit == 2 * bias >> k
+                     : limit == mask / (odd << k);
+    if (!fits) return NULL;
+    Value *rest = ssa_with_const(ssa, bias ? IR_SREM : IR_UREM, value->in[0], odd << k);
+    return ssa_with_const(ssa, is_negated ? IR_NE : IR_EQ, rest, 0);
+}
+
 Value *rules_division(Ssa *ssa, Value *value) {
     Value *a = value->in[0], *b = value->in[1], *found;
     switch ((IrOp)value->op) {
     case IR_SHR:
     case IR_EXTRACT:
     case IR_UMUL_HIGH: return unsigned_quotient(ssa, value);
+    case IR_AND: return doubled_quotient(ssa, value);
     case IR_SAR: {
         Value *x =
             ssa_is_const(b) && b->immediate < 64 ? unbiased(a, (unsigned)b->immediate) : NULL;

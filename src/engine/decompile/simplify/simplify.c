@@ -111,7 +111,10 @@ Value *simplify_value(Ssa *ssa, Value *value) {
     case IR_ROR: simpler = rules_bits(ssa, value); break;
     default:
         if (value->op >= IR_FADD) return rules_floats(ssa, value);
-        if (value->op >= IR_EQ) return rules_conditions(ssa, value);
+        if (value->op >= IR_EQ) {
+            simpler = rules_conditions(ssa, value);
+            return simpler ? simpler : rules_divisibility(ssa, value);
+        }
         simpler = rules_arithmetic(ssa, value);
     }
     if (!simpler) simpler = rules_division(ssa, value);

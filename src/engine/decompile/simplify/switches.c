@@ -1,6 +1,8 @@
 /* A jump through a table starts out as a switch on the target address. Undoing the steps that
  * computed it, one by one and on the case values too, leads back to the source's own variable. The
  * switch is right after each step, so an odd table only costs the looks. */
+#include <inttypes.h>
+
 #include "engine/decompile/simplify/rules.h"
 
 enum { MAX_DEPTH = 8 };
@@ -189,12 +191,31 @@ static bool recover_switch(Ssa *ssa, Node *node) {
     return is_guarded;
 }
 
+/* Analysis may have bounded a table by only some of the paths that lead to it. */
+static void warn_of_missing_case(Ssa *ssa, const Node *node) {
+    const Value *selector = node->end ? node->end->in[0] : NULL;
+    if (!selector || selector->op != SSA_PHI || node->fallback) return;
+    for (uint32_t i = 0; selector->node == node && i < selector->count; i++) {
+        if (!ssa_is_const(selector->in[i])) continue;
+        bool has_case = false;
+        ssa_spend(ssa, node->cases.count);
+        vec_each (label, &node->cases) has_case |= label->value == selector->in[i]->immediate;
+        if (has_case) continue;
+        ssa_warn(ssa, "the switch at 0x%" PRIx64 " has cases that analysis did not find",
+                 node->end->address);
+    }
+}
+
 void simplify_switches(Ssa *ssa) {
     NodeVec guarded = {0};
     bool found = false;
     vec_each (node, &ssa->nodes) {
         if (!(*node)->end || (*node)->end->op != SSA_SWITCH) continue;
-        if (recover_switch(ssa, *node)) vec_push(ssa->arena, &guarded, *node);
+        if (recover_switch(ssa, *node)) {
+            vec_push(ssa->arena, &guarded, *node);
+        } else {
+            warn_of_missing_case(ssa, *node);
+        }
         found = true;
     }
     if (!found) return;

@@ -264,7 +264,7 @@ static void declare_content(Types *types, const Access *access) {
     const Member *member = type_member_at(pointer->target, (uint64_t)access->offset);
     Group *content = group_at(types, access->content);
     declare(content, member ? member->type : pointer->target);
-    if (member && !content->name) content->name = member->name;
+    if (member && member->type->kind != TYPE_ARRAY && !content->name) content->name = member->name;
 }
 
 static void unite_fields(Types *types) {

@@ -11,7 +11,9 @@ typedef struct {
     uint64_t key;
     unsigned space; /* SSA_FRAME or SSA_ADDRESS. */
     int64_t start;
-    uint32_t room; /* Bytes until the next object; 0 if that is not known. */
+    uint32_t room;        /* Bytes until the next object; 0 if that is not known. */
+    uint32_t used;        /* The most bytes that one access, copy or fill takes from its start. */
+    uint16_t first_bytes; /* Of a constant that is stored at its start. */
     uint32_t group;
     bool is_named; /* By the tree. */
     const Type *type;

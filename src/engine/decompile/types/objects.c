@@ -10,6 +10,7 @@ typedef struct {
     uint64_t key;
     const Value *place;
     uint32_t size; /* Of its largest access, or of what it is declared to point at. */
+    uint16_t first_bytes;
     bool is_loaded, is_stored, is_taken, is_indexed, is_whole;
 } Mention;
 
@@ -31,6 +32,8 @@ const Port *objects_port(const Value *call, uint32_t operand) {
 static void note_use(Mention *mention, const Value *user, uint32_t operand) {
     if (user->op == IR_LOAD || (user->op == IR_STORE && !operand)) {
         mention->size = MAX(mention->size, user->op == IR_LOAD ? user->size : user->in[1]->size);
+        if (user->op == IR_STORE && ssa_is_const(user->in[1]))
+            mention->first_bytes |= (uint16_t)user->in[1]->immediate;
         *(user->op == IR_LOAD ? &mention->is_loaded : &mention->is_stored) = true;
         return;
     }
@@ -146,6 +149,8 @@ void objects_find(Types *types) {
             uint64_t end = i < mentions.count ? mentions.items[i].key : covered + LAST_ROOM;
             uint64_t top = key_of(SSA_FRAME, 0);
             if (object.key < top) end = i < mentions.count ? MIN(end, top) : top;
+            object.first_bytes = first.first_bytes;
+            object.used = first.size;
             bool is_plain = !first.is_taken || first.is_whole;
             object.room =
                 (uint32_t)MIN((is_plain ? covered : MAX(end, covered)) - object.key, MAX_ROOM);

@@ -1,7 +1,7 @@
 /* Turns the evidence into types. What a pointer points at is read off the accesses through it. */
 #include "engine/decompile/types/groups.h"
 
-enum { MAX_DEPTH = 8, MAX_STRUCT = 1 << 20, MAX_LIKES = 3 };
+enum { MAX_DEPTH = 8, MAX_STRUCT = 1 << 20, MAX_LIKES = 3, FAMILY_INTERNET = 2 };
 
 typedef struct {
     const Access *items;
@@ -166,16 +166,31 @@ const char *types_name_hint(Types *types, const Value *value) {
     return group_of(types, value)->name;
 }
 
+/* A struct sockaddr only stands in for that of its family. macOS has a length before that. */
+static const Type *by_family(const Types *types, const Object *object, const Type *type) {
+    if (!type->name || !text_equal(type->name, "struct sockaddr")) return type;
+    bool has_length = types->ssa->image->format == FORMAT_MACHO;
+    const Definition *internet =
+        object->first_bytes >> (has_length ? 8 : 0) == FAMILY_INTERNET
+            ? scope_find_tag(api_scope(types->ssa->decompiler->api), "sockaddr_in")
+            : NULL;
+    return internet ? internet->type : type;
+}
+
 static const Type *object_type(Types *types, const Object *object) {
     Group *group = group_at(types, object->group);
     const Type *pointer =
         group->declared && group->declared->kind == TYPE_POINTER ? group->declared : NULL;
     if (!group->access_count && type_is_vague(pointer)) pointer = type_of_group(types, group, 0);
-    const Type *element = pointer && pointer->target->size ? pointer->target : NULL;
+    const Type *element =
+        pointer && pointer->target->size ? by_family(types, object, pointer->target) : NULL;
     /* A callee that only knows the first field takes a struct for a pointer to that. */
     Accesses accesses = accesses_of(types, group);
     if (element && type_is_scalar(element) && element->size > 1 && !element->is_character &&
         accesses.count > 1 && vec_last(&accesses).offset && !are_alike(types, accesses))
+        element = NULL;
+    if (element && element->size == 1 && !element->is_character && accesses.count &&
+        accesses.items[0].size > 1 && !vec_last(&accesses).offset)
         element = NULL;
     if (!element && group->access_count)
         element = element_type(types, group, NULL, object->room, 0);
@@ -190,6 +205,10 @@ static const Type *object_type(Types *types, const Object *object) {
                         !vec_last(&accesses).offset;
     if (is_one_place && (!object->room || (element->size >= 4 && group->like == NONE)))
         is_array = false;
+    /* A callee that reads one byte says little about an object with room for many. */
+    is_array |= type_is_scalar(element) && object->room >= 2 * element->size &&
+                (object->used > element->size ||
+                 (element->size == 1 && !accesses.count && object->room >= 16));
     return is_array ? type_array(types->ssa->arena, element, object->room / element->size)
                     : element;
 }

@@ -1,4 +1,5 @@
 /* What people write and compilers disguise. No test runs it. */
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,6 +26,21 @@ KEPT int divides(int x) {
 }
 KEPT unsigned leaves_a_remainder(unsigned x) {
     return x % 10;
+}
+KEPT int is_a_multiple(int x) {
+    return x % 10 == 0;
+}
+KEPT size_t leaves_a_third(size_t x) {
+    return x % 3;
+}
+KEPT int has_a_magic(const void *header) {
+    return !memcmp(header, "RIFF", 4);
+}
+KEPT int counts_attempts(jmp_buf place) {
+    volatile int attempts = 0;
+    if (setjmp(place)) return attempts;
+    attempts = 77;
+    longjmp(place, 1);
 }
 KEPT uint32_t rotates(uint32_t x) {
     return x << 5 | x >> 27;
@@ -113,6 +129,11 @@ KEPT int reads_a_struct(void) {
 #else
 KEPT int calls_the_system(void) {
     return socket(AF_INET, SOCK_STREAM, 0);
+}
+
+KEPT int binds(int fd, uint16_t port) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = port};
+    return bind(fd, (struct sockaddr *)&address, sizeof address) + 1;
 }
 
 KEPT int reads_a_struct(const char *path) {

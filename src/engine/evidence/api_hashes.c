@@ -134,8 +134,13 @@ ApiHashVec api_hashes_find(const Program *program, Arena *arena) {
                     .arch = image->arch,
                     .bits = image->bits};
     const Scope *apis = api_scope(api_load(&search.arena, &system));
+    /* A name that the file has is not hidden, and ELF's own tables hash those with djb2. */
+    TextMap plain = {0};
+    vec_each (import, &image->imports) text_map_put(&search.arena, &plain, import->name, 0);
+    vec_each (symbol, &image->symbols) text_map_put(&search.arena, &plain, symbol->name, 0);
     vec_each (definition, &apis->definitions) {
-        if (definition->meaning == MEANING_OBJECT) learn_name(&search, definition->name);
+        if (definition->meaning == MEANING_OBJECT && text_map_get(&plain, definition->name) == NONE)
+            learn_name(&search, definition->name);
     }
     Bytes file = bytes_slice(image->file, 0, LARGEST_FILE);
     uint32_t number = 0;

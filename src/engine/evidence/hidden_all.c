@@ -38,7 +38,7 @@ static void add_recovered(Merger *merger, const Recovered *found) {
         image_address_to_offset(image, string.site, &string.place.offset);
     }
     uint32_t decoder = program_function_containing(program, found->writer.instruction);
-    if (found->marks & MARKS_OF_DECODING && decoder != NONE)
+    if (!text_equal(string.how, "stack") && decoder != NONE)
         string.decoder = (XorSite){found->writer.instruction, decoder};
     uint32_t index = text_map_get(&merger->by_text, string.text);
     if (index == NONE) {

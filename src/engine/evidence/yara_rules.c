@@ -109,12 +109,14 @@ static void add_strings(YR_SCAN_CONTEXT *scan, const YR_RULE *rule, Scanning *wo
     YR_STRING *string;
     yr_rule_strings_foreach(rule, string) {
         YaraString found = {arena_format(work->arena, "%s", string->identifier)};
-        YR_MATCH *place;
-        yr_string_matches_foreach(scan, string, place) {
-            if (found.count++) continue;
-            found.offset = (uint64_t)(place->base + place->offset);
+        YR_MATCH place;
+        /* libyara does not align these, so each is copied before it is read. */
+        for (const void *next = scan->matches[string->idx].head; next; next = place.next) {
+            memcpy(&place, next, sizeof place);
+            if (place.is_private || found.count++) continue;
+            found.offset = (uint64_t)(place.base + place.offset);
             found.data =
-                bytes_slice(work->file, found.offset, MIN(place->match_length, LONGEST_DATA));
+                bytes_slice(work->file, found.offset, MIN(place.match_length, LONGEST_DATA));
         }
         if (found.count) vec_push(work->arena, &match->strings, found);
     }

@@ -17,7 +17,7 @@ typedef struct {
 bool feeds_parse_subject(const char *text, Arena *arena, Subject *subject);
 /* Adds to the result's "feeds" an item with `feed` and `status`: "found", "not_found", "skipped" or
  * "failed". It gives that item. */
-const json_t *feeds_ask(Call *call, FeedId feed, Subject subject);
+const json_t *feeds_ask(Call *call, FeedId id, Subject subject);
 /* The password-protected zip in which MalwareBazaar hands a sample out. */
 bool feeds_download(Call *call, const char *sha256, Bytes *archive);
 

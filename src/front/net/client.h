@@ -23,7 +23,7 @@ typedef struct {
 } WebReply;
 
 /* The host that a URL names, or NULL. `*is_local` says whether it is this machine's loopback. */
-const char *client_host(const char *url, Arena *arena, bool *is_local, Error *error);
+const char *client_host(const char *text, Arena *arena, bool *is_local, Error *error);
 
 /* False if no answer came, whatever its status. --offline allows only loopback, which also never
  * goes through a proxy. */

@@ -1,5 +1,6 @@
 #include "front/rules/sources.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -94,8 +95,9 @@ static void gather_from(const char *folder, bool is_own, const char *endings, js
     Arena arena = {0};
     TextVec files = sources_walk(folder, &arena);
     vec_each (path, &files) {
-        const char *ending = strrchr(*path, '.');
-        if (!ending || !words_contain(endings, ending)) continue;
+        char *ending = arena_format(&arena, "%s", strrchr(*path, '.') ? strrchr(*path, '.') : "");
+        for (char *at = ending; *at; at++) *at = (char)tolower((uint8_t)*at);
+        if (!words_contain(endings, ending)) continue;
         Bytes bytes;
         Error error;
         bool is_read = sources_read(*path, LARGEST_RULE_FILE, &arena, &bytes, &error);

@@ -126,3 +126,11 @@ def test_hashes_of_api_names_are_resolved(vitrine, toolchain, algorithm, target)
     assert {text: s["how"] for text, s in found.items()} == dict.fromkeys(
         names, f"{algorithm} hash"
     )
+
+
+def test_the_loaders_table_of_hashes_hides_nothing(vitrine, toolchain):
+    source = "".join(
+        f"void {name}(void) {{}}"
+        for name in ("open", "close", "read", "write", "free", "malloc", "kill")
+    )
+    assert not hidden_in(vitrine, toolchain.build(source, "elf-x86_64", "-shared", "-s", "-w"))

@@ -32,7 +32,7 @@ def test_each_file_compiles_alone_and_is_cached_until_it_changes(vitrine, toolch
     good += 'rule same: tag { strings: $a = "sentence" condition: $a and %s }'
     (rules / "a.yar").write_text(good % 'pe.is_pe and hash.md5(0, 2) != "" and pe.imphash() != ""')
     (rules / "b.yar").write_text("rule broken {\n condition: nonsense }")
-    (rules / "c.yara").write_text('include "./a.yar"\nrule outer { condition: same }', "utf-16")
+    (rules / "c.YARA").write_text('include "./a.yar"\nrule outer { condition: same }', "utf-16")
     answer = vitrine.ask("yara", program, "--rules", rules)
     assert [match["rule"] for match in answer["matches"]] == ["same", "same", "outer"]
     assert [(p["path"], p["line"]) for p in answer["broken_rules"]] == [(str(rules / "b.yar"), 2)]

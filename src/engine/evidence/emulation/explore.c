@@ -9,9 +9,11 @@ enum {
     LARGEST_CALLEE = 1200, /* Instructions. */
     MOST_DOUBTS = 2,       /* Unknown branches in one callee. */
     MOST_FORKS = 4096,     /* That wait at one time. */
-    MOST_STALE = 24, /* Instructions in a row that have run before, once a path is in doubt. */
-    MOST_IDLE = 400, /* Instructions in a row that get no further. */
+    MOST_STALE = 24,  /* Instructions in a row that have run before, once a path is in doubt. */
+    MOST_IDLE = 1500, /* Instructions in a row that get no further. */
     LONGEST_SET_UP = 40000,
+    LEAST_PATIENCE = 400,
+    MOST_DOUBTS_FROM_MAIN = 24, /* It sets up the keys that its callees use. */
     MOST_VAIN_RUNS = 1,
     SHORTEST_LOOP = 48,  /* A callee that ran longer may have made a whole string. */
     POINTERS_OFFERED = 4 /* Arguments that may point at strings. */
@@ -263,7 +265,11 @@ static void follow_branch(Walk *walk, const IrNode *branch) {
     if (walk->is_single) {
         if (is_in_doubt) walk->stop = "it branches on an unknown value, such as a missing argument";
     } else if (walk->depth) {
-        if (is_in_doubt && ++walk->frames[walk->depth - 1].doubts > MOST_DOUBTS) give_up(walk, "");
+        bool is_main =
+            walk->machine->program->functions.items[walk->function].flags & FUNCTION_MAIN;
+        if (is_in_doubt && ++walk->frames[walk->depth - 1].doubts >
+                               (is_main ? MOST_DOUBTS_FROM_MAIN : MOST_DOUBTS))
+            give_up(walk, "");
     } else {
         if (is_in_doubt) walk->address = is_visited(walk, passed) ? taken : passed;
         add_fork(walk, walk->address == taken ? passed : taken);
@@ -297,7 +303,7 @@ static void follow_call(Walk *walk, uint64_t call) {
 /* Setting up a cipher takes a while and decodes nothing. So do loops that run on false values. */
 static bool is_stuck(Walk *walk) {
     const Machine *machine = walk->machine;
-    uint64_t patience = walk->vain_runs < MOST_VAIN_RUNS ? LONGEST_SET_UP : MOST_IDLE;
+    uint64_t patience = walk->vain_runs < MOST_VAIN_RUNS ? LONGEST_SET_UP : LEAST_PATIENCE;
     bool is_in_vain = machine->latest_decoding - machine->ir.budget > patience;
     walk->vain_runs += is_in_vain;
     return is_in_vain || machine->latest_progress - machine->ir.budget > MOST_IDLE;

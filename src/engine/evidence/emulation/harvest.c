@@ -78,7 +78,10 @@ static bool looks_meant(const Harvest *harvest, const Recovered *string, size_t 
         return false;
     if (string_classify(harvest->classifier, text).class) return true;
     bool is_wordy = string_likeness(harvest->classifier, text) >= LIKENESS_OF_WORDS;
-    if (!string->is_terminated) return is_wordy && length >= 8;
+    /* A block cipher has each block in its variables. */
+    bool is_local =
+        memory_is_in(harvest->memory, string->address, REGION_STACK) && string->writer.depth;
+    if (!string->is_terminated) return is_wordy && length >= CIPHER_BLOCK + (size_t)is_local;
     size_t plain = 0, letters = 0;
     for (size_t i = 0; i < length; i++) {
         plain += isalnum(text.data[i]) != 0;
@@ -89,23 +92,43 @@ static bool looks_meant(const Harvest *harvest, const Recovered *string, size_t 
     return letters > 1 && (is_wordy || (length >= 8 && 5 * plain >= 4 * length));
 }
 
-static bool is_plain_in_file(Memory *memory, Run run, uint8_t marks) {
+/* Whether the file has some bytes of memory as they are. */
+static bool is_in_file(Memory *memory, uint64_t start, size_t size, bool with_terminator) {
     uint64_t offset = 0;
     image_address_to_offset(memory->image, memory->latest_data, &offset);
     Bytes near = bytes_slice(memory->image->file, offset - MIN(offset, PLAIN_REACH),
                              2 * (uint64_t)PLAIN_REACH);
-    uint8_t bytes[LONGEST + 8] = {0};
-    size_t size = MIN(run.end - run.start, LONGEST);
-    for (size_t i = 0; i < size; i++) bytes[i] = memory_cell(memory, run.start + i)->value;
+    uint8_t bytes[LONGEST + 1] = {0};
+    size = MIN(size, LONGEST);
+    for (size_t i = 0; i < size; i++) bytes[i] = memory_cell(memory, start + i)->value;
+    return near.size && memmem(near.data, near.size, bytes, size + with_terminator);
+}
+
+/* Of its start, its middle and its end. */
+static unsigned count_plain_pieces(Memory *memory, Run run, size_t length) {
+    size_t size = run.end - run.start, piece = length * run.width;
+    unsigned found = 0;
+    for (size_t i = 0; i < 3 && piece <= size; i++)
+        found += is_in_file(memory, run.start + i * (size - piece) / 2, piece, false);
+    return found;
+}
+
+static bool is_plain_in_file(Memory *memory, Run run, uint8_t marks) {
+    size_t size = run.end - run.start;
     /* A short string can lie whole in one instruction, where no terminator follows it. */
-    if (!near.size) return false;
-    if (memmem(near.data, near.size, bytes, size + (size <= 8))) return true;
+    if (is_in_file(memory, run.start, size, size <= 8)) return true;
     /* Code that formats or converts text does arithmetic on it too, and leaves most as it was. */
-    size_t piece = PIECE * run.width, found = 0;
-    if (marks & MARK_XOR || !(marks & MARKS_OF_DECODING) || size < piece) return false;
-    for (size_t i = 0; i < 3; i++)
-        found += memmem(near.data, near.size, bytes + i * (size - piece) / 2, piece) != NULL;
-    return found >= 2;
+    return marks & MARKS_OF_DECODING && !(marks & MARK_XOR) &&
+           count_plain_pieces(memory, run, PIECE) >= 2;
+}
+
+/* A callee has only moved characters, as in reversing them, and made what the file has no part of.
+ */
+static bool is_rearranged(const Harvest *harvest, const Recovered *string, Run run) {
+    Bytes text = {(const uint8_t *)string->text, strlen(string->text)};
+    return string->marks == MARK_DATA && string->is_terminated && text.size > PIECE &&
+           string_classify(harvest->classifier, text).class &&
+           !count_plain_pieces(harvest->memory, run, PIECE);
 }
 
 static Recovered read_run(Memory *memory, Run run) {
@@ -163,11 +186,17 @@ static void take_run(Harvest *harvest, Run run) {
     Recovered string = read_run(memory, run);
     bool was_decoded = string.marks & MARKS_OF_DECODING;
     if (!harvest->takes_any_text) {
-        if (!is_own_work(memory, run) || is_pointer(memory, run) || is_remnant(memory, run) ||
+        if (!(is_own_work(memory, run) || is_rearranged(harvest, &string, run)) ||
+            is_pointer(memory, run) || is_remnant(memory, run) ||
             !looks_meant(harvest, &string, length))
             return;
     }
-    bool is_whole = string.is_terminated || (was_decoded && length % CIPHER_BLOCK);
+    /* A decoder that is called for each character or block has more to add. */
+    bool is_in_one_go = memory_cell(memory, run.start)->write > harvest->previous_cursor;
+    bool is_whole =
+        was_decoded && !memory_cell(memory, run.end)->write
+            ? is_in_one_go && (string.is_terminated || length % CIPHER_BLOCK)
+            : string.is_terminated || (was_decoded && is_in_one_go && length % CIPHER_BLOCK);
     for (uint64_t at = run.start; is_whole && at < run.end; at++)
         memory_cell(memory, at)->marks |= MARK_CLAIMED;
     if (text_map_get(&harvest->seen, string.text) != NONE) return;
@@ -197,6 +226,7 @@ bool harvest_is_spent(const Harvest *harvest) {
 void harvest_collect(Harvest *harvest, const uint64_t *pointers, unsigned count) {
     Memory *memory = harvest->memory;
     Run run = {0};
+    harvest->previous_cursor = harvest->cursor;
     for (; harvest->cursor < memory->log.count && !harvest_is_spent(harvest); harvest->cursor++) {
         const Write *write = &memory->log.items[harvest->cursor];
         if (write->cell->write != harvest->cursor + 1 || !is_fresh_text(write->cell) ||
@@ -214,7 +244,10 @@ static bool is_stage_of(const Harvest *harvest, const Recovered *early, const Re
     size_t length = strlen(early->text), late_length = strlen(late->text);
     bool ends_alike =
         early->address + length * early->width == late->address + late_length * late->width;
-    if ((!early->is_terminated || ends_alike) && strstr(late->text, early->text)) return true;
+    bool has_grown = early->address == late->address && early->writer.site == late->writer.site &&
+                     early->marks & MARKS_OF_DECODING;
+    if ((!early->is_terminated || ends_alike || has_grown) && strstr(late->text, early->text))
+        return true;
     /* The encoded form, which happened to be printable, or a part of it. */
     Bytes text = {(const uint8_t *)early->text, length};
     return late->marks & MARKS_OF_DECODING && !(early->marks & MARKS_OF_DECODING) &&
@@ -242,5 +275,7 @@ const char *recovered_how(const Recovered *string, Arena *arena) {
         if (string->marks & MARK_XOR << i)
             text_format(&how, "%s%s", how.length ? ", " : "", names[i]);
     }
-    return how.length ? how.data : "stack";
+    return how.length                                           ? how.data
+           : string->writer.depth && string->marks == MARK_DATA ? "reordering"
+                                                                : "stack";
 }

@@ -19,7 +19,8 @@ typedef struct {
     const Classifier *classifier;
     bool takes_any_text; /* Not only what looks meant, and is nowhere in the file. */
     uint32_t cursor;     /* The writes before it have been looked at. */
-    uint64_t work;       /* Bytes read, which a long run that keeps growing would make many. */
+    uint32_t previous_cursor;
+    uint64_t work; /* Bytes read, which a long run that keeps growing would make many. */
     RecoveredVec strings;
     TextMap seen;
 } Harvest;

@@ -16,7 +16,7 @@ option(VITRINE_TESTS "Build the tests, and treat warnings as errors" OFF)
 
 add_compile_definitions(_GNU_SOURCE VITRINE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
-  -Wno-missing-field-initializers -ffp-contract=off -fstack-protector-strong
+  -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition -fstack-protector-strong
   -fstack-clash-protection -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
 add_link_options(-Wl,-z,relro,-z,now,--as-needed)
 if(VITRINE_TESTS)

@@ -22,7 +22,6 @@ static Ssa *build_ssa(Decompiler *decompiler, uint32_t function, Arena *arena, j
     simplify_ladders(ssa);
     simplify_returns(ssa);
     simplify_copies(ssa);
-    ssa_sweep(ssa);
     return ssa;
 }
 

@@ -263,7 +263,8 @@ static void settle_arguments(Ssa *ssa, Value *call) {
     }
 }
 
-void call_settle_arguments(Ssa *ssa) {
+bool call_settle_arguments(Ssa *ssa) {
+    bool has_settled = false;
     vec_each (node, &ssa->nodes) {
         ValueVec old = ssa_reopen(ssa, *node);
         vec_each (item, &old) {
@@ -272,11 +273,13 @@ void call_settle_arguments(Ssa *ssa) {
             if (value->op == IR_CALL && value->call->has_candidates &&
                 (ssa->parameters || value->call->callee.function == NONE)) {
                 settle_arguments(ssa, value);
+                has_settled = true;
             }
             ssa_append(ssa, value);
         }
     }
-    ssa_sweep(ssa);
+    if (has_settled) ssa_sweep(ssa);
+    return has_settled;
 }
 
 Value *call_result_value(Ssa *ssa, Value *call, unsigned slot, unsigned size) {

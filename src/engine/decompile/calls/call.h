@@ -88,8 +88,8 @@ const ApiFunction *call_api(const Decompiler *decompiler, Callee callee);
 /* The slots among a call's candidates that look like arguments. */
 uint64_t call_guess_arguments(Ssa *ssa, const Value *call);
 /* Keeps those, or those that a format string names. A survey keeps all for functions of the file.
- */
-void call_settle_arguments(Ssa *ssa);
+ * False if there was no call to settle. */
+bool call_settle_arguments(Ssa *ssa);
 void call_settle_results(Ssa *ssa);
 /* What a result register holds after a call whose results are settled. */
 Value *call_result_value(Ssa *ssa, Value *call, unsigned slot, unsigned size);

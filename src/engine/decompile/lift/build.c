@@ -51,6 +51,7 @@ void builder_put(Builder *builder, unsigned reg, Value *value) {
         pending->pushed = shifted(pending->pushed, by);
     }
     pending->registers |= builder->slot_bits[reg];
+    pending->written |= builder->slot_bits[reg];
     cells_of(&builder->registers, ssa->cursor)[reg] = value;
 }
 
@@ -243,9 +244,10 @@ static void start_node(Build *build, Node *node) {
     vec_each (from, &node->predecessors) {
         if ((*from)->index >= node->index) continue;
         Pending before = build->pending[(*from)->index];
-        builder->pending = (Pending){builder->pending.registers | before.registers,
-                                     builder->pending.words | before.words,
-                                     builder->pending.pushed | before.pushed};
+        builder->pending = (Pending){
+            builder->pending.registers | before.registers, builder->pending.words | before.words,
+            builder->pending.pushed | before.pushed, builder->pending.spoilt | before.spoilt,
+            builder->pending.written | before.written};
         if (!assumes || build->assumed[node->index]) continue;
         build->assumed[node->index] =
             cells_read(&builder->registers, *from, stack_pointer, builder->ssa->word_size);
@@ -348,6 +350,7 @@ static bool is_stack_steady(Build *build) {
 
 void lift_build(Ssa *ssa) {
     Code code = code_lift(ssa);
+    ssa->flow = code.flow;
     Build build = {{ssa, &code},
                    .has_moving_stack = arena_new(ssa->arena, bool, code.flow.blocks.count)};
     Translation translation;

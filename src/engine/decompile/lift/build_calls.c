@@ -90,7 +90,15 @@ static void add_candidates(Site *site, uint64_t taken, uint64_t words) {
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
         if (taken & call_slot_bit(slot)) continue;
         if (slot < SLOT_STACK) {
-            if (call_argument_register(ssa->convention, slot) != NONE) add_argument(site, slot, 0);
+            uint32_t reg = call_argument_register(ssa->convention, slot);
+            if (reg == NONE) continue;
+            /* This spares the phis that would only merge what calls have left. */
+            if (site->builder->pending.spoilt & ~site->builder->pending.written &
+                call_slot_bit(slot)) {
+                cells_of(&site->builder->registers, ssa->cursor)[reg] =
+                    site->builder->after_call[reg];
+            }
+            add_argument(site, slot, 0);
         } else if (words >> (slot - SLOT_STACK) & 1) {
             add_argument(site, slot, 0)->is_guess = !is_survey_of_known;
         }
@@ -196,11 +204,14 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
     for (unsigned reg = 0; reg < ssa->semantics->register_count; reg++) {
         if (builder->after_call[reg] && (!effects || call_writes(effects, reg))) {
             registers[reg] = builder->after_call[reg];
+            builder->pending.spoilt |= builder->slot_bits[reg];
+            builder->pending.written &= ~builder->slot_bits[reg];
         }
     }
     for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
         uint32_t reg = call_result_register(ssa->convention, slot);
         if (reg == NONE || (effects && !call_writes(effects, reg))) continue;
+        builder->pending.written |= builder->slot_bits[reg];
         if (call->call->results) {
             registers[reg] = call_result_value(ssa, call, slot, register_size(ssa, reg));
         } else {
@@ -219,7 +230,8 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
     bool may_be_nested =
         ssa->convention->callee_may_pop && (pops || next_adjustment(builder, next) > 0 ||
                                             (call->call->parameters && call->count == 1));
-    *pending = may_be_nested ? (Pending){0, pending->pushed, pending->pushed} : (Pending){0};
+    pending->registers = 0;
+    pending->words = pending->pushed = may_be_nested ? pending->pushed : 0;
 }
 
 static void describe_callee(Ssa *ssa, Call *call) {

@@ -9,6 +9,8 @@ typedef struct {
     uint64_t registers; /* Argument slots that were written, and not read since. */
     uint64_t words;     /* Words of the stack that were stored, counted from its top. */
     uint64_t pushed;    /* Those of them that a push stored. */
+    /* Argument slots that a call has spoilt on some path, and those written since on some path. */
+    uint64_t spoilt, written;
 } Pending;
 
 /* Pushes of any register, with which gcc takes back the room that a stdcall has freed. */

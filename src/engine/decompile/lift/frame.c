@@ -298,6 +298,10 @@ bool lift_promote_frame(Ssa *ssa, FrameFacts *facts) {
     uint32_t count = 0, limit = MAX_CELL_TABLE / ssa->nodes.count;
     vec_each (cell, &frame.cells)
         cell->number = count == limit || is_exposed(&frame, cell) ? NONE : count++;
+    bool has_loads = false;
+    vec_each (cell, &frame.cells)
+        has_loads |=
+            cell->number != NONE && cell->is_loaded && (cell->is_stored || !cell->is_pushed);
     Cells cells = cells_new(ssa, count);
     ssa->knows_uses = false;
     vec_each (node, &ssa->nodes) {
@@ -306,5 +310,5 @@ bool lift_promote_frame(Ssa *ssa, FrameFacts *facts) {
     }
     cells_finish(&cells);
     ssa_sweep(ssa);
-    return count;
+    return has_loads;
 }

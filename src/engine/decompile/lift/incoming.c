@@ -84,6 +84,7 @@ void lift_store_arguments(Ssa *ssa, FrameFacts *facts) {
         spill_registers(ssa, SLOT_FLOATS + cursor.floats,
                         SLOT_FLOATS + ssa->convention->standard_floats);
     }
+    bool has_stored = ssa->cursor->values.count;
     vec_each (value, &old) ssa_append(ssa, *value);
-    ssa_sweep(ssa);
+    if (has_stored) ssa_sweep(ssa);
 }

@@ -7,9 +7,10 @@ FrameFacts lift_function(Ssa *ssa) {
     lift_build(ssa);
     simplify(ssa, 0);
     lift_store_arguments(ssa, &facts);
-    if (lift_promote_frame(ssa, &facts)) simplify(ssa, 0);
-    call_settle_arguments(ssa);
+    bool has_changed = lift_promote_frame(ssa, &facts);
+    if (has_changed) simplify(ssa, 0);
+    has_changed |= call_settle_arguments(ssa);
     /* Addresses that only passed through slots, or looked like arguments, are gone now. */
-    if (lift_promote_frame(ssa, &facts)) simplify(ssa, 0);
+    if (has_changed && lift_promote_frame(ssa, &facts)) simplify(ssa, 0);
     return facts;
 }

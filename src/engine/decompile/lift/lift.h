@@ -20,5 +20,6 @@ void lift_build(Ssa *ssa);
 /* Stores the arguments that arrive on the stack, and the variadic ones, into the frame. */
 void lift_store_arguments(Ssa *ssa, FrameFacts *facts);
 
-/* Turns the stack slots that no pointer can reach into SSA values. False if there were none. */
+/* Turns the stack slots that no pointer can reach into SSA values. False if the rules have no more
+ * to work on. */
 bool lift_promote_frame(Ssa *ssa, FrameFacts *facts);

@@ -25,8 +25,7 @@ static void find_remarks(Printer *printer) {
     AddressVec addresses = {0};
     find_addresses(&printer->tree->statements, &addresses, ssa->arena);
     vec_sort(&addresses, by_address);
-    Flow flow = program_flow(ssa->program, ssa->function, ssa->arena);
-    vec_each (block, &flow.blocks) {
+    vec_each (block, &ssa->flow.blocks) {
         for (uint64_t at = block->address; at - block->address < block->size; at++) {
             const char *text = opinions->comment(opinions->context, at);
             if (!text) continue;

@@ -104,6 +104,7 @@ typedef struct {
     uint64_t
         relayed_slots; /* Parameters that are still in place at a call of an unknown function. */
 
+    Flow flow;
     NodeVec nodes; /* The entry is first, and has no predecessor. */
     ValueVec values;
     TextVec warnings;

@@ -51,7 +51,7 @@ def describe(report: Any, seconds: float) -> None:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, "default: examples/hidden_url.c, and /bin/true")
+    parser = argument_parser(__doc__, "default: examples/hidden_url.c, compiled")
     parser.add_argument("--server", type=Path, default="llama-server")
     parser.add_argument("--gguf", type=Path, required=True)
     parser.add_argument(
@@ -69,7 +69,7 @@ def main() -> None:
             ["gcc", "-O1", "-s", BUILD.parent / "examples/hidden_url.c", "-o", example], check=True
         )
         failures = 0
-        for path in programs_in(arguments.paths or [example, Path("/bin/true")]):
+        for path in programs_in(arguments.paths or [example]):
             start = time.perf_counter()
             report = vitrine.ask("triage", path, "--llm", url, "--model", arguments.gguf.stem)
             describe(report, time.perf_counter() - start)

@@ -12,6 +12,7 @@ enum {
     LEAST_CONTEXT = 1024,
     LEAST_CONTEXT_FOR_TOOLS = 6000, /* Their schemas alone take half of that. */
     LONGEST_QUOTE = 300,
+    MOST_OPINIONS = 5,
 };
 
 /* Unlike the report for people, this is not defanged: the model is to quote values as they are. */
@@ -20,6 +21,9 @@ static void write_brief(Page *page, const json_t *report) {
               field_number(report, "size"), render_joined(page->arena, report, "traits"));
     page_line(page, STYLE_PLAIN, "Verdict of fixed rules: %s. %s", field_text(report, "verdict"),
               field_text(report, "summary"));
+    field_each (opinion, report, "opinions") {
+        if (opinion_index < MOST_OPINIONS) page_line(page, STYLE_PLAIN, "%s", item_text(opinion));
+    }
     for (unsigned round = 0; round < 3; round++) {
         field_each (indicator, report, round == 1 ? "indicators" : "") {
             page_line(page, STYLE_PLAIN, "%s at %s: %.200s%s%s", field_text(indicator, "type"),

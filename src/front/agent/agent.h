@@ -97,3 +97,9 @@ void conversation_cut(Page *page, size_t size, const char *advice);
 /* Adds what the model cites to `evidence` in `into` if it exists and was seen, and else to
  * `unverified`. An item is an address, a name, or an object with one. */
 void citations_check(Agent *agent, const json_t *item, json_t *into);
+/* Adds to `unverified` the addresses and URLs in the model's sentences that no tool showed. */
+void citations_check_prose(Agent *agent, const char *text, json_t *into);
+/* Where the sample has a value that a tool showed, or NULL. */
+const json_t *citations_find_value(Agent *agent, const char *value);
+/* Models defang as people do. */
+const char *citations_refang(Arena *arena, const char *text);

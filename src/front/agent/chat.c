@@ -106,6 +106,10 @@ static Next judge_failure(Chat *chat, const json_t *request, const WebReply *rep
     Arena *arena = chat->arena;
     if (status == 401 || status == 403) {
         error_set(&chat->error, "%s; set VITRINE_LLM_KEY", chat->error.message);
+    } else if (status == 429 && mentions(raw, "request too large", arena)) {
+        /* One request is over OpenAI's limit for a minute, so no wait would help. */
+        chat->stated_context = number_after(raw, "Limit ");
+        *outcome = CHAT_TOO_LONG;
     } else if (status == 429 || status == 408 || status == 409 || status >= 502) {
         return mentions(raw, "insufficient_quota", arena) ? NEXT_STOP : NEXT_AFTER_A_WAIT;
     } else if (status == 413 ||
@@ -115,7 +119,8 @@ static Next judge_failure(Chat *chat, const json_t *request, const WebReply *rep
                         arena)) {
         chat->stated_context = number_after(raw, "\"n_ctx\":") +
                                number_after(raw, "maximum context length is") +
-                               number_after(raw, "context length of only");
+                               number_after(raw, "context length of only") +
+                               number_after(raw, "reached context length of");
         *outcome = CHAT_TOO_LONG;
     } else if (!chat->counts_completion_tokens && mentions(raw, "max_completion_tokens", arena)) {
         chat->counts_completion_tokens = true;

@@ -36,20 +36,26 @@ static void enter(Ledger *ledger, json_t *value, const char *key, const json_t *
         map_put(ledger->arena, &ledger->offsets, strtoull(item_text(value), NULL, 16), 0);
     } else if (json_is_string(value)) {
         enter_addresses(ledger, item_text(value));
-        if (place && words_contain(read_fields, key))
-            vec_push(ledger->arena, &ledger->texts, {item_text(value), place, supplied});
+        bool was_read = place && words_contain(read_fields, key);
+        vec_push(ledger->arena, &ledger->texts,
+                 {item_text(value), place, was_read ? supplied : LEDGER_HEARSAY});
     }
     for (size_t i = 0; i < json_array_size(value); i++)
         enter(ledger, json_array_get(value, i), key, place, supplied, depth + 1);
-    /* A line of code or a comment holds what people and models have written. */
-    if (field_is(value, "kind", "comment") || field_is(value, "kind", "code")) supplied = SIZE_MAX;
+    /* Code, comments and names hold what people and models have written. */
+    if (field_has(value, "kind") && !words_contain("string|import", field_text(value, "kind")))
+        supplied = LEDGER_HEARSAY;
     if (field_has(value, "addr") || field_has(value, "file_offset")) place = value;
     if (field_has(value, "addr") && field_has(value, "name")) {
         text_map_put(ledger->arena, &ledger->names, field_text(value, "name"), ledger->named.count);
         vec_push(ledger->arena, &ledger->named, field_address(value, "addr"));
     }
     json_t *member;
-    json_object_foreach (value, key, member) enter(ledger, member, key, place, supplied, depth + 1);
+    json_object_foreach (value, key, member) {
+        bool is_ours = words_contain("evidence|references", key) ||
+                       (text_equal(key, "instructions") && json_is_array(member));
+        enter(ledger, member, key, place, is_ours ? LEDGER_HEARSAY : supplied, depth + 1);
+    }
 }
 
 void ledger_enter(Ledger *ledger, json_t *result, size_t supplied) {
@@ -61,24 +67,48 @@ static bool is_part_of_word(char letter) {
     return isalnum((unsigned char)letter) || letter == '-' || letter == '_';
 }
 
-/* "1.2.3.4" is not in "11.2.3.45", nor "example.co" in "example.com". */
+/* Whether the word with the letter at `edge` goes on, in the direction of `step`. */
+static bool goes_on(const char *text, size_t edge, int step) {
+    if (!is_part_of_word(text[edge]) || (step < 0 && !edge)) return false;
+    const char *next = text + edge + step;
+    if (*next == '.' && (step > 0 || next > text)) next += step;
+    return is_part_of_word(*next);
+}
+
+/* "1.2.3.4" is not in "11.2.3.45", nor "example.com" in "example.com.invalid". */
 static bool holds_whole(const char *text, const char *value) {
     size_t length = strlen(value);
     for (const char *at = text; (at = strstr(at, value)); at++) {
-        bool starts = at == text || !is_part_of_word(at[-1]) || !is_part_of_word(*value);
-        if (starts && (!is_part_of_word(at[length]) || !is_part_of_word(value[length - 1])))
-            return true;
+        size_t start = (size_t)(at - text);
+        if (!goes_on(text, start, -1) && !goes_on(text, start + length - 1, 1)) return true;
     }
     return false;
 }
 
+/* Over zeros, a short key gives itself again and again: "10." makes "10.10.10.10". */
+static size_t period_of(const char *value) {
+    size_t length = strlen(value), period = 1;
+    while (period < length && memcmp(value, value + period, length - period) != 0) period++;
+    return period;
+}
+
 const json_t *ledger_find_value(const Ledger *ledger, const char *value) {
-    size_t length = strlen(value);
+    if (strlen(value) < SHORTEST_VALUE) return NULL;
+    size_t period = period_of(value);
     vec_each (read, &ledger->texts) {
-        if (length >= SHORTEST_VALUE && length > read->supplied && holds_whole(read->text, value))
-            return read->place;
+        if (period > read->supplied && holds_whole(read->text, value)) return read->place;
     }
     return NULL;
+}
+
+bool ledger_mentions(const Ledger *ledger, const char *value) {
+    Text in_c = {ledger->arena};
+    for (const char *at = value; *at; at++)
+        text_format(&in_c, strchr("\\\"", *at) ? "\\%c" : "%c", *at);
+    vec_each (read, &ledger->texts) {
+        if (strstr(read->text, value) || strstr(read->text, text_string(&in_c))) return true;
+    }
+    return false;
 }
 
 bool ledger_find_place(const Ledger *ledger, const char *text, uint64_t *place, bool *is_offset) {

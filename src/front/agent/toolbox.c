@@ -97,20 +97,29 @@ static json_t *checked_arguments(Agent *agent, const Tool *tool, const json_t *g
     return copy;
 }
 
-/* With a key as long as the text, decoding gives whatever the model wishes. */
-static size_t count_supplied(const Tool *tool, json_t *arguments, Arena *arena) {
-    Text supplied = {arena};
-    const char *key;
-    json_t *value;
-    json_object_foreach (arguments, key, value) {
-        if (!text_equal(tool->name, "decode") ||
-            words_contain("binary|target|limit|offset|size", key))
-            continue;
-        text_add(&supplied, item_text(value));
-        for (size_t i = 0; i < json_array_size(value); i++)
-            text_add(&supplied, item_text(json_array_get(value, i)));
+/* With a key as long as the text, decoding gives whatever the model wishes. A character counts
+ * twice, as it would in hex, so that a few bytes of chance after a forgery do not ground it. */
+static size_t steering_of(const char *argument) {
+    const char *text = strstr(argument, "text:");
+    return strlen(argument) + (text ? strlen(text + strlen("text:")) : 0);
+}
+
+static size_t count_supplied(const Tool *tool, const json_t *arguments) {
+    if (!text_equal(tool->name, "decode")) return 0;
+    size_t supplied =
+        steering_of(field_text(arguments, "key")) + 2 * strlen(field_text(arguments, "known"));
+    field_each (item, arguments, "steps") {
+        /* Nobody can find the key that makes these ciphers give a chosen text. An IV is easy. */
+        const char *step = item_text(item);
+        if (!text_starts_with(step, "rc4") && !text_starts_with(step, "aes-ecb") &&
+            !words_contain("base64|hex|inflate", step))
+            supplied += steering_of(step);
     }
-    return supplied.length;
+    field_each (argument, arguments, "args") {
+        if (!text_starts_with(item_text(argument), "buffer:"))
+            supplied += steering_of(item_text(argument));
+    }
+    return supplied;
 }
 
 static void fail(Page *page, json_t *entry, const char *message) {
@@ -137,8 +146,7 @@ static void run_to_fit(Agent *agent, const Tool *tool, json_t *arguments, Page *
         bool is_last =
             !succeeded || page->body.length <= room || limit <= 1 || retries == MOST_RETRIES;
         if (succeeded && is_last)
-            ledger_enter(&agent->ledger, call.result,
-                         count_supplied(tool, arguments, agent->arena));
+            ledger_enter(&agent->ledger, call.result, count_supplied(tool, call.arguments));
         call_free(&call);
         if (is_last) break;
         put_number(arguments, "limit",

@@ -4,12 +4,18 @@
 
 #include "base/words.h"
 #include "front/agent/agent.h"
-#include "front/agent/techniques.h"
+#include "front/digest.h"
+#include "front/intel/feeds.h"
+#include "front/rules/sources.h"
 #include "front/store/model_reports.h"
+#include "front/triage/techniques.h"
 
 enum { MOST_ITEMS = 32 };
 
 static const char verdicts[] = "benign|unknown|suspicious|malicious";
+/* The first of the limitations that a model's part adds. */
+static const char caveat[] =
+    "A model's addresses and indicators are checked. What it says they mean is not.";
 
 static const char *check_report(Agent *agent, json_t *report) {
     (void)agent;
@@ -52,35 +58,44 @@ static bool add_behavior(Agent *agent, json_t *report, const json_t *claimed) {
     field_each (item, claimed, "attack") {
         const char *id = item_text(item);
         if (item_index < MOST_ITEMS)
-            append_format(behavior, techniques_has(id) ? "attack" : "unknown_attack", "%.16s", id);
+            append_format(behavior,
+                          technique_exists(agent->call->settings, id, agent->arena)
+                              ? "attack"
+                              : "unknown_attack",
+                          "%.16s", id);
     }
     field_each (item, claimed, "evidence") citations_check(agent, item, behavior);
+    citations_check_prose(agent, field_text(behavior, "description"), behavior);
+    field_each (evidence, behavior, "evidence")
+        citations_check_prose(agent, field_text(evidence, "text"), behavior);
     bool stands = field_count(behavior, "evidence");
     put_flag(behavior, "by_model", true);
     json_array_append_new(put_list(report, stands ? "behaviors" : "unsupported"), behavior);
     return stands;
 }
 
-/* Models defang as people do. */
-static const char *refanged(Arena *arena, const char *text) {
-    Text plain = {arena};
-    while (*text) {
-        bool is_dot = text_starts_with(text, "[.]"), is_scheme = text_starts_with(text, "hxxp");
-        text_add_bytes(&plain, is_dot ? "." : is_scheme ? "http" : text, is_scheme ? 4 : 1);
-        text += is_dot ? 3 : is_scheme ? 4 : 1;
-    }
-    return plain.data;
+/* Exports turn a type into a pattern that others block by, so the value must have that form. */
+static const char *fitting_type(Arena *arena, const char *type, const char *value) {
+    static const char *const types[] = {[SUBJECT_HASH] = "other",
+                                        [SUBJECT_IP] = "ip",
+                                        [SUBJECT_DOMAIN] = "domain",
+                                        [SUBJECT_URL] = "url"};
+    Subject subject;
+    if (!words_contain("url|domain|ip", type)) return type;
+    return !strchr(value, ' ') && feeds_parse_subject(value, arena, &subject) ? types[subject.kind]
+                                                                              : "other";
 }
 
 static void add_indicator(Agent *agent, json_t *report, const json_t *claimed) {
     const char *value = field_text(claimed, "value");
-    if (!ledger_find_value(&agent->ledger, value)) value = refanged(agent->arena, value);
+    const json_t *place = citations_find_value(agent, value);
+    if (!place) place = citations_find_value(agent, value = citations_refang(agent->arena, value));
     field_each (known, report, "indicators") {
         if (field_is(known, "value", value)) return;
     }
-    const json_t *place = ledger_find_value(&agent->ledger, value);
     json_t *indicator = append_object(report, "indicators");
-    put_format(indicator, "type", "%.16s", field_text(claimed, "type"));
+    put_format(indicator, "type", "%.16s",
+               fitting_type(agent->arena, field_text(claimed, "type"), value));
     put_format(indicator, "value", "%.2000s", value);
     json_object_set_new(indicator, "grounded", json_boolean(place));
     put_copy(indicator, field_has(place, "addr") ? "addr" : "file_offset", place);
@@ -100,10 +115,18 @@ static void settle_verdict(json_t *report, const json_t *claimed, bool has_suppo
                                 ? "it cited nothing that could be verified"
                                 : NULL;
     json_t *holder = objection ? put_object(report, "disagreement") : report;
+    double confidence = json_number_value(json_object_get(claimed, "confidence"));
+    if (!objection) {
+        json_t *investigator = put_object(report, "investigator");
+        put_text(investigator, "offline_verdict", ours);
+        put_text(investigator, "offline_summary", field_text(report, "summary"));
+    }
+    /* To agree, with no confidence, would be a quiet way of lowering it. */
+    if (!objection && text_equal(ours, theirs) && rank(ours) > rank("unknown"))
+        confidence = MAX(confidence, json_number_value(json_object_get(report, "confidence")));
     put_text(holder, "reason", objection);
     put_format(holder, "summary", "%.1000s", field_text(claimed, "summary"));
-    put_fraction(holder, "confidence", json_number_value(json_object_get(claimed, "confidence")));
-    if (!objection) put_text(put_object(report, "investigator"), "offline_verdict", ours);
+    put_fraction(holder, "confidence", confidence);
     put_text(holder, "verdict", theirs);
 }
 
@@ -127,8 +150,12 @@ static void add_claims(Agent *agent, json_t *report) {
         if (indicator_index < MOST_ITEMS) add_indicator(agent, report, indicator);
     }
     settle_verdict(report, claimed, has_support);
-    append_text(report, "limitations",
-                "A model's addresses and indicators are checked. What it says they mean is not.");
+    citations_check_prose(agent,
+                          arena_format(agent->arena, "%.1000s", field_text(claimed, "summary")),
+                          put_object(report, "investigator"));
+    put_format(report, "made_by", "vitrine " VITRINE_VERSION ", with the model %s",
+               agent->call->settings->model);
+    append_text(report, "limitations", caveat);
     field_each (limitation, claimed, "limitations") {
         if (is_worth_taking(claimed, "limitations", limitation_index) && *item_text(limitation))
             append_format(report, "limitations", "The model: %.300s", item_text(limitation));
@@ -136,8 +163,18 @@ static void add_claims(Agent *agent, json_t *report) {
     renames_finish(agent, report);
 }
 
-/* The model, the build's version, and all that the rules found. Names are left out, so that a
- * repeat still finds the report whose own names were stored. */
+static void add_rules(Call *call, json_t *parts) {
+    json_t *rules = json_object();
+    /* The model's `capabilities` shows matches that the report leaves out. */
+    sources_gather(call, ".yml|.yaml", rules, rules);
+    field_each (source, rules, "sources")
+        json_array_append_new(parts,
+                              json_string(digest_text(&call->arena, field_text(source, "text"))));
+    json_decref(rules);
+}
+
+/* The model, the build's version, the rules, and all that they and other sources found. Names are
+ * left out, so that a repeat still finds the report whose own names were stored. */
 static const char *cache_key(Call *call) {
     const json_t *report = call->result;
     const Settings *settings = call->settings;
@@ -154,10 +191,27 @@ static const char *cache_key(Call *call) {
     }
     field_each (indicator, report, "indicators")
         json_array_append(parts, json_object_get(indicator, "value"));
+    field_each (opinion, report, "opinions") json_array_append(parts, opinion);
+    json_array_append(parts, json_object_get(report, "summary"));
+    add_rules(call, parts);
     Text key = {&call->arena};
     text_add_json(&key, parts, JSON_COMPACT);
     json_decref(parts);
-    return text_string(&key);
+    return digest_text(&call->arena, text_string(&key));
+}
+
+/* The file's name, and which feeds and steps failed, are those of this run. */
+static void reuse(Call *call, json_t *cached) {
+    bool is_the_models = false;
+    field_each (limitation, cached, "limitations") {
+        is_the_models |= text_equal(item_text(limitation), caveat);
+        if (is_the_models) append_text(call->result, "limitations", item_text(limitation));
+    }
+    json_object_set(cached, "limitations", json_object_get(call->result, "limitations"));
+    put_copy(cached, "name", call->result);
+    put_flag(put_object(cached, "investigator"), "cached", true);
+    json_decref(call->result);
+    call->result = cached;
 }
 
 bool verdict_wants_model(const Call *call) {
@@ -177,10 +231,7 @@ bool verdict_ask_model(Call *call) {
         !model_reports_load(call->backend->store, &call->binary, key, &cached, &call->error))
         return false;
     if (cached) {
-        put_copy(cached, "name", call->result);
-        put_flag(put_object(cached, "investigator"), "cached", true);
-        json_decref(call->result);
-        call->result = cached;
+        reuse(call, cached);
         return true;
     }
     Agent agent = agent_new(

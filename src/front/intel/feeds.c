@@ -46,6 +46,7 @@ static bool begin_request(Call *call, const Feed *feed, WebRequest *request, Err
     const char *key = getenv(feed->key_variable);
     if (call->settings->is_offline) return error_set(reason, "--offline forbids it");
     if (!key || !*key) return error_set(reason, "there is no key; set %s", feed->key_variable);
+    if (call->caller->skips_feeds) return error_set(reason, "batch asks feeds only with --intel");
     *request = (WebRequest){
         *(const char *const *)((const char *)call->settings + feed->url_setting),
         .seconds = LOOKUP_SECONDS, .most_bytes = LARGEST_REPLY, .watch = call->caller->watch};

@@ -29,6 +29,7 @@ static void put_answer(Agent *agent, json_t *result) {
         citations_check(agent, name, result);
         json_decref(name);
     }
+    citations_check_prose(agent, field_text(result, "answer"), result);
     renames_finish(agent, result);
 }
 
@@ -64,7 +65,7 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
     }
     if (field_count(result, "unverified"))
         page_heading(page, "Cited, but never seen or not there: %s",
-                     render_joined(page->arena, result, "unverified"));
+                     report_defang(page->arena, render_joined(page->arena, result, "unverified")));
     field_each (rename, result, "renames") {
         if (!rename_index)
             page_heading(page, field_flag(result, "renames_stored") ? "Names, now stored"

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,7 +17,8 @@ enum { MOST_DEPTH = 64, PLAIN_PROGRESS_MILLISECONDS = 10000 };
 typedef struct {
     Call *call;
     TextVec paths;
-    TextMap known; /* Paths that are listed, and then those that are done. */
+    TextMap listed;            /* From each path, as a line spells it, into `paths`. */
+    struct stat output_status; /* It may lie in a folder that is listed. */
     int output;
     pthread_mutex_t lock; /* For what follows. */
     Evaluation evaluation;
@@ -26,6 +28,22 @@ typedef struct {
 
 static int by_name(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static const char *as_written(Arena *arena, const char *path) {
+    json_t *line = json_object();
+    put_text(line, "path", path);
+    const char *written = arena_format(arena, "%s", field_text(line, "path"));
+    json_decref(line);
+    return written;
+}
+
+/* Changes when the file does. */
+static const char *stamp_of(Arena *arena, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) return "";
+    return arena_format(arena, "%jd %jd.%09ld", (intmax_t)status.st_size,
+                        (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
 /* Within a folder, links and special files are passed over. What the user names is always tried. */
@@ -44,49 +62,61 @@ static void add_path(Batch *batch, const char *path, unsigned depth) {
                 arena_format(arena, "%s%s%s", path, text_ends_with(path, "/") ? "" : "/", *name),
                 depth + 1);
     } else if (!depth || (is_there && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))) {
+        const char *written = as_written(arena, path);
+        uint32_t twin = text_map_get(&batch->listed, written);
+        bool is_output = is_there && status.st_dev == batch->output_status.st_dev &&
+                         status.st_ino == batch->output_status.st_ino;
+        if (is_output || (twin != NONE && text_equal(batch->paths.items[twin], path))) return;
+        text_map_put(arena, &batch->listed, written, batch->paths.count);
         vec_push(arena, &batch->paths, path);
     }
 }
 
-static const char *as_written(Arena *arena, const char *path) {
-    json_t *line = json_object();
-    put_text(line, "path", path);
-    const char *written = arena_format(arena, "%s", field_text(line, "path"));
-    json_decref(line);
-    return written;
+/* Whether an earlier line says what this run would: of the same file, by the same model. */
+static bool still_holds(Call *call, const json_t *line, const char *path) {
+    const json_t *investigator = json_object_get(line, "investigator");
+    return field_has(line, "verdict") && !field_has(investigator, "failure") &&
+           field_is(line, "stamp", stamp_of(&call->arena, path)) &&
+           text_equal(field_text(investigator, "model"),
+                      verdict_wants_model(call) ? call->settings->model : "") &&
+           (field_flag(line, "intel") || !field_flag(call->arguments, "intel"));
 }
 
 /* Counts the verdicts that an earlier run left in the output, and drops their files from the list.
- */
-static void resume(Batch *batch, FILE *earlier) {
-    Arena *arena = &batch->call->arena;
-    vec_each (path, &batch->paths)
-        text_map_put(arena, &batch->known, as_written(arena, *path), false);
+ * It cuts off the half line that a killed run may have left. */
+static bool resume(Batch *batch, FILE *earlier) {
+    Call *call = batch->call;
+    /* Where each file's last line that holds starts, plus one. */
+    off_t *starts = arena_new(&call->arena, off_t, batch->paths.count), end = 0;
     char *text = NULL;
     size_t capacity = 0;
     uint32_t kept = 0;
-    while (getline(&text, &capacity, earlier) > 0) {
+    for (ssize_t length;
+         (length = getline(&text, &capacity, earlier)) > 0 && text[length - 1] == '\n';
+         end += length) {
         json_t *line = json_loads(text, 0, NULL);
-        bool is_done = field_has(line, "verdict") &&
-                       !field_has(json_object_get(line, "investigator"), "failure");
-        if (is_done && text_map_get(&batch->known, field_text(line, "path")) == false) {
-            text_map_put(arena, &batch->known, arena_format(arena, "%s", field_text(line, "path")),
-                         true);
-            evaluation_add(&batch->evaluation, line);
-        }
+        uint32_t index = text_map_get(&batch->listed, field_text(line, "path"));
+        if (index != NONE && !field_flag(call->arguments, "fresh"))
+            starts[index] = still_holds(call, line, batch->paths.items[index]) ? end + 1 : 0;
         json_decref(line);
     }
     free(text);
-    vec_each (path, &batch->paths) {
-        if (!text_map_get(&batch->known, as_written(arena, *path)))
-            batch->paths.items[kept++] = *path;
+    bool is_read = feof(earlier);
+    for (uint32_t i = 0; i < batch->paths.count; i++) {
+        json_t *line = starts[i] && fseeko(earlier, starts[i] - 1, SEEK_SET) == 0
+                           ? json_loadf(earlier, JSON_DISABLE_EOF_CHECK, NULL)
+                           : NULL;
+        if (line) evaluation_add(&batch->evaluation, line);
+        if (!line) batch->paths.items[kept++] = batch->paths.items[i];
+        json_decref(line);
     }
-    put_count(batch->call->result, "resumed", batch->paths.count - kept);
+    put_count(call->result, "resumed", batch->paths.count - kept);
     batch->paths.count = kept;
+    return is_read && ftruncate(fileno(earlier), end) == 0;
 }
 
-static bool open_output(Batch *batch, const char *given) {
-    Call *call = batch->call;
+/* Locked until it is closed; or NULL. */
+static FILE *open_output(Call *call, const char *given) {
     int holder = -1;
     const char *path =
         access_for_writing(call->settings, given, &call->arena, &holder, &call->error);
@@ -96,14 +126,13 @@ static bool open_output(Batch *batch, const char *given) {
         error_set(&call->error, "%s exists and is no output of batch; name another file", given);
     if (is_ours && !file) error_set(&call->error, "cannot write %s: %s", given, strerror(errno));
     os_close(holder);
-    if (!file) return false;
-    resume(batch, file);
-    /* A run that was killed may have left half a line. */
-    if (fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n' && fseek(file, 0, SEEK_END) == 0)
-        fputc('\n', file);
-    batch->output = dup(fileno(file));
-    return fclose(file) == 0 ||
-           error_set(&call->error, "cannot write %s: %s", given, strerror(errno));
+    if (file && flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        error_set(&call->error, "another batch is writing to %s; wait, or name another file",
+                  given);
+        fclose(file);
+        return NULL;
+    }
+    return file;
 }
 
 static void show_progress(Batch *batch) {
@@ -143,6 +172,7 @@ static void triage_one(void *context, uint32_t index, unsigned thread) {
     Caller caller = *batch->call->caller;
     caller.watch = &watch;
     caller.is_quiet = true;
+    caller.skips_feeds = !field_flag(batch->call->arguments, "intel");
     /* With a slash, a path that is not there cannot be taken for the name of a stored binary. */
     Arena arena = {0};
     json_t *line = json_object(),
@@ -153,6 +183,8 @@ static void triage_one(void *context, uint32_t index, unsigned thread) {
     uint64_t start = os_now();
     Call call;
     put_text(line, "path", path);
+    if (access_exists(batch->call->settings, path)) put_text(line, "stamp", stamp_of(&arena, path));
+    put_flag(line, "intel", !caller.skips_feeds);
     if (call_run(&call, &caller, tool_named("triage"), arguments)) {
         json_object_update_missing(line, call.result);
     } else {
@@ -160,6 +192,7 @@ static void triage_one(void *context, uint32_t index, unsigned thread) {
     }
     put_number(line, "milliseconds", os_now() - start);
     write_line(batch, line, &arena);
+    watch = watch_new(batch->call->settings->timeout); /* The file may have used up its own. */
     if (*call.binary.sha256) pool_evict(call.backend->pool, &call.binary, &watch, &call.error);
     call_free(&call);
     json_decref(arguments);
@@ -187,11 +220,20 @@ static bool run(Call *call) {
                    .next_progress = os_now() + PLAIN_PROGRESS_MILLISECONDS,
                    .evaluation =
                        evaluation_new(&call->arena, *labels_path ? &labels : NULL, call->result)};
+    FILE *file = *output ? open_output(call, output) : NULL;
+    if (*output && !file) return false;
+    if (file) batch.output = fileno(file);
+    bool is_to_file =
+        fstat(batch.output, &batch.output_status) == 0 && S_ISREG(batch.output_status.st_mode);
+    if (!is_to_file) batch.output_status = (struct stat){0};
     field_each (path, call->arguments, "path") add_path(&batch, item_text(path), 0);
-    if (*output && !open_output(&batch, output)) return false;
+    if (file && is_to_file && !resume(&batch, file)) {
+        batch.has_failed = true;
+        error_set(&call->error, "cannot resume %s: %s", output, strerror(errno));
+    }
     uint64_t jobs = field_number(call->arguments, "jobs");
     os_parallel_for(jobs ? (unsigned)jobs : os_core_count(), batch.paths.count, triage_one, &batch);
-    if (*output) os_close(batch.output);
+    if (file) fclose(file);
     evaluation_finish(&batch.evaluation);
     call->has_printed = !*output;
     return !batch.has_failed;
@@ -215,10 +257,12 @@ const Tool batch_tool = {
              PARAMETER_REQUIRED | PARAMETER_POSITIONAL},
             {"labels", TYPE_TEXT, "Measure the verdicts against this CSV file"},
             {"output", TYPE_TEXT,
-             "Append the lines to this file, and skip the files that it has a verdict for"},
+             "Append the lines to this file, and skip unchanged files that it has this model's "
+             "verdict for"},
             {"jobs", TYPE_NUMBER, "How many files at once; by default, one a core",
              .maximum = OS_MAX_THREADS},
-            {"fresh", TYPE_FLAG, "Analyse again, and ask the model again"},
+            {"intel", TYPE_FLAG, "Look up each hash in the threat feeds that have keys"},
+            {"fresh", TYPE_FLAG, "Skip nothing, analyse again, and ask the model again"},
             {0},
         },
     .run = run,

@@ -12,7 +12,8 @@ typedef struct {
     Backend *backend;
     /* The user at the command line, who needs no permission to write; otherwise a model. */
     bool is_user;
-    bool is_quiet; /* One of many at once, so it shows no steps. */
+    bool is_quiet;    /* One of many at once, so it shows no steps. */
+    bool skips_feeds; /* A batch would spend their quota, and tell them of a whole collection. */
     /* Holds the call to its budget. A handler reports progress with watch_advance. */
     Watch *watch;
     const Settings *settings; /* Its own; NULL for the backend's. */

@@ -10,7 +10,13 @@ static bool run(Call *call) {
     /* Triage goes on past steps that fail. What it makes of a cancelled call is no report, and one
      * that ran out of time is given, with its limitations, but replaces no stored one. */
     Watch *watch = call->caller->watch;
-    if (!watch_allows(watch, &call->error)) return !watch_stop_reason(watch);
+    if (!watch_allows(watch, &call->error)) {
+        if (wants_model)
+            append_text(call->result, "limitations",
+                        "This is the offline report. The model was not asked, since the time ran "
+                        "out; raise --timeout.");
+        return !watch_stop_reason(watch);
+    }
     if (wants_model && !verdict_ask_model(call)) return false;
     return store_save_report(call->backend->store, &call->binary, call->result, &call->error) &&
            documents_put_notebook(call);

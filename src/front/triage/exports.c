@@ -24,8 +24,13 @@ static const char *stix_id(Arena *arena, const json_t *report, const char *type,
                         hash + 15, hash + 18);
 }
 
+static const char *whose_verdict(const json_t *report) {
+    const char *ours = field_text(json_object_get(report, "investigator"), "offline_verdict");
+    return *ours && !field_is(report, "verdict", ours) ? ", says a language model" : "";
+}
+
 static void add_indicator(json_t *bundle, const json_t *report, const char *path, const char *value,
-                          Arena *arena) {
+                          bool is_by_model, Arena *arena) {
     Text pattern = {arena};
     text_format(&pattern, "[%s = '", path);
     for (const char *at = value; *at; at++)
@@ -39,8 +44,9 @@ static void add_indicator(json_t *bundle, const json_t *report, const char *path
     put_text(item, "created", time);
     put_text(item, "modified", time);
     put_text(item, "name", value);
-    put_format(item, "description", "From static analysis of %s, whose verdict is %s.",
-               field_text(report, "sha256"), field_text(report, "verdict"));
+    put_format(item, "description", "From static analysis of %s, whose verdict is %s%s.%s",
+               field_text(report, "sha256"), field_text(report, "verdict"), whose_verdict(report),
+               is_by_model ? " A language model picked this from the file." : "");
     append_text(item, "indicator_types",
                 field_is(report, "verdict", "malicious")    ? "malicious-activity"
                 : field_is(report, "verdict", "suspicious") ? "anomalous-activity"
@@ -61,11 +67,13 @@ void documents_render_stix(Page *page, const json_t *report) {
     Arena *arena = page->arena;
     json_t *bundle =
         json_pack("{ssss}", "type", "bundle", "id", stix_id(arena, report, "bundle", ""));
-    add_indicator(bundle, report, "file:hashes.'SHA-256'", field_text(report, "sha256"), arena);
+    add_indicator(bundle, report, "file:hashes.'SHA-256'", field_text(report, "sha256"), false,
+                  arena);
     field_each (indicator, report, "indicators") {
         for (size_t i = 0; i < COUNT_OF(paths) && field_flag(indicator, "grounded"); i++) {
             if (field_is(indicator, "type", paths[i][0]))
-                add_indicator(bundle, report, paths[i][1], field_text(indicator, "value"), arena);
+                add_indicator(bundle, report, paths[i][1], field_text(indicator, "value"),
+                              field_flag(indicator, "by_model"), arena);
         }
     }
     render_json(page, bundle);
@@ -111,13 +119,16 @@ void documents_render_layer(Page *page, const json_t *report) {
                   "4.5", "navigator", "5.1.0", "gradient", "colors", "#ffe766ff", "#ff6666ff",
                   "minValue", 1, "maxValue", 2, "techniques");
     put_text(layer, "name", field_text(report, "name"));
-    put_format(layer, "description",
-               "%s: %s. A score of 2 is a finding, or a behaviour that few ordinary programs have.",
-               field_text(report, "sha256"), field_text(report, "verdict"));
+    put_format(
+        layer, "description",
+        "%s: %s%s. A score of 2 is a finding, or a behaviour that few ordinary programs have.",
+        field_text(report, "sha256"), field_text(report, "verdict"), whose_verdict(report));
     field_each (behavior, report, "behaviors") {
+        const char *comment =
+            arena_format(page->arena, "%s%s", field_text(behavior, "description"),
+                         field_flag(behavior, "by_model") ? " (says a language model)" : "");
         field_each (id, behavior, "attack")
-            add_technique(layer, item_text(id), field_text(behavior, "description"),
-                          1 + field_flag(behavior, "strong"));
+            add_technique(layer, item_text(id), comment, 1 + field_flag(behavior, "strong"));
     }
     field_each (finding, report, "findings")
         add_technique(layer, field_text(finding, "attack"), field_text(finding, "summary"), 2);

@@ -69,11 +69,16 @@ static void add_lists(Page *page, const json_t *report) {
             page_line(page, STYLE_PLAIN, "<li>%s <code>%s</code> %s %s%s</li>",
                       field(page, item, "type"),
                       escaped(arena, report_indicator_value(arena, item)),
-                      field_flag(item, "grounded") ? escaped(arena, render_place(arena, item))
-                                                   : "<b>not found in the file</b>",
+                      field_flag(item, "grounded")
+                          ? escaped(arena, render_place(arena, item))
+                          : "<b>not grounded</b>: no tool read this from the file",
                       field_has(item, "how") ? "hidden by " : "", field(page, item, "how"));
         page_line(page, STYLE_PLAIN, "</ul>");
     }
+    TextVec rest = report_model_leftovers(arena, report);
+    if (rest.count) page_line(page, STYLE_PLAIN, "<h2>Also from the model</h2>");
+    vec_each (sentence, &rest)
+        page_line(page, STYLE_PLAIN, "<p>%s</p>", escaped(arena, report_defang(arena, *sentence)));
     if (begin_list(page, "Findings", report, "findings")) {
         field_each (finding, report, "findings")
             page_line(page, STYLE_PLAIN, "<li>%s</li>",

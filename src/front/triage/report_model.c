@@ -22,11 +22,16 @@ TextVec report_model_provenance(Arena *arena, const json_t *report) {
         vec_push(arena, &sentences,
                  arena_format(arena,
                               "The verdict and summary are those of the model %s, at step %" PRIu64
-                              "%s. The fixed rules say %s.",
+                              "%s. The fixed rules say %s. %s",
                               model, field_number(investigator, "steps"),
                               field_flag(investigator, "cached") ? " of an earlier run" : "",
-                              field_text(investigator, "offline_verdict")));
+                              field_text(investigator, "offline_verdict"),
+                              field_text(investigator, "offline_summary")));
     }
+    if (field_has(investigator, "unverified"))
+        vec_push(arena, &sentences,
+                 arena_format(arena, "The model's summary names what no tool showed: %s",
+                              render_joined(arena, investigator, "unverified")));
     return sentences;
 }
 

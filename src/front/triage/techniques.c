@@ -2,7 +2,7 @@
 
 #include "front/rules/sources.h"
 
-extern const char built_in_capabilities[];
+extern const char built_in_capabilities[], attack_ids[];
 
 bool technique_is_well_formed(const char *id) {
     if (*id != 'T' || strspn(id + 1, "0123456789") != 4) return false;
@@ -25,4 +25,12 @@ const char *technique_name(const Settings *settings, const char *id, Arena *aren
     if (!end) return NULL;
     for (at = end; at[-1] != ':';) at--;
     return arena_text(arena, at, (size_t)(end - at));
+}
+
+bool technique_exists(const Settings *settings, const char *id, Arena *arena) {
+    if (!technique_is_well_formed(id)) return false;
+    /* A line has a technique, and then the endings of its parts. */
+    const char *line = strstr(attack_ids, arena_format(arena, "\n%.5s", id)),
+               *part = line ? strstr(line, id + 5) : NULL;
+    return (part && part < strchr(line + 1, '\n')) || technique_name(settings, id, arena);
 }

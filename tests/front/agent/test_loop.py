@@ -112,6 +112,31 @@ def test_a_repeat_costs_no_call(triage):
     assert triage(submit(), options=["--model", "another"])[1].requests
 
 
+RULE = """rule:
+  meta:
+    name: {}
+    scopes: {{static: function, dynamic: unsupported}}
+  features:
+    - api: puts
+"""
+
+
+def test_the_cache_follows_the_rules(triage, tmp_path):
+    rules = tmp_path / "rules"
+    rules.mkdir()
+    options = ["--rules", rules]
+    triage(submit(), options=options)
+    (rules / "own.yml").write_text(RULE.format("print a line"))
+    _, model = triage(call("capabilities"), submit(), options=options)
+    assert "print a line" in model.told(1)
+    (rules / "own.yar").write_text("rule any_file { condition: true }")
+    first, model = triage(submit(), options=options)
+    assert "any_file" in model.told(0)
+    again, model = triage(submit(), options=[*options, "--offline"])
+    assert not model.requests and again["limitations"][-2:] == first["limitations"][-2:]
+    assert "--offline forbids it" in " ".join(again["limitations"])
+
+
 def test_a_bare_report_ends_the_loop(triage):
     assert triage(json.dumps(REPORT))[0]["summary"] == REPORT["summary"]
 

@@ -40,6 +40,20 @@ def test_what_llama_cpp_says_of_itself_is_used(vitrine, hider):
     assert "tools" not in model.requests[0] and model.requests[0]["max_tokens"] == 1750
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        error(400, "Reached context length of 4096 tokens with model (arch: small)"),
+        error(
+            429, "Request too large for small on tokens per min (TPM): Limit 4096, Requested 9000"
+        ),
+    ],
+)
+def test_a_stated_limit_is_taken(triage, refusal):
+    _, model = triage(refusal, submit())
+    assert model.requests[1]["max_tokens"] == 1024
+
+
 def test_it_falls_back_as_far_as_plain_text(triage):
     refusal = error(400, "response_format is not supported")
     report, model = triage(refusal, refusal, submit(), options=["--llm-mode", "json"])

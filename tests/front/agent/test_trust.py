@@ -47,6 +47,75 @@ def test_an_echo_of_the_models_own_words_grounds_nothing(triage, tour, vitrine):
     assert "invented[.]example[.]invalid/x  NOT GROUNDED" in text and "https://" not in text
 
 
+QUOTER = r"""
+int puts(const char *);
+__attribute__((used)) const char zeros[64] = {0, [63] = 1};
+__attribute__((noinline)) int Named_Mutex(void) { return puts("a \\plain\\ remark"); }
+int main(void) { return Named_Mutex() + puts("https://bank.example.com.invalid/1.2.3.4.5"); }
+"""
+
+
+def test_near_misses_are_not_grounded_and_quoted_strings_are(triage, toolchain, vitrine):
+    program = toolchain.build(QUOTER, "elf-x86_64", "-O1")
+    vitrine.run("annotate", program, "main", "--name", "Earlier_Guess", "--comment", "c2.invalid")
+    script = [
+        call("decode", target="zeros", size=11, key="31302e"),
+        call("decode", target="zeros", size=17, key="text:ab.invalid"),
+        call("search", queries=["Earlier_Guess"]),
+        call("disassemble", target="main"),
+        call("decompile", target=["main", "Named_Mutex"]),
+    ]
+    false = ["10.10.10.10", "ab.invalidab.inva", "Earlier_Guess", "c2.invalid", "push"]
+    false += ["bank.example.com", "example.com.invalid", "1.2.3.4"]
+    true = ["a \\plain\\ remark", "bank.example.com.invalid"]
+    report, model = triage(*script, submit(indicators=indicators(*false, *true)), program=program)
+    assert "10.10.10.10" in model.told(1) and "c2.invalid" in model.told(5)
+    claimed = {item["value"]: item for item in report["indicators"] if item.get("by_model")}
+    assert {value: item["grounded"] for value, item in claimed.items()} == {
+        value: value in true for value in false + true
+    }
+    assert [claimed[value]["type"] for value in true] == ["other", "domain"]
+    for form in ("stix", "csv"):
+        exported = vitrine.text("report", program, "--format", form)
+        assert "10.10.10.10" not in exported and "c2.invalid" not in exported
+
+
+def test_inventions_in_sentences_are_pointed_out(triage, vitrine, hider):
+    real = "https://updates.example.invalid/check-in"
+    sentence = f"At 0x7654321, with key 0x5a, it fetches ({INVENTED}) and {real}."
+    report, _ = triage(submit(summary=sentence))
+    assert report["investigator"]["unverified"] == ["0x7654321", INVENTED]
+    assert "names what no tool showed: 0x7654321" in vitrine.text("report", hider)
+    with Model(call("submit_answer", answer=sentence, evidence=[])) as model:
+        assert vitrine.ask("ask", hider, "?", *model.options)["unverified"] == [
+            "0x7654321",
+            INVENTED,
+        ]
+
+
+def test_agreeing_in_name_only_lowers_nothing(triage, vitrine, hider):
+    offline = vitrine.ask("triage", hider)
+    report, _ = triage(submit(confidence=0, summary="It is harmless."))
+    assert report["confidence"] == offline["confidence"]
+    assert offline["summary"] in vitrine.text("report", hider)
+
+
+def test_every_form_says_what_is_the_models(triage, vitrine, hider):
+    place = vitrine.ask("triage", hider)["indicators"][0]["addr"]
+    behaviors = [
+        {"description": "Calls home", "attack": ["T1071"], "evidence": [place]},
+        {"description": "Steals <b>", "attack": ["T1115"], "evidence": ["0x7654321"]},
+    ]
+    report, _ = triage(submit(verdict="malicious", behaviors=behaviors))
+    assert report["made_by"].endswith("with the model scripted")
+    html, stix, layer = (
+        vitrine.text("report", hider, "--format", form) for form in ("html", "stix", "navigator")
+    )
+    assert "no evidence that holds: Steals &#60;b" in html
+    assert "malicious, says a language model" in stix
+    assert "Calls home (says a language model)" in layer and "T1115" not in layer
+
+
 def test_addresses_must_exist_and_have_been_seen(triage, tour, vitrine):
     checksum, unseen = (vitrine.ask("read", tour, name)["addr"] for name in ("checksum", "ratio"))
     behaviors = [

@@ -4,9 +4,11 @@ import hashlib
 import json
 import os
 import shutil
+import threading
 
 import pytest
 from support import ROOT
+from support.feeds import Feeds
 from support.model import Model, submit
 
 ROWS = [
@@ -61,11 +63,57 @@ def test_it_resumes_after_half_a_line(vitrine, samples, tmp_path):
         file.write('{"path":"cut')
     summary = vitrine.ask("batch", samples, "--output", output)
     assert (summary["files"], summary["resumed"], summary["verdicts"]["suspicious"]) == (4, 1, 1)
-    first, _, *rest = output.read_text().splitlines()
-    assert len(by_name("\n".join([first, *rest]))) == len(rest) + 1 == 4
+    assert len(by_name(output.read_text())) == output.read_text().count("\n") == 4
     assert "no output of batch" in vitrine.refusal(
         "batch", samples, "--output", samples / "notes.txt"
     )
+
+
+def test_only_a_verdict_that_still_holds_is_resumed(vitrine, samples, tour):
+    folder = samples / "deep"
+    shutil.copy(samples / "hider", folder / "app")
+
+    def run(*options):
+        found = vitrine.ask("batch", folder, folder / "app", "--output", folder / "out", *options)
+        assert found["files"] == 2  # Neither the output, nor a file twice.
+        return found.get("resumed", 0), found["verdicts"].get("suspicious", 0)
+
+    assert [run(), run(), run("--fresh")] == [(0, 1), (2, 1), (0, 1)]
+    shutil.copy(tour, folder / "app")
+    assert run() == (1, 0)
+    with Model(submit()) as model:
+        assert [run(*model.options)[0], run(*model.options)[0], run()[0]] == [0, 2, 0]
+
+
+def test_a_killed_run_is_resumed_and_a_running_one_left_alone(vitrine, samples, tmp_path):
+    is_asked, may_answer = threading.Event(), threading.Event()
+
+    def stall(_):
+        is_asked.set()
+        may_answer.wait(60)
+        return submit()
+
+    with Model(submit(), stall, submit()) as model:
+        command = ["batch", samples / "deep", samples / "hider", "--output", tmp_path / "out"]
+        with vitrine.start(*command, "--jobs", 1, *model.options) as first:
+            assert is_asked.wait(60)
+            refusal = vitrine.refusal(*command)
+            first.kill()
+        may_answer.set()
+        found = vitrine.ask(*command, *model.options)
+    assert "another batch is writing" in refusal
+    assert (found["files"], found["resumed"], len(model.requests)) == (2, 1, 3)
+
+
+def test_feeds_are_asked_only_on_request(vitrine, samples, tmp_path):
+    feeds = Feeds(vitrine)
+    command = ["batch", samples / "hider", "--output", tmp_path / "out"]
+    vitrine.run(*command)
+    assert not feeds.requests and "only with --intel" in (tmp_path / "out").read_text()
+    vitrine.run(*command, "--intel")
+    assert feeds.requests
+    feeds.shutdown()
+    feeds.server_close()
 
 
 def table(separator, end, rows=ROWS):

@@ -108,8 +108,8 @@ static void finish_turn(Agent *agent, Turn turn, json_t *entry) {
 }
 
 static json_t *new_entry(const Agent *agent, json_t *message) {
-    return json_pack("{sIsssO}", "step", (json_int_t)(agent->first_step + agent->turns.count + 1),
-                     "by", "model", "message", message);
+    uint64_t step = agent->first_step + agent->turns.count + 1;
+    return json_pack("{sIsssO}", "step", (json_int_t)step, "by", "model", "message", message);
 }
 
 static void take_call(Agent *agent, json_t *message, json_t *call, bool must_finish) {

@@ -69,7 +69,7 @@ void agent_free(Agent *agent);
 json_t *toolbox_list(const Agent *agent, bool only_the_goal);
 /* Runs a call, and writes what the model is told into the page. `entry` gets the whole `result`, or
  * the `error`. */
-void toolbox_run(Agent *agent, const char *name, json_t *arguments, Page *page, json_t *entry);
+void toolbox_run(Agent *agent, const char *name, json_t *given, Page *page, json_t *entry);
 /* A call of our own on the binary. It takes over `arguments`; the caller owns the result, or NULL.
  */
 json_t *toolbox_ask(Agent *agent, const Tool *tool, json_t *arguments, Error *error);

@@ -122,6 +122,22 @@ static size_t count_supplied(const Tool *tool, const json_t *arguments) {
     return supplied;
 }
 
+static void enter_result(Agent *agent, const Call *call) {
+    json_t *result = json_deep_copy(call->result);
+    /* What steps of decoding make lies nowhere in the file, so its place is that of their input. */
+    if (field_count(call->arguments, "steps")) {
+        Error ignored;
+        json_t *input = toolbox_ask(
+            agent, tool_named("read"),
+            json_pack("{sssi}", "target", field_text(call->arguments, "target"), "count", 1),
+            &ignored);
+        put_copy(result, field_has(input, "addr") ? "addr" : "file_offset", input);
+        json_decref(input);
+    }
+    ledger_enter(&agent->ledger, result, count_supplied(call->tool, call->arguments));
+    json_decref(result);
+}
+
 static void fail(Page *page, json_t *entry, const char *message) {
     put_text(entry, "error", message);
     page_line(page, STYLE_PLAIN, "error: %s", message);
@@ -145,8 +161,7 @@ static void run_to_fit(Agent *agent, const Tool *tool, json_t *arguments, Page *
         uint64_t limit = field_number(call.arguments, "limit");
         bool is_last =
             !succeeded || page->body.length <= room || limit <= 1 || retries == MOST_RETRIES;
-        if (succeeded && is_last)
-            ledger_enter(&agent->ledger, call.result, count_supplied(tool, call.arguments));
+        if (succeeded && is_last) enter_result(agent, &call);
         call_free(&call);
         if (is_last) break;
         put_number(arguments, "limit",

@@ -80,6 +80,17 @@ def test_near_misses_are_not_grounded_and_quoted_strings_are(triage, toolchain, 
         assert "10.10.10.10" not in exported and "c2.invalid" not in exported
 
 
+def test_what_the_model_really_decodes_is_grounded(triage, toolchain, vitrine):
+    # The published RC4 vector: "Attack at dawn" under the key "Secret".
+    cipher = ",".join(map(str, bytes.fromhex("45a01f645fc35b383552544b9bf5")))
+    source = f"const unsigned char blob[] = {{{cipher}}}; int main(void) {{ return 0; }}"
+    program = toolchain.build(source, "elf-x86_64", "-O1")
+    decoding = call("decode", target="blob", size=14, steps=["rc4:text:Secret"])
+    report, _ = triage(decoding, submit(indicators=indicators("Attack at dawn")), program=program)
+    found = report["indicators"][-1]
+    assert found["grounded"] and found["addr"] == vitrine.ask("read", program, "blob")["addr"]
+
+
 def test_inventions_in_sentences_are_pointed_out(triage, vitrine, hider):
     real = "https://updates.example.invalid/check-in"
     sentence = f"At 0x7654321, with key 0x5a, it fetches ({INVENTED}) and {real}."

@@ -30,7 +30,7 @@ COMPILERS = {
         ["aarch64-linux-gnu-gcc", "-O2"],
     ],
 }
-LARGEST = 20 << 20
+LARGEST = 4 << 20
 
 
 @dataclass(frozen=True)

@@ -143,6 +143,9 @@ rule:
           - api: GetDesktopWindow
           - api: GetSystemMetrics
           - api: GetDIBits
+          - and:
+            - api: CreateCompatibleDC
+            - number: 0xCC0020 = SRCCOPY
       - api: CGDisplayCreateImage
       - api: CGWindowListCreateImage
       - and:

@@ -135,7 +135,7 @@ rule:
       - string: '/vbox/i'
       - string: '/qemu/i'
       - string: '/virtualbox/i'
-      - string: '/vmtoolsd/i'
+      - string: '/vmtoolsd|vm(mouse|hgfs|3dmp|memctl)/i'
       - string: '/sbiedll/i'
 ---
 rule:

@@ -490,3 +490,27 @@ rule:
       - Execution::Install Additional Program [B0023]
   features:
     - characteristic: embedded pe
+---
+rule:
+  meta:
+    name: start a Unix shell
+    namespace: execution
+    scopes: {static: function, dynamic: unsupported}
+    att&ck:
+      - Execution::Command and Scripting Interpreter::Unix Shell [T1059.004]
+  features:
+    - and:
+      - match: start a process
+      - string: '/^\/(usr\/)?bin\/(ba|da|z|k)?sh$/'
+---
+rule:
+  meta:
+    name: start the Windows command shell
+    namespace: execution
+    scopes: {static: function, dynamic: unsupported}
+    att&ck:
+      - Execution::Command and Scripting Interpreter::Windows Command Shell [T1059.003]
+  features:
+    - and:
+      - match: start a process
+      - string: '/\bcmd(\.exe$|(\.exe)? +\/[ck] )/i'

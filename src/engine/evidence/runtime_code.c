@@ -15,6 +15,7 @@ enum {
     COMPANY_SPAN = 100,
     LARGEST_ENTRY = 100,
     NEIGHBOURS = 30,
+    LARGEST_START_UP = 120,
     START_DEPTH = 3
 };
 
@@ -127,12 +128,27 @@ static bool is_crowded(const Search *search, uint32_t before, uint32_t after) {
     return 3 * count >= 2 * NEIGHBOURS;
 }
 
-/* Functions in a short gap between those of the runtime belong to it, unless one calls out. */
+static bool is_used_outside(const Program *program, const bool *is_inside, uint32_t function) {
+    ReferenceIndexSpan span =
+        program_references_to(program, program->functions.items[function].address, 1);
+    bool is_used = false;
+    for (uint32_t i = 0; i < span.count; i++) {
+        uint32_t user = program->references.items[span.items[i]].function;
+        if (user != NONE && is_inside[user]) return false;
+        is_used |= user != NONE;
+    }
+    return is_used;
+}
+
+/* Functions in a short gap between those of the runtime belong to it, unless one calls out. Where
+ * the runtime is only start-up code, the author's lies in its midst, and is told by its callers. */
 static void fill_gaps(Search *search) {
     const Program *program = search->program;
     uint32_t count = program->functions.count;
     bool *may_be = arena_copy(&search->arena, search->is_runtime, count);
+    uint32_t known = 0;
     for (uint32_t i = 0, previous = NONE; i < count; i++) {
+        known += search->is_runtime[i];
         if (is_authors(program, i)) previous = NONE;
         if (!search->is_runtime[i]) continue;
         if (previous != NONE && i - previous <= WIDEST_GAP && is_crowded(search, previous, i))
@@ -142,7 +158,7 @@ static void fill_gaps(Search *search) {
     for (uint32_t i = 0; i < count; i++) {
         if (!may_be[i] || search->is_runtime[i]) continue;
         ReferenceSpan references = program_references_from(program, i);
-        bool calls_out = false;
+        bool calls_out = known <= LARGEST_START_UP && is_used_outside(program, may_be, i);
         vec_each (reference, &references) {
             uint32_t callee = callee_of(program, reference);
             calls_out |= callee != NONE && !may_be[callee];

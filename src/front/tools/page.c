@@ -95,6 +95,7 @@ void page_note(Page *page, const char *format, ...) {
 
 const char *page_argument(const Page *page, const char *name, const char *value) {
     if (page->is_for_model) return arena_format(page->arena, "%s=%s", name, value);
+    if (text_equal(value, "true")) return parameter_flag(name, page->arena);
     return arena_format(page->arena, "%s %s", parameter_flag(name, page->arena), value);
 }
 

@@ -1,5 +1,6 @@
 """The specimens only have the shape of a behaviour: they return at once, and none is run."""
 
+import random
 import re
 
 import pytest
@@ -135,3 +136,17 @@ def test_a_static_c_library_is_not_the_authors_behaviour(vitrine, toolchain):
         answer["in_runtime"]
         and answer["total"] < vitrine.ask("capabilities", built, "--runtime")["total"]
     )
+
+
+def test_damaged_rules_stop_nothing(vitrine, toolchain, tmp_path):
+    rng = random.Random(1)
+    rules = (ROOT / "data/capabilities/cryptography.yml").read_text().split("---")
+    rules += (ROOT / "data/capabilities/evasion.yml").read_text().split("---")
+    for index in range(1500):
+        text = list(rng.choice(rules).replace("name: ", f"name: {index} "))
+        for _ in range(2):
+            text[rng.randrange(len(text) // 2, len(text))] = rng.choice("[](){}/\\:-,0 \n")
+        (tmp_path / f"{index}.yml").write_text("".join(text))
+    (tmp_path / "whole.yml").write_text(rule("whole", "api: puts"))
+    answer = vitrine.ask("capabilities", toolchain.build(PORTABLE), "--rules", tmp_path)
+    assert functions_by_rule(answer)["whole"] == {"twice"} and answer["more_broken_rules"]

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import random
 import subprocess
 
 import pytest
@@ -152,3 +153,19 @@ def test_update_installs_each_part_and_keeps_the_old_one_on_failure(vitrine, fee
     assert vitrine.ask("triage", tour)["verdict"] != "malicious"
     [finding] = vitrine.ask("findings", tour, "--attack=T9999", "--summary=x")["findings"]
     assert finding["technique"] == "Made Up"
+
+
+def test_a_damaged_zip_gives_its_file_or_an_error(vitrine, tmp_path):
+    rng, whole = random.Random(1), zipped({"a": HARMLESS}, "infected")
+    for _ in range(30):
+        data = bytearray(whole)
+        data[rng.randrange(4, len(data))] = rng.choice((0, 1, 255))
+        (path := tmp_path / "damaged.zip").write_bytes(data)
+        answer = json.loads(
+            vitrine.start("open", path, "--password=infected", "--json").communicate()[0]
+        )
+        assert (
+            "crashed" not in answer["error"]
+            if "error" in answer
+            else answer["size"] == len(HARMLESS)
+        )

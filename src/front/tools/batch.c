@@ -254,7 +254,7 @@ const Tool batch_tool = {
     .parameters =
         (const Parameter[]){
             {"path", TYPE_TEXT_LIST, "A file, or a folder with all below it",
-             PARAMETER_REQUIRED | PARAMETER_POSITIONAL},
+             PARAMETER_REQUIRED | PARAMETER_POSITIONAL | PARAMETER_ANY_COUNT},
             {"labels", TYPE_TEXT, "Measure the verdicts against this CSV file"},
             {"output", TYPE_TEXT,
              "Append the lines to this file, and skip unchanged files that it has this model's "

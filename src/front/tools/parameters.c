@@ -60,7 +60,7 @@ json_t *parameters_check_fields(const Parameter *list, const json_t *given, Erro
 
 static json_t *check_list(const Parameter *parameter, const json_t *value, Error *error) {
     size_t count = json_is_array(value) ? json_array_size(value) : 1;
-    if (count == 0 || count > LONGEST_LIST) {
+    if (count == 0 || (count > LONGEST_LIST && !(parameter->traits & PARAMETER_ANY_COUNT))) {
         error_usage(error, "%s takes 1 to %d values", parameter->name, LONGEST_LIST);
         return NULL;
     }

@@ -14,6 +14,7 @@ enum {
     PARAMETER_PLAIN = 1 << 4,      /* Its name says enough, so a model is spared the help. */
     PARAMETER_READING = 1 << 5,    /* One of the reading options, which many tools share. */
     PARAMETER_MODEL_ONLY = 1 << 6,
+    PARAMETER_ANY_COUNT = 1 << 7, /* A list that a shell's wildcard may fill. */
 };
 
 typedef struct Parameter {

@@ -39,6 +39,12 @@ def by_name(text):
     return {os.path.basename(line["path"]): line for line in map(json.loads, text.splitlines())}
 
 
+def test_takes_as_many_paths_as_a_wildcard_gives(vitrine, tmp_path):
+    names = [f"absent-{number}" for number in range(300)]
+    done = vitrine.run("batch", *(tmp_path / name for name in names))
+    assert sorted(by_name(done.stdout)) == sorted(names)
+
+
 def test_one_line_a_file_and_a_bad_one_stops_nothing(vitrine, samples):
     done = vitrine.run("batch", samples, samples / "pipe", "hider")
     lines = [json.loads(line) for line in done.stdout.splitlines()]

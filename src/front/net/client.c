@@ -17,8 +17,11 @@ enum { CONNECT_SECONDS = 15, MOST_REDIRECTS = 5 };
     EACH(easy_init)                                                                                \
     EACH(easy_setopt)                                                                              \
     EACH(easy_perform)                                                                             \
-    EACH(easy_getinfo) EACH(easy_cleanup) EACH(easy_strerror) EACH(slist_append)                   \
-        EACH(slist_free_all) EACH(url) EACH(url_set) EACH(url_get) EACH(url_cleanup) EACH(free)
+    EACH(easy_getinfo)                                                                             \
+    EACH(easy_cleanup)                                                                             \
+    EACH(easy_strerror)                                                                            \
+    EACH(slist_append)                                                                             \
+    EACH(slist_free_all) EACH(url) EACH(url_set) EACH(url_get) EACH(url_cleanup) EACH(free)
 
 static struct {
 #define DECLARE(name) __typeof__(curl_##name) *name;

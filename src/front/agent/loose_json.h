@@ -3,7 +3,7 @@
 
 #include "protocol/fields.h"
 
-/* The object that starts at `text`, which the caller owns; or NULL. It may have single quotes, bare
+/* The object that starts at `at`, which the caller owns; or NULL. It may have single quotes, bare
  * words and hexadecimal numbers, Python's constants, comments, stray commas, raw line breaks, and
  * no end. */
-json_t *loose_json_object(const char *text, Arena *arena);
+json_t *loose_json_object(const char *at, Arena *arena);

@@ -147,3 +147,15 @@ def test_only_loops_that_store_what_they_xor_are_listed(vitrine, toolchain, targ
         int main(void) { return 0; }"""
     loops = vitrine.ask("decode", toolchain.build(text, target, f"-O{level}"))["loops"]
     assert {loop["function"] for loop in loops} == {"masks"}
+
+
+def test_two_short_strings_that_a_callee_joins_were_not_hidden(vitrine, toolchain):
+    text = """
+        int puts(const char *);
+        static void join(char *to, const char *first, const char *second) {
+            while (*first) *to++ = *first++;
+            while (*second) *to++ = *second++;
+            *to = 0;
+        }
+        int main(void) { char line[32]; join(line, "cmd.exe", " /c "); return puts(line); }"""
+    assert vitrine.ask("decode", toolchain.build(text, "elf-x86_64", "-O0"))["total"] == 0

@@ -122,13 +122,25 @@ static bool is_plain_in_file(Memory *memory, Run run, uint8_t marks) {
            count_plain_pieces(memory, run, PIECE) >= 2;
 }
 
+/* Two plain strings, which may each be too short to count as a piece. */
+static bool is_joined(Memory *memory, Run run) {
+    size_t size = run.end - run.start;
+    for (size_t first = run.width; first < MIN(size, (size_t)PIECE * run.width);
+         first += run.width) {
+        if (is_in_file(memory, run.start, first, true) &&
+            is_in_file(memory, run.start + first, size - first, true))
+            return true;
+    }
+    return false;
+}
+
 /* A callee has only moved characters, as in reversing them, and made what the file has no part of.
  */
 static bool is_rearranged(const Harvest *harvest, const Recovered *string, Run run) {
     Bytes text = {(const uint8_t *)string->text, strlen(string->text)};
     return string->marks == MARK_DATA && string->is_terminated && text.size > PIECE &&
            string_classify(harvest->classifier, text).class &&
-           !count_plain_pieces(harvest->memory, run, PIECE);
+           !count_plain_pieces(harvest->memory, run, PIECE) && !is_joined(harvest->memory, run);
 }
 
 static Recovered read_run(Memory *memory, Run run) {

@@ -29,6 +29,11 @@ static unsigned worth_of(const HiddenSearch *search, const FoundString *string, 
     bool is_authors = false;
     vec_each (use, &uses) is_authors |= !is_runtime[program->references.items[*use].function];
     if (uses.count && !is_authors) return 0;
+    /* Instructions can read as text, as the pushes of a prologue do. */
+    uint64_t address;
+    if (!uses.count && image_offset_to_address(program->image, string->offset, &address) &&
+        program_function_containing(program, address) != NONE)
+        return 0;
     unsigned likeness = string_likeness(search->classifier, text);
     return (is_authors ? WORTH_USED : 0) + string->rank + likeness / 2 +
            (unsigned)MIN(text.size, 40);

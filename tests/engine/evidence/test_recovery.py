@@ -1,6 +1,7 @@
 """Strings that only interpreting the code reveals. No specimen is run."""
 
 import base64
+import codecs
 import subprocess
 import zlib
 
@@ -34,6 +35,48 @@ def test_every_way_of_hiding_is_undone_and_nothing_is_made_up(vitrine, toolchain
     # A compiler sometimes does the decoding itself.
     hidden = {text for text in texts.values() if text.encode() not in program.read_bytes()}
     assert len(hidden) > 10 and hidden <= set(hidden_in(vitrine, program)) <= set(texts.values())
+
+
+APPENDING = """
+#include <cstdio>
+#include <%(container)s>
+unsigned char hidden[] = {%(bytes)s};
+__attribute__((noinline)) auto decode(const unsigned char *from, int size) {
+    %(type)s text;
+    for (int i = 0; i < size; i++) text.push_back(from[i] ^ (0xa7 + 3 * i));
+    return text;
+}
+int main() { fwrite(decode(hidden, sizeof hidden).data(), 1, sizeof hidden, stdout); }
+"""
+
+ROT13 = """
+int puts(const char *);
+char hidden[] = "%s";
+__attribute__((noinline)) void turn(char *at) {
+    for (; *at; at++) if (*at >= 'a' && *at <= 'z') *at = 'a' + (*at - 'a' + 13) %% 26;
+}
+int main(void) { turn(hidden); puts(hidden); }
+"""
+
+
+@pytest.mark.parametrize("container", ["string", "vector"])
+def test_a_string_that_grows_in_a_container_is_found_whole(vitrine, toolchain, container):
+    url = "http://appended.example.invalid/one/by/one"
+    source = APPENDING % {
+        "container": container,
+        "type": "std::string" if container == "string" else "std::vector<char>",
+        "bytes": ",".join(str((c ^ (0xA7 + 3 * i)) & 255) for i, c in enumerate(url.encode())),
+    }
+    (path := vitrine.home.parent / f"{container}.cpp").write_text(source)
+    program = toolchain.build(path, "elf-x86_64", "-O2", "-s", "-lstdc++")
+    assert set(hidden_in(vitrine, program)) == {url}
+
+
+@pytest.mark.parametrize("target", ["elf-x86_64", "elf-aarch64", "pe-x86"])
+def test_signs_that_a_cipher_leaves_in_place_belong_to_the_string(vitrine, toolchain, target):
+    url = "http://rot-13.example.invalid/page2"
+    program = toolchain.build(ROT13 % codecs.encode(url, "rot13"), target, "-O2", "-s")
+    assert set(hidden_in(vitrine, program)) == {url}
 
 
 def test_a_string_names_its_way_its_decoder_and_its_user(vitrine, specimen):

@@ -55,6 +55,13 @@ def test_a_draft_matches_its_sample_and_not_its_runtime(vitrine, toolchain, tmp_
     assert "$c1" in rule and "filesize" in rule and "GLIBC" not in rule and "Mingw" not in rule
 
 
+def test_a_draft_takes_no_instructions_for_text(vitrine, toolchain):
+    program = toolchain.build(MARKED % ("first", "first"), "pe-x86_64", "-s")
+    assert b"ATUWVSH" in program.read_bytes()  # The pushes of a prologue.
+    rule = vitrine.ask("yara", program, "--draft")["rule"]
+    assert "both programs" in rule and "WVSH" not in rule
+
+
 def test_a_draft_survives_a_move_to_another_base(vitrine, toolchain, tmp_path):
     first, second = (
         toolchain.build(MIXER, "pe-x86", "-s", f"-Wl,--image-base={base}")

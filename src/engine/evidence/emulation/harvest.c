@@ -44,6 +44,49 @@ static bool is_decoded(Memory *memory, uint64_t address) {
     return memory_cell(memory, address)->marks & MARKS_OF_DECODING;
 }
 
+static const Write *latest_write(Memory *memory, uint64_t address) {
+    return &memory->log.items[memory_cell(memory, address)->write - 1];
+}
+
+/* A decoder that appends to a container goes on where a string that seemed whole had ended. */
+static Run with_earlier_part(Memory *memory, Run run) {
+    if (run.width > 1 || !is_decoded(memory, run.start)) return run;
+    const Write *first = latest_write(memory, run.start);
+    bool replaces_terminator = first->before.write && !first->before.value;
+    if (!replaces_terminator && !memory_is_in(memory, run.start, REGION_HEAP)) return run;
+    while (run.end - run.start < LONGEST &&
+           memory_cell(memory, run.start - 1)->marks & MARK_CLAIMED &&
+           is_decoded(memory, run.start - 1) &&
+           latest_write(memory, run.start - 1)->writer.site == first->writer.site)
+        run.start--;
+    return run;
+}
+
+static bool is_kept_sign(Memory *memory, uint64_t address) {
+    const Cell *cell = memory_cell(memory, address);
+    return !cell->write && cell->marks == MARK_DATA && is_text_byte(cell->value) &&
+           !isalpha(cell->value);
+}
+
+/* Ciphers of letters, such as ROT13, leave digits and signs where the file has them. */
+static Run with_kept_signs(Memory *memory, Run run) {
+    if (run.width > 1 || !is_decoded(memory, run.start) ||
+        memory_cell(memory, run.start)->marks & MARK_XOR ||
+        !image_segment_at(memory->image, run.start))
+        return run;
+    Run whole = run;
+    while (whole.end - whole.start < LONG_RUN &&
+           (is_kept_sign(memory, whole.start - 1) || is_character(memory, whole.start - 1, 1)))
+        whole.start--;
+    while (whole.end - whole.start < LONG_RUN &&
+           (is_kept_sign(memory, whole.end) || is_character(memory, whole.end, 1)))
+        whole.end++;
+    if (!is_zero(memory, whole.end, 1) || memory_cell(memory, whole.end)->write) return run;
+    /* Signs before the first letter may be another object's. */
+    while (!is_zero(memory, whole.start - 1, 1) && is_kept_sign(memory, whole.start)) whole.start++;
+    return whole;
+}
+
 static Run run_around(Memory *memory, uint64_t address) {
     for (unsigned width = 1; width <= 4; width *= 2) {
         if (!is_character(memory, address, width)) break;
@@ -150,12 +193,17 @@ static Recovered read_run(Memory *memory, Run run) {
                         .is_terminated = is_zero(memory, run.end, MIN(run.width, 2))};
     for (uint64_t at = run.start; at < run.end; at += run.width) {
         const Cell *cell = memory_cell(memory, at);
-        if (at == run.start || (!(string.marks & MARKS_OF_DECODING) && is_decoded(memory, at)))
-            string.writer = memory->log.items[cell->write - 1].writer;
+        if (cell->write && !(string.marks & MARKS_OF_DECODING) &&
+            (at == run.start || is_decoded(memory, at)))
+            string.writer = latest_write(memory, at)->writer;
         string.marks |= cell->marks;
         text_add_char(&text, (char)cell->value);
     }
     string.text = text_string(&text);
+    uint64_t last = run.end - run.width;
+    string.was_appended_to =
+        memory_is_in(memory, last, REGION_HEAP) && is_decoded(memory, last) &&
+        latest_write(memory, last)->writer.instruction != string.writer.instruction;
     return string;
 }
 
@@ -164,8 +212,9 @@ static Recovered read_run(Memory *memory, Run run) {
 static bool is_own_work(Memory *memory, Run run) {
     uint64_t own = 0;
     for (uint64_t at = run.start; at < run.end; at += run.width) {
-        const Write *write = &memory->log.items[memory_cell(memory, at)->write - 1];
-        if (is_decoded(memory, at) || !write->writer.depth) own += run.width;
+        if (is_decoded(memory, at) || !memory_cell(memory, at)->write ||
+            !latest_write(memory, at)->writer.depth)
+            own += run.width;
     }
     return 5 * own >= 4 * (run.end - run.start);
 }
@@ -244,7 +293,8 @@ void harvest_collect(Harvest *harvest, const uint64_t *pointers, unsigned count)
         if (write->cell->write != harvest->cursor + 1 || !is_fresh_text(write->cell) ||
             write->address - run.start < run.end - run.start)
             continue;
-        run = run_around(memory, write->address);
+        run = with_earlier_part(memory, run_around(memory, write->address));
+        run = with_kept_signs(memory, run);
         if (run.end - run.start > LONG_RUN) harvest->work += run.end - run.start;
         uint64_t division = find_division(memory, run, pointers, count);
         if (division > run.start) take_run(harvest, (Run){run.start, division, run.width});
@@ -256,8 +306,13 @@ static bool is_stage_of(const Harvest *harvest, const Recovered *early, const Re
     size_t length = strlen(early->text), late_length = strlen(late->text);
     bool ends_alike =
         early->address + length * early->width == late->address + late_length * late->width;
-    bool has_grown = early->address == late->address && early->writer.site == late->writer.site &&
-                     early->marks & MARKS_OF_DECODING;
+    /* A container moves as it grows, and may leave a part behind on the stack. */
+    bool has_moved =
+        late->was_appended_to && (!strncmp(late->text, early->text, length) ||
+                                  memory_is_in(harvest->memory, early->address, REGION_STACK));
+    bool has_grown = early->marks & MARKS_OF_DECODING &&
+                     (has_moved || early->address == late->address) &&
+                     early->writer.site == late->writer.site;
     if ((!early->is_terminated || ends_alike || has_grown) && strstr(late->text, early->text))
         return true;
     /* The encoded form, which happened to be printable, or a part of it. */

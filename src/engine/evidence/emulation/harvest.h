@@ -10,6 +10,7 @@ typedef struct {
     Writer writer;    /* Of its first decoded character, or else of its first. */
     uint8_t marks, width;
     bool is_terminated;
+    bool was_appended_to; /* It is in the heap, and its two ends have different writers. */
 } Recovered;
 
 typedef VEC(Recovered) RecoveredVec;

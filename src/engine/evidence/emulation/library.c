@@ -133,6 +133,26 @@ static Datum string_find(Library *library, const Model *model) {
     return (Datum){0};
 }
 
+/* libstdc++'s string is a pointer, a length and a capacity. This is how its inlined code asks for
+ * room at the end; the length is the caller's to set. */
+static Datum grow_string(Library *library, const Model *model) {
+    (void)model;
+    Machine *machine = library->machine;
+    unsigned word = machine->program->semantics->word_size;
+    uint64_t object = argument(library, 0).number, kept, added;
+    Datum old = machine_read(machine, object, word), source = argument(library, 3);
+    if (old.shadow.unknown || !size_argument(library, 1, &kept) ||
+        !size_argument(library, 4, &added))
+        return machine_unknown(machine);
+    uint64_t capacity = 2 * (kept + added);
+    Datum fresh = machine_allocate(machine, capacity + 1);
+    copy_cells(machine, fresh.number, old.number, kept);
+    if (source.number) copy_cells(machine, fresh.number + kept, source.number, added);
+    machine_write(machine, object, word, fresh);
+    machine_write(machine, object + 2 * (uint64_t)word, word, (Datum){capacity});
+    return fresh;
+}
+
 static Datum change_case(Library *library, const Model *model) {
     Datum letter = argument(library, 0);
     uint8_t byte = (uint8_t)letter.number;
@@ -206,6 +226,9 @@ static const Model models[] = {
     {"strcat|__strcat_chk|lstrcatA", string_copy, 1},
     {"strncpy|__strncpy_chk", string_copy_some, 1},
     {"strdup|_strdup|__strdup", string_duplicate, 1},
+    {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_mutateEmmPKcm|"
+     "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_mutateEyyPKcy",
+     grow_string, 0, true},
     {"strchr", string_find, 0, true},
     {"memchr", string_find, 1, true},
     {"tolower", change_case, 0, true},

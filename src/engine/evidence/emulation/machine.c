@@ -188,6 +188,14 @@ bool machine_is_in_doubt(const Machine *machine) {
     return machine->nodes[machine_transfer(machine)->operands[0]].unknown;
 }
 
+Datum machine_read(Machine *machine, uint64_t address, unsigned size) {
+    return read_datum(&machine->memory, address, size);
+}
+
+void machine_write(Machine *machine, uint64_t address, unsigned size, Datum datum) {
+    write_datum(&machine->memory, address, size, datum);
+}
+
 Datum machine_unknown(Machine *machine) {
     machine->elsewhere_used += UNKNOWN_SPACING;
     machine->elsewhere_used %= REGIONS_END - REGION_ELSEWHERE;

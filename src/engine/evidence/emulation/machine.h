@@ -63,6 +63,8 @@ Datum machine_argument(Machine *machine, unsigned index);
 void machine_set_argument(Machine *machine, unsigned index, uint64_t number);
 Datum machine_result(const Machine *machine);
 void machine_set_result(Machine *machine, Datum result);
+Datum machine_read(Machine *machine, uint64_t address, unsigned size);
+void machine_write(Machine *machine, uint64_t address, unsigned size, Datum datum);
 /* A value that is unknown, and that points at memory of its own in case it is a pointer. */
 Datum machine_unknown(Machine *machine);
 /* Zeroed memory; or an unknown value if there is no room. */

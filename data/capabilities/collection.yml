@@ -493,7 +493,7 @@ rule:
 rule:
   meta:
     name: read a file
-    namespace: collection
+    namespace: files
     scopes: {static: function, dynamic: unsupported}
     mbc:
       - File System::Read File [C0051]

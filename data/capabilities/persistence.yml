@@ -3,7 +3,7 @@
 rule:
   meta:
     name: write a file
-    namespace: persistence
+    namespace: files
     scopes: {static: function, dynamic: unsupported}
     mbc:
       - File System::Writes File [C0052]
@@ -23,7 +23,7 @@ rule:
 rule:
   meta:
     name: copy or move a file
-    namespace: persistence
+    namespace: files
     scopes: {static: function, dynamic: unsupported}
     mbc:
       - File System::Copy File [C0045]

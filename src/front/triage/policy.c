@@ -311,8 +311,7 @@ static void decide(Triage *triage) {
                  "Nothing hostile was found, but the file is damaged or unusually built.");
     } else {
         conclude(report, "benign", 0.6,
-                 "Its code could be read, and it hides no strings that were found and shows no "
-                 "hostile signs.");
+                 "Its code could be read, and nothing was found that few ordinary programs have.");
     }
 }
 

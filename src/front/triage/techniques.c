@@ -20,6 +20,9 @@ const char *technique_name(const Settings *settings, const char *id, Arena *aren
     if (sources_read(techniques_stored_path(settings, arena), 1 << 20, arena, &stored, &ignored) &&
         (at = strstr((const char *)stored.data, key)))
         return arena_text(arena, at + strlen(key), strcspn(at + strlen(key), "\n"));
+    /* Triage reports these two from hidden strings, and no rule has them. */
+    if (text_equal(id, "T1027")) return "Obfuscated Files or Information";
+    if (text_equal(id, "T1140")) return "Deobfuscate/Decode Files or Information";
     /* A rule has "Tactic::Technique::Subtechnique [ID]". */
     const char *end = strstr(built_in_capabilities, arena_format(arena, " [%s]", id));
     if (!end) return NULL;

@@ -35,6 +35,11 @@ def test_a_finding_is_checked_named_and_kept(vitrine, sample):
     assert "technique" not in second and second["confidence"] == 0.25 and second["time"]
 
 
+def test_the_technique_of_hidden_strings_has_a_name_before_any_update(vitrine, sample):
+    vitrine.run("findings", sample, "--summary=Decodes", "--attack=T1140")
+    assert vitrine.ask("findings", sample)["findings"][0]["technique"].startswith("Deobfuscate")
+
+
 def test_every_document_holds_the_whole_notebook_as_text(vitrine, sample):
     vitrine.run("triage", sample)
     vitrine.run("findings", sample, "main", "--summary", f"A late finding {HOSTILE}")

@@ -12,6 +12,7 @@ from support.engine import load_image, output, patched, symbols_of
 GREETER = Path(__file__).parent / "specimens/greeter.c"
 UNBOUND = "-Wl,-undefined,dynamic_lookup"
 TARGETS = ["macho-x86_64", "macho-aarch64"]
+HINT_FUNCTION = 3  # As in image.h.
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -32,7 +33,7 @@ def test_fixups_exports_and_starts_are_llvms(toolchain, target):
     assert {p.address for p in image.pointers if not p.name} == rebased - set(bound)
     exported = {(int(at, 16), name) for at, name in rows("--exports-trie", r"^0x(\w+) +_(\w+)")}
     assert {(e.address, e.name) for e in image.exports} == exported
-    starts = {hint.address for hint in image.hints if hint.kind == 2}
+    starts = {hint.address for hint in image.hints if hint.kind == HINT_FUNCTION}
     assert starts == {symbols[name] for name in ("prepare", "greet", "main")}
 
 

@@ -1,6 +1,7 @@
 """The official clients, over each transport."""
 
 import asyncio
+import hashlib
 import json
 import subprocess
 from contextlib import AsyncExitStack
@@ -49,8 +50,11 @@ async def python_transport(server, stack):
     ],
     indirect=["server"],
 )
-def test_the_python_sdk_can_use_every_tool(server, tour, mode, revision):
+def test_the_python_sdk_can_use_every_tool(server, tour, toolchain, mode, revision):
     values = {"binary": str(tour), "target": "main", "queries": ["main"]}
+    values["sha256"] = hashlib.sha256(tour.read_bytes()).hexdigest()  # Stored, so not downloaded.
+    windows_program = toolchain.build("int main(void) { return 0; }", "pe-x86_64")
+    extras = {"findings": {"summary": "Greets"}, "score": {"binary": str(windows_program)}}
     edits = [{"action": "rename", "target": "announce", "name": "say"}]
     questions, answers = [], {}
 
@@ -71,12 +75,13 @@ def test_the_python_sdk_can_use_every_tool(server, tour, mode, revision):
                     *schema.get("required", [])
                 }
                 answers[tool.name] = await client.call_tool(
-                    tool.name, {n: values[n] for n in names}
+                    tool.name, {n: values[n] for n in names} | extras.get(tool.name, {})
                 )
             return await client.call_tool("info", {"binary": "absent"})
 
     assert asyncio.run(explore()).is_error
-    assert len(answers) >= 15 and not any(answer.is_error for answer in answers.values())
+    errors = {name: answer.content[0].text for name, answer in answers.items() if answer.is_error}
+    assert len(answers) >= 15 and not errors
     assert "call say" in answers["disassemble"].content[0].text
     assert "Removed" in answers["delete"].content[0].text and len(questions) == 2
 

@@ -83,13 +83,21 @@ def test_a_call_that_has_become_a_job_makes_way_for_others_on_its_binary(vitrine
 def test_a_cancelled_request_stops_its_worker_and_gets_no_response(vitrine, tour, gate):
     with Client(vitrine, "--job-after", 0) as server:
         call = {"name": "triage", "arguments": {"binary": str(tour)}}
+        call["_meta"] = {"progressToken": "t"}
         server.send({"jsonrpc": "2.0", "id": "slow", "method": "tools/call", "params": call})
-        wait_for(server.workers)
-        assert server.request("ping")["result"] == {}
+
+        # Between two steps of triage the worker is idle, and a cancellation leaves it resident.
+        def is_at_the_gate():
+            assert server.request("ping")["result"] == {}
+            return any(heard["params"].get("total") == 10 for heard in server.heard)
+
+        wait_for(is_at_the_gate)
+        assert server.workers()
         server.send(
             {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "slow"}}
         )
         wait_for(lambda: not server.workers())
+        server.request("ping")  # Takes any progress that was sent meanwhile.
     with sqlite3.connect(vitrine.home / "vitrine.db") as database:
         assert not database.execute("SELECT * FROM reports").fetchall()
 

@@ -11,7 +11,7 @@ from support.engine import load_image
 @pytest.mark.parametrize(
     ("data", "description"),
     [
-        (gzip.compress(b"words"), "gzip data"),
+        (gzip.compress(b"words", mtime=0), "gzip data"),
         (b"#!/bin/sh\n", "script"),
         (b"\xca\xfe\xba\xbe\0\0\0\x3d", "Java class"),
         (b"\x7fELF\x02\x01", "damaged ELF file"),

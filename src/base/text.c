@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <ctype.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* Room for `extra` bytes and a NUL. */
@@ -51,4 +53,8 @@ void text_truncate(Text *text, size_t length) {
     if (length >= text->length) return;
     text->length = length;
     text->data[length] = 0;
+}
+
+void text_make_lower(char *text) {
+    for (; *text; text++) *text = (char)tolower((uint8_t)*text);
 }

@@ -20,6 +20,8 @@ void text_vformat(Text *text, const char *format, va_list arguments);
 /* Drops all but the first `length` bytes. */
 void text_truncate(Text *text, size_t length);
 
+void text_make_lower(char *text);
+
 /* Never NULL, and valid until the next addition. */
 static inline const char *text_string(const Text *text) {
     return text->data ? text->data : "";

@@ -24,3 +24,11 @@ uint32_t vec_search_keys(const void *items, uint32_t count, size_t item_size, ui
     }
     return low;
 }
+
+int vec_by_key(const void *a, const void *b) {
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+int vec_by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

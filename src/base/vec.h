@@ -52,6 +52,10 @@ void *vec_grow(Arena *arena, void *items, uint32_t *capacity, uint64_t needed, s
         if ((vec)->count > 1) qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare);    \
     } while (0)
 
+/* For vec_sort: items that begin with a uint64_t key, and those of a TextVec. */
+int vec_by_key(const void *a, const void *b);
+int vec_by_text(const void *a, const void *b);
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

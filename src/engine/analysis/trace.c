@@ -387,10 +387,6 @@ static void explore(Tracer *tracer) {
     }
 }
 
-static int compare_addresses(const void *left, const void *right) {
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* An entry past a table's end tends to lead into the middle of an instruction. */
 static void limit_at_nonsense(Trace *trace, const JumpTable *table) {
     for (uint32_t i = 1; i < table->targets.count; i++) {
@@ -448,7 +444,7 @@ static bool learn_from_values(Tracer *tracer) {
     vec_each (table, &trace->tables) {
         if (table->is_guessed) limit_at_nonsense(trace, table);
     }
-    vec_sort(&trace->table_limits, compare_addresses);
+    vec_sort(&trace->table_limits, vec_by_key);
     vec_each (table, &trace->tables) {
         uint32_t next = vec_lower_bound(&trace->table_limits, table->address + 1);
         must_repeat |= table->is_guessed && next < trace->table_limits.count &&

@@ -2,7 +2,6 @@
  * came from LIEF 0.9 and scikit-learn's FeatureHasher, quirks included. */
 #include "engine/evidence/ember.h"
 
-#include <ctype.h>
 #include <math.h>
 
 #include "base/map.h"
@@ -245,7 +244,7 @@ static void add_linkage(Vector *vector) {
     vec_each (import, &vector->image->imports) {
         if (import->is_delayed || !import->library) continue;
         char *library = arena_format(&vector->arena, "%s", import->library);
-        for (char *at = library; *at; at++) *at = (char)tolower((uint8_t)*at);
+        text_make_lower(library);
         if (text_map_get(&seen, library) == NONE) add_hashed(libraries, 256, library, 1);
         text_map_put(&vector->arena, &seen, library, 0);
         add_hashed(imports, 1024,

@@ -65,6 +65,11 @@ static inline uint64_t ir_mask(unsigned size) {
     return size >= 8 ? UINT64_MAX : ((uint64_t)1 << 8 * size) - 1;
 }
 
+/* The smallest of 1, 2, 4 and 8 bytes that holds these bits. */
+static inline unsigned ir_size_of_bits(uint64_t bits) {
+    return bits >> 32 ? 8 : bits >> 16 ? 4 : bits >> 8 ? 2 : 1;
+}
+
 static inline uint64_t ir_sign_bit(unsigned size) {
     return (uint64_t)1 << (8 * size - 1);
 }

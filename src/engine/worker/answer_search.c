@@ -182,10 +182,6 @@ static void mark_candidates(ConstantScan *scan) {
     }
 }
 
-static int by_value(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void search_constant_in_code(Search *search, uint64_t value) {
     Request *request = search->request;
     const Program *program = sample_program(request->sample);
@@ -202,7 +198,7 @@ static void search_constant_in_code(Search *search, uint64_t value) {
         const Reference *reference = &program->references.items[*index];
         if (reference->function != NONE) vec_push(request->arena, &sites, reference->from);
     }
-    vec_sort(&sites, by_value);
+    vec_sort(&sites, vec_by_key);
     vec_each (site, &sites) {
         json_t *item =
             site > sites.items && site[-1] == *site ? NULL : search_offer(search, "code");

@@ -78,10 +78,6 @@ static void put_rate(json_t *counts, const char *key, uint64_t part, uint64_t wh
                             json_real(round(1e4 * (double)part / (double)whole) / 1e4));
 }
 
-static int by_size(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 void evaluation_finish(Evaluation *evaluation) {
     json_t *counts = evaluation->counts;
     AddressVec *times = &evaluation->milliseconds;
@@ -95,7 +91,7 @@ void evaluation_finish(Evaluation *evaluation) {
              field_number(counts, "techniques_expected"));
     put_rate(counts, "grounded_share", field_number(counts, "grounded_indicators"),
              field_number(counts, "indicators"));
-    vec_sort(times, by_size);
+    vec_sort(times, vec_by_key);
     if (times->count) {
         put_number(counts, "median_milliseconds", times->items[times->count / 2]);
         put_number(counts, "longest_milliseconds", vec_last(times));

@@ -17,7 +17,7 @@ typedef struct {
 
 static char *lowered(Arena *arena, const char *text) {
     char *copy = arena_text(arena, text, strlen(text));
-    for (char *letter = copy; *letter; letter++) *letter = (char)tolower((unsigned char)*letter);
+    text_make_lower(copy);
     return copy;
 }
 

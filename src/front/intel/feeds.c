@@ -28,7 +28,7 @@ bool feeds_parse_subject(const char *text, Arena *arena, Subject *subject) {
     if (text_starts_with(value, "hxxp")) value[1] = value[2] = 't';
     *subject = (Subject){SUBJECT_URL, value};
     if (strstr(value, "://")) return true;
-    for (char *at = value; *at; at++) *at = (char)tolower((uint8_t)*at);
+    text_make_lower(value);
     uint8_t address[16];
     size_t digits = strspn(value, "0123456789abcdef");
     subject->kind =

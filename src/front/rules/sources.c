@@ -1,6 +1,5 @@
 #include "front/rules/sources.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -9,10 +8,6 @@
 #include "base/words.h"
 
 enum { LARGEST_RULE_FILE = 32 << 20 };
-
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
 
 TextVec sources_walk(const char *path, Arena *arena) {
     TextVec files = {0}, pending = {0};
@@ -32,7 +27,7 @@ TextVec sources_walk(const char *path, Arena *arena) {
             if (**name != '.') vec_push(arena, &pending, arena_format(arena, "%s/%s", next, *name));
         }
     }
-    vec_sort(&files, by_text);
+    vec_sort(&files, vec_by_text);
     return files;
 }
 
@@ -96,7 +91,7 @@ static void gather_from(const char *folder, bool is_own, const char *endings, js
     TextVec files = sources_walk(folder, &arena);
     vec_each (path, &files) {
         char *ending = arena_format(&arena, "%s", strrchr(*path, '.') ? strrchr(*path, '.') : "");
-        for (char *at = ending; *at; at++) *at = (char)tolower((uint8_t)*at);
+        text_make_lower(ending);
         if (!words_contain(endings, ending)) continue;
         Bytes bytes;
         Error error;

@@ -26,10 +26,6 @@ typedef struct {
     bool has_failed;
 } Batch;
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static const char *as_written(Arena *arena, const char *path) {
     json_t *line = json_object();
     put_text(line, "path", path);
@@ -55,7 +51,7 @@ static void add_path(Batch *batch, const char *path, unsigned depth) {
     if (is_there && S_ISDIR(status.st_mode) && depth < MOST_DEPTH &&
         access(path, R_OK | X_OK) == 0) {
         TextVec names = os_list_folder(arena, path);
-        vec_sort(&names, by_name);
+        vec_sort(&names, vec_by_text);
         vec_each (name, &names)
             add_path(
                 batch,

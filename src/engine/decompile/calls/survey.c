@@ -195,10 +195,6 @@ static const Type *exported(Decompiler *decompiler, const Type *type) {
                                         : context_keep(decompiler, &pointer, sizeof pointer);
 }
 
-static unsigned size_of_bits(uint64_t bits) {
-    return bits >> 32 ? 8 : bits >> 16 ? 4 : bits >> 8 ? 2 : 1;
-}
-
 /* A register that seldom brings a value, and is often overwritten in part. */
 static bool is_unusual_source(const Ssa *ssa, const Value *value) {
     if (value->op == SSA_RESULT) return value->immediate;
@@ -271,7 +267,7 @@ static void add_use(Surveyor *surveyor, const Demand *demand, Value *value, Link
             surveyor->survey.doubtful_slots |= call_slot_bit((unsigned)value->immediate);
         return;
     }
-    link.size = size_of_bits(bits);
+    link.size = ir_size_of_bits(bits);
     link.is_merged = !demand->has_plain_use[value->id];
     if (!is_new_link(surveyor, link) && link.is_derived) return;
     link.type = exported(surveyor->ssa->decompiler, types_hint(demand->types, value, link.size));

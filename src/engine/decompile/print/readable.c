@@ -12,10 +12,6 @@ static void find_addresses(const StatementVec *list, AddressVec *addresses, Aren
     }
 }
 
-static int by_address(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* A comment goes to the first statement at or after its instruction. */
 static void find_remarks(Printer *printer) {
     const Ssa *ssa = printer->tree->ssa;
@@ -24,7 +20,7 @@ static void find_remarks(Printer *printer) {
     uint64_t entry = ssa->program->functions.items[ssa->function].address;
     AddressVec addresses = {0};
     find_addresses(&printer->tree->statements, &addresses, ssa->arena);
-    vec_sort(&addresses, by_address);
+    vec_sort(&addresses, vec_by_key);
     vec_each (block, &ssa->flow.blocks) {
         for (uint64_t at = block->address; at - block->address < block->size; at++) {
             const char *text = opinions->comment(opinions->context, at);

@@ -147,17 +147,13 @@ static void print_page(Printer *printer, uint64_t page) {
     print_text(printer, ");\n");
 }
 
-static int by_address(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 void unit_print_loader(Printer *printer) {
     Unit *unit = printer->unit;
     Range span = span_of(printer->decompiler->image);
     print_text(printer, "\n__attribute__((constructor)) static void load_image(void) {\n");
     if (print_is_guest(printer))
         print_text(printer, "    from_host(image);\n    from_host(image + sizeof image);\n");
-    vec_sort(&unit->pages, by_address);
+    vec_sort(&unit->pages, vec_by_key);
     vec_each (page, &unit->pages) print_page(printer, *page);
     vec_each (pointer, &unit->pointers) {
         Callee callee = reached_by(unit, pointer);

@@ -44,10 +44,6 @@ static Node *destination(const Ladder *ladder, uint64_t number) {
     return node;
 }
 
-static int by_value(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Fills in the cases and the default of `made`. False if two long runs of values part ways. */
 static bool find_cases(Ssa *ssa, const Ladder *ladder, Node *made) {
     uint64_t mask = ir_mask(ladder->selector->size),
@@ -59,7 +55,7 @@ static bool find_cases(Ssa *ssa, const Ladder *ladder, Node *made) {
         starts[count + 1] = (starts[count] + 1) & mask;
         count += 2;
     }
-    qsort(starts, count, sizeof *starts, by_value);
+    qsort(starts, count, sizeof *starts, vec_by_key);
     for (unsigned i = 0; i < count; i++) {
         if (i + 1 < count && starts[i] == starts[i + 1]) continue;
         uint64_t more = (i + 1 < count ? starts[i + 1] - 1 : mask) - starts[i];

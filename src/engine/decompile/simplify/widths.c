@@ -14,10 +14,6 @@ typedef struct {
     ValueVec new_phis;
 } Widths;
 
-static unsigned size_for(uint64_t bits) {
-    return bits >> 32 ? 8 : bits >> 16 ? 4 : bits >> 8 ? 2 : 1;
-}
-
 static Value *plain(Ssa *ssa, unsigned op, unsigned size, Value *a, Value *b, uint64_t immediate) {
     Value *value = ssa_emit(ssa, op, size, a, b, NULL);
     value->immediate = immediate;
@@ -43,7 +39,8 @@ static Value *phi_of_part(Widths *widths, Value *phi, unsigned offset, unsigned 
 }
 
 static unsigned phi_size(const Widths *widths, const Value *phi) {
-    unsigned size = MIN(size_for(widths->demanded[phi->id]), MAX(size_for(phi->possible), 4));
+    unsigned size =
+        MIN(ir_size_of_bits(widths->demanded[phi->id]), MAX(ir_size_of_bits(phi->possible), 4));
     unsigned extended_from = 0;
     for (uint32_t i = 0; i < phi->count; i++) {
         const Value *operand = phi->in[i];
@@ -79,7 +76,8 @@ static Value *narrow_operation(Ssa *ssa, const Value *value, uint64_t demanded) 
         if (!(demanded & part)) return in[0];
         return !value->immediate && !(demanded & ~part) ? widened(ssa, in[1], value->size) : NULL;
     }
-    unsigned size = value->op == IR_SELECT ? size_for(demanded) : MAX(size_for(demanded), 4);
+    unsigned size =
+        value->op == IR_SELECT ? ir_size_of_bits(demanded) : MAX(ir_size_of_bits(demanded), 4);
     if (value->lane || size >= value->size) return NULL;
     Value *narrow;
     switch ((IrOp)value->op) {
@@ -140,9 +138,9 @@ static void narrow_value(Widths *widths, Value *value) {
     /* Only its uses say how wide the result of an unknown function is. */
     const Value *call = value->op == SSA_RESULT ? value->in[0] : value;
     bool is_open = call != value && call->op == IR_CALL && !call->call->results;
-    if (is_open && size_for(demanded) < value->size) {
+    if (is_open && ir_size_of_bits(demanded) < value->size) {
         Value *result =
-            plain(ssa, SSA_RESULT, size_for(demanded), value->in[0], NULL, value->immediate);
+            plain(ssa, SSA_RESULT, ir_size_of_bits(demanded), value->in[0], NULL, value->immediate);
         ssa_replace(ssa, value, widened(ssa, result, value->size));
     }
 }

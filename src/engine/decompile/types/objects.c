@@ -56,10 +56,6 @@ static void note_use(Mention *mention, const Value *user, uint32_t operand) {
     }
 }
 
-static int by_key(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static MentionVec find_mentions(Ssa *ssa) {
     MentionVec mentions = {0};
     uint32_t *numbers = arena_new(ssa->arena, uint32_t, ssa->values.count);
@@ -76,7 +72,7 @@ static MentionVec find_mentions(Ssa *ssa) {
             note_use(&mentions.items[numbers[place->id] - 1], user, i);
         }
     }
-    vec_sort(&mentions, by_key);
+    vec_sort(&mentions, vec_by_key);
     return mentions;
 }
 

@@ -1,5 +1,4 @@
 /* The features of code that references and control flow show, alike on every processor. */
-#include <ctype.h>
 
 #include "engine/evidence/capabilities/extract.h"
 #include "engine/evidence/capabilities/patterns.h"
@@ -38,7 +37,7 @@ void extract_name(Extractor *extractor, FeatureKind kind, const char *name, uint
 const char *extract_qualified_name(const Import *import, bool by_ordinal, Arena *arena) {
     if (!import->library) return NULL;
     char *library = arena_text(arena, import->library, strcspn(import->library, "."));
-    for (char *at = library; *at; at++) *at = (char)tolower((uint8_t)*at);
+    text_make_lower(library);
     return by_ordinal ? arena_format(arena, "%s.#%u", library, import->ordinal)
                       : arena_format(arena, "%s.%s", library, import->name);
 }

@@ -20,6 +20,8 @@ USUAL_FILES = [
     "/usr/lib/x86_64-linux-gnu/libtsan.so.2",
     "/usr/i686-linux-gnu/lib/libasan.so.8",
     "/usr/aarch64-linux-gnu/lib/libasan.so.8",
+    "/usr/arm-linux-gnueabihf/lib/libasan.so.8",
+    "/usr/arm-linux-gnueabi/lib/libasan.so.8",
 ]
 
 
@@ -38,13 +40,14 @@ def read_truth(path: Path) -> Truth | None:
     if "'.symtab'" not in listing:
         return None
     truth = Truth(set(), set(), [], [])
+    mask = ~1 if ".ARM." in listing else ~0  # The lowest bit only marks Thumb code.
     for address, name in re.findall(r": (\w+) +\w+ I?FUNC +\w+ +\w+ +\d+ (\S+)", listing):
-        (truth.cold_parts if ".cold" in name else truth.starts).add(int(address, 16))
+        (truth.cold_parts if ".cold" in name else truth.starts).add(int(address, 16) & mask)
     for name, *numbers in re.findall(r"\] (\S+) +\w+ +([0-9a-f]{8,}) (\w+) (\w+)", listing):
         address, offset, size = (int(number, 16) for number in numbers)
-        if "plt" in name:
+        if "plt" in name or name == ".MIPS.stubs":
             truth.stubs.append(range(address, address + size))
-        if name.startswith(".eh_frame"):
+        if name.startswith((".eh_frame", ".ARM.exidx")):
             truth.unwind_tables.append(range(offset, offset + size))
     return truth
 

@@ -23,6 +23,12 @@ COMPILERS = {
     "mingw32": ["i686-w64-mingw32-gcc", *MINGW],
     "aarch64": ["aarch64-linux-gnu-gcc"],
     "aarch64-clang": ["clang", "--target=aarch64-linux-gnu", "-fuse-ld=lld"],
+    "thumb": ["arm-linux-gnueabihf-gcc"],
+    "arm": ["arm-linux-gnueabihf-gcc", "-marm"],
+    "thumb-clang": ["clang", "--target=thumbv7-linux-gnueabihf", "-mfpu=vfpv3-d16", "-fuse-ld=lld"],
+    "armel-clang": ["clang", "--target=armv5te-linux-gnueabi", "-fuse-ld=lld"],
+    "mipsel": ["mipsel-linux-gnu-gcc"],
+    "mipsel-clang": ["clang", "--target=mipsel-linux-gnu"],
 }
 LEVELS = {
     "O0": ["-O0"],
@@ -57,7 +63,7 @@ class Build:
 
     @property
     def exists(self) -> bool:
-        if self.compiler.startswith("aarch64"):
+        if self.compiler.startswith(("aarch64", "arm", "thumb", "mips")):
             return self.level != "avx2"
         return not (self.compiler.startswith("mingw") and self.level == "hardened")
 

@@ -9,13 +9,13 @@ import struct
 import subprocess
 
 import unicorn as uc
-from unicorn import arm64_const, x86_const
+from unicorn import arm64_const, arm_const, mips_const, x86_const
 
 from support import BUILD
 
 PAGE, DATA, CODE = 4096, 0x100000, 0x200000
 ADDRESS = 0x40000100
-TRIAL = struct.Struct(f"<16sQQ128Q{PAGE}s")
+TRIAL = struct.Struct(f"<32sQQ128Q{PAGE}s")
 STEPS = {0: "ran", 1: "ran", 2: "ran", 3: "trap", 4: "opaque", 6: "long", 99: "invalid"}
 MASK = 2**64 - 1
 
@@ -47,9 +47,10 @@ class Lifter:
         )
         self.names = self.process.stdout.readline().decode().split()
 
-    def run(self, code, state):
+    def run(self, code, state, size=0):
+        """One step, or all that it leads to in the first `size` bytes."""
         registers = [state.get(name, 0) for name in self.names] + [0] * (128 - len(self.names))
-        self.process.stdin.write(TRIAL.pack(code, state["pc"], 0, *registers, state["page"]))
+        self.process.stdin.write(TRIAL.pack(code, state["pc"], size, *registers, state["page"]))
         self.process.stdin.flush()
         answer = self.process.stdout.read(TRIAL.size)
         assert answer, f"the lifter failed on {code.hex()}"
@@ -90,10 +91,13 @@ class Emulator:
         self.cpu.ctl_remove_cache(ADDRESS, ADDRESS + 32)
         self.write(state)
         try:
-            self.cpu.emu_start(ADDRESS, ADDRESS + len(code), count=1000 if repeats else 1)
+            self.start(code, repeats)
         except uc.UcError:
             return None
         return self.read() | {"page": bytes(self.cpu.mem_read(DATA, PAGE))}
+
+    def start(self, code, repeats):
+        self.cpu.emu_start(ADDRESS, ADDRESS + len(code), count=1000 if repeats else 1)
 
     def write_vector(self, register, low, high):
         self.cpu.reg_write(register, high << 64 | low)
@@ -117,6 +121,19 @@ def from_extended(significand, exponent):
     else:
         value = math.ldexp(significand, (exponent & 0x7FFF) - 16383 - 63)
     return double_bits(-value if exponent >> 15 else value)
+
+
+def is_nan(bits, size):
+    return bits % 2 ** (8 * size - 1) > (0x7F800000 if size == 4 else 0x7FF0000000000000)
+
+
+def are_equal_but_for_nans(ours, theirs):
+    """Which NaN an operation gives is not modelled."""
+    if isinstance(ours, bytes):
+        return False
+    halves = zip(divmod(ours, 2**32), divmod(theirs, 2**32), strict=True)
+    same_halves = all(a == b or (is_nan(a, 4) and is_nan(b, 4)) for a, b in halves)
+    return same_halves or (is_nan(ours, 8) and is_nan(theirs, 8))
 
 
 class X86(Emulator):
@@ -211,3 +228,120 @@ class AArch64(Emulator):
         for name in self.vectors:
             state |= self.read_vector(self.number(name), name)
         return state | self.flags(self.cpu.reg_read(self.number("nzcv")) >> 28)
+
+
+class Stepped(Emulator):
+    """Runs all of the code, such as an IT block or a jump with its delay slot."""
+
+    mode_bit = 0
+
+    def __init__(self, arch, mode, model):
+        super().__init__(arch, mode, model)
+        self.cpu.hook_add(uc.UC_HOOK_CODE, self.stop_outside)
+        self.last, self.end, self.left_with = 0, 0, {}
+
+    def stop_outside(self, cpu, address, _size, _data):
+        if not self.last < address < self.end:
+            self.left_with = self.left_with or {"pc": address} | self.read_early()
+            cpu.emu_stop()
+        self.last = address
+
+    def start(self, code, _repeats):
+        self.last, self.end, self.left_with = ADDRESS - 1, ADDRESS + len(code), {}
+        self.cpu.emu_start(ADDRESS | self.mode_bit, self.end, count=100)
+
+    def read_early(self):
+        return {}
+
+    def run(self, code, state, repeats=False):
+        after = super().run(code, state)
+        return after and after | {"pc": ADDRESS + len(code)} | self.left_with
+
+
+class Arm(Stepped):
+    def __init__(self, names, is_thumb):
+        super().__init__(uc.UC_ARCH_ARM, uc.UC_MODE_ARM, arm_const.UC_CPU_ARM_CORTEX_A15)
+        self.mode_bit = int(is_thumb)
+        self.general, self.doubles = [*names[:15], "tpidr"], [f"d{i}" for i in range(32)]
+
+    @staticmethod
+    def number(name):
+        return getattr(arm_const, f"UC_ARM_REG_{name.replace('tpidr', 'c13_c0_3').upper()}")
+
+    @staticmethod
+    def flags(nzcv, float_nzcv):
+        floats = {f"float_{name}": bit for name, bit in AArch64.flags(float_nzcv).items()}
+        return AArch64.flags(nzcv) | floats
+
+    def random_state(self, rng):
+        state = {name: random_word(rng) % 2**32 for name in self.general}
+        state |= {name: random_word(rng) for name in self.doubles}
+        return state | self.flags(rng.randrange(16), rng.randrange(16))
+
+    def write(self, state):
+        self.cpu.reg_write(self.number("fpexc"), 1 << 30)
+        for name in self.general + self.doubles:
+            self.cpu.reg_write(self.number(name), state[name])
+        for register, prefix in (("apsr_nzcv", ""), ("fpscr", "float_")):
+            nzcv = sum(state[prefix + name] << 31 - i for i, name in enumerate("nzcv"))
+            self.cpu.reg_write(self.number(register), nzcv)
+
+    def read(self):
+        names = [*self.general, *self.doubles, "apsr_nzcv", "fpscr"]
+        state = {name: self.cpu.reg_read(self.number(name)) for name in names}
+        flags = self.flags(state.pop("apsr_nzcv") >> 28, state.pop("fpscr") >> 28)
+        return state | flags
+
+    def read_early(self):
+        """Unicorn does not stop at once after a jump out of an IT block."""
+        return self.read()
+
+
+class Mips(Stepped):
+    """Unicorn reaches the float registers only by instructions, so some run before and after."""
+
+    FLAGS = tuple(enumerate((23, 25, 26, 27, 28, 29, 30, 31)))
+    MOVER = 0x40000800
+
+    def __init__(self, names, order):
+        mode = uc.UC_MODE_MIPS32 | (uc.UC_MODE_BIG_ENDIAN if order == ">" else 0)
+        super().__init__(uc.UC_ARCH_MIPS, mode, mips_const.UC_CPU_MIPS32_24KF)
+        self.order, self.general = order, names[1:34]
+        self.doubles = [f"f{i}" for i in range(0, 32, 2)]
+
+    def number(self, name):
+        name = name if name in ("hi", "lo") else self.general.index(name) + 1
+        return getattr(mips_const, f"UC_MIPS_REG_{name}".upper())
+
+    def move_floats(self, access, control):
+        """ldc1 or sdc1 for each register, from address 0; then ctc1 or cfc1 with `at`."""
+        words = [access | i << 17 | 8 * i for i in range(16)] + [control]
+        self.cpu.mem_write(CODE + self.MOVER % PAGE, struct.pack(f"{self.order}17I", *words))
+        self.last, self.end = self.MOVER - 1, self.MOVER + 68
+        self.cpu.ctl_remove_cache(self.MOVER, self.end)
+        self.cpu.emu_start(self.MOVER, self.end)
+        self.cpu.mem_write(CODE + self.MOVER % PAGE, bytes(68))  # A jump may land there.
+
+    def random_state(self, rng):
+        state = {name: random_word(rng) % 2**32 for name in self.general}
+        state |= {name: random_word(rng) for name in self.doubles}
+        return state | {f"fcc{i}": rng.randrange(2) for i, _ in self.FLAGS}
+
+    def write(self, state):
+        self.cpu.mem_write(DATA, struct.pack(f"{self.order}16Q", *map(state.get, self.doubles)))
+        flags = sum(state[f"fcc{i}"] << bit for i, bit in self.FLAGS)
+        self.cpu.reg_write(self.number("at"), flags)
+        self.move_floats(0xD4000000, 0x44C1F800)
+        self.cpu.mem_write(DATA, state["page"])
+        for name in self.general:
+            self.cpu.reg_write(self.number(name), state[name])
+
+    def read(self):
+        state = {name: self.cpu.reg_read(self.number(name)) for name in self.general}
+        page = bytes(self.cpu.mem_read(DATA, PAGE))
+        self.move_floats(0xF4000000, 0x4441F800)
+        doubles = struct.unpack(f"{self.order}16Q", self.cpu.mem_read(DATA, 128))
+        self.cpu.mem_write(DATA, page)
+        flags = self.cpu.reg_read(self.number("at"))
+        state |= {f"fcc{i}": flags >> bit & 1 for i, bit in self.FLAGS}
+        return state | dict(zip(self.doubles, doubles, strict=True))

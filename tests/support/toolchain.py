@@ -17,6 +17,11 @@ COMPILERS = {
     "elf-x86-clang": ["clang", "--target=i686-linux-gnu", "-fuse-ld=lld"],
     "elf-aarch64": ["aarch64-linux-gnu-gcc"],
     "elf-aarch64-clang": ["clang", "--target=aarch64-linux-gnu", "-fuse-ld=lld"],
+    "elf-thumb": ["arm-linux-gnueabihf-gcc"],
+    "elf-a32": ["arm-linux-gnueabihf-gcc", "-marm"],
+    "elf-armel-clang": ["clang", "--target=armv5te-linux-gnueabi", "-fuse-ld=lld"],
+    "elf-mipsel": ["mipsel-linux-gnu-gcc"],
+    "elf-mips-clang": ["clang", "--target=mips-linux-gnu", "--ld-path=mipsel-linux-gnu-ld"],
     "pe-x86_64": ["x86_64-w64-mingw32-gcc"],
     "pe-x86": ["i686-w64-mingw32-gcc"],
     # These have no headers and no C library, since their systems' SDKs are not at hand.
@@ -27,6 +32,7 @@ COMPILERS = {
     "macho-aarch64": ["clang", "--target=arm64-apple-macos11", *BARE],
     "elf-arm": ["clang", "--target=armv7-linux-gnueabihf", *BARE],
     "elf-mips": ["clang", "--target=mips-linux-gnu", *BARE],
+    "elf-riscv": ["clang", "--target=riscv64-linux-gnu", "-mno-relax", *BARE],
 }
 
 

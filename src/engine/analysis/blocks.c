@@ -29,6 +29,7 @@ static void add_edges(Trace *trace, uint32_t index, uint32_t table) {
     } else if (block->end == BLOCK_SWITCHES) {
         block->table = trace->tables.items[table].address;
         block->entry_size = trace->tables.items[table].entry_size;
+        block->has_mode_bit = trace->tables.items[table].has_mode_bit;
         vec_each (target, &trace->tables.items[table].targets) add_edge(trace, index, *target);
     }
     block->edge_count = trace->flow.edges.count - block->first_edge;

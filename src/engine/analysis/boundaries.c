@@ -31,7 +31,7 @@ static void note_arrival(Trace *trace, uint32_t from, uint32_t to, Arrivals *arr
     const Knowledge *knowledge = trace->knowledge;
     const Step *jump = trace_last_step(trace, from);
     uint64_t target = trace->flow.blocks.items[to].address;
-    if (jump->scan.control == CONTROL_JUMP) {
+    if (jump->scan.control == CONTROL_JUMP && !(jump->scan.traits & SCAN_STAYS)) {
         Values values;
         values_before(trace, from, jump, &values);
         const Scan *before = jump > first_step(trace, from) ? &jump[-1].scan : NULL;
@@ -96,7 +96,8 @@ static void examine_jump_target(Summary *summary, Trace *trace, uint32_t index,
     if (!is_function) {
         if (!*crossings) *crossings = count_crossings(trace);
         if ((*crossings)[index]) return;
-        bool is_apart = block->address % FUNCTION_ALIGNMENT == 0 &&
+        bool is_apart = !knowledge_packs_functions(trace->knowledge) &&
+                        block->address % FUNCTION_ALIGNMENT == 0 &&
                         block[-1].address + block[-1].size < block->address;
         is_function = arrivals.after_epilogue || arrivals.is_first_action || is_apart ||
                       (first_step(trace, index)->scan.traits & SCAN_PROLOGUE);
@@ -117,7 +118,8 @@ static void examine_calls(Summary *summary, const Trace *trace, uint32_t index) 
         bool is_fresh = next->scan.traits & SCAN_PROLOGUE;
         /* Unoptimised code, and a linker that shortens a sequence, leave single `nop`s too. */
         uint64_t padding = next->address - step[1].address;
-        bool is_padded = padding > (is_fresh ? 0 : 2 * trace->knowledge->arch->alignment) &&
+        bool is_padded = !knowledge_packs_functions(trace->knowledge) &&
+                         padding > (is_fresh ? 0 : 2 * trace->knowledge->arch->alignment) &&
                          next->address % FUNCTION_ALIGNMENT == 0;
         /* Nothing else leads here, so the padding cannot be that of a loop. Go, though, puts
          * such instructions in the middle of functions, and pads between them with traps. */
@@ -152,6 +154,7 @@ static void examine_handler_target(Summary *summary, const Trace *trace, uint32_
 }
 
 void summary_find_boundaries(Summary *summary, Trace *trace) {
+    uint32_t first_start = summary->starts.count;
     int32_t *crossings = NULL;
     const CodeHint *range = NULL;
     for (uint32_t i = 0; i < trace->flow.blocks.count; i++) {
@@ -159,7 +162,7 @@ void summary_find_boundaries(Summary *summary, Trace *trace) {
         if (!range || address - range->address >= range->size)
             range = knowledge_unwind_range(trace->knowledge, address);
         const BlockBody *body = &trace->bodies[i];
-        if (range || !body->step_count) continue;
+        if (range || !body->step_count || address % trace->arch->alignment) continue;
         if (body->first_step >= trace->first_handler_step) {
             examine_handler_target(summary, trace, i);
             continue;
@@ -167,4 +170,7 @@ void summary_find_boundaries(Summary *summary, Trace *trace) {
         if (i != trace->flow.entry) examine_jump_target(summary, trace, i, &crossings);
         examine_calls(summary, trace, i);
     }
+    for (uint32_t i = first_start; i < summary->starts.count; i++)
+        summary->starts.items[i] =
+            knowledge_pointer(trace->knowledge, trace->arch, summary->starts.items[i]);
 }

@@ -24,16 +24,17 @@ static void enqueue(Discovery *discovery, uint32_t index) {
     vec_push(&discovery->arena, &discovery->queue, index);
 }
 
-bool discovery_add(Discovery *discovery, uint64_t address) {
+bool discovery_add(Discovery *discovery, uint64_t address, const Arch *arch) {
     Knowledge *knowledge = discovery->knowledge;
     uint32_t position = knowledge_position(knowledge, address);
-    if (position == NONE || bit_test(knowledge->starts, position) ||
-        address % knowledge->arch->alignment)
+    if (position == NONE || bit_test(knowledge->starts, position) || address % arch->alignment)
         return false;
     if (discovery->marks[position] & MARK_BANNED) return false;
     if (knowledge->has_pointers_in_code && knowledge_import_in(knowledge->image, address) != NONE)
         return false;
     bit_put(knowledge->starts, position, true);
+    if (knowledge->alternate) bit_put(knowledge->alternate, position, arch != knowledge->arch);
+    knowledge->uses_alternate |= arch != knowledge->arch;
     map_put(&discovery->arena, &discovery->by_address, address, discovery->candidates.count);
     vec_push(&discovery->arena, &discovery->candidates, {address});
     enqueue(discovery, discovery->candidates.count - 1);
@@ -51,6 +52,20 @@ static void mark(Discovery *discovery, Range range, uint8_t bit, bool value) {
         memcpy(marks + done, &word, sizeof word);
     }
     for (; done < size; done++) marks[done] = (marks[done] & kept) | added;
+}
+
+static void note_alternate(Knowledge *knowledge, uint64_t address) {
+    uint32_t position = knowledge_position(knowledge, address);
+    if (position != NONE && knowledge->uses_alternate && !bit_test(knowledge->starts, position))
+        bit_put(knowledge->alternate, position, true);
+}
+
+/* What leads into Thumb code without saying so is the address of data, or of a label. */
+static void mark_pointed(Discovery *discovery, uint64_t address) {
+    const Knowledge *knowledge = discovery->knowledge;
+    if (knowledge_arch_at(knowledge, address) == knowledge->arch ||
+        bit_test(knowledge->alternate, knowledge_position(knowledge, address)))
+        mark(discovery, (Range){address, 1}, MARK_POINTED, true);
 }
 
 static void mark_summary(Discovery *discovery, const Summary *summary) {
@@ -93,10 +108,14 @@ static void merge(Discovery *discovery, uint32_t index, Summary *summary) {
     mark_summary(discovery, summary);
     if (summary->function.flags & FUNCTION_NO_RETURN)
         bit_put(knowledge->no_return, knowledge_position(knowledge, candidate->address), true);
-    vec_each (start, &summary->starts) discovery_add(discovery, *start);
+    vec_each (address, &summary->alternates) note_alternate(knowledge, *address);
+    vec_each (start, &summary->starts) {
+        uint64_t address = knowledge_pointee(knowledge, *start);
+        discovery_add(discovery, address,
+                      address == *start ? knowledge->arch : knowledge->arch->alternate);
+    }
     vec_each (reference, &summary->references) {
-        if (reference->kind == REFERENCE_ADDRESS)
-            mark(discovery, (Range){reference->to, 1}, MARK_POINTED, true);
+        if (reference->kind == REFERENCE_ADDRESS) mark_pointed(discovery, reference->to);
     }
 }
 
@@ -120,8 +139,13 @@ void discovery_drain(Discovery *discovery) {
     discovery->queue.count = 0;
 }
 
-static void add_certain(Discovery *discovery, uint64_t address) {
-    discovery_add(discovery, address);
+/* `tells_mode`: the file would have marked the address, were it in the second instruction set. */
+static void add_certain(Discovery *discovery, uint64_t address, bool tells_mode) {
+    const Knowledge *knowledge = discovery->knowledge;
+    bool is_first_set = tells_mode && knowledge->alternate &&
+                        !bit_test(knowledge->alternate, knowledge_position(knowledge, address));
+    discovery_add(discovery, address,
+                  is_first_set ? knowledge->arch : knowledge_arch_at(knowledge, address));
     uint32_t index = map_get(&discovery->by_address, address);
     if (index != NONE) discovery->candidates.items[index].is_certain = true;
 }
@@ -135,7 +159,7 @@ static bool names_a_part(const char *name) {
 static void add_seeds(Discovery *discovery) {
     const Knowledge *knowledge = discovery->knowledge;
     const Image *image = knowledge->image;
-    if (image->has_entry) add_certain(discovery, image->entry);
+    if (image->has_entry) add_certain(discovery, image->entry, true);
     vec_each (hint, &image->hints) {
         if (hint->kind == HINT_DATA)
             mark(discovery, (Range){hint->address, hint->size}, MARK_DATA, true);
@@ -147,7 +171,7 @@ static void add_seeds(Discovery *discovery) {
         /* Clang's cold parts are called, and are functions in their own right. */
         bool is_jumped_to = names_a_part(symbol->name) && image->format != FORMAT_MACHO;
         if (is_jumped_to) mark(discovery, (Range){symbol->address, 1}, MARK_PART, true);
-        if (!is_jumped_to) add_certain(discovery, symbol->address);
+        if (!is_jumped_to) add_certain(discovery, symbol->address, image->format == FORMAT_ELF);
     }
     vec_each (hint, &image->hints) {
         if (hint->kind == HINT_HANDLER) mark(discovery, (Range){hint->address, 1}, MARK_PART, true);
@@ -155,20 +179,21 @@ static void add_seeds(Discovery *discovery) {
     vec_each (hint, &image->hints) {
         bool is_part = discovery_marks_at(discovery, hint->address) & MARK_PART;
         if (hint->kind <= HINT_MAIN || (hint->kind == HINT_FUNCTION && !is_part))
-            add_certain(discovery, hint->address);
+            add_certain(discovery, hint->address, hint->kind == HINT_ENTRY);
     }
     vec_each (range, &knowledge->unwind_ranges) {
         bool is_part =
             range->kind == HINT_PART || (discovery_marks_at(discovery, range->address) & MARK_PART);
         if (!is_part && !discovery_is_in_stub_table(discovery, range->address))
-            discovery_add(discovery, range->address);
+            discovery_add(discovery, range->address, knowledge_arch_at(knowledge, range->address));
     }
 }
 
 bool discovery_is_in_stub_table(const Discovery *discovery, uint64_t address) {
     const Section *section = image_section_at(discovery->knowledge->image, address);
     return section &&
-           (text_starts_with(section->name, ".plt") || text_equal(section->name, "__stub_helper"));
+           (text_starts_with(section->name, ".plt") || text_equal(section->name, "__stub_helper") ||
+            text_equal(section->name, ".MIPS.stubs"));
 }
 
 static bool is_stale(const Knowledge *knowledge, const Summary *summary) {
@@ -330,8 +355,16 @@ void discovery_run(Discovery *discovery, ReferenceSpan pointers) {
     discovery->marks = arena_new(&discovery->arena, uint8_t, knowledge->code_size);
     discovery->budget = (BASE_BUDGET + BUDGET_PER_BYTE * (int64_t)knowledge->code_size) *
                         (knowledge->profile == PROFILE_DEEP ? 8 : 1);
-    for (uint32_t i = 0; i < pointers.count; i++)
-        mark(discovery, (Range){pointers.items[i].to, 1}, MARK_POINTED, true);
+    for (uint32_t i = 0; i < pointers.count; i++) {
+        const Reference *pointer = &pointers.items[i];
+        uint64_t stored;
+
+        if (knowledge->alternate &&
+            image_read(knowledge->image, pointer->from, knowledge->arch->bits / 8, &stored) &&
+            stored % 2)
+            note_alternate(discovery->knowledge, pointer->to);
+        mark_pointed(discovery, pointer->to);
+    }
     add_seeds(discovery);
     for (unsigned pass = 0; discovery_drain(discovery), !(discovery->shortfalls & SHORTFALL_BUDGET);
          pass++) {

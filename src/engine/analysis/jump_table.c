@@ -38,6 +38,14 @@ static void add_bound(PathFacts *facts, uint32_t condition, bool holds) {
     const Terms *terms = &facts->terms;
     const Term *term = &terms->terms.items[condition];
     for (; term->node.op == IR_BOOL_NOT; holds = !holds) term = terms_operand(terms, term, 0);
+    /* MIPS compares into a register, and then tests that. */
+    if ((term->node.op == IR_EQ || term->node.op == IR_NE) &&
+        terms_operand(terms, term, 0)->node.op == IR_ZEXT &&
+        terms_operand(terms, term, 1)->node.op == IR_CONST &&
+        !terms_operand(terms, term, 1)->node.immediate) {
+        holds ^= term->node.op == IR_EQ;
+        term = terms_operand(terms, terms_operand(terms, term, 0), 0);
+    }
     IrOp op = term->node.op;
     if (op != IR_ULT && op != IR_ULE && op != IR_SLT && op != IR_SLE) return;
     /* If a < b is false, then b <= a. */
@@ -162,9 +170,9 @@ static bool is_likely_case(const Trace *trace, uint64_t jump, uint64_t target) {
     const CodeHint *range = knowledge_unwind_range(knowledge, jump),
                    *other = knowledge_unwind_range(knowledge, target);
     if (range && target == range->address + range->size) return true;
-    if (!is_own_code(trace, jump, target)) return false;
+    if (!is_own_code(trace, jump, target) || target % trace->arch->alignment) return false;
     Scan scan;
-    if (!knowledge->arch->scan(knowledge_code(knowledge, target), target, &scan)) return false;
+    if (!trace_scan(trace, target, &scan)) return false;
     /* Past a table's end, an entry may by chance lead into another function's cold part. */
     if (other && other != range && other->kind == HINT_PART && target != other->address &&
         !other->parent && trace_block_at(trace, other->address) == NONE)
@@ -195,6 +203,8 @@ static bool read_entries(const PathFacts *facts, uint64_t jump, Range span, Jump
         if (!image_read(image, at, table->entry_size, &entry) ||
             !formula_compute(&formula, entry, &target))
             break;
+        table->has_mode_bit |= knowledge_pointee(trace->knowledge, target) != target;
+        target = knowledge_pointee(trace->knowledge, target);
         if (table->is_guessed ? !is_likely_case(trace, jump, target)
                               : !image_code_at(image, target))
             break;
@@ -271,6 +281,26 @@ static unsigned extend(const Trace *trace, const Path *path, Path *paths, unsign
     return count;
 }
 
+/* ARM may add the index to the program counter, to land in a row of jumps. */
+static bool compute_targets(const PathFacts *facts, uint64_t jump, JumpTable *table) {
+    Trace *trace = facts->terms.trace;
+    Formula formula;
+    uint64_t target;
+    for (unsigned i = facts->target == NONE ? 0 : facts->bound_count; i--;) {
+        Bound bound = facts->bounds[i];
+        if (!formula_make(&formula, &facts->terms, bound.term, facts->target)) continue;
+        *table = (JumpTable){0};
+        for (uint64_t value = 0; value <= bound.limit; value++) {
+            if (!formula_compute(&formula, bound.first + value, &target) || formula.read.size ||
+                target % trace->arch->alignment || !is_own_code(trace, jump, target))
+                return false;
+            vec_push(trace->arena, &table->targets, target);
+        }
+        return true;
+    }
+    return false;
+}
+
 bool jump_table_find(Trace *trace, uint32_t block, JumpTable *table) {
     if (trace->bodies[block].step_count > 16 * MAX_BLOCK_STEPS) return false;
     Arena scratch = {0};
@@ -280,6 +310,11 @@ bool jump_table_find(Trace *trace, uint32_t block, JumpTable *table) {
     Finding finding = {0};
     for (unsigned next = 0, count = 1; next < count; next++) {
         run_path(&facts, trace, &paths[next], &room, &scratch);
+        if (trace->arch->origin && next == 1 &&
+            compute_targets(&facts, trace_last_step(trace, block)->address, table)) {
+            arena_free(&scratch);
+            return true;
+        }
         if (examine(&facts, &paths[next], &finding))
             count = extend(trace, &paths[next], paths, count);
         arena_free(&scratch);

@@ -5,7 +5,7 @@
 /* Lines of: a name or a pattern, a tab, "always" or "unless-zero". */
 extern const char no_return_names[];
 
-enum { MAX_FUNCTION_SPAN = 1 << 20, MAX_STUB_LENGTH = 6, MAX_CONDITIONAL = 8 };
+enum { MAX_FUNCTION_SPAN = 1 << 20, MAX_STUB_LENGTH = 8, MAX_CONDITIONAL = 8 };
 
 typedef struct {
     const char *prefix, *infix;
@@ -87,10 +87,13 @@ void knowledge_sort_handlers(Knowledge *knowledge) {
 
 /* Hand-written code may open its unwind entry before it aligns the function. */
 static CodeHint without_padding(const Knowledge *knowledge, CodeHint range) {
-    if (range.address % FUNCTION_ALIGNMENT == 0 || range.parent) return range;
+    if (range.address % FUNCTION_ALIGNMENT == 0 || range.parent ||
+        knowledge_packs_functions(knowledge))
+        return range;
     uint64_t aligned = (range.address | (FUNCTION_ALIGNMENT - 1)) + 1;
-    bool is_padded = aligned - range.address < range.size && aligned - range.address > 1 &&
-                     knowledge_skip_padding(knowledge, range.address, aligned) == aligned;
+    bool is_padded =
+        aligned - range.address < range.size && aligned - range.address > 1 &&
+        knowledge_skip_padding(knowledge, knowledge->arch, range.address, aligned) == aligned;
     if (is_padded)
         range =
             (CodeHint){aligned, 0, range.size - (uint32_t)(aligned - range.address), range.kind};
@@ -107,13 +110,22 @@ static void read_hints(Knowledge *knowledge, Arena *arena) {
     knowledge_sort_handlers(knowledge);
 }
 
+static void read_modes(Knowledge *knowledge, Arena *arena) {
+    knowledge->alternate = arena_new(arena, uint64_t, knowledge->code_size / 64 + 1);
+    vec_each (start, &knowledge->image->thumb_starts) {
+        uint32_t position = knowledge_position(knowledge, *start);
+        if (position != NONE) bit_put(knowledge->alternate, position, true);
+        knowledge->uses_alternate |= position != NONE;
+    }
+}
+
 Knowledge *knowledge_new(const Image *image, Profile profile, Arena *arena) {
     const Arch *arch = arch_find(image->arch, image->bits, image->big_endian);
     if (!arch) return NULL;
     Knowledge *knowledge = arena_new(arena, Knowledge, 1);
     bool is_windows = image->format == FORMAT_PE;
-    *knowledge =
-        (Knowledge){image, arch, profile, is_windows ? arch->windows_arguments : arch->arguments};
+    *knowledge = (Knowledge){image, arch, arch->semantics->convention(image), profile,
+                             is_windows ? arch->windows_arguments : arch->arguments};
     knowledge->callees_pop = knowledge->arguments[0] == NO_REGISTER && image->format != FORMAT_ELF;
     knowledge->first_positions = arena_new(arena, uint32_t, image->code.count);
     for (uint32_t i = 0; i < image->code.count; i++) {
@@ -127,6 +139,7 @@ Knowledge *knowledge_new(const Image *image, Profile profile, Arena *arena) {
     }
     knowledge->starts = arena_new(arena, uint64_t, knowledge->code_size / 64 + 1);
     knowledge->no_return = arena_new(arena, uint64_t, knowledge->code_size / 64 + 1);
+    if (arch->alternate) read_modes(knowledge, arena);
     read_fates(knowledge, arena);
     read_hints(knowledge, arena);
     return knowledge;
@@ -144,6 +157,24 @@ Bytes knowledge_code(const Knowledge *knowledge, uint64_t address) {
     if (!range) return (Bytes){0};
     return bytes_slice(image_bytes_at(knowledge->image, address), 0,
                        range->address + range->size - address);
+}
+
+CodePlace knowledge_place(const Knowledge *knowledge, uint64_t address) {
+    const Image *image = knowledge->image;
+    const Range *range = image_code_at(image, address);
+    uint64_t start = range ? range->address : address;
+    Bytes region = bytes_slice(image_bytes_at(image, start), 0, range ? range->size : UINT64_MAX);
+    return (CodePlace){region, start, address, image->big_endian};
+}
+
+const Arch *knowledge_arch_at(const Knowledge *knowledge, uint64_t start) {
+    const Arch *arch = knowledge->arch;
+    if (!knowledge->uses_alternate) return arch;
+    uint32_t position = knowledge_position(knowledge, start);
+    if (bit_test(knowledge->alternate, position)) return arch->alternate;
+    if (bit_test(knowledge->starts, position)) return arch;
+    CodePlace place = knowledge_place(knowledge, start);
+    return arch->resembles(&place) ? arch : arch->alternate;
 }
 
 bool knowledge_is_start(const Knowledge *knowledge, uint64_t address) {
@@ -185,13 +216,12 @@ bool knowledge_is_fixed(const Knowledge *knowledge, uint64_t address) {
            text_ends_with(section->name, "_symbol_ptr");
 }
 
-uint64_t knowledge_stub_slot(const Knowledge *knowledge, uint64_t address) {
-    const Arch *arch = knowledge->arch;
-    Bytes code = knowledge_code(knowledge, address);
+static uint64_t stub_slot(const Knowledge *knowledge, const Arch *arch, uint64_t address) {
     uint64_t page = knowledge->image->got, slot = 0;
     uint8_t page_register = page ? arch->got_register : NO_REGISTER, slot_register = NO_REGISTER;
     Scan scan;
-    for (unsigned i = 0; i < MAX_STUB_LENGTH && arch->scan(code, address, &scan); i++) {
+    for (unsigned i = 0; i < MAX_STUB_LENGTH && knowledge_scan(knowledge, arch, address, &scan);
+         i++) {
         uint64_t named = scan.base == NO_REGISTER     ? scan.displacement
                          : scan.base == page_register ? page + scan.displacement
                                                       : 0;
@@ -200,16 +230,25 @@ uint64_t knowledge_stub_slot(const Knowledge *knowledge, uint64_t address) {
         if (scan.control == CONTROL_JUMP_INDIRECT) {
             return scan.use == USE_READ ? named : scan.operand == slot_register ? slot : 0;
         }
+        /* ARM's stubs have an entry for Thumb before them. */
+        if (!i && scan.control == CONTROL_JUMP && (scan.traits & SCAN_SWITCHES_MODE))
+            return stub_slot(knowledge, knowledge->arch, scan.value);
         bool sets_scratch = scan.move != MOVE_NONE && scan.move <= MOVE_LOAD &&
                             (arch->stub_scratch >> scan.operand & 1);
         if (!sets_scratch && !(scan.traits & SCAN_MARKER)) return 0;
         if (scan.move == MOVE_VALUE) page = scan.value, page_register = scan.operand;
         if (scan.move == MOVE_ADDRESS) page = named, page_register = scan.operand;
         if (scan.move == MOVE_LOAD) slot = named, slot_register = scan.operand;
-        code = bytes_slice(code, scan.length, UINT64_MAX);
         address += scan.length;
     }
     return 0;
+}
+
+uint64_t knowledge_stub_slot(const Knowledge *knowledge, uint64_t address) {
+    const Arch *arch = knowledge->arch;
+    uint64_t slot = address % arch->alignment ? 0 : stub_slot(knowledge, arch, address);
+    bool may_be_alternate = !slot && arch->alternate && address % arch->alternate->alignment == 0;
+    return may_be_alternate ? stub_slot(knowledge, arch->alternate, address) : slot;
 }
 
 uint32_t knowledge_import_in(const Image *image, uint64_t slot) {
@@ -223,7 +262,7 @@ uint64_t knowledge_through_slot(const Knowledge *knowledge, uint64_t slot) {
     uint64_t target;
     if (!knowledge_is_fixed(knowledge, slot) || !image_read(image, slot, image->bits / 8, &target))
         return 0;
-    return image_code_at(image, target) ? target : 0;
+    return image_code_at(image, target) ? knowledge_pointee(knowledge, target) : 0;
 }
 
 uint64_t knowledge_callee(const Knowledge *knowledge, uint64_t address) {
@@ -244,17 +283,22 @@ Fate knowledge_fate(const Knowledge *knowledge, uint64_t callee) {
     return import == NONE ? FATE_RETURNS : knowledge->import_fates[import];
 }
 
-uint64_t knowledge_skip_padding(const Knowledge *knowledge, uint64_t address, uint64_t end) {
+uint64_t knowledge_skip_padding(const Knowledge *knowledge, const Arch *arch, uint64_t address,
+                                uint64_t end) {
     Bytes code = bytes_slice(knowledge_code(knowledge, address), 0, end - MIN(end, address));
     uint32_t position = knowledge_position(knowledge, address);
     size_t done = 0;
     for (Scan scan; done < code.size && !bit_test(knowledge->starts, position + (uint32_t)done);
          done += scan.length) {
         Reader rest = reader_at(code, done, UINT64_MAX);
-        unsigned unit = knowledge->arch->alignment;
+        unsigned unit = arch->alignment;
         if (!read_uint(&rest, unit) && !rest.failed) {
             scan.length = unit;
-        } else if (!knowledge->arch->scan(rest.bytes, address + done, &scan)) {
+        } else if (!arch->scan) {
+            if (!knowledge_scan(knowledge, arch, address + done, &scan) ||
+                !(scan.traits & SCAN_PADDING))
+                break;
+        } else if (!arch->scan(rest.bytes, address + done, &scan)) {
             break;
         } else if (scan.control == CONTROL_JUMP && scan.value % 16 == 0 &&
                    scan.value - (address + done) - 3 < 29) {
@@ -262,8 +306,7 @@ uint64_t knowledge_skip_padding(const Knowledge *knowledge, uint64_t address, ui
             Scan first;
             Bytes skipped = bytes_slice(rest.bytes, scan.length, UINT64_MAX);
             bool is_inside = (address + done) % 16 != 0;
-            if (!is_inside || !knowledge->arch->scan(skipped, 0, &first) ||
-                !(first.traits & SCAN_PADDING))
+            if (!is_inside || !arch->scan(skipped, 0, &first) || !(first.traits & SCAN_PADDING))
                 break;
         } else if (!(scan.traits & SCAN_PADDING) && scan.control != CONTROL_BREAKPOINT) {
             break;

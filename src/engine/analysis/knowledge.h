@@ -7,6 +7,7 @@
 
 #include "engine/analysis/program.h"
 #include "engine/arch/arch.h"
+#include "engine/arch/scan_lifted.h"
 
 /* What compilers align functions to, where they do. */
 enum { FUNCTION_ALIGNMENT = 16 };
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct Knowledge {
     const Image *image;
     const Arch *arch;
+    const Convention *convention;
     Profile profile;
     const uint8_t *arguments; /* The processor's, for this system. */
     bool has_pointers_in_code;
@@ -30,6 +32,9 @@ typedef struct Knowledge {
     uint32_t *first_positions; /* For each of the image's code ranges. */
     uint32_t code_size;
     uint64_t *starts, *no_return; /* A bit for each position. */
+    /* The same: a function that starts there is in the second instruction set. NULL if none is. */
+    uint64_t *alternate;
+    bool uses_alternate;
 
     uint8_t *import_fates;
     AddressVec returns_if_zero;  /* Functions of this file with that fate. */
@@ -45,6 +50,42 @@ void knowledge_sort_handlers(Knowledge *knowledge);
 uint32_t knowledge_position(const Knowledge *knowledge, uint64_t address);
 /* The bytes from an address to the end of its code range. */
 Bytes knowledge_code(const Knowledge *knowledge, uint64_t address);
+
+/* The same with the bytes before it. Outside code, it is in the address's segment. */
+CodePlace knowledge_place(const Knowledge *knowledge, uint64_t address);
+
+static inline bool knowledge_scan(const Knowledge *knowledge, const Arch *arch, uint64_t address,
+                                  Scan *scan) {
+    if (arch->scan) return arch->scan(knowledge_code(knowledge, address), address, scan);
+    CodePlace place = knowledge_place(knowledge, address);
+    return image_code_at(knowledge->image, address) && scan_lifted(arch->semantics, &place, scan);
+}
+
+/* The address of the instruction that a step belongs to. */
+static inline uint64_t knowledge_origin(const Knowledge *knowledge, uint64_t step) {
+    return knowledge->arch->origin ? knowledge->arch->origin(step) : step;
+}
+
+/* A pointer to code without the bit that selects an instruction set. */
+static inline uint64_t knowledge_pointee(const Knowledge *knowledge, uint64_t pointer) {
+    return knowledge->arch->alternate && image_code_at(knowledge->image, pointer)
+               ? pointer & ~(uint64_t)1
+               : pointer;
+}
+
+/* The instruction set of a function that starts, or might start, at an address. */
+const Arch *knowledge_arch_at(const Knowledge *knowledge, uint64_t start);
+
+/* What a pointer holds to lead to code of that instruction set. */
+static inline uint64_t knowledge_pointer(const Knowledge *knowledge, const Arch *arch,
+                                         uint64_t address) {
+    return address | (arch != knowledge->arch);
+}
+
+/* Whether a function may start at any instruction, since compilers align them no further. */
+static inline bool knowledge_packs_functions(const Knowledge *knowledge) {
+    return !knowledge->arch->scan;
+}
 
 static inline bool bit_test(const uint64_t *bits, uint32_t position) {
     return position != NONE && (bits[position / 64] >> position % 64 & 1);
@@ -63,7 +104,8 @@ bool knowledge_divides(const Knowledge *knowledge, uint64_t one, uint64_t other)
 const CodeHint *knowledge_unwind_range(const Knowledge *knowledge, uint64_t address);
 
 /* The first address at or after this one, and below `end`, that is not filler between functions. */
-uint64_t knowledge_skip_padding(const Knowledge *knowledge, uint64_t address, uint64_t end);
+uint64_t knowledge_skip_padding(const Knowledge *knowledge, const Arch *arch, uint64_t address,
+                                uint64_t end);
 
 /* Whether a word always holds what the loader put there, as constants and the GOT do. */
 bool knowledge_is_fixed(const Knowledge *knowledge, uint64_t address);

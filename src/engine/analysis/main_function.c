@@ -51,6 +51,13 @@ static uint64_t passed_address(Trace *trace, uint32_t block, const Step *step) {
 }
 
 static uint64_t find_passed_main(Trace *trace, uint32_t block, const Step *call) {
+    if (values_has_numbers(trace->knowledge) && trace->steps.count < MAX_STARTUP_STEPS) {
+        Values values;
+        values_before(trace, block, call, &values);
+        Value passed = values_get(&values, trace->knowledge->arguments[0]);
+        return passed.kind == VALUE_ADDRESS ? knowledge_pointee(trace->knowledge, passed.number)
+                                            : 0;
+    }
     const Step *step =
         trace->steps.count < MAX_STARTUP_STEPS ? first_argument(trace, block, call) : NULL;
     return step ? passed_address(trace, block, step) : 0;
@@ -73,7 +80,7 @@ static bool keeps_result(const Knowledge *knowledge, const Step *call) {
     uint64_t address = call->address + call->scan.length;
     Scan scan;
     for (unsigned i = 0; i < 4; i++, address += scan.length) {
-        if (!knowledge->arch->scan(knowledge_code(knowledge, address), address, &scan)) break;
+        if (!knowledge_scan(knowledge, knowledge->arch, address, &scan)) break;
         bool is_stored = scan.move == MOVE_STORE && scan.operand == 0 && !scan.stack_change;
         if (is_stored || (scan.move == MOVE_ADDRESS && scan.base == 0)) return scan.size == 4;
         if ((values_changed_by(&scan) & 1) || scan.control != CONTROL_NEXT) break;
@@ -110,7 +117,7 @@ static uint32_t function_behind(const Program *program, uint64_t address) {
     const Knowledge *knowledge = program->knowledge;
     Scan scan;
     for (unsigned i = 0; i < 2 && !knowledge_is_start(knowledge, address); i++) {
-        if (!knowledge->arch->scan(knowledge_code(knowledge, address), address, &scan)) break;
+        if (!knowledge_scan(knowledge, knowledge->arch, address, &scan)) break;
         if (scan.control != CONTROL_JUMP && !(scan.traits & (SCAN_PADDING | SCAN_MARKER))) break;
         address = scan.control == CONTROL_JUMP ? scan.value : address + scan.length;
     }

@@ -58,6 +58,16 @@ static References find_pointers(const Program *program, Arena *arena) {
         scan_for_pointers(image, &found, arena);
         vec_sort(&found, compare_sources);
     }
+    uint32_t kept = 0;
+    vec_each (pointer, &found) {
+        /* The upper part of an address, in MIPS's table, points at nothing. */
+        if (image->global_pointer && pointer->to % 0x10000 == 0 &&
+            image_is_constant(image, pointer->from))
+            continue;
+        if (program->knowledge) pointer->to = knowledge_pointee(program->knowledge, pointer->to);
+        found.items[kept++] = *pointer;
+    }
+    found.count = kept;
     return found;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "engine/arch/scan.h"
 #include "engine/arch/semantics.h"
 #include "engine/format/image.h"
 
@@ -23,6 +24,7 @@ enum {
     FUNCTION_HAS_LOOP = 1 << 5,
     FUNCTION_INCOMPLETE = 1 << 6, /* Ran into invalid code or its budget. */
     FUNCTION_ADDRESS_TAKEN = 1 << 7,
+    FUNCTION_ALTERNATE = 1 << 8, /* In the processor's second instruction set: ARM's Thumb. */
 };
 
 typedef struct {
@@ -85,7 +87,7 @@ void program_free(Program *program);
 bool program_save(const Program *program, int descriptor);
 bool program_load(Program *program, const Image *image, Profile profile, Bytes snapshot);
 
-/* Indices into `functions`, or NONE. */
+/* Indices into `functions`, or NONE. The first also takes a pointer to Thumb code, which is odd. */
 uint32_t program_function_at(const Program *program, uint64_t address);
 uint32_t program_function_containing(const Program *program, uint64_t address);
 
@@ -136,8 +138,9 @@ typedef struct {
     uint32_t size;
     uint32_t first_edge, edge_count;
     BlockEnd end;
-    uint64_t table; /* For BLOCK_SWITCHES: the address of the first entry. */
+    uint64_t table; /* For BLOCK_SWITCHES: the address of the first entry; 0 if it needs none. */
     uint32_t entry_size;
+    bool has_mode_bit; /* The jump is to an edge's address plus 1. */
 } Block;
 
 typedef struct {
@@ -149,6 +152,18 @@ typedef struct {
 } Flow;
 
 Flow program_flow(const Program *program, uint32_t function, Arena *arena);
+
+/* Blocks are made of steps, of which an instruction may have several; see arch/place.h. These work
+ * in the instruction set of the function at the address, and are false if nothing valid is there.
+ */
+bool program_lift(const Program *program, uint64_t step, IrInstruction *instruction);
+bool program_scan(const Program *program, uint64_t step, Scan *scan);
+/* The address of the instruction that a step belongs to. */
+uint64_t program_origin(const Program *program, uint64_t step);
+/* Where control goes on after a lifted step that gave `next`, which may be a pointer to code. */
+uint64_t program_next_step(const Program *program, const IrInstruction *step, uint64_t next);
+/* What the instructions around an address are aligned to. */
+unsigned program_alignment(const Program *program, uint64_t address);
 
 /* Appends the text of the instruction at an address, such as "lea rdi, [0x2004]", and gives its
  * length, or 0 if there is no valid instruction. */

@@ -5,10 +5,11 @@
 #include "engine/analysis/trace.h"
 
 uint32_t program_function_at(const Program *program, uint64_t address) {
-    uint32_t index = vec_lower_bound(&program->functions, address);
-    return index < program->functions.count && program->functions.items[index].address == address
-               ? index
-               : NONE;
+    uint32_t index = vec_lower_bound(&program->functions, address + 1) - 1;
+    if (index == NONE) return NONE;
+    const Function *function = &program->functions.items[index];
+    return address - function->address <= ((function->flags & FUNCTION_ALTERNATE) != 0) ? index
+                                                                                        : NONE;
 }
 
 uint32_t program_function_containing(const Program *program, uint64_t address) {
@@ -64,7 +65,48 @@ Flow program_flow(const Program *program, uint32_t function, Arena *arena) {
     return flow;
 }
 
+/* Outside all functions, code is taken to be as the function before it. */
+static const Arch *arch_around(const Program *program, uint64_t address) {
+    const Knowledge *knowledge = program->knowledge;
+    if (!knowledge->uses_alternate) return knowledge->arch;
+    uint32_t function = program_function_containing(program, address);
+    if (function == NONE) function = vec_lower_bound(&program->functions, address) - 1;
+    return knowledge_arch_at(
+        knowledge, function == NONE ? address : program->functions.items[function].address);
+}
+
+bool program_lift(const Program *program, uint64_t step, IrInstruction *instruction) {
+    CodePlace place = knowledge_place(program->knowledge, step);
+    return arch_around(program, step)->semantics->lift(&place, instruction);
+}
+
+bool program_scan(const Program *program, uint64_t step, Scan *scan) {
+    return knowledge_scan(program->knowledge, arch_around(program, step), step, scan);
+}
+
+uint64_t program_origin(const Program *program, uint64_t step) {
+    return program->knowledge ? knowledge_origin(program->knowledge, step) : step;
+}
+
+uint64_t program_next_step(const Program *program, const IrInstruction *step, uint64_t next) {
+    const IrNode *last = step->count ? &step->nodes[step->count - 1] : NULL;
+    bool is_indirect = last && last->op >= IR_JUMP && last->op <= IR_RETURN &&
+                       last->op != IR_BRANCH && step->nodes[last->operands[0]].op != IR_CONST;
+    return is_indirect ? knowledge_pointee(program->knowledge, next) : next;
+}
+
+unsigned program_alignment(const Program *program, uint64_t address) {
+    return program->knowledge ? arch_around(program, address)->alignment : 1;
+}
+
 unsigned program_print_instruction(const Program *program, uint64_t address, Text *out) {
     if (!program->knowledge) return 0;
-    return program->knowledge->arch->print(image_bytes_at(program->image, address), address, out);
+    CodePlace place = knowledge_place(program->knowledge, address);
+    /* Data before a function must not pass for the start of an IT block. */
+    uint32_t before = vec_lower_bound(&program->functions, address + 1) - 1;
+    if (before != NONE && program->functions.items[before].address > place.start) {
+        place.region = place_bytes_at(&place, program->functions.items[before].address);
+        place.start = program->functions.items[before].address;
+    }
+    return arch_around(program, address)->print(&place, out);
 }

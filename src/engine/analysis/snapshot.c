@@ -37,6 +37,7 @@ typedef struct {
 static uint64_t identity_of(const Program *program) {
     const Image *image = program->image;
     uint64_t hash = map_mix(map_mix(image->file.size, program->profile), image->base);
+    hash = map_mix(hash, image->thumb_starts.count << 1 | image->big_endian);
     hash = map_mix(hash, image->arch ? map_hash_bytes(image->arch, strlen(image->arch)) : 0);
     hash = map_mix(hash, map_hash_bytes(image->code.items, image->code.count * sizeof(Range)));
     return map_mix(hash, map_hash_bytes(image->file.data, MIN(image->file.size, 4096)));
@@ -148,6 +149,10 @@ static bool read_snapshot(Program *program, Bytes snapshot) {
     vec_each (function, &program->functions) {
         uint32_t position = knowledge_position(knowledge, function->address);
         bit_put(knowledge->starts, position, true);
+        if (knowledge->alternate) {
+            bit_put(knowledge->alternate, position, function->flags & FUNCTION_ALTERNATE);
+            knowledge->uses_alternate |= (function->flags & FUNCTION_ALTERNATE) != 0;
+        }
         if (function->flags & FUNCTION_NO_RETURN) bit_put(knowledge->no_return, position, true);
     }
     return true;

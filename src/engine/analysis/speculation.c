@@ -57,7 +57,7 @@ static bool continues_previous(const Discovery *discovery, uint64_t address, con
     if ((first->traits & SCAN_PROLOGUE) || !previous ||
         knowledge_divides(knowledge, previous, address))
         return false;
-    bool is_aligned = address % FUNCTION_ALIGNMENT == 0;
+    bool is_aligned = address % FUNCTION_ALIGNMENT == 0 || knowledge_packs_functions(knowledge);
     if (!(is_pointed && is_aligned) && is_enclosed(discovery, address)) return true;
     if (is_pointed) return false;
     if (discovery_marks_at(discovery, discovery->last_code_end) & MARK_PART) {
@@ -72,7 +72,7 @@ static bool continues_previous(const Discovery *discovery, uint64_t address, con
 static bool is_filler(const Knowledge *knowledge, const Scan *first) {
     return first->control == CONTROL_TRAP ||
            (first->control == CONTROL_JUMP && !knowledge_is_start(knowledge, first->value) &&
-            knowledge->arch->alignment > 1);
+            knowledge->arch->alignment > 1 && !knowledge_packs_functions(knowledge));
 }
 
 /* `end` becomes the end of the first stretch of what was traced. */
@@ -93,7 +93,7 @@ static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, ui
         (joined & MARK_DATA) || !has_sound_transfers(discovery, &summary)) {
         verdict = VERDICT_DATA;
     } else if (joined & MARK_SEPARABLE) {
-        discovery_add(discovery, trace.joins);
+        discovery_add(discovery, trace.joins, trace.arch);
     } else if (joined && !((first->traits & SCAN_PROLOGUE) &&
                            knowledge_divides(knowledge, address, trace.joins))) {
         verdict = VERDICT_PART;
@@ -110,7 +110,7 @@ static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, ui
 
 static bool has_prologue(const Knowledge *knowledge, uint64_t address) {
     Scan scan;
-    return knowledge->arch->scan(knowledge_code(knowledge, address), address, &scan) &&
+    return knowledge_scan(knowledge, knowledge_arch_at(knowledge, address), address, &scan) &&
            (scan.traits & SCAN_PROLOGUE);
 }
 
@@ -118,16 +118,18 @@ static bool has_prologue(const Knowledge *knowledge, uint64_t address) {
 static bool may_resume(const Discovery *discovery, uint64_t address) {
     const Knowledge *knowledge = discovery->knowledge;
     if (knowledge->profile == PROFILE_FAST) return false;
-    if (knowledge->profile == PROFILE_DEEP) return has_prologue(knowledge, address);
+    if (knowledge->profile == PROFILE_DEEP || knowledge_packs_functions(knowledge))
+        return has_prologue(knowledge, address);
     return address % FUNCTION_ALIGNMENT == 0 && has_prologue(knowledge, address) &&
-           knowledge_skip_padding(knowledge, address - knowledge->arch->alignment, address) ==
-               address;
+           knowledge_skip_padding(knowledge, knowledge->arch, address - knowledge->arch->alignment,
+                                  address) == address;
 }
 
 /* Sweeps one gap, up to the next marked byte or the first function that it finds there. */
 static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, bool *has_learned) {
     const Knowledge *knowledge = discovery->knowledge;
-    unsigned unit = knowledge->arch->alignment;
+    unsigned unit =
+        (knowledge->uses_alternate ? knowledge->arch->alternate : knowledge->arch)->alignment;
     uint64_t origin = address;
     uint8_t *marks = discovery->marks + knowledge_position(knowledge, address);
     bool is_in_data = knowledge->profile == PROFILE_FAST;
@@ -139,10 +141,11 @@ static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, 
         const CodeHint *range = knowledge_unwind_range(knowledge, address);
         if (range && range->address != address) return range->address + range->size;
         bool is_pointed = (*here & MARK_POINTED) || range;
+        const Arch *arch = knowledge_arch_at(knowledge, address);
         if (!is_pointed) {
-            uint64_t after =
-                is_in_data ? address
-                           : knowledge_skip_padding(knowledge, address, MIN(end, address + 64));
+            uint64_t after = is_in_data ? address
+                                        : knowledge_skip_padding(knowledge, arch, address,
+                                                                 MIN(end, address + 64));
             if (is_in_data && !may_resume(discovery, address)) after += unit;
             for (uint64_t at = address + 1; at < MIN(after, end); at++) {
                 if (marks[at - origin] & (MARK_POINTED | MARK_CODE | MARK_DATA)) after = at;
@@ -156,7 +159,7 @@ static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, 
         bool was_tried = *here & (MARK_REFUSED | MARK_BANNED);
         Verdict verdict =
             was_tried ? VERDICT_DATA : judge(discovery, address, is_pointed, &code_end);
-        if (verdict == VERDICT_FUNCTION && discovery_add(discovery, address)) {
+        if (verdict == VERDICT_FUNCTION && discovery_add(discovery, address, arch)) {
             discovery_drain(discovery);
             *has_learned = true;
             return address + unit;
@@ -206,7 +209,8 @@ bool discovery_speculate(Discovery *discovery) {
                 at += sizeof word;
             } else if (marks[at] & (MARK_CODE | MARK_DATA)) {
                 if (is_proven_by_pointer(discovery, address, marks[at]))
-                    has_learned |= discovery_add(discovery, address);
+                    has_learned |= discovery_add(discovery, address,
+                                                 knowledge_arch_at(discovery->knowledge, address));
                 at++;
             } else {
                 at = MAX(sweep_gap(discovery, address, range->address + range->size, &has_learned) -

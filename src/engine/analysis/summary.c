@@ -5,7 +5,60 @@
 
 static void refer(Summary *summary, const Trace *trace, const Step *step, uint64_t to,
                   ReferenceKind kind) {
-    vec_push(trace->arena, &summary->references, {step->address, to, NONE, kind});
+    vec_push(trace->arena, &summary->references,
+             {knowledge_origin(trace->knowledge, step->address), to, NONE, kind});
+}
+
+/* A pointer to code also tells its instruction set, which the reference does not keep. */
+static void take_address(Summary *summary, const Trace *trace, const Step *step, uint64_t pointer) {
+    const Knowledge *knowledge = trace->knowledge;
+    uint64_t address = knowledge_pointee(knowledge, pointer);
+    refer(summary, trace, step, address, REFERENCE_ADDRESS);
+    if (address != pointer) vec_push(trace->arena, &summary->alternates, address);
+}
+
+/* Where addresses are built in steps, a step is a reference only if it completes one, and does
+ * more than prepare a call or the global pointer. */
+static void note_built_references(Summary *summary, Trace *trace, const Values *values,
+                                  const Step *step) {
+    enum { UPPER_PART = 0x10000 };
+    const Knowledge *knowledge = trace->knowledge;
+    const Image *image = knowledge->image;
+    const Scan *scan = &step->scan;
+    const Convention *convention = knowledge->convention;
+    bool sets = scan->move != MOVE_NONE && scan->move <= MOVE_LOAD;
+    if (step->callee || (scan->traits & SCAN_PRELUDE) ||
+        (sets && convention->global_pointer &&
+         (scan->operand == convention->global_pointer ||
+          scan->operand == convention->entry_register)))
+        return;
+    uint64_t address;
+    bool accesses = (scan->use == USE_READ || scan->use == USE_WRITE) &&
+                    values_address(trace, values, step, &address);
+    bool is_literal = accesses && scan->use == USE_READ && !(scan->traits & SCAN_INDEXED) &&
+                      image_code_at(image, address);
+    if (is_literal) vec_push(trace->arena, &summary->data, {address, scan->size});
+    bool is_copy = scan->move == MOVE_ADDRESS && scan->use == USE_NONE;
+    bool is_fetched =
+        accesses && scan->move == MOVE_LOAD &&
+        (is_literal || (knowledge_is_fixed(knowledge, address) &&
+                        !image_pointer_at(image, address) == !image->is_movable &&
+                        knowledge_import_in(image, address) == NONE &&
+                        image_section_at(image, address) == image_section_at(image, image->got)));
+    if (accesses && !is_fetched && image_segment_at(image, address))
+        refer(summary, trace, step, address,
+              scan->use == USE_READ ? REFERENCE_READ : REFERENCE_WRITE);
+    if (!sets || is_copy || scan->move == MOVE_VALUE || (scan->move == MOVE_LOAD && !accesses))
+        return;
+    Values after = *values;
+    values_apply(trace, &after, step);
+    Value value = values_get(&after, scan->operand);
+    bool is_part =
+        image->global_pointer && scan->move == MOVE_LOAD && value.number % UPPER_PART == 0;
+    bool is_base = value.number == image->got && image->is_movable;
+    if (value.kind == VALUE_ADDRESS && !is_part && !is_base &&
+        image_segment_at(image, value.number))
+        take_address(summary, trace, step, value.number);
 }
 
 static void note_data_references(Summary *summary, const Trace *trace, const Values *values,
@@ -50,9 +103,16 @@ static void note_transfer(Summary *summary, const Trace *trace, const Step *step
     refer(summary, trace, step, to, scan_is_call(scan) ? REFERENCE_CALL : REFERENCE_JUMP);
     if (knowledge_fate(knowledge, step->callee) == FATE_NEVER_RETURNS) flags |= TRANSFER_STOPPED;
     vec_push(trace->arena, &summary->transfers, {step->callee, flags});
-    if (is_direct && to != scan->value) vec_push(trace->arena, &summary->starts, scan->value);
+    uint64_t named = scan->value;
+    if (is_direct)
+        named = knowledge_pointer(knowledge, trace->arch, named) ^
+                !!(scan->traits & SCAN_SWITCHES_MODE);
+    if (is_direct && to != scan->value) vec_push(trace->arena, &summary->starts, named);
     if (!knowledge_is_start(knowledge, to) && !is_own_handler(trace, to))
-        vec_push(trace->arena, &summary->starts, to);
+        vec_push(trace->arena, &summary->starts,
+                 is_direct && to == scan->value
+                     ? named
+                     : knowledge_pointer(knowledge, knowledge_arch_at(knowledge, to), to));
 }
 
 static void walk_block(Summary *summary, Trace *trace, uint32_t index) {
@@ -62,8 +122,12 @@ static void walk_block(Summary *summary, Trace *trace, uint32_t index) {
     for (uint32_t i = 0; i < body->step_count; i++) {
         const Step *step = &trace->steps.items[body->first_step + i];
         summary->has_unusual_code |= (step->scan.traits & SCAN_UNUSUAL) != 0;
-        if (step->scan.use != USE_NONE || (step->scan.traits & SCAN_WIDE_VALUE))
+        summary->function.instruction_count -= (step->scan.traits & SCAN_PRELUDE) != 0;
+        if (values_has_numbers(trace->knowledge)) {
+            note_built_references(summary, trace, &values, step);
+        } else if (step->scan.use != USE_NONE || (step->scan.traits & SCAN_WIDE_VALUE)) {
             note_data_references(summary, trace, &values, step);
+        }
         if (step->callee) {
             bool is_followed = i + 1 < body->step_count &&
                                !(step[1].scan.traits & (SCAN_PADDING | SCAN_PROLOGUE)) &&
@@ -129,7 +193,12 @@ static void note_thunk(Summary *summary, const Trace *trace) {
     const Step *jump = trace_last_step(trace, 0);
     uint64_t slot = knowledge_stub_slot(knowledge, trace->start);
     for (const Step *step = trace->steps.items; !slot && step < jump; step++) {
-        if (!(step->scan.traits & (SCAN_MARKER | SCAN_PADDING))) return;
+        /* A linker's veneer builds its target in a register that is kept for that. */
+        uint32_t changed = values_changed_by(&step->scan);
+        bool builds_target = values_has_numbers(knowledge) && changed &&
+                             !(changed & ~knowledge->arch->stub_scratch) &&
+                             step->scan.use != USE_WRITE;
+        if (!builds_target && !(step->scan.traits & (SCAN_MARKER | SCAN_PADDING))) return;
     }
     const Pointer *pointer = slot ? image_pointer_at(image, slot) : NULL;
     if (!jump->callee && !(pointer && pointer->is_indirect)) return;
@@ -147,18 +216,28 @@ static void note_thunk(Summary *summary, const Trace *trace) {
     if (import != NONE && image->format == FORMAT_PE && jump->scan.length == 7) return;
     summary->function.flags |= FUNCTION_THUNK;
     summary->function.import = import;
-    if (import == NONE) summary->thunk_target = slot ? jump->callee : jump->scan.value;
+    if (import == NONE)
+        summary->thunk_target =
+            slot || jump->scan.control != CONTROL_JUMP ? jump->callee : jump->scan.value;
 }
 
 static void note_extents(Summary *summary, const Trace *trace) {
     vec_each (block, &trace->flow.blocks) {
         Range *last = summary->extents.count ? &vec_last(&summary->extents) : NULL;
+        /* A block may start with a step in the middle of an instruction. */
+        uint64_t start = block->address -
+                         (trace->arch->origin ? block->address % trace->arch->alignment : 0),
+                 end = block->address + block->size;
         summary->function.size += block->size;
-        if (last && block->address <= last->address + last->size) {
-            last->size = MAX(last->size, block->address + block->size - last->address);
+        if (last && start <= last->address + last->size) {
+            last->size = MAX(last->size, end - last->address);
         } else if (block->size) {
-            vec_push(trace->arena, &summary->extents, {block->address, block->size});
+            vec_push(trace->arena, &summary->extents, {start, end - start});
         }
+    }
+    if (trace->arch->origin) {
+        summary->function.size = 0;
+        vec_each (extent, &summary->extents) summary->function.size += (uint32_t)extent->size;
     }
     vec_each (table, &trace->tables) {
         Range parts[] = {{table->address, (uint64_t)table->targets.count * table->entry_size},
@@ -170,6 +249,11 @@ static void note_extents(Summary *summary, const Trace *trace) {
     }
 }
 
+static int compare_references(const void *left, const void *right) {
+    const Reference *a = left, *b = right;
+    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->kind, b->kind);
+}
+
 Summary summary_make(Trace *trace) {
     Summary summary = {{trace->start, .instruction_count = trace->steps.count,
                         .block_count = trace->flow.blocks.count, .import = NONE, .target = NONE}};
@@ -178,6 +262,9 @@ Summary summary_make(Trace *trace) {
         walk_block(&summary, trace, block);
         returns |= note_exits(&summary, trace, block);
     }
+    /* The instruction in a delay slot runs before the one that precedes it. */
+    if (trace->arch->origin) vec_sort(&summary.references, compare_references);
+    if (trace->arch != trace->knowledge->arch) summary.function.flags |= FUNCTION_ALTERNATE;
     if (!returns) summary.function.flags |= FUNCTION_NO_RETURN;
     if (trace->is_over_budget) summary.function.flags |= FUNCTION_INCOMPLETE;
     if (has_loop(trace)) summary.function.flags |= FUNCTION_HAS_LOOP;
@@ -196,7 +283,7 @@ Summary *summary_keep(const Summary *summary) {
     Summary *copy = malloc(sizeof *copy + BYTES_OF(summary->extents) + BYTES_OF(summary->data) +
                            BYTES_OF(summary->references) + BYTES_OF(summary->transfers) +
                            BYTES_OF(summary->starts) + BYTES_OF(summary->dead_ends) +
-                           BYTES_OF(summary->separable));
+                           BYTES_OF(summary->separable) + BYTES_OF(summary->alternates));
     if (!copy) arena_out_of_memory();
     *copy = *summary;
     char *cursor = (char *)(copy + 1);
@@ -207,5 +294,6 @@ Summary *summary_keep(const Summary *summary) {
     MOVE_TO(cursor, copy->starts);
     MOVE_TO(cursor, copy->dead_ends);
     MOVE_TO(cursor, copy->separable);
+    MOVE_TO(cursor, copy->alternates);
     return copy;
 }

@@ -22,12 +22,13 @@ typedef struct {
     uint64_t thunk_target; /* The function to which a thunk leads, or 0. */
     bool has_unusual_code;
     VEC(Range) extents;        /* Its blocks, joined where they touch. By address. */
-    VEC(Range) data;           /* Its tables, where they lie among the code. */
+    VEC(Range) data;           /* Its tables and literals, where they lie among the code. */
     VEC(Reference) references; /* By source. */
     VEC(Transfer) transfers;
-    AddressVec starts;    /* Functions that it calls, or that it seems to have run into. */
-    AddressVec dead_ends; /* What follows its calls that never return, where no table bounds it. */
-    AddressVec separable; /* Places in it that would be functions if a pointer led there. */
+    AddressVec starts;     /* Pointers to functions that it calls, or seems to have run into. */
+    AddressVec dead_ends;  /* What follows its calls that never return, where no table bounds it. */
+    AddressVec separable;  /* Places in it that would be functions if a pointer led there. */
+    AddressVec alternates; /* Code of the second instruction set whose address it takes. */
 } Summary;
 
 /* In the trace's arena. */

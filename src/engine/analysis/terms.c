@@ -106,7 +106,9 @@ static uint32_t load(Terms *terms, uint32_t address, unsigned size) {
     const Knowledge *knowledge = terms->trace->knowledge;
     uint64_t place = terms->terms.items[address].node.immediate, value;
     if (is_constant(terms, address) && !terms->is_indexing &&
-        knowledge_is_fixed(knowledge, place) && image_read(knowledge->image, place, size, &value)) {
+        (knowledge_is_fixed(knowledge, place) ||
+         (knowledge->arch->origin && image_code_at(knowledge->image, place))) &&
+        image_read(knowledge->image, place, size, &value)) {
         return constant(terms, size, value);
     }
     uint32_t loaded = intern(terms, (Term){{IR_LOAD, size}, {address}});
@@ -133,7 +135,9 @@ void terms_start(Terms *terms, Trace *trace, uint32_t block, IrInstruction *inst
     for (uint64_t left = values.known; left; left &= left - 1) {
         unsigned item = (unsigned)__builtin_ctzll(left);
         Value value = values.items[item];
-        if (value.kind == VALUE_LOADED) continue;
+        /* A small number may be an index, which a path that is not known yet sets otherwise. */
+        bool is_small = value.kind == VALUE_NUMBER && (uint32_t)(value.number + 0x100) < 0x1000;
+        if (value.kind == VALUE_LOADED || is_small) continue;
         uint32_t term = value.kind == VALUE_STACK ? add_constant(terms, stack, value.number)
                                                   : constant(terms, word, value.number);
         if (item < SCAN_REGISTER_COUNT) {
@@ -167,7 +171,14 @@ static uint32_t run_node(Terms *terms, const IrNode *node, const uint32_t *resul
         if (terms->registers[node->immediate] == NONE)
             terms->registers[node->immediate] = unknown(terms, node->size);
         return terms->registers[node->immediate];
-    case IR_PUT: return terms->registers[node->immediate] = term.operands[0];
+    case IR_PUT: {
+        /* Restoring the global pointer leaves it as it was. */
+        uint8_t global_pointer = terms->trace->knowledge->convention->global_pointer;
+        if (global_pointer && node->immediate == global_pointer &&
+            !is_constant(terms, term.operands[0]))
+            return NONE;
+        return terms->registers[node->immediate] = term.operands[0];
+    }
     case IR_LOAD: return load(terms, term.operands[0], node->size);
     case IR_STORE: store(terms, term.operands[0], term.operands[1]); return NONE;
     case IR_JUMP:
@@ -190,10 +201,10 @@ void terms_run(Terms *terms, const Step *step) {
                        terms->terms.items[*base].node.op == IR_LOAD;
         if (is_lost) *base = constant(terms, knowledge->arch->bits / 8, knowledge->image->got);
     }
+    CodePlace place = knowledge_place(knowledge, step->address);
     if (scan_is_call(&step->scan)) {
         run_call(terms, step);
-    } else if (knowledge->arch->semantics->lift(knowledge_code(knowledge, step->address),
-                                                step->address, instruction)) {
+    } else if (terms->trace->arch->semantics->lift(&place, instruction)) {
         uint32_t results[IR_MAX_NODES];
         for (uint32_t i = 0; i < instruction->count; i++)
             results[i] = run_node(terms, &instruction->nodes[i], results);

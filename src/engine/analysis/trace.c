@@ -25,7 +25,10 @@ typedef struct {
     const uint8_t *marks;
     uint8_t barrier;
     uint32_t max_steps;
-    Map dead_calls; /* Kept from one attempt to the next. */
+    /* Kept from one attempt to the next. */
+    Map dead_calls;
+    Map literals; /* The halves of words among the code that instructions read. */
+    bool has_run_into_literal;
 
     Runs runs;
     AddressVec pending;
@@ -77,17 +80,37 @@ static void follow(Tracer *tracer, uint64_t address) {
     line->leaders |= bit_of(address);
 }
 
+static bool is_literal(const Tracer *tracer, uint64_t address) {
+    return tracer->literals.count && map_get(&tracer->literals, address) != NONE;
+}
+
+static void note_literal(Tracer *tracer, const Scan *scan) {
+    if (scan->use != USE_READ || (scan->traits & (SCAN_RELATIVE | SCAN_INDEXED)) != SCAN_RELATIVE)
+        return;
+    for (uint64_t at = scan->displacement; at < scan->displacement + scan->size; at += 2) {
+        tracer->has_run_into_literal |=
+            (line_of(tracer, at)->visited & bit_of(at)) && !is_literal(tracer, at);
+        map_put(tracer->trace->arena, &tracer->literals, at, 0);
+    }
+}
+
 /* Whether the function's code ends at `next`, or after padding there. */
-static bool code_ends_at(const Trace *trace, const CodeHint *range, Bytes code, uint64_t next) {
+static bool code_ends_at(const Tracer *tracer, const CodeHint *range, Bytes code, uint64_t next) {
+    const Trace *trace = tracer->trace;
+    if (is_literal(tracer, next)) return true;
     const Knowledge *knowledge = trace->knowledge;
     uint64_t end = range ? range->address + range->size : 0;
     Scan scan;
-    if (next != end && knowledge->arch->scan(code, next, &scan) && !(scan.traits & SCAN_PADDING)) {
+    if (next != end && trace_scan(trace, next, &scan) && !(scan.traits & SCAN_PADDING)) {
         /* Microsoft's compiler puts a breakpoint after each call that it knows not to return. */
         if (scan.control == CONTROL_BREAKPOINT) return true;
         return !range && knowledge_is_start(knowledge, next);
     }
-    uint64_t after = knowledge_skip_padding(knowledge, next, range ? end : next + LONGEST_PADDING);
+    uint64_t after =
+        knowledge_skip_padding(knowledge, trace->arch, next, range ? end : next + LONGEST_PADDING);
+    for (uint64_t at = next; tracer->literals.count && at <= after; at += 2) {
+        if (is_literal(tracer, at)) return true;
+    }
     if (!range) return after == next + code.size || knowledge_is_start(knowledge, after);
     if (after < end) return false;
     /* Windows cuts a function into entries that follow each other. */
@@ -139,7 +162,7 @@ static void look_at_call(Tracer *tracer, const Run *run, const CodeHint *range, 
     Fate fate = step->callee ? knowledge_fate(knowledge, step->callee) : FATE_RETURNS;
     if (fate == FATE_NEVER_RETURNS || map_get(&tracer->dead_calls, step->address) != NONE) {
         step->flags = STEP_STOPS;
-    } else if (code_ends_at(trace, range, after, next)) {
+    } else if (code_ends_at(tracer, range, after, next)) {
         step->flags = STEP_STOPS | (fate == FATE_RETURNS ? STEP_FALLS_OFF : 0);
     } else if (fate == FATE_RETURNS_IF_ZERO && passes_nonzero(tracer, run) &&
                /* Another path may come in after the argument was set. */
@@ -155,7 +178,7 @@ static bool follow_jump(Tracer *tracer, Step *step, const CodeHint *range) {
     uint64_t target = step->scan.value;
     bool is_near =
         range ? target - range->address < range->size : step->scan.control == CONTROL_BRANCH;
-    if (leaves(tracer, target)) {
+    if (leaves(tracer, target) || (step->scan.traits & SCAN_SWITCHES_MODE)) {
         step->callee = knowledge_callee(knowledge, target);
     } else if (!is_near && target != tracer->trace->start &&
                knowledge_stub_slot(knowledge, target) &&
@@ -169,11 +192,9 @@ static bool follow_jump(Tracer *tracer, Step *step, const CodeHint *range) {
 }
 
 /* A program goes on after a breakpoint that it placed itself. Filler comes in runs. */
-static bool breakpoint_goes_on(const Trace *trace, const CodeHint *range, Bytes after,
-                               uint64_t next) {
+static bool breakpoint_goes_on(const Trace *trace, const CodeHint *range, uint64_t next) {
     Scan scan;
-    if (!trace->knowledge->arch->scan(after, next, &scan) || scan.control == CONTROL_BREAKPOINT)
-        return false;
+    if (!trace_scan(trace, next, &scan) || scan.control == CONTROL_BREAKPOINT) return false;
     return range ? next < range->address + range->size
                  : next % 16 && !(scan.traits & SCAN_PROLOGUE);
 }
@@ -189,7 +210,7 @@ static BlockEnd look_at_control(Tracer *tracer, const Run *run, const CodeHint *
     case CONTROL_JUMP_INDIRECT: return BLOCK_TAIL_CALL;
     case CONTROL_RETURN: return BLOCK_RETURNS;
     case CONTROL_TRAP: return BLOCK_STOPS;
-    case CONTROL_BREAKPOINT: *ends = !breakpoint_goes_on(tracer->trace, range, after, next); break;
+    case CONTROL_BREAKPOINT: *ends = !breakpoint_goes_on(tracer->trace, range, next); break;
     case CONTROL_BRANCH:
         follow_jump(tracer, step, range);
         *ends = false;
@@ -206,6 +227,7 @@ static void decode_run(Tracer *tracer, uint64_t address) {
     Bytes code = knowledge_code(knowledge, address);
     uint32_t position = knowledge_position(knowledge, address);
     const CodeHint *range = knowledge_unwind_range(knowledge, address);
+    Scanner *scanner = trace->arch->scan;
     for (bool ends = false, follows_branch = false; !ends;) {
         Line *line = line_of(tracer, address);
         if (line->visited & bit_of(address)) {
@@ -213,6 +235,7 @@ static void decode_run(Tracer *tracer, uint64_t address) {
             if (address == run.address) return;
             break;
         }
+
         if (address != run.address && code.size && address != trace->start &&
             (bit_test(knowledge->starts, position) || meets_barrier(tracer, position, address))) {
             break;
@@ -220,7 +243,9 @@ static void decode_run(Tracer *tracer, uint64_t address) {
         vec_reserve(trace->arena, &trace->steps, 1);
         Step *step = &trace->steps.items[trace->steps.count];
         trace->is_over_budget |= trace->steps.count >= tracer->max_steps;
-        if (trace->is_over_budget || !knowledge->arch->scan(code, address, &step->scan)) {
+        if (trace->is_over_budget || is_literal(tracer, address) ||
+            !(scanner ? scanner(code, address, &step->scan)
+                      : trace_scan(trace, address, &step->scan))) {
             if (follows_branch) follow(tracer, address);
             if (!follows_branch) run.end = BLOCK_INVALID;
             if (address == run.address) line->visited |= bit_of(address);
@@ -231,6 +256,7 @@ static void decode_run(Tracer *tracer, uint64_t address) {
         step->address = address;
         step->callee = step->flags = 0;
         trace->steps.count++;
+        if (!scanner) note_literal(tracer, &step->scan);
         if (range && address - range->address >= range->size)
             range = knowledge_unwind_range(knowledge, address);
         address += step->scan.length;
@@ -302,7 +328,8 @@ static void follow_handlers(Tracer *tracer) {
 static void follow_unreached(Tracer *tracer) {
     Trace *trace = tracer->trace;
     const CodeHint *range = knowledge_unwind_range(trace->knowledge, trace->start);
-    if (!range || range->address != trace->start || tracer->marks) return;
+    /* Where instructions come in steps, what lies between blocks may be a part of one. */
+    if (!range || range->address != trace->start || tracer->marks || trace->arch->origin) return;
     uint64_t end = range->address + range->size;
     vec_each (table, &trace->tables) {
         if (table->address - range->address < range->size) end = MIN(end, table->address);
@@ -311,13 +338,11 @@ static void follow_unreached(Tracer *tracer) {
         const Block *block = &trace->flow.blocks.items[i];
         uint64_t gap_end = i + 1 < trace->flow.blocks.count ? MIN(block[1].address, end) : end;
         if (block->end == BLOCK_INVALID || block->address >= end) break;
-        uint64_t address =
-            knowledge_skip_padding(trace->knowledge, block->address + block->size, gap_end);
+        uint64_t address = knowledge_skip_padding(trace->knowledge, trace->arch,
+                                                  block->address + block->size, gap_end);
         Scan scan;
         if (address >= gap_end || leaves(tracer, address)) continue;
-        if (!trace->knowledge->arch->scan(knowledge_code(trace->knowledge, address), address,
-                                          &scan))
-            continue;
+        if (!trace_scan(trace, address, &scan)) continue;
         if (!(scan.traits & SCAN_UNUSUAL)) follow(tracer, address);
     }
 }
@@ -412,7 +437,7 @@ static void limit_at_nonsense(Trace *trace, const JumpTable *table) {
  * data, calls for another attempt. */
 static bool learn_from_values(Tracer *tracer) {
     Trace *trace = tracer->trace;
-    bool has_guess = false, must_repeat = false;
+    bool has_guess = false, must_repeat = tracer->has_run_into_literal;
     vec_each (table, &trace->tables) has_guess |= table->is_guessed;
     vec_each (table, &trace->tables) {
         if (has_guess) vec_push(trace->arena, &trace->table_limits, table->address);
@@ -463,11 +488,17 @@ void trace_function(Trace *trace, const Knowledge *knowledge, uint64_t start, co
         *trace = (Trace){knowledge,
                          arena,
                          start,
+                         knowledge_arch_at(knowledge, start),
                          .first_handler_step = NONE,
                          .work = trace->work,
                          .table_limits = trace->table_limits};
-        tracer =
-            (Tracer){trace, marks, barrier, max_steps, tracer.dead_calls, .last_line = UINT64_MAX};
+        tracer = (Tracer){trace,
+                          marks,
+                          barrier,
+                          max_steps,
+                          tracer.dead_calls,
+                          tracer.literals,
+                          .last_line = UINT64_MAX};
         vec_reserve(arena, &trace->steps, 128);
         explore(&tracer);
         if (!learn_from_values(&tracer)) break;

@@ -21,8 +21,9 @@ typedef struct {
 } Step;
 
 typedef struct {
-    uint64_t address; /* Of the first entry. */
-    uint32_t entry_size;
+    uint64_t address;    /* Of the first entry. */
+    uint32_t entry_size; /* 0 if the targets are computed, with no table to read. */
+    bool has_mode_bit;   /* What is jumped to selects the second instruction set. */
     AddressVec targets;
     Range indices;   /* The table of bytes that selects an entry, if there is one. */
     bool is_guessed; /* No comparison bounds it, so it was read until it made no sense. */
@@ -41,6 +42,7 @@ typedef struct Trace {
     const Knowledge *knowledge;
     Arena *arena;
     uint64_t start;
+    const Arch *arch; /* The function's instruction set. */
     Flow flow;
     BlockBody *bodies;      /* Beside flow.blocks. */
     uint32_t *predecessors; /* Blocks. */
@@ -61,6 +63,10 @@ typedef struct Trace {
  * one of the bits of `barrier`. */
 void trace_function(Trace *trace, const Knowledge *knowledge, uint64_t start, const uint8_t *marks,
                     uint8_t barrier, Arena *arena);
+
+static inline bool trace_scan(const Trace *trace, uint64_t address, Scan *scan) {
+    return knowledge_scan(trace->knowledge, trace->arch, address, scan);
+}
 
 /* Instructions that follow each other, in memory and among the steps. */
 typedef struct {

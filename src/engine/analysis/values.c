@@ -51,8 +51,47 @@ bool values_implies_got(const Knowledge *knowledge, const Scan *scan) {
     return section && section->access == ACCESS_READ && scan->index == NO_REGISTER;
 }
 
+/* In a program that cannot move, a number in the image is an address. */
+static Value from_number(const Knowledge *knowledge, uint64_t number) {
+    const Image *image = knowledge->image;
+    number = values_wrap(knowledge, number);
+    bool is_address = !image->is_movable && number >= LOWEST_LIKELY_ADDRESS &&
+                      (image_segment_at(image, number) || number == image->global_pointer);
+    return (Value){number, is_address ? VALUE_ADDRESS : VALUE_NUMBER};
+}
+
+static bool is_known(Value value) {
+    return value.kind == VALUE_ADDRESS || value.kind == VALUE_NUMBER;
+}
+
+/* The sum that an operand names, of all its parts that are known. */
+static Value sum_of_parts(const Knowledge *knowledge, const Values *values, const Scan *scan,
+                          bool *is_whole) {
+    uint64_t sum = scan->displacement;
+    bool is_address = scan->traits & SCAN_RELATIVE;
+    *is_whole = !(scan->traits & SCAN_INDEXED) || scan->index != NO_REGISTER;
+    for (unsigned i = 0; i < 2; i++) {
+        uint8_t reg = i ? scan->index : scan->base;
+        Value part = values_get(values, reg);
+        *is_whole &= reg == NO_REGISTER || is_known(part);
+        if (is_known(part)) sum += part.number;
+        is_address |= part.kind == VALUE_ADDRESS;
+    }
+    return is_address ? (Value){values_wrap(knowledge, sum), VALUE_ADDRESS}
+                      : from_number(knowledge, sum);
+}
+
 bool values_address(const Trace *trace, const Values *values, const Step *step, uint64_t *address) {
     const Scan *scan = &step->scan;
+    if (values_has_numbers(trace->knowledge)) {
+        bool is_whole;
+        Value sum = sum_of_parts(trace->knowledge, values, scan, &is_whole);
+        *address = sum.number;
+        bool is_table = (scan->traits & SCAN_INDEXED) && scan->use != USE_ADDRESS &&
+                        !image_code_at(trace->knowledge->image, sum.number) &&
+                        sum.number != trace->knowledge->image->got;
+        return sum.kind == VALUE_ADDRESS && (is_whole || is_table);
+    }
     Value base = values_get(values, scan->base);
     *address = values_wrap(trace->knowledge, scan->displacement);
     if (scan->traits & SCAN_RELATIVE) return true;
@@ -72,6 +111,11 @@ bool values_address(const Trace *trace, const Values *values, const Step *step, 
 bool values_fixed_pointer(const Knowledge *knowledge, uint64_t slot, uint64_t *target) {
     const Image *image = knowledge->image;
     if (image->is_movable && !image_pointer_at(image, slot)) return false;
+    /* MIPS takes the upper part of an address from its table, and that may lie outside the image.
+     */
+    if (image->global_pointer && image_pointer_at(image, slot))
+        return knowledge_is_fixed(knowledge, slot) &&
+               image_read(image, slot, image->bits / 8, target);
     return knowledge_is_fixed(knowledge, slot) &&
            image_read(image, slot, image->bits / 8, target) &&
            (*target >= LOWEST_LIKELY_ADDRESS || image->is_movable) &&
@@ -89,6 +133,11 @@ static Value address_value(const Trace *trace, const Values *values, const Step 
     const Scan *scan = &step->scan;
     Value base = values_get(values, scan->base);
     uint64_t address;
+    if (values_has_numbers(trace->knowledge) && base.kind <= VALUE_NUMBER) {
+        bool is_whole;
+        Value sum = sum_of_parts(trace->knowledge, values, scan, &is_whole);
+        return is_whole ? sum : (Value){0};
+    }
     if (scan->traits & SCAN_INDEXED) return (Value){0};
     if (base.kind == VALUE_STACK)
         return (Value){values_wrap(trace->knowledge, base.number + scan->displacement),
@@ -100,6 +149,8 @@ static Value address_value(const Trace *trace, const Values *values, const Step 
 }
 
 static Value immediate_value(const Trace *trace, const Step *step) {
+    if (values_has_numbers(trace->knowledge))
+        return from_number(trace->knowledge, step->scan.value);
     bool is_from_counter = (step->scan.traits & SCAN_RELATIVE) && step->scan.use == USE_NONE;
     bool is_address = is_from_counter || values_immediate_is_address(trace, step);
     return (Value){step->scan.value, is_address ? VALUE_ADDRESS : VALUE_UNKNOWN};
@@ -111,6 +162,12 @@ static Value load(const Trace *trace, const Values *values, Value address) {
     if (address.kind != VALUE_ADDRESS) return (Value){0};
     if (values_fixed_pointer(trace->knowledge, address.number, &target))
         return (Value){target, VALUE_ADDRESS};
+    const Image *image = trace->knowledge->image;
+    if (values_has_numbers(trace->knowledge) &&
+        (image_code_at(image, address.number) ||
+         knowledge_is_fixed(trace->knowledge, address.number)) &&
+        image_read(image, address.number, image->bits / 8, &target))
+        return from_number(trace->knowledge, target);
     return (Value){address.number, VALUE_LOADED};
 }
 
@@ -130,6 +187,11 @@ static void store(Trace *trace, Values *values, const Step *step) {
         trace->spills[trace->spill_count++] = address.number;
     }
     if (item != NO_REGISTER) set(values, item, value);
+    for (unsigned offset = 4; values_has_numbers(trace->knowledge) && offset < scan->size;
+         offset += 4) {
+        item = find_spill(trace, values_wrap(trace->knowledge, address.number + offset));
+        if (item != NO_REGISTER) set(values, item, (Value){0});
+    }
 }
 
 static void apply_call(const Trace *trace, Values *values, const Step *step) {
@@ -142,6 +204,13 @@ static void apply_call(const Trace *trace, Values *values, const Step *step) {
     /* A compiler keeps values in any register across a call to a function that it can see. */
     bool is_visible = scan->control == CONTROL_CALL && step->callee == scan->value;
     values->known &= ~(uint64_t)(is_visible ? arch->results : arch->caller_saved);
+}
+
+/* Code saves and restores its global pointer in many ways, and means the same one throughout. */
+static void keep_global_pointer(const Knowledge *knowledge, Values *values) {
+    uint8_t reg = knowledge->convention->global_pointer;
+    if (reg && knowledge->image->global_pointer && !is_known(values_get(values, reg)))
+        set(values, reg, (Value){knowledge->image->global_pointer, VALUE_ADDRESS});
 }
 
 void values_apply(Trace *trace, Values *values, const Step *step) {
@@ -157,6 +226,9 @@ void values_apply(Trace *trace, Values *values, const Step *step) {
     Value result = {0};
     if (scan->move == MOVE_VALUE) result = immediate_value(trace, step);
     if (scan->move == MOVE_ADDRESS && is_word) result = address_value(trace, values, step);
+    if (scan->move == MOVE_UPPER && is_known(values_get(values, scan->operand)))
+        result =
+            from_number(knowledge, (values->items[scan->operand].number & 0xffff) | scan->value);
     if (scan->move == MOVE_LOAD && is_word)
         result = load(trace, values, address_value(trace, values, step));
     if (scan->move >= MOVE_STORE || (scan->use == USE_WRITE && trace->spill_count))
@@ -176,6 +248,7 @@ void values_apply(Trace *trace, Values *values, const Step *step) {
             (Value){values_wrap(knowledge, -(((step->address & 0x3ff) + 1) << 20)), VALUE_STACK});
     }
     if (scan_is_call(scan)) apply_call(trace, values, step);
+    keep_global_pointer(knowledge, values);
 }
 
 void values_before(Trace *trace, uint32_t block, const Step *step, Values *values) {
@@ -185,6 +258,7 @@ void values_before(Trace *trace, uint32_t block, const Step *step, Values *value
     values->known = saved->known;
     for (uint64_t left = saved->stored; left; left &= left - 1)
         values->items[__builtin_ctzll(left)] = *item++;
+    keep_global_pointer(trace->knowledge, values);
     if (!step) return;
     for (const Step *at = &trace->steps.items[body->first_step]; at < step; at++)
         values_apply(trace, values, at);
@@ -264,6 +338,8 @@ void values_propagate(Trace *trace) {
         knowledge_stub_slot(knowledge, trace->start)) {
         set(&values, arch->got_register, (Value){knowledge->image->got, VALUE_ADDRESS});
     }
+    if (knowledge->convention->entry_register)
+        set(&values, knowledge->convention->entry_register, (Value){trace->start, VALUE_ADDRESS});
     propagate_from(trace, trace->flow.entry, &values, queue);
     trace->work += trace->steps.count;
     uint32_t last_reached = count - 1;
@@ -292,7 +368,7 @@ uint64_t values_callee(const Trace *trace, const Values *values, const Scan *sca
     if (target.kind == VALUE_LOADED)
         return knowledge_through_slot(knowledge, *slot = target.number);
     bool is_code = target.kind == VALUE_ADDRESS && image_code_at(knowledge->image, target.number);
-    return is_code ? knowledge_callee(knowledge, target.number) : 0;
+    return is_code ? knowledge_callee(knowledge, knowledge_pointee(knowledge, target.number)) : 0;
 }
 
 bool values_frame_is_gone(const Trace *trace, const Values *values) {

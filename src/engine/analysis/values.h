@@ -10,6 +10,7 @@
 typedef enum {
     VALUE_UNKNOWN,
     VALUE_ADDRESS,
+    VALUE_NUMBER, /* Perhaps a part of an address. Only where Scans are read off the IR. */
     VALUE_STACK,  /* The stack pointer on entry, plus the number. */
     VALUE_LOADED, /* Whatever the word at the number held. */
 } ValueKind;
@@ -33,6 +34,10 @@ void values_apply(Trace *trace, Values *values, const Step *step);
 
 static inline Value values_get(const Values *values, unsigned item) {
     return item != NO_REGISTER && (values->known >> item & 1) ? values->items[item] : (Value){0};
+}
+
+static inline bool values_has_numbers(const Knowledge *knowledge) {
+    return !knowledge->arch->scan;
 }
 
 static inline uint64_t values_wrap(const Knowledge *knowledge, uint64_t number) {

@@ -2,8 +2,19 @@
 
 #include "engine/arch/aarch64/print.h"
 #include "engine/arch/aarch64/scan.h"
+#include "engine/arch/arm/arm.h"
+#include "engine/arch/mips/mips.h"
 #include "engine/arch/x86/print.h"
 #include "engine/arch/x86/scan.h"
+
+/* Results are r0, r1 and the link register; r2, r3 and ip are not kept either. Stubs use ip. */
+#define ARM                                                                                        \
+    .name = "arm", .bits = 32, .origin = arm_origin, .results = 0x4003, .caller_saved = 0x500f,    \
+    .stub_scratch = 0x1000, .arguments = {0, 2}, .windows_arguments = {0, 2},                      \
+    .got_register = NO_REGISTER
+
+static const Arch thumb = {ARM, .alignment = 2, .semantics = &thumb_semantics,
+                           .print = thumb_print};
 
 static const Arch processors[] = {
     {
@@ -48,11 +59,35 @@ static const Arch processors[] = {
         .windows_arguments = {0, 2},
         .got_register = NO_REGISTER,
     },
+    {
+        ARM,
+        .alignment = 4,
+        .semantics = &arm_semantics,
+        .print = arm_print,
+        .alternate = &thumb,
+        .resembles = arm_resembles_a32,
+    },
+    {
+        .name = "mips",
+        .bits = 32,
+        .has_both_orders = true,
+        .alignment = 4,
+        .semantics = &mips_semantics,
+        .print = mips_print,
+        .origin = mips_origin,
+        .results = 0x8200000c,      /* v0, v1, t9, ra */
+        .caller_saved = 0x8300fffe, /* and at, a0 to t8 */
+        .stub_scratch = 0x3008000,  /* t7, t8, t9 */
+        .arguments = {4, 6},
+        .windows_arguments = {4, 6},
+        .got_register = NO_REGISTER,
+    },
 };
 
 const Arch *arch_find(const char *name, unsigned bits, bool big_endian) {
-    for (size_t i = 0; i < COUNT_OF(processors) && name && !big_endian; i++) {
-        if (text_equal(processors[i].name, name) && processors[i].bits == bits)
+    for (size_t i = 0; i < COUNT_OF(processors) && name; i++) {
+        if (text_equal(processors[i].name, name) && processors[i].bits == bits &&
+            (!big_endian || processors[i].has_both_orders))
             return &processors[i];
     }
     return NULL;

@@ -24,9 +24,18 @@ typedef struct {
     bool is_positional;      /* Argument n is in integers[n] or in floats[n]. */
     bool variadics_on_stack; /* Whatever registers are left. */
     bool callee_may_pop;     /* stdcall and its relatives exist. */
+    /* What has 8 bytes and no float register takes two words from an even one, in the order of
+     * memory. The arguments past the named ones take no float registers. */
+    bool aligns_pairs;
+    bool
+        floats_only_lead; /* Float registers serve until the first integer, and use up words too. */
+    bool packs_floats;    /* Two floats of 4 bytes share a register. */
+    bool has_routines;    /* Compilers call a library to divide, or for floats. */
     RegisterList integer_results, float_results;
     RegisterList preserved;
     uint8_t frame_pointer;
+    /* On entry, these hold the function's own address and Image.global_pointer. 0 for none. */
+    uint8_t entry_register, global_pointer;
     uint8_t return_address_size; /* What a call pushes. */
     uint8_t home_size;           /* Room that the caller leaves below the stack arguments. */
     /* The stack canary is at this offset from a thread pointer; 0 if it is a global. */

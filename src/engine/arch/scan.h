@@ -24,6 +24,7 @@ typedef enum {
     MOVE_NONE,
     MOVE_VALUE,       /* operand = value */
     MOVE_ADDRESS,     /* operand = the address; also a copy, or an addition of a constant. */
+    MOVE_UPPER,       /* operand = its own lower 16 bits, with those of value above them */
     MOVE_LOAD,        /* operand = what is at the address */
     MOVE_STORE,       /* what is at the address = operand */
     MOVE_STORE_VALUE, /* what is at the address = value */
@@ -41,6 +42,9 @@ enum {
     SCAN_WIDE_VALUE = 1 << 6,  /* `value` is an immediate that is wide enough for an address. */
     SCAN_WIDE_OFFSET = 1 << 7, /* So is `displacement`. */
     SCAN_RELATIVE = 1 << 8, /* `value` or `displacement` was worked out from the program counter. */
+    SCAN_SWITCHES_MODE = 1 << 9, /* Its target is in the processor's other instruction set. */
+    SCAN_PRELUDE = 1 << 10,      /* A step that only prepares another step of its instruction. */
+    SCAN_STAYS = 1 << 11,        /* A jump that is one side of a condition, and so no tail call. */
 };
 
 enum { NO_REGISTER = 0xff, SCAN_REGISTER_COUNT = 32 };
@@ -53,7 +57,7 @@ typedef struct {
     int16_t stack_change; /* By a push or a pop, after the address is worked out. */
     uint8_t length, control, move, use;
     uint8_t operand, base;
-    uint8_t index; /* For SCAN_WIDE_OFFSET: a register that is added unscaled, or NO_REGISTER. */
+    uint8_t index; /* A register that is added unscaled, or NO_REGISTER; see Arch.scan. */
     uint8_t size;  /* Of what is moved. */
 } Scan;
 

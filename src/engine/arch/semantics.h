@@ -1,8 +1,8 @@
 /* What a processor's instructions mean: its registers, and its lifter to the IR. */
 #pragma once
 
-#include "base/reader.h"
 #include "engine/arch/convention.h"
+#include "engine/arch/place.h"
 #include "engine/ir/ir.h"
 
 typedef enum {
@@ -23,10 +23,10 @@ typedef struct {
     unsigned register_count;
     unsigned stack_pointer;
     unsigned word_size;
-    /* Lifts the instruction at the start of `code`. False if those bytes are no instruction; one
+    /* Lifts the step at a place. False if those bytes are no instruction; one
      * that is valid and not modelled becomes an OPAQUE node. Safe on many threads. */
-    bool (*lift)(Bytes code, uint64_t address, IrInstruction *instruction);
-    const Convention *(*convention)(Format format);
+    bool (*lift)(const CodePlace *place, IrInstruction *instruction);
+    const Convention *(*convention)(const Image *image);
 } Semantics;
 
 /* General registers are numbered from 0 as each processor encodes them (sp is AArch64's 31). */

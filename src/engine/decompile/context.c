@@ -8,7 +8,7 @@ Decompiler *decompiler_new(const Program *program, Opinions opinions) {
     decompiler->program = program;
     decompiler->opinions = opinions;
     decompiler->image = program->image;
-    decompiler->convention = program->semantics->convention(program->image->format);
+    decompiler->convention = program->semantics->convention(program->image);
     decompiler->api = api_load(&arena, program->image);
     decompiler->word_size = program->semantics->word_size;
     decompiler->void_pointer = type_pointer(&arena, &type_void, decompiler->word_size);

@@ -12,6 +12,7 @@
 typedef enum {
     FACT_FOOTPRINT,
     FACT_EFFECTS,
+    FACT_ROUTINE,
     FACT_SURVEY,
     FACT_CALLERS,
     FACT_PRODUCTS,

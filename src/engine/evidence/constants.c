@@ -2,18 +2,22 @@
 
 bool block_walk_next(BlockWalk *walk, IrInstruction *instruction) {
     const Program *program = walk->program;
-    if (walk->next >= walk->end ||
-        !program->semantics->lift(image_bytes_at(program->image, walk->next), walk->next,
-                                  instruction))
-        return false;
+    if (walk->next >= walk->end || !program_lift(program, walk->next, instruction)) return false;
     walk->next += instruction->length;
     return true;
 }
 
 /* In both arrays, a size of 0 means that the value is not known. */
-static IrOperand evaluate(const IrNode *node, const IrOperand values[],
+static IrOperand evaluate(const Program *program, const IrNode *node, const IrOperand values[],
                           const IrOperand registers[]) {
     if (node->op == IR_GET) return registers[node->immediate];
+    /* ARM keeps its wide constants among the code. */
+    IrOperand place = node->op == IR_LOAD ? values[node->operands[0]] : (IrOperand){0},
+              literal = {0, node->size};
+    if (place.size && text_equal(program->image->arch, "arm") &&
+        image_code_at(program->image, place.value) &&
+        image_read(program->image, place.value, node->size, &literal.value))
+        return literal;
     if (!ir_is_pure(node->op)) return (IrOperand){0};
     IrOperand operands[3] = {0};
     for (unsigned i = 0; i < ir_ops[node->op].operand_count; i++) {
@@ -30,7 +34,7 @@ void constants_of_block(const Program *program, const Block *block, Arena *arena
     for (BlockWalk walk = block_walk(program, block); block_walk_next(&walk, &instruction);) {
         for (uint32_t i = 0; i < instruction.count; i++) {
             const IrNode *node = &instruction.nodes[i];
-            IrOperand seen = values[i] = evaluate(node, values, registers);
+            IrOperand seen = values[i] = evaluate(program, node, values, registers);
             if (node->op == IR_CALL) memset(registers, 0, sizeof registers);
             if (node->op == IR_PUT) {
                 seen = registers[node->immediate] = values[node->operands[0]];
@@ -40,7 +44,9 @@ void constants_of_block(const Program *program, const Block *block, Arena *arena
             } else if (node->op != IR_CONST) {
                 continue;
             }
-            if (seen.size) vec_push(arena, found, {instruction.address, seen.value, seen.size});
+            if (seen.size)
+                vec_push(arena, found,
+                         {program_origin(program, instruction.address), seen.value, seen.size});
         }
     }
 }

@@ -110,12 +110,16 @@ static Pattern pattern_of_block(const Program *program, uint32_t function, const
     Bytes code = bytes_slice(knowledge_code(program->knowledge, block->address), 0, block->size);
     size_t size = 0;
     for (Scan scan; size < MIN(code.size, LONGEST_CODE); size += scan.length) {
-        uint64_t at = block->address + size;
+        uint64_t at = block->address + size, origin = program_origin(program, at);
         Bytes rest = bytes_slice(code, size, SIZE_MAX);
-        if (!program->knowledge->arch->scan(rest, at, &scan)) return pattern;
-        uint32_t next = vec_lower_bound(&references, at);
-        mask_instruction(program, &scan, rest,
-                         next < references.count && references.items[next].from == at, mask + size);
+        if (!program_scan(program, at, &scan)) return pattern;
+        uint32_t next = vec_lower_bound(&references, origin);
+        bool refers = next < references.count && references.items[next].from == origin;
+        /* A step's bytes are those of its instruction, which may come after the next step's. */
+        size_t first = MAX(origin, block->address) - block->address;
+        Scan whole = scan;
+        if (origin != at || (scan.traits & SCAN_PRELUDE)) whole.length = 4;
+        mask_instruction(program, &whole, rest, refers, mask + first);
     }
     while (size && !mask[size - 1]) size--;
     bool has[256] = {0};
@@ -138,8 +142,7 @@ static Pattern pattern_of_block(const Program *program, uint32_t function, const
 /* All functions start alike. */
 static void skip_prologue(const Program *program, Block *block) {
     Scan scan;
-    while (program->knowledge->arch->scan(knowledge_code(program->knowledge, block->address),
-                                          block->address, &scan) &&
+    while (program_scan(program, block->address, &scan) &&
            scan.traits & (SCAN_PROLOGUE | SCAN_MARKER) && scan.length < block->size) {
         block->address += scan.length;
         block->size -= scan.length;

@@ -38,8 +38,8 @@ Recovery *recovery_new(const Program *program, const Classifier *classifier, Are
     uint32_t count = program->functions.count;
     uint64_t instructions = 0;
     vec_each (function, &program->functions) instructions += function->instruction_count;
-    bool callees_pop = program->semantics &&
-                       program->semantics->convention(program->image->format)->callee_may_pop;
+    bool callees_pop =
+        program->semantics && program->semantics->convention(program->image)->callee_may_pop;
     Recovery *recovery = arena_new(arena, Recovery, 1);
     *recovery = (Recovery){program,
                            classifier,
@@ -83,8 +83,7 @@ static bool spells(const Program *program, uint32_t function, Arena *arena) {
         unsigned letters = 0;
         Scan scan;
         for (uint64_t at = block->address; at - block->address < block->size; at += scan.length) {
-            if (!program->knowledge->arch->scan(knowledge_code(program->knowledge, at), at, &scan))
-                break;
+            if (!program_scan(program, at, &scan)) break;
             if (scan_is_call(&scan)) letters = 0;
             if ((scan.move == MOVE_VALUE || scan.move == MOVE_STORE_VALUE) &&
                 !image_segment_at(program->image, scan.value))

@@ -138,7 +138,10 @@ typedef struct {
     VEC(CodeHint) hints; /* By address, then by kind. */
     VEC(Range) sealed;   /* Writable for the loader alone, as RELRO is. By address. */
     uint64_t got;        /* What GOT-relative addresses count from; 0 if there is none. */
-    bool is_movable;     /* It loads at any base, so `pointers` holds every absolute address. */
+    uint64_t global_pointer; /* What a register holds for the whole program; 0 if there is none. */
+    AddressVec thumb_starts; /* Of the entry, symbols and hints: those that are ARM's Thumb. */
+    bool has_soft_floats;    /* Floats are passed in integer registers. */
+    bool is_movable;         /* It loads at any base, so `pointers` holds every absolute address. */
     /* The mapped sections as a key (the address) and an index, for image_section_at. */
     VEC(struct SectionKey) section_order;
 } Image;

@@ -95,6 +95,23 @@ static void index_sections(Image *image) {
     vec_sort(&image->section_order, compare_section_keys);
 }
 
+static void take_mode_from(Image *image, uint64_t *address) {
+    if (*address % 2) vec_push(&image->arena, &image->thumb_starts, --*address);
+}
+
+/* On ARM, the lowest bit of a function's address only says that its code is Thumb. */
+static void settle_modes(Image *image) {
+    if (!image->arch || !text_equal(image->arch, "arm")) return;
+    take_mode_from(image, &image->entry);
+    vec_each (symbol, &image->symbols) {
+        if (symbol->kind == SYMBOL_FUNCTION) take_mode_from(image, &symbol->address);
+    }
+    vec_each (hint, &image->hints) {
+        if (hint->kind == HINT_HANDLER) hint->address -= hint->address % 2;
+        if (hint->kind != HINT_DATA) take_mode_from(image, &hint->address);
+    }
+}
+
 bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *error) {
     static Loader *const loaders[] = {elf_load, pe_load, macho_load};
     *image = (Image){.file = file, .memory = file};
@@ -119,6 +136,7 @@ bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *err
         image_free(image);
         return false;
     }
+    settle_modes(image);
     settle_symbols(image);
     settle_code(image);
     settle_hints(image);

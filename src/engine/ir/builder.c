@@ -7,6 +7,7 @@ void ir_begin(IrInstruction *ir, uint64_t address, unsigned length) {
     ir->address = address;
     ir->length = length;
     ir->count = 0;
+    ir->traits = 0;
     ir->opaque_name[0] = 0;
 }
 
@@ -116,6 +117,26 @@ IrValue ir_insert(IrInstruction *ir, IrValue whole, unsigned offset, IrValue par
 IrValue ir_concat(IrInstruction *ir, IrValue low, IrValue high) {
     unsigned half = ir_size(ir, low);
     return ir_insert(ir, ir_resize(ir, low, 2 * half, false), half, high);
+}
+
+IrValue ir_extract_bits(IrInstruction *ir, IrValue word, unsigned low, unsigned width,
+                        bool is_signed) {
+    if (is_signed)
+        return ir_with_const(ir, IR_SAR, ir_with_const(ir, IR_SHL, word, 32 - low - width),
+                             32 - width);
+    return ir_with_const(ir, IR_AND, ir_with_const(ir, IR_SHR, word, low),
+                         UINT32_MAX >> (32 - width));
+}
+
+IrValue ir_insert_bits(IrInstruction *ir, IrValue word, unsigned low, unsigned width,
+                       IrValue part) {
+    uint32_t mask = UINT32_MAX >> (32 - width) << low;
+    part = ir_with_const(ir, IR_AND, ir_with_const(ir, IR_SHL, part, low), mask);
+    return ir_binary(ir, IR_OR, ir_with_const(ir, IR_AND, word, ~mask), part);
+}
+
+IrValue ir_swap_in_halves(IrInstruction *ir, IrValue word) {
+    return ir_with_const(ir, IR_ROR, ir_unary(ir, IR_BSWAP, word), 16);
 }
 
 /* Two steps in the same direction overflow as a whole if exactly one of them does. */

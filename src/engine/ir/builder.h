@@ -41,6 +41,12 @@ IrValue ir_extract(IrInstruction *ir, IrValue whole, unsigned offset, unsigned s
 IrValue ir_insert(IrInstruction *ir, IrValue whole, unsigned offset, IrValue part);
 IrValue ir_concat(IrInstruction *ir, IrValue low, IrValue high);
 
+/* For words of 4 bytes: a field of bits, and the bytes of each half in the other order. */
+IrValue ir_extract_bits(IrInstruction *ir, IrValue word, unsigned low, unsigned width,
+                        bool is_signed);
+IrValue ir_insert_bits(IrInstruction *ir, IrValue word, unsigned low, unsigned width, IrValue part);
+IrValue ir_swap_in_halves(IrInstruction *ir, IrValue word);
+
 /* a + b + carry, with its carry out and its signed overflow. */
 typedef struct {
     IrValue value, carries, overflows;

@@ -57,6 +57,7 @@ typedef struct {
     uint64_t address;
     uint32_t length;
     uint32_t count;
+    uint16_t traits;      /* Those of a Scan that only the lifter can tell. */
     char opaque_name[24]; /* The mnemonic if there is an OPAQUE node, else empty. */
     IrNode nodes[IR_MAX_NODES];
 } IrInstruction;

@@ -50,8 +50,8 @@ static void add_instruction(Request *request, uint32_t function, Line line,
     }
     Text comment = {request->arena};
     if (line.ends && line.ends->end == BLOCK_SWITCHES) {
-        text_format(&comment, "switch: %u cases, table at 0x%" PRIx64, line.ends->edge_count,
-                    line.ends->table);
+        text_format(&comment, "switch: %u cases", line.ends->edge_count);
+        if (line.ends->table) text_format(&comment, ", table at 0x%" PRIx64, line.ends->table);
     } else if (text) {
         add_comments(request, &comment, function, line.address, text);
     }
@@ -69,20 +69,29 @@ static void add_instruction(Request *request, uint32_t function, Line line,
 static unsigned step_at(Request *request, uint64_t address, Text *scratch) {
     text_truncate(scratch, 0);
     unsigned length = program_print_instruction(&request->sample->program, address, scratch);
-    return length ? length : text_equal(request->image->arch, "aarch64") ? 4 : 1;
+    return length ? length : program_alignment(&request->sample->program, address);
 }
 
 static void put_listing(Request *request, uint32_t function, const Flow *flow, uint64_t wanted) {
     LineVec lines = {0};
-    Map jump_targets = {0};
-    Text scratch = {request->arena};
+    const Program *program = &request->sample->program;
+    Map jump_targets = {0}, line_numbers = {0};
     uint32_t wanted_line = 0;
     vec_each (block, &flow->blocks) {
         uint64_t end = block->address + block->size;
         for (uint64_t at = block->address, next; at < end; at = next) {
-            next = at + step_at(request, at, &scratch);
-            if (wanted >= at && wanted < next) wanted_line = lines.count;
-            vec_push(request->arena, &lines, {at, next >= end ? block : NULL});
+            Scan scan;
+            next = at + (program_scan(program, at, &scan) ? scan.length
+                                                          : program_alignment(program, at));
+            /* An instruction has one line, however many steps it has. */
+            uint64_t origin = program_origin(program, at);
+            uint32_t line = map_get(&line_numbers, origin);
+            if (line == NONE) {
+                map_put(request->arena, &line_numbers, origin, line = lines.count);
+                vec_push(request->arena, &lines, {origin});
+            }
+            if (wanted >= origin && wanted < next) wanted_line = line;
+            if (next >= end) lines.items[line].ends = block;
         }
         for (uint32_t i = 0; i < block->edge_count; i++) {
             uint64_t to = flow->edges.items[block->first_edge + i].address;

@@ -176,7 +176,8 @@ static bool check_code(Review *review, const Note *note) {
     Request *request = review->request;
     if (!target_require_code(request)) return false;
     Text ignored = {request->arena};
-    bool is_aligned = !text_equal(request->image->arch, "aarch64") || note->address % 4 == 0;
+    bool is_aligned =
+        note->address % program_alignment(&request->sample->program, note->address) == 0;
     return (is_aligned && image_code_at(request->image, note->address) &&
             program_print_instruction(&request->sample->program, note->address, &ignored)) ||
            error_set(review->error,

@@ -18,7 +18,9 @@ static const Parameter binary_parameter = {"binary", TYPE_TEXT, "Path, stored na
 
 static const Parameter reading_options[] = {
     {"profile", TYPE_TEXT, "How hard analysis looks", .choices = "fast|default|deep"},
-    {"arch", TYPE_TEXT, "Read the file as raw code for x86, x86_64 or aarch64; auto undoes this"},
+    {"arch", TYPE_TEXT,
+     "Read the file as raw code for x86, x86_64, aarch64, arm, thumb, mips or mipsel; auto undoes "
+     "this"},
     {"base", TYPE_TEXT, "The address of a raw file's first byte"},
     {"slice", TYPE_TEXT, "The processor to choose in a universal Mach-O file"},
     {"fresh", TYPE_FLAG, "Analyse again; the user's data is kept"},

@@ -22,6 +22,9 @@ BUILDS = [(target, ("-O0",)) for target in HOSTED]
 BUILDS += [(target, ("-O2", *NO_TABLES)) for target in HOSTED]
 BUILDS += [(target, ("-O3", "-shared", "-fPIC")) for target in HOSTED[:3]]
 BUILDS += [(target, ("-Os", "-fno-pie", "-no-pie", *NO_TABLES)) for target in HOSTED[:3]]
+EMBEDDED = ["elf-thumb", "elf-a32", "elf-mipsel", "elf-mips-clang", "elf-armel-clang"]
+BUILDS += [(target, ("-O2",)) for target in EMBEDDED]
+BUILDS += [(target, ("-O0", "-fno-pie", "-no-pie")) for target in EMBEDDED[:3]]
 BUILDS += [(target, ("-O2", UNBOUND)) for target in ("macho-x86_64", "macho-aarch64")]
 
 
@@ -89,11 +92,12 @@ def test_main_is_named(build):
     assert "-shared" in build.flags or build.function("main").flags & MAIN
 
 
-@pytest.mark.parametrize("target", HOSTED[:3])
+@pytest.mark.parametrize("target", HOSTED[:3] + EMBEDDED[::2])
 def test_a_static_program_is_found_whole_on_any_number_of_threads(toolchain, tmp_path, target):
     path = toolchain.build(SHAPES, target, "-O2", "-static")
     rows = [line.split() for line in output("readelf", "-sW", path).splitlines()]
     truth = {int(r[1], 16) for r in rows if len(r) > 7 and "FUNC" in r[3] and ".cold" not in r[7]}
+    truth = {address & ~(target in EMBEDDED) for address in truth}
     stripped = strip(path, tmp_path)
     one, many = (analyse(stripped, "--threads", count) for count in (1, 7))
     found = {at for at, function in one.functions.items() if at in truth or not function.flags & 1}
@@ -161,9 +165,9 @@ def test_profiles_look_ever_further(toolchain, tmp_path):
 
 
 def test_another_processor_is_a_limitation(toolchain):
-    program = analyse(toolchain.build(SHAPES, "elf-mips", "-shared", "-fPIC"))
+    program = analyse(toolchain.build(SHAPES, "elf-riscv", "-shared", "-fPIC"))
     assert not program.functions
-    assert "big-endian mips is not a supported processor" in program.limitations[0]
+    assert "riscv is not a supported processor" in program.limitations[0]
 
 
 def test_a_function_beyond_the_budget_is_cut_and_says_so(tmp_path):

@@ -13,7 +13,15 @@ from collections import Counter, defaultdict
 from contextlib import closing
 
 import pytest
-from support.emulation import ADDRESS, PAGE, X86, AArch64, Lifter, random_word
+from support.emulation import (
+    ADDRESS,
+    PAGE,
+    X86,
+    AArch64,
+    Lifter,
+    are_equal_but_for_nans,
+    random_word,
+)
 from support.toolchain import COMPILERS
 
 TRIALS = int(os.environ.get("VITRINE_LIFTER_TRIALS", "3"))
@@ -83,19 +91,6 @@ def real_forms(arch):
             code = bytes.fromhex(encoding)[:: -1 if arch == "aarch64" else 1]
             forms[cached_form_of(" ".join(CHOICE.sub("0", text).split()))][code] += count
     return forms
-
-
-def is_nan(bits, size):
-    return bits % 2 ** (8 * size - 1) > (0x7F800000 if size == 4 else 0x7FF0000000000000)
-
-
-def are_equal_but_for_nans(ours, theirs):
-    """Which NaN an operation gives is not modelled."""
-    if isinstance(ours, bytes):
-        return False
-    halves = zip(divmod(ours, 2**32), divmod(theirs, 2**32), strict=True)
-    same_halves = all(a == b or (is_nan(a, 4) and is_nan(b, 4)) for a, b in halves)
-    return same_halves or (is_nan(ours, 8) and is_nan(theirs, 8))
 
 
 def differences(form, ours, theirs):

@@ -48,8 +48,8 @@ TEST(the_aarch64_scan_agrees_with_the_lifter) {
         uint32_t word = (uint32_t)random_next(&seed), written = 0;
         Bytes code = {(const uint8_t *)&word, sizeof word};
         Scan scan;
-        if (!arch->semantics->lift(code, 0x400000, &lifted) || lifted.opaque_name[0] ||
-            !lifted.count)
+        if (!arch->semantics->lift(&(CodePlace){code, 0x400000, 0x400000}, &lifted) ||
+            lifted.opaque_name[0] || !lifted.count)
             continue;
         if (!arch->scan(code, 0x400000, &scan)) fail_msg("%08x is valid", word);
         for (uint32_t i = 0; i < lifted.count; i++) {
@@ -86,7 +86,8 @@ TEST(newer_aarch64_instructions_have_text) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Text text = {&arena};
         Bytes code = {(const uint8_t *)&cases[i].word, 4};
-        assert_int_equal(arch_find("aarch64", 64, false)->print(code, 0, &text), 4);
+        assert_int_equal(arch_find("aarch64", 64, false)->print(&(CodePlace){code, 0, 0}, &text),
+                         4);
         assert_string_equal(text_string(&text), cases[i].text);
     }
     arena_free(&arena);

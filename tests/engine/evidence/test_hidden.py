@@ -9,6 +9,8 @@ URL, OTHER_URL = "https://relay.example.invalid/v2/hello", "http://second.exampl
 PATH = "/var/tmp/example-notes.db"
 
 HOSTED = [
+    "elf-thumb",
+    "elf-mipsel",
     *(
         f"elf-{arch}{compiler}"
         for arch in ("x86_64", "x86", "aarch64")
@@ -84,7 +86,7 @@ def test_a_url_is_found_exactly_with_its_decoder(vitrine, toolchain, target, lev
     [
         *((f"pe-{arch}-msvc", "-Wl,/entry:main", True) for arch in ("x86_64", "x86", "aarch64")),
         *((f"macho-{arch}", "-Wl,-e,_main", True) for arch in ("x86_64", "aarch64")),
-        *((f"elf-{arch}", "-Wl,-e,main", False) for arch in ("arm", "mips")),
+        *((f"elf-{arch}", "-Wl,-e,main", arch != "riscv") for arch in ("arm", "mips", "riscv")),
     ],
 )
 def test_a_url_is_found_on_other_systems_even_if_the_code_is_unreadable(

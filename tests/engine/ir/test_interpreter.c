@@ -13,7 +13,8 @@ static bool store_below_100(void *stores, uint64_t address, unsigned size, uint6
 static IrStep run(IrMachine *machine, const char *code, size_t size) {
     static IrInstruction instruction;
     uint64_t next;
-    assert_true(x86_64_semantics.lift((Bytes){(const uint8_t *)code, size}, 0, &instruction));
+    assert_true(x86_64_semantics.lift(&(CodePlace){(Bytes){(const uint8_t *)code, size}, 0, 0},
+                                      &instruction));
     return ir_step(machine, &instruction, &next);
 }
 

@@ -145,8 +145,9 @@ def test_pages_add_up_to_the_whole_list(vitrine, tour, key, command):
 
 
 @pytest.mark.parametrize("question", [["functions"], ["xrefs", "0x0"]])
-def test_an_answer_about_code_that_was_not_read_says_so(vitrine, tmp_path, question):
+def test_an_answer_about_code_that_was_not_read_says_so(vitrine, toolchain, tmp_path, question):
     (path := tmp_path / "notes").write_text("only some words")
     tool, *target = question
     assert "no program (text)" in vitrine.text(tool, path, *target)
-    assert "not a supported processor" in vitrine.text(tool, path, *target, "--arch", "mips")
+    other = toolchain.build("int f(void) { return 1; }", "elf-riscv", "-shared")
+    assert "not a supported processor" in vitrine.text(tool, other, *target)

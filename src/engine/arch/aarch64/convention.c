@@ -16,6 +16,8 @@ static const Convention standard = {AAPCS64()};
 static const Convention windows = {AAPCS64(18, )};
 static const Convention apple = {AAPCS64(), .variadics_on_stack = true};
 
-const Convention *aarch64_convention(Format format) {
-    return format == FORMAT_MACHO ? &apple : format == FORMAT_PE ? &windows : &standard;
+const Convention *aarch64_convention(const Image *image) {
+    return image->format == FORMAT_MACHO ? &apple
+           : image->format == FORMAT_PE  ? &windows
+                                         : &standard;
 }

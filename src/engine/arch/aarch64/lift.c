@@ -55,8 +55,9 @@ static void lift_opaque(A64Lifter *a) {
     }
 }
 
-static bool lift(Bytes code, uint64_t address, IrInstruction *ir) {
-    Reader reader = reader_at(code, 0, 4);
+static bool lift(const CodePlace *place, IrInstruction *ir) {
+    uint64_t address = place->address;
+    Reader reader = {place_bytes_at(place, address)};
     A64Lifter a = {ir, read_u32(&reader)};
     bool is_undefined = a.word >> 16 == 0; /* udf, which traps by design. */
     bool is_unallocated = a64_matches(&a, 0x1a000000, 0x02000000);

@@ -72,18 +72,11 @@ void a64_put_narrow(A64Lifter *a, unsigned lane, Vector wide);
 Vector a64_clamp_to_half(A64Lifter *a, unsigned lane, Vector wide, bool from_signed,
                          bool to_signed);
 
-/* Flags, in the order of their registers. */
-typedef struct {
-    IrValue values[A64_LESS_EQUAL - A64_N + 1];
-} A64Flags;
-
-A64Flags a64_flags_of(A64Lifter *a, IrValue n, IrValue z, IrValue c, IrValue v);
-A64Flags a64_flags_of_sum(A64Lifter *a, bool subtracts, IrValue x, IrValue y);
-A64Flags a64_flags_of_floats(A64Lifter *a, IrValue x, IrValue y);
-void a64_put_flags(A64Lifter *a, A64Flags flags);
+static inline void a64_put_flags(A64Lifter *a, Nzcv flags) {
+    nzcv_put(a->ir, A64_N, flags);
+}
+static inline IrValue a64_condition(A64Lifter *a, unsigned code) {
+    return nzcv_condition(a->ir, A64_N, code);
+}
 /* As ccmp does: these flags if the instruction's condition holds, else those in its low bits. */
-void a64_put_flags_if(A64Lifter *a, A64Flags flags);
-IrValue a64_condition(A64Lifter *a, unsigned code);
-
-/* The number that fmov's 8-bit immediate stands for. */
-uint64_t a64_float_immediate(unsigned imm8, unsigned size);
+void a64_put_flags_if(A64Lifter *a, Nzcv flags);

@@ -8,11 +8,6 @@
 /* By the encoding's rmode field. */
 static const IrRounding roundings[] = {IR_ROUND_EVEN, IR_ROUND_UP, IR_ROUND_DOWN, IR_ROUND_TO_ZERO};
 
-uint64_t a64_float_immediate(unsigned imm8, unsigned size) {
-    double magnitude = ldexp(16 + imm8 % 16, (int)((imm8 >> 4 & 7) ^ 4) - 7);
-    return ir_float_bits(imm8 & 0x80 ? -magnitude : magnitude, size);
-}
-
 static IrValue scaled(A64Lifter *a, IrValue value, int exponent) {
     uint64_t factor = ir_float_bits(ldexp(1, exponent), ir_size(a->ir, value));
     return exponent ? ir_with_const(a->ir, IR_FMUL, value, factor) : value;
@@ -108,16 +103,16 @@ bool a64_lift_float(A64Lifter *a) {
     if (a64_bit(a, 24)) {
         lift_fused(a, x, y);
     } else if (form == 1) {
-        a64_put_flags_if(a, a64_flags_of_floats(a, x, y));
+        a64_put_flags_if(a, nzcv_of_floats(a->ir, x, y));
     } else if (form == 2) {
         return lift_two_sources(a, x, y);
     } else if (form == 3) {
         a64_put_scalar(a, a->rd, ir_select(ir, a64_condition(a, a64_field(a, 12, 4)), x, y));
     } else if (a64_bit(a, 12)) {
         a64_put_scalar(a, a->rd,
-                       ir_const(ir, size, a64_float_immediate(a64_field(a, 13, 8), size)));
+                       ir_const(ir, size, nzcv_float_immediate(a64_field(a, 13, 8), size)));
     } else if (a64_bit(a, 13)) {
-        a64_put_flags(a, a64_flags_of_floats(a, x, a64_bit(a, 3) ? ir_const(ir, size, 0) : y));
+        a64_put_flags(a, nzcv_of_floats(a->ir, x, a64_bit(a, 3) ? ir_const(ir, size, 0) : y));
     } else {
         return a64_bit(a, 14) && lift_one_source(a, x);
     }

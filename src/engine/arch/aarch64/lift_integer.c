@@ -11,7 +11,7 @@ static void add_or_subtract(A64Lifter *a, IrValue x, IrValue y, bool may_write_s
     IrInstruction *ir = a->ir;
     bool subtracts = a64_bit(a, 30), sets_flags = a64_bit(a, 29);
     IrValue result = ir_binary(ir, subtracts ? IR_SUB : IR_ADD, x, y);
-    if (sets_flags) a64_put_flags(a, a64_flags_of_sum(a, subtracts, x, y));
+    if (sets_flags) a64_put_flags(a, nzcv_of_sum(a->ir, subtracts, x, y));
     /* Code that keeps the result goes on to test it, rather than its operands. */
     if (sets_flags && a->rd != A64_SP) ir_put(ir, A64_Z, ir_with_const(ir, IR_EQ, result, 0));
     (may_write_sp && !sets_flags ? a64_put_sp : a64_put)(a, a->rd, result);
@@ -25,7 +25,7 @@ static void logic(A64Lifter *a, IrValue y, bool may_write_sp) {
     IrValue result = is_move ? y : ir_binary(ir, ops[opc], a64_get(a, a->rn, a64_size(a)), y);
     if (sets_flags) {
         IrValue clear = ir_const(ir, 1, 0), n = ir_with_const(ir, IR_SLT, result, 0);
-        a64_put_flags(a, a64_flags_of(a, n, ir_with_const(ir, IR_EQ, result, 0), clear, clear));
+        a64_put_flags(a, nzcv_of(a->ir, n, ir_with_const(ir, IR_EQ, result, 0), clear, clear));
     }
     (may_write_sp && !sets_flags ? a64_put_sp : a64_put)(a, a->rd, result);
 }
@@ -132,7 +132,7 @@ static void lift_with_carry(A64Lifter *a) {
         IrValue n = ir_with_const(ir, IR_SLT, sum.value, 0);
         IrValue z = ir_with_const(ir, IR_EQ, sum.value, 0);
         IrValue c = subtracts ? ir_not(ir, sum.carries) : sum.carries;
-        a64_put_flags(a, a64_flags_of(a, n, z, c, sum.overflows));
+        a64_put_flags(a, nzcv_of(a->ir, n, z, c, sum.overflows));
     }
     a64_put(a, a->rd, sum.value);
 }
@@ -232,7 +232,7 @@ bool a64_lift_register(A64Lifter *a) {
         lift_with_carry(a);
     } else if (a64_matches(a, 0x3fe00410, 0x3a400000)) {
         IrValue y = a64_bit(a, 11) ? ir_const(a->ir, size, a->rm) : a64_get(a, a->rm, size);
-        a64_put_flags_if(a, a64_flags_of_sum(a, a64_bit(a, 30), a64_get(a, a->rn, size), y));
+        a64_put_flags_if(a, nzcv_of_sum(a->ir, a64_bit(a, 30), a64_get(a, a->rn, size), y));
     } else if (a64_matches(a, 0x3fe00800, 0x1a800000)) {
         lift_select(a);
     } else if (a64_matches(a, 0x3fe00000, 0x1ac00000)) {

@@ -72,71 +72,15 @@ Vector a64_clamp_to_half(A64Lifter *a, unsigned lane, Vector wide, bool from_sig
                              (to_signed ? sign : 2 * sign) - 1);
 }
 
-A64Flags a64_flags_of(A64Lifter *a, IrValue n, IrValue z, IrValue c, IrValue v) {
-    IrInstruction *ir = a->ir;
-    IrValue lower_same = ir_binary(ir, IR_BOOL_OR, ir_not(ir, c), z);
-    IrValue less = ir_binary(ir, IR_NE, n, v);
-    return (A64Flags){{n, z, c, v, lower_same, less, ir_binary(ir, IR_BOOL_OR, less, z)}};
-}
-
-A64Flags a64_flags_of_sum(A64Lifter *a, bool subtracts, IrValue x, IrValue y) {
-    IrInstruction *ir = a->ir;
-    /* Adding a constant sets the flags as subtracting its negative does, but for two values. */
-    uint64_t low_bits = ir_sign_bit(ir_size(ir, y)) - 1;
-    if (!subtracts && ir_is_const(ir, y) && ir->nodes[y].immediate & low_bits) {
-        subtracts = true;
-        y = ir_unary(ir, IR_NEG, y);
-    }
-    IrValue result = ir_binary(ir, subtracts ? IR_SUB : IR_ADD, x, y);
-    IrValue n = ir_with_const(ir, IR_SLT, result, 0);
-    if (!subtracts) {
-        IrValue z = ir_with_const(ir, IR_EQ, result, 0), c = ir_binary(ir, IR_ULT, result, x);
-        return a64_flags_of(a, n, z, c, ir_binary(ir, IR_ADD_OVERFLOWS, x, y));
-    }
-    static const IrOp ops[] = {IR_EQ, IR_ULE, IR_SUB_OVERFLOWS, IR_ULE, IR_SLT, IR_SLE};
-    A64Flags flags = {{n}};
-    for (unsigned i = 0; i < 6; i++) {
-        bool is_carry = A64_Z + i == A64_C;
-        flags.values[i + 1] = ir_binary(ir, ops[i], is_carry ? y : x, is_carry ? x : y);
-    }
-    return flags;
-}
-
-A64Flags a64_flags_of_floats(A64Lifter *a, IrValue x, IrValue y) {
-    IrInstruction *ir = a->ir;
-    A64Flags flags = {{ir_binary(ir, IR_FLT, x, y)}};
-    flags.values[A64_Z - A64_N] = ir_binary(ir, IR_FEQ, x, y);
-    flags.values[A64_C - A64_N] = ir_not(ir, flags.values[0]);
-    flags.values[A64_V - A64_N] = ir_binary(ir, IR_FUNORDERED, x, y);
-    flags.values[A64_LOWER_SAME - A64_N] = ir_binary(ir, IR_FLE, x, y);
-    flags.values[A64_LESS - A64_N] = ir_not(ir, ir_binary(ir, IR_FLE, y, x));
-    flags.values[A64_LESS_EQUAL - A64_N] = ir_not(ir, ir_binary(ir, IR_FLT, y, x));
-    return flags;
-}
-
-void a64_put_flags(A64Lifter *a, A64Flags flags) {
-    for (unsigned flag = A64_N; flag <= A64_LESS_EQUAL; flag++) {
-        ir_put(a->ir, flag, flags.values[flag - A64_N]);
-    }
-}
-
-void a64_put_flags_if(A64Lifter *a, A64Flags flags) {
+void a64_put_flags_if(A64Lifter *a, Nzcv flags) {
     IrInstruction *ir = a->ir;
     IrValue holds = a64_condition(a, a64_field(a, 12, 4)), fails = ir_not(ir, holds), given[4];
     for (unsigned i = 0; i < 4; i++) given[i] = ir_const(ir, 1, a64_bit(a, 3 - i));
-    A64Flags otherwise = a64_flags_of(a, given[0], given[1], given[2], given[3]);
-    for (unsigned i = 0; i <= A64_LESS_EQUAL - A64_N; i++) {
+    Nzcv otherwise = nzcv_of(a->ir, given[0], given[1], given[2], given[3]);
+    for (unsigned i = 0; i < NZCV_COUNT; i++) {
         flags.values[i] = ir->nodes[otherwise.values[i]].immediate
                               ? ir_binary(ir, IR_BOOL_OR, fails, flags.values[i])
                               : ir_binary(ir, IR_BOOL_AND, holds, flags.values[i]);
     }
     a64_put_flags(a, flags);
-}
-
-IrValue a64_condition(A64Lifter *a, unsigned code) {
-    static const uint8_t flags[] = {A64_Z,          A64_C,    A64_N,         A64_V,
-                                    A64_LOWER_SAME, A64_LESS, A64_LESS_EQUAL};
-    if (code >= 14) return ir_const(a->ir, 1, 1);
-    IrValue flag = ir_get(a->ir, flags[code / 2], 1);
-    return (code % 2 == 1) == (code < 8) ? ir_not(a->ir, flag) : flag;
 }

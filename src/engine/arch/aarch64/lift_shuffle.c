@@ -32,7 +32,7 @@ static uint64_t expand_immediate(unsigned imm8, unsigned cmode, bool op) {
     if (cmode < 12) return (value << 8 * (cmode / 2 % 2)) * each_half;
     if (cmode < 14) return (((value + 1) << 8 * (cmode - 11)) - 1) * each_word;
     if (cmode == 15)
-        return op ? a64_float_immediate(imm8, 8) : a64_float_immediate(imm8, 4) * each_word;
+        return op ? nzcv_float_immediate(imm8, 8) : nzcv_float_immediate(imm8, 4) * each_word;
     if (!op) return value * 0x0101010101010101;
     for (unsigned i = 0; i < 8; i++) mask |= (value >> i & 1) * 0xff << 8 * i;
     return mask;

@@ -3,10 +3,8 @@
  * exists, is printed as `.inst`, so that a listing goes on as the scan does. */
 #include "engine/arch/aarch64/print.h"
 
-#include <capstone.h>
-#include <pthread.h>
-
 #include "engine/arch/aarch64/scan.h"
+#include "engine/arch/capstone_text.h"
 
 static unsigned register_at(uint32_t word, unsigned lowest) {
     return word >> lowest & 31;
@@ -117,27 +115,9 @@ static bool print_atomic(uint32_t word, Text *out) {
     return true;
 }
 
-static bool print_with_capstone(Bytes code, uint64_t address, Text *out) {
-    /* Capstone 4 sets up shared tables on first use, without a lock of its own. */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    csh handle;
-    cs_insn *instruction = NULL;
-    size_t count = 0;
-    if (cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &handle) == CS_ERR_OK) {
-        count = cs_disasm(handle, code.data, 4, address, 1, &instruction);
-        if (count) {
-            text_format(out, "%s%s%s", instruction->mnemonic, instruction->op_str[0] ? " " : "",
-                        instruction->op_str);
-            cs_free(instruction, count);
-        }
-        cs_close(&handle);
-    }
-    pthread_mutex_unlock(&lock);
-    return count > 0;
-}
-
-unsigned aarch64_print(Bytes code, uint64_t address, Text *out) {
+unsigned aarch64_print(const CodePlace *place, Text *out) {
+    uint64_t address = place->address;
+    Bytes code = bytes_slice(place_bytes_at(place, address), 0, 4);
     Scan scan;
     if (!aarch64_scan(code, address, &scan)) return 0;
     Reader reader = {code};
@@ -146,7 +126,8 @@ unsigned aarch64_print(Bytes code, uint64_t address, Text *out) {
         text_format(out, "udf #0x%x", word);
     } else if (!print_hint(word, out) && !print_signing(word, out) &&
                !print_signed_branch(word, out) && !print_signed_load(word, out) &&
-               !print_atomic(word, out) && !print_with_capstone(code, address, out)) {
+               !print_atomic(word, out) &&
+               !capstone_print(CS_ARCH_ARM64, CS_MODE_ARM, code, address, address, out)) {
         text_format(out, ".inst 0x%08x", word);
     }
     return 4;

@@ -1,7 +1,7 @@
 /* The text of AArch64 instructions. */
 #pragma once
 
-#include "base/reader.h"
 #include "base/text.h"
+#include "engine/arch/place.h"
 
-unsigned aarch64_print(Bytes code, uint64_t address, Text *out);
+unsigned aarch64_print(const CodePlace *place, Text *out);

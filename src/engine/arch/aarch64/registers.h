@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/arch/convention.h"
+#include "engine/arch/nzcv.h"
 
 enum {
     A64_FRAME = 29,
@@ -11,18 +12,12 @@ enum {
     A64_N,
     A64_Z,
     A64_C,
-    A64_V,
-    /* The conditions that combine flags are kept as flags of their own, so that a branch after cmp
-     * is one comparison and nothing has to be pieced together again. */
-    A64_LOWER_SAME,
-    A64_LESS,
-    A64_LESS_EQUAL,
 
-    A64_THREAD,  /* tpidr_el0 */
-    A64_VECTORS, /* Two parts for each of 32 registers. */
+    A64_THREAD = A64_N + NZCV_COUNT, /* tpidr_el0 */
+    A64_VECTORS,                     /* Two parts for each of 32 registers. */
     A64_REGISTER_COUNT = A64_VECTORS + 2 * 32,
 };
 
 #define A64_VECTOR(number, part) (A64_VECTORS + 2 * (number) + (part))
 
-const Convention *aarch64_convention(Format format);
+const Convention *aarch64_convention(const Image *image);

@@ -53,10 +53,10 @@ static const Convention windows_64 = {
     .home_size = 32,
 };
 
-const Convention *x86_convention(Format format) {
-    return format == FORMAT_PE ? &windows_32 : &system_v_32;
+const Convention *x86_convention(const Image *image) {
+    return image->format == FORMAT_PE ? &windows_32 : &system_v_32;
 }
 
-const Convention *x86_64_convention(Format format) {
-    return format == FORMAT_PE ? &windows_64 : &system_v_64;
+const Convention *x86_64_convention(const Image *image) {
+    return image->format == FORMAT_PE ? &windows_64 : &system_v_64;
 }

@@ -53,12 +53,12 @@ static bool lift(unsigned word_size, Bytes code, uint64_t address, IrInstruction
     return true;
 }
 
-static bool lift_32(Bytes code, uint64_t address, IrInstruction *ir) {
-    return lift(4, code, address, ir);
+static bool lift_32(const CodePlace *place, IrInstruction *ir) {
+    return lift(4, place_bytes_at(place, place->address), place->address, ir);
 }
 
-static bool lift_64(Bytes code, uint64_t address, IrInstruction *ir) {
-    return lift(8, code, address, ir);
+static bool lift_64(const CodePlace *place, IrInstruction *ir) {
+    return lift(8, place_bytes_at(place, place->address), place->address, ir);
 }
 
 // clang-format off

@@ -30,10 +30,10 @@ static unsigned print(Bytes code, uint64_t address, bool is_64_bit, Text *out) {
     return instruction.length;
 }
 
-unsigned x86_print(Bytes code, uint64_t address, Text *out) {
-    return print(code, address, false, out);
+unsigned x86_print(const CodePlace *place, Text *out) {
+    return print(place_bytes_at(place, place->address), place->address, false, out);
 }
 
-unsigned x86_64_print(Bytes code, uint64_t address, Text *out) {
-    return print(code, address, true, out);
+unsigned x86_64_print(const CodePlace *place, Text *out) {
+    return print(place_bytes_at(place, place->address), place->address, true, out);
 }

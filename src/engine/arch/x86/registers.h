@@ -50,5 +50,5 @@ enum {
 
 #define X86_VECTOR(number, part) (X86_VECTORS + 4 * (number) + (part))
 
-const Convention *x86_convention(Format format);
-const Convention *x86_64_convention(Format format);
+const Convention *x86_convention(const Image *image);
+const Convention *x86_64_convention(const Image *image);

@@ -76,6 +76,18 @@ static bool holds_float(const Ssa *ssa, const Value *call, const Candidates *can
             is_likely(ssa, call, real, SLOT_FLOATS + slot));
 }
 
+/* Whether an odd word was passed over, so that the pair after it is aligned. */
+static bool pads_pair(const Ssa *ssa, const Value *call, const Candidates *candidates,
+                      unsigned slot) {
+    if (!ssa->convention->aligns_pairs || slot % 2 == 0 || call_is_float_slot(slot)) return false;
+    unsigned next = slot + 1 == ssa->convention->standard_integers ? SLOT_STACK : slot + 1;
+    if (next + 1 >= SLOT_COUNT) return false;
+    if (next >= SLOT_STACK)
+        return is_on_stack(ssa, call, candidates, next) &&
+               is_on_stack(ssa, call, candidates, next + 1);
+    return (call->call->fresh >> next & 3) == 3;
+}
+
 /* The run of registers from `first` that are arguments. */
 static uint64_t guess_registers(const Ssa *ssa, const Value *call, const Candidates *candidates,
                                 unsigned first, unsigned end) {
@@ -85,9 +97,12 @@ static uint64_t guess_registers(const Ssa *ssa, const Value *call, const Candida
         unsigned taken = is_float ? SLOT_FLOATS + slot : slot;
         const Value *value = candidates->values[taken];
         bool is_fresh = call->call->fresh & call_slot_bit(taken);
-        if (!value ||
-            !(is_fresh ? !ssa_is_junk(ssa, value) : is_defined(ssa, value, taken, MAX_PHI_DEPTH)))
-            break;
+        if (!value) break;
+        if (!(is_fresh ? !ssa_is_junk(ssa, value) : is_defined(ssa, value, taken, MAX_PHI_DEPTH))) {
+            if (!pads_pair(ssa, call, candidates, slot)) break;
+            run |= call_slot_bit(taken);
+            continue;
+        }
         run |= call_slot_bit(taken);
         if (is_fresh || is_likely(ssa, call, value, taken)) chosen = run;
     }
@@ -105,6 +120,7 @@ static unsigned count_conversions(Ssa *ssa, const Value *value) {
     for (; next && (next = strchr(next, '%')); next += *next != 0) {
         for (next++; *next && strchr("#0-+ '!,123456789.*l", *next); next++) count += *next == '*';
         count += *next && !strchr("%eEfgG", *next);
+        if (*next && strchr("eEfgG", *next) && ssa->convention->aligns_pairs) count += 3;
     }
     return count;
 }
@@ -130,6 +146,11 @@ uint64_t call_guess_arguments(Ssa *ssa, const Value *call) {
     uint64_t chosen = 0;
     if (cursor.integers < convention->standard_integers) {
         chosen = guess_by_format(ssa, call, &candidates, cursor.integers);
+        /* Floats that lead leave the first integer registers unused. */
+        uint64_t fresh = call->call->fresh;
+        if (convention->floats_only_lead && !parameters && fresh & call_slot_bit(SLOT_FLOATS) &&
+            !(fresh & 1))
+            cursor.integers = fresh & 2 ? 1 : 2;
         if (!chosen)
             chosen = guess_registers(ssa, call, &candidates, cursor.integers,
                                      convention->standard_integers);
@@ -148,14 +169,15 @@ uint64_t call_guess_arguments(Ssa *ssa, const Value *call) {
     }
     /* thiscall's ecx, and AArch64's x8. */
     unsigned extra = convention->standard_integers;
-    if (!parameters && (extra || convention->callee_may_pop) &&
+    if (!parameters && !convention->aligns_pairs && (extra || convention->callee_may_pop) &&
         call->call->fresh & call_slot_bit(extra) &&
         is_defined(ssa, candidates.values[extra], extra, 0)) {
         chosen |= call_slot_bit(extra);
     }
     for (unsigned slot = SLOT_STACK + cursor.words; are_registers_taken && slot < SLOT_COUNT;
          slot++) {
-        if (!is_on_stack(ssa, call, &candidates, slot)) break;
+        if (!is_on_stack(ssa, call, &candidates, slot) && !pads_pair(ssa, call, &candidates, slot))
+            break;
         chosen |= call_slot_bit(slot);
     }
     return chosen;
@@ -179,7 +201,7 @@ static bool take(Ssa *ssa, Value *call, const Candidates *candidates, SlotCursor
     Value *value = slot < SLOT_COUNT ? candidates->values[slot] : NULL;
     if (value && type->size > value->size) {
         Value *high = candidates->values[slot + 1];
-        value = high ? ssa_insert(ssa, ssa_resize(ssa, value, 8, false), 4, high) : NULL;
+        value = high ? call_join(ssa, value, high) : NULL;
     }
     if (!value) return false;
     call->call->slots[call->count - 1] = slot;
@@ -250,6 +272,7 @@ static void settle_arguments(Ssa *ssa, Value *call) {
         if (!(chosen & call_slot_bit(slot))) continue;
         chosen &= ~call_slot_bit(slot);
         Value *value = candidates.values[slot];
+        if (!value) value = ssa_undefined(ssa, ssa->word_size);
         /* The upper half of a register is not part of the int or the float in it. */
         bool is_narrow =
             value->op == IR_ZEXT && (value->in[0]->size == 4 || !call_is_float_slot(slot));
@@ -287,17 +310,16 @@ Value *call_result_value(Ssa *ssa, Value *call, unsigned slot, unsigned size) {
     for (unsigned i = 0; i < results->count; i++) {
         const Port *port = &results->ports[i];
         Value *value = call;
-        if (slot == 1 && !port->slot && port->size > ssa->word_size) {
-            return ssa_resize(ssa, ssa_extract(ssa, call, 4, 4), size, false);
-        }
+        if (slot <= 1 && !port->slot && port->size > ssa->word_size)
+            return ssa_resize(ssa, call_half(ssa, call, slot), size, false);
         if (port->slot != slot) continue;
         if (results->tuple) {
             value = ssa_emit(ssa, SSA_RESULT, port->size, call, NULL, NULL);
             value->immediate = i;
         }
-        /* The x87 returns a float as wide as its registers. */
-        bool is_widened =
-            call->call->api && slot == RESULT_FLOATS && ssa->word_size == 4 && port->size == 4;
+
+        bool is_widened = call->call->api && slot == RESULT_FLOATS &&
+                          call_returns_on_x87(ssa->convention) && port->size == 4;
         return is_widened ? ssa_convert(ssa, IR_FRESIZE, 8, value, 0)
                           : ssa_resize(ssa, value, size, false);
     }

@@ -13,6 +13,7 @@ typedef struct {
     uint8_t slot, size;
     const Type *type; /* NULL if only the uses of the value can tell. */
     const char *name;
+    uint8_t offset; /* In its register, if two floats share that. */
 } Port;
 
 typedef struct Parameters {
@@ -67,11 +68,25 @@ int64_t call_stack_offset(const Ssa *ssa, unsigned slot);
 /* Hands out slots in the order of the arguments. SLOT_COUNT means that none is left. */
 typedef struct {
     unsigned integers, floats, words;
+    unsigned free_half;     /* The slot of a float register whose upper half is free, or 0. */
+    bool has_closed_floats; /* No more floats go to their registers. */
 } SlotCursor;
 unsigned call_next_slot(const Decompiler *decompiler, SlotCursor *cursor, bool is_float,
                         unsigned size);
 /* The cursor after these parameters, for the variadic ones. */
 SlotCursor call_cursor_after(const Decompiler *decompiler, const Parameters *parameters);
+
+/* Whether a value of this size takes the slot after this one too. */
+static inline bool call_takes_pair(const Ssa *ssa, unsigned slot, unsigned size) {
+    return size > ssa->word_size && !call_is_float_slot(slot);
+}
+/* The 8 bytes of two words, and one of those words, in the order of registers and of memory. */
+Value *call_join(Ssa *ssa, Value *first, Value *second);
+Value *call_half(Ssa *ssa, Value *whole, unsigned index);
+/* The x87 returns a float as wide as its registers. */
+static inline bool call_returns_on_x87(const Convention *convention) {
+    return convention->return_address_size == 4;
+}
 
 /* The ports of a declared function type. */
 Parameters call_declared_parameters(const Decompiler *decompiler, const Type *type, Arena *arena);

@@ -67,7 +67,7 @@ static HelperKind try_as_helper(const Decompiler *decompiler, const Function *fu
     IrStep step = IR_STEP_NEXT;
     while (step == IR_STEP_NEXT && next != RETURN_ADDRESS) {
         lowest = MIN(lowest, before = *top);
-        if (!semantics->lift(image_bytes_at(decompiler->image, next), next, ir)) return HELPER_NONE;
+        if (!program_lift(decompiler->program, next, ir)) return HELPER_NONE;
         step = ir_step(&machine, ir, &next);
     }
     if (step != IR_STEP_RETURN) return HELPER_NONE;
@@ -133,15 +133,17 @@ static void scan_block(Decompiler *decompiler, uint32_t function, const Block *b
                        Footprint *footprint, IrInstruction *ir) {
     const Program *program = decompiler->program;
     for (uint64_t at = block->address; at - block->address < block->size; at += ir->length) {
-        if (!program->semantics->lift(image_bytes_at(program->image, at), at, ir)) return;
+        if (!program_lift(program, at, ir)) return;
         for (const IrNode *node = ir->nodes; node < ir->nodes + ir->count; node++) {
             if (node->op == IR_PUT)
                 footprint->effects.writes[node->immediate / 64] |= (uint64_t)1
                                                                    << node->immediate % 64;
-            if (node->op == IR_RETURN) footprint->effects.pops = popped_by(decompiler, ir);
+            if (node->op == IR_RETURN)
+                footprint->effects.pops =
+                    decompiler->convention->return_address_size ? popped_by(decompiler, ir) : 0;
             if (node->op == IR_CALL || (node->op == IR_JUMP && block->end == BLOCK_TAIL_CALL)) {
                 const IrNode *target = &ir->nodes[node->operands[0]];
-                Callee callee = call_resolve(program, function, at,
+                Callee callee = call_resolve(program, function, program_origin(program, at),
                                              target->op == IR_CONST ? target->immediate : 0);
                 note_callee(decompiler, footprint, callee, node->op == IR_JUMP);
             }
@@ -166,7 +168,7 @@ static uint32_t released_by(const Decompiler *decompiler, const Flow *flow, IrIn
     uint32_t released = 0;
     vec_each (block, &flow->blocks) {
         for (uint64_t at = block->address; at - block->address < block->size; at += ir->length) {
-            if (!program->semantics->lift(image_bytes_at(program->image, at), at, ir)) return NONE;
+            if (!program_lift(program, at, ir)) return NONE;
             for (const IrNode *node = ir->nodes; node < ir->nodes + ir->count; node++) {
                 if (node->op == IR_STORE || node->op == IR_CALL) return NONE;
                 if (node->op != IR_PUT || node->immediate != program->semantics->stack_pointer)
@@ -183,7 +185,8 @@ static const void *find_footprint(Decompiler *decompiler, uint32_t index, Arena 
     const Function *function = &program->functions.items[index];
     IrInstruction *ir = arena_new(scratch, IrInstruction, 1);
     Footprint footprint = {.effects.pops = NONE, .tail_callee = NONE};
-    if (function->instruction_count <= MAX_HELPER_INSTRUCTIONS) {
+    if (function->instruction_count <= MAX_HELPER_INSTRUCTIONS &&
+        !decompiler->convention->has_routines) {
         footprint.helper = try_as_helper(decompiler, function, ir);
     }
     footprint.calls_unknown = function->flags & FUNCTION_INCOMPLETE;

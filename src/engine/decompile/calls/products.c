@@ -70,7 +70,7 @@ uint32_t products_apparent_result(Decompiler *decompiler, uint32_t function, boo
     if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN) return 0;
     Product integer = products_of(decompiler, function, 0),
             real = products_of(decompiler, function, RESULT_FLOATS);
-    bool is_on_x87 = decompiler->word_size == 4;
+    bool is_on_x87 = call_returns_on_x87(decompiler->convention);
     if (products_is_sound(real) && real.is_deliberate && !integer.is_deliberate)
         return RESULT_FLOATS;
     if (products_is_sound(real) &&

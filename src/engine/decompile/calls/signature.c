@@ -193,6 +193,8 @@ static const Type *declared_prototype(const Decompiler *decompiler, uint32_t fun
 static Need declared_need(Decompiler *decompiler, uint32_t function, unsigned slot) {
     vec_each (port, &call_parameters(decompiler, function)->ports) {
         if (port->slot == slot) return (Need){port->size, port->type};
+        if (port->slot + 1u == slot && slot < SLOT_FLOATS && port->size > decompiler->word_size)
+            return (Need){decompiler->word_size};
     }
     return (Need){0};
 }
@@ -242,6 +244,9 @@ static uint64_t fill_gaps(const Convention *convention, uint64_t slots) {
             without_gaps(stack ? UINT64_MAX : slots | floats, 0, convention->standard_integers);
         return (positions & ~(floats & ~slots)) | (floats & ~slots) << SLOT_FLOATS | stack;
     }
+    /* The floats in registers take the place of the first integers. */
+    if (convention->floats_only_lead && floats)
+        return slots | stack | without_gaps(slots, SLOT_FLOATS, convention->standard_floats);
     return slots | stack | without_gaps(slots, 0, convention->standard_integers) |
            without_gaps(slots, SLOT_FLOATS, convention->standard_floats);
 }

@@ -23,9 +23,39 @@ int64_t call_stack_offset(const Ssa *ssa, unsigned slot) {
            (int64_t)(slot - SLOT_STACK) * ssa->word_size;
 }
 
+Value *call_join(Ssa *ssa, Value *first, Value *second) {
+    bool is_big = ssa->image->big_endian;
+    return ssa_insert(ssa, ssa_resize(ssa, is_big ? second : first, 8, false), 4,
+                      is_big ? first : second);
+}
+
+Value *call_half(Ssa *ssa, Value *whole, unsigned index) {
+    return ssa_extract(ssa, whole, index != ssa->image->big_endian ? 4 : 0, 4);
+}
+
+/* The registers and the stack are one row of words, in which a pair starts at an even one. */
+static unsigned next_aligned_slot(const Convention *convention, SlotCursor *cursor, bool is_float,
+                                  unsigned size) {
+    bool has_register =
+        is_float && !cursor->has_closed_floats && cursor->floats < convention->standard_floats;
+    if (has_register && !convention->floats_only_lead) return SLOT_FLOATS + cursor->floats++;
+    cursor->has_closed_floats |= convention->floats_only_lead && !is_float;
+    unsigned words = size > 4 ? 2 : 1;
+    cursor->integers += cursor->integers % words;
+    bool is_on_stack = cursor->integers >= convention->standard_integers ||
+                       (is_float && convention->packs_floats && !cursor->has_closed_floats);
+    unsigned *next = is_on_stack ? &cursor->words : &cursor->integers;
+    *next += *next % words + words;
+    if (has_register) return SLOT_FLOATS + cursor->floats++;
+    return !is_on_stack                       ? *next - words
+           : SLOT_STACK + *next <= SLOT_COUNT ? SLOT_STACK + *next - words
+                                              : SLOT_COUNT;
+}
+
 unsigned call_next_slot(const Decompiler *decompiler, SlotCursor *cursor, bool is_float,
                         unsigned size) {
     const Convention *convention = decompiler->convention;
+    if (convention->aligns_pairs) return next_aligned_slot(convention, cursor, is_float, size);
     unsigned *next = is_float && !convention->is_positional ? &cursor->floats : &cursor->integers;
     if (*next < (is_float ? convention->standard_floats : convention->standard_integers)) {
         return (is_float ? SLOT_FLOATS : 0) + (*next)++;
@@ -45,8 +75,13 @@ SlotCursor call_cursor_after(const Decompiler *decompiler, const Parameters *par
             *(convention->is_positional ? &cursor.integers : &cursor.floats) =
                 port->slot - SLOT_FLOATS + 1;
         } else if (port->slot < convention->standard_integers) {
-            cursor.integers = port->slot + 1u;
+            cursor.integers = port->slot + (port->size > decompiler->word_size ? 2u : 1u);
         }
+    }
+    if (convention->aligns_pairs) {
+        cursor.has_closed_floats = true;
+        cursor.floats = convention->standard_floats;
+        if (cursor.words) cursor.integers = convention->standard_integers;
     }
     if (convention->variadics_on_stack) cursor.integers = cursor.floats = SLOT_STACK;
     return cursor;
@@ -61,12 +96,21 @@ static const Type *as_scalar(const Decompiler *decompiler, const Type *type) {
 
 Parameters call_declared_parameters(const Decompiler *decompiler, const Type *type, Arena *arena) {
     Parameters parameters = {.is_variadic = type->is_variadic};
-    SlotCursor cursor = {0};
+    SlotCursor cursor = {.has_closed_floats = type->is_variadic};
     for (uint32_t i = 0; i < type->count; i++) {
         const Type *scalar = as_scalar(decompiler, type->members[i].type);
+        bool is_half =
+            decompiler->convention->packs_floats && scalar->kind == TYPE_FLOAT && scalar->size == 4;
+        if (is_half && cursor.free_half) {
+            vec_push(arena, &parameters.ports,
+                     {cursor.free_half, 4, scalar, type->members[i].name, 4});
+            cursor.free_half = 0;
+            continue;
+        }
         unsigned slot =
             call_next_slot(decompiler, &cursor, scalar->kind == TYPE_FLOAT, scalar->size);
         if (slot == SLOT_COUNT) break;
+        if (is_half && call_is_float_slot(slot)) cursor.free_half = slot;
         vec_push(arena, &parameters.ports, {slot, scalar->size, scalar, type->members[i].name});
     }
     return parameters;

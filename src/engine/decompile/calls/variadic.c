@@ -42,10 +42,11 @@ void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey) {
     const Convention *convention = ssa->convention;
     unsigned integers = convention->standard_integers, floats = convention->standard_floats;
     Saves saves = find_saves(ssa);
-    uint64_t unnamed = saved_row(&saves, 1, integers, 8);
-    /* On Windows for AArch64 the row leads straight on to the arguments on the stack. */
-    bool leads_on =
-        unnamed && !convention->return_address_size && saves.offsets[integers - 1] == -(uint64_t)8;
+    uint64_t unnamed = saved_row(&saves, 1, integers, ssa->word_size);
+    /* On ARM, and on Windows for AArch64, the row leads straight on to the arguments on the stack.
+     */
+    bool leads_on = unnamed && !convention->return_address_size &&
+                    saves.offsets[integers - 1] == -(uint64_t)ssa->word_size;
     survey->exposed_slot = frame.exposed_slot;
     if (frame.exposed_slot == NONE && !leads_on) return;
     if (!integers || convention->variadics_on_stack) {
@@ -59,8 +60,16 @@ void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey) {
     for (unsigned slot = 1; convention->home_size && slot < integers; slot++) {
         if ((int64_t)saves.offsets[slot] < frame.lowest_argument) unnamed &= ~call_slot_bit(slot);
     }
-    uint64_t unnamed_floats =
-        convention->is_positional ? 0 : saved_row(&saves, SLOT_FLOATS, SLOT_FLOATS + floats, 16);
+    uint64_t unnamed_floats = convention->is_positional || convention->aligns_pairs
+                                  ? 0
+                                  : saved_row(&saves, SLOT_FLOATS, SLOT_FLOATS + floats, 16);
+    if (!unnamed && convention->aligns_pairs && !frame.exposes_home && frame.exposed_slot != NONE &&
+        frame.loaded_slots >> frame.exposed_slot == 0) {
+        survey->is_variadic = true;
+        survey->named_slots = (call_slot_bit(frame.exposed_slot) - call_slot_bit(SLOT_STACK)) |
+                              (call_slot_bit(integers) - 1);
+        return;
+    }
     survey->is_variadic = unnamed;
     if (!unnamed) return;
     /* A compiler that knows the count reads some straight from their registers. Naming is safe. */

@@ -61,7 +61,7 @@ void builder_note_store(Builder *builder, const Value *store) {
     Location top = ssa_location(builder_get(builder, ssa->semantics->stack_pointer));
     Location at = ssa_location(store->in[0]);
     uint64_t word = ((uint64_t)at.offset - (uint64_t)top.offset) / ssa->word_size;
-    bool saves_register = stored->op == SSA_INPUT;
+    bool saves_register = stored->op == SSA_INPUT || stored == builder->global_pointer;
     if (at.base != top.base || at.space != top.space || word >= 63 || saves_register) return;
     builder->pending.words |= (uint64_t)(stored->size > ssa->word_size ? 3 : 1) << word;
     if (store->is_push) builder->pending.pushed |= (uint64_t)1 << word;
@@ -172,6 +172,7 @@ static Value *translate_node(Builder *builder, Translation *translation, const I
         return NULL;
     case IR_LOAD: return translate_load(builder, translation->step, in[0], node->size);
     case IR_STORE:
+
         if (translation->store) builder_note_store(builder, translation->store);
         return builder->last_store = translation->store = ssa_store(ssa, in[0], in[1]);
     case IR_OPAQUE_INPUT: vec_push(ssa->arena, &translation->opaque_inputs, in[0]); return NULL;
@@ -217,8 +218,10 @@ static void translate_step(Builder *builder, Translation *translation) {
     builder->ssa->address = step->address;
     translation->store = NULL;
     bool is_filler = step == builder->fillers.steps[0] || step == builder->fillers.steps[1];
-    if (last == IR_RETURN || (last == IR_JUMP && translation->block->end == BLOCK_TAIL_CALL))
-        check_stack(builder);
+    bool leaves =
+        last == IR_RETURN || (last == IR_JUMP && translation->block->end == BLOCK_TAIL_CALL);
+    bool pops_return_address = builder->ssa->convention->return_address_size;
+    if (leaves && pops_return_address) check_stack(builder);
     if (step->ends_helper) forget_return_address(builder);
     for (uint32_t i = 0; i < step->count; i++) {
         /* How a call saves its return address is no part of the program. */
@@ -227,6 +230,7 @@ static void translate_step(Builder *builder, Translation *translation) {
         if (links || !builder->code->is_needed[step->first + i]) continue;
         translation->values[i] = translate_node(builder, translation, &nodes[i]);
     }
+    if (leaves && !pops_return_address) check_stack(builder);
     if (translation->store) builder_note_store(builder, translation->store);
 }
 
@@ -304,7 +308,8 @@ static void add_edges(Build *build, uint32_t index, Map *exits) {
                                        : build->nodes[edge->block];
         if (!to->predecessors.count || vec_last(&to->predecessors) != node)
             graph_add_edge(ssa, node, to);
-        if (block->end == BLOCK_SWITCHES) vec_push(ssa->arena, &node->cases, {edge->address, to});
+        if (block->end == BLOCK_SWITCHES)
+            vec_push(ssa->arena, &node->cases, {edge->address + block->has_mode_bit, to});
     }
 }
 

@@ -1,6 +1,8 @@
 /* The entry, calls and returns: where the convention meets the registers. */
 #include "engine/decompile/lift/builder.h"
 
+#include "engine/decompile/calls/routines.h"
+
 enum { TAIL_WORDS = 12, MAX_LOOK_AHEAD = 4 };
 
 static unsigned register_size(const Ssa *ssa, unsigned reg) {
@@ -42,6 +44,14 @@ void builder_enter(Builder *builder) {
         registers[reg] = has_name ? ssa_leaf(ssa, SSA_INPUT, register_size(ssa, reg), reg) : usual;
     }
     registers[ssa->semantics->stack_pointer] = ssa_leaf(ssa, SSA_FRAME, ssa->word_size, 0);
+    const Convention *convention = ssa->convention;
+    if (convention->entry_register)
+        registers[convention->entry_register] =
+            ssa_leaf(ssa, SSA_ADDRESS, ssa->word_size, ssa->cursor->address);
+    if (convention->global_pointer && ssa->image->global_pointer) {
+        registers[convention->global_pointer] = builder->global_pointer =
+            ssa_leaf(ssa, SSA_ADDRESS, ssa->word_size, ssa->image->global_pointer);
+    }
     for (unsigned slot = 0; !ssa->parameters && slot < SLOT_STACK; slot++) {
         uint32_t reg = call_argument_register(ssa->convention, slot);
         if (reg != NONE)
@@ -51,8 +61,14 @@ void builder_enter(Builder *builder) {
         const Port *port = &ssa->parameters->ports.items[i];
         uint32_t reg = call_argument_register(ssa->convention, port->slot);
         if (reg == NONE) continue;
-        registers[reg] = ssa_resize(ssa, ssa_leaf(ssa, SSA_PARAMETER, port->size, port->slot),
-                                    register_size(ssa, reg), false);
+        Value *parameter = ssa_leaf(ssa, SSA_PARAMETER, port->size, port->slot);
+        if (call_takes_pair(ssa, port->slot, port->size)) {
+            registers[reg] = call_half(ssa, parameter, 0);
+            registers[call_argument_register(convention, port->slot + 1u)] =
+                call_half(ssa, parameter, 1);
+        } else if (!port->offset) {
+            registers[reg] = ssa_resize(ssa, parameter, register_size(ssa, reg), false);
+        }
     }
 }
 
@@ -65,16 +81,26 @@ typedef struct {
     Value *stack; /* What the callee's own stack offsets count from. */
 } Site;
 
-static Value *add_argument(Site *site, unsigned slot, unsigned size) {
+static Value *add_argument(Site *site, Port port) {
+    unsigned slot = port.slot, size = port.size;
     Ssa *ssa = site->builder->ssa;
     uint32_t reg = call_argument_register(ssa->convention, slot);
     Value *value;
-    if (reg != NONE) {
+    if (reg != NONE && call_takes_pair(ssa, slot, size)) {
         value = builder_get(site->builder, reg);
-        value = size ? ssa_resize(ssa, value, size, false) : value;
+        value = call_join(
+            ssa, value,
+            builder_get(site->builder, call_argument_register(ssa->convention, slot + 1)));
+    } else if (reg != NONE) {
+        value = builder_get(site->builder, reg);
+        value = port.offset ? ssa_extract(ssa, value, port.offset, size)
+                : size      ? ssa_resize(ssa, value, size, false)
+                            : value;
     } else {
-        Value *address =
-            ssa_with_const(ssa, IR_ADD, site->stack, (uint64_t)call_stack_offset(ssa, slot));
+        unsigned skipped =
+            ssa->image->big_endian && size ? ssa->word_size - MIN(size, ssa->word_size) : 0;
+        Value *address = ssa_with_const(ssa, IR_ADD, site->stack,
+                                        (uint64_t)call_stack_offset(ssa, slot) + skipped);
         value = ssa_emit(ssa, IR_LOAD, size ? size : ssa->word_size, address, NULL, NULL);
         value->is_argument = true;
     }
@@ -98,9 +124,9 @@ static void add_candidates(Site *site, uint64_t taken, uint64_t words) {
                 cells_of(&site->builder->registers, ssa->cursor)[reg] =
                     site->builder->after_call[reg];
             }
-            add_argument(site, slot, 0);
+            add_argument(site, (Port){slot});
         } else if (words >> (slot - SLOT_STACK) & 1) {
-            add_argument(site, slot, 0)->is_guess = !is_survey_of_known;
+            add_argument(site, (Port){slot})->is_guess = !is_survey_of_known;
         }
     }
 }
@@ -271,8 +297,39 @@ static uint32_t told_float_count(Builder *builder) {
                : NONE;
 }
 
+static void inline_routine(Builder *builder, const Routine *routine) {
+    Ssa *ssa = builder->ssa;
+    Value *operands[2] = {0};
+    for (unsigned i = 0; i < ir_ops[routine->op].operand_count; i++) {
+        RoutineRegisters from = routine_operand(ssa->convention, routine, i);
+        Value *first = builder_get(builder, from.items[0]);
+        operands[i] = from.count == 2 ? call_join(ssa, first, builder_get(builder, from.items[1]))
+                                      : ssa_extract(ssa, first, 0, routine->operand_size);
+    }
+    for (unsigned slot = 0; slot < ssa->convention->standard_integers; slot++)
+        builder_put(builder, call_argument_register(ssa->convention, slot),
+                    ssa_undefined(ssa, ssa->word_size));
+    for (unsigned i = 0; i <= (routine->second_op != IR_CONST); i++) {
+        RoutineRegisters to = routine_result(ssa->convention, routine, i);
+        Value *result = ssa_make(ssa, routine_node(routine, i), operands[0], operands[1], NULL);
+        for (unsigned word = 0; word < to.count; word++) {
+            builder_put(builder, to.items[word],
+                        to.count == 2
+                            ? call_half(ssa, result, word)
+                            : ssa_resize(ssa, result, register_size(ssa, to.items[word]), false));
+        }
+    }
+    builder->pending.registers = 0;
+}
+
 void builder_call(Builder *builder, Callee callee, Value *target, const Step *next, bool is_tail) {
     Ssa *ssa = builder->ssa;
+    const Routine *routine = routine_of(ssa->decompiler, callee);
+    if (routine) {
+        inline_routine(builder, routine);
+        if (is_tail) builder_return(builder);
+        return;
+    }
     Site site = {builder, arena_new(ssa->arena, Call, 1), .count = 1};
     *site.call = (Call){callee, .is_tail = is_tail, .fresh = builder->pending.registers,
                         .float_count = told_float_count(builder)};
@@ -291,9 +348,8 @@ void builder_call(Builder *builder, Callee callee, Value *target, const Step *ne
     uint64_t taken = 0;
     for (uint32_t i = 0; parameters && i < parameters->ports.count; i++) {
         const Port *port = &parameters->ports.items[i];
-        add_argument(&site, port->slot, port->size);
-        taken |= (port->slot >= SLOT_STACK && port->size > ssa->word_size ? 3 : 1) *
-                 call_slot_bit(port->slot);
+        add_argument(&site, *port);
+        taken |= (call_takes_pair(ssa, port->slot, port->size) ? 3 : 1) * call_slot_bit(port->slot);
     }
     if (!parameters || parameters->is_variadic) {
         add_candidates(&site, taken,
@@ -322,7 +378,7 @@ void builder_return(Builder *builder) {
         Value *value = reg == NONE ? ssa_undefined(ssa, 8) : builder_get(builder, reg);
         if (results && results->ports[i].size > value->size) {
             Value *high = builder_get(builder, call_result_register(ssa->convention, 1));
-            value = ssa_insert(ssa, ssa_resize(ssa, value, 8, false), 4, high);
+            value = call_join(ssa, value, high);
         }
         end->in[i] = results ? ssa_extract(ssa, value, 0, results->ports[i].size) : value;
     }

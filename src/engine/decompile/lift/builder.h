@@ -27,9 +27,10 @@ typedef struct {
     /* How to tell whether a callee that does not say takes its arguments off the stack. */
     enum { GUESS_BY_WHAT_FOLLOWS, GUESS_NONE_DOES, GUESS_ALL_DO, GUESS_AGAIN } guess;
     bool has_guessed, is_unbalanced;
-    ValueVec open_tops;                   /* Phis that were put in the stack pointer. */
-    Fillers fillers;                      /* After the latest call. */
-    Value *last_store;                    /* In this node. */
+    ValueVec open_tops;    /* Phis that were put in the stack pointer. */
+    Fillers fillers;       /* After the latest call. */
+    Value *global_pointer; /* What its register holds on entry, where there is one. */
+    Value *last_store;     /* In this node. */
     uint64_t slot_bits[IR_MAX_REGISTERS]; /* The argument slot of each register, as a bit. */
     Value *after_call[IR_MAX_REGISTERS];  /* What a call leaves in each; NULL if it is kept. */
 } Builder;

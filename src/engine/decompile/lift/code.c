@@ -62,7 +62,7 @@ static void inline_helper(Ssa *ssa, Code *code, IrInstruction *ir, uint32_t help
     uint64_t at = function->address, shown_address = vec_last(&code->steps).address;
     vec_last(&code->steps).count--;
     for (uint32_t i = 0; i < function->instruction_count; i++, at += ir->length) {
-        if (!ssa->semantics->lift(image_bytes_at(ssa->image, at), at, ir)) return;
+        if (!program_lift(ssa->program, at, ir)) return;
         Step *step = add_step(ssa, code, ir, shown_address);
         step->is_inlined = true;
         if (code_last_op(code, step) != IR_RETURN) continue;
@@ -88,11 +88,11 @@ static uint32_t past_cookie_check(Ssa *ssa, uint32_t function) {
 
 static void lift_block(Ssa *ssa, Code *code, const Block *block, IrInstruction *ir) {
     for (uint64_t at = block->address; at - block->address < block->size;) {
-        if (!ssa->semantics->lift(image_bytes_at(ssa->image, at), at, ir)) {
+        if (!program_lift(ssa->program, at, ir)) {
             ssa_warn(ssa, "the bytes at 0x%" PRIx64 " are no instruction", at);
             return;
         }
-        Step *step = add_step(ssa, code, ir, at);
+        Step *step = add_step(ssa, code, ir, program_origin(ssa->program, at));
         IrOp op = code_last_op(code, step);
         at += ir->length;
         if (op != IR_CALL && !(op == IR_JUMP && block->end == BLOCK_TAIL_CALL)) continue;

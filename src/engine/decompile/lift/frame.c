@@ -16,7 +16,7 @@ typedef struct {
     uint64_t key; /* The offset, made to sort as unsigned. */
     int64_t offset;
     uint8_t size;
-    bool is_loaded, is_stored, is_pushed, is_read_back, holds_argument;
+    bool is_loaded, is_stored, is_pushed, is_read_back, holds_argument, holds_global_pointer;
     uint32_t store_count;
     uint32_t number; /* Among those that become values, or NONE. */
 } Cell;
@@ -182,6 +182,10 @@ static bool covers(const Frame *frame, const Value *access, const Cell *cell) {
            cell->offset < (int64_t)access->in[0]->immediate + access_size(access);
 }
 
+static bool is_global_pointer(const Ssa *ssa, const Value *value) {
+    return value->op == SSA_ADDRESS && value->immediate == ssa->image->global_pointer;
+}
+
 static void note_accesses(Frame *frame) {
     vec_each (item, &frame->ssa->values) {
         const Value *value = *item;
@@ -194,12 +198,14 @@ static void note_accesses(Frame *frame) {
             cell->holds_argument |= value->is_argument && !value->is_guess;
             cell->is_pushed |= is_store && value->is_push;
             cell->is_stored |= is_store && !ssa_is_junk(frame->ssa, value->in[1]);
+            cell->holds_global_pointer |= is_store && is_global_pointer(frame->ssa, value->in[1]);
         }
     }
 }
 
 static bool is_exposed(const Frame *frame, const Cell *cell) {
     int64_t end = cell->offset + cell->size, arguments = call_stack_offset(frame->ssa, SLOT_STACK);
+    if (cell->holds_global_pointer && cell->store_count == 1) return false;
     if (cell->offset >= 0) {
         bool is_in_home = frame->lowest_argument < arguments && frame->highest < arguments;
         if (end > frame->lowest_argument && !(is_in_home && cell->offset >= arguments)) return true;
@@ -234,15 +240,20 @@ static Value *access_cells(const Frame *frame, Cells *cells, const Value *access
             unsigned at = (unsigned)(cell->offset - (int64_t)access->in[0]->immediate) + done;
             Value *address =
                 ssa_leaf(ssa, SSA_FRAME, ssa->word_size, (uint64_t)cell->offset + done);
+            unsigned in_cell = done;
+            if (ssa->image->big_endian) {
+                at = access_size(access) - at - size;
+                in_cell = cell->size - done - size;
+            }
             bool is_whole_store = access->op == IR_STORE && size == cell->size;
             Value *old = cell->number == NONE || is_whole_store
                              ? NULL
                              : cells_read(cells, ssa->cursor, cell->number, cell->size);
             if (access->op == IR_LOAD) {
                 Value *piece =
-                    old ? ssa_extract(ssa, old, done, size) : ssa_load(ssa, address, size);
-                loaded = at ? ssa_insert(ssa, loaded, at, piece)
-                            : ssa_resize(ssa, piece, loaded->size, false);
+                    old ? ssa_extract(ssa, old, in_cell, size) : ssa_load(ssa, address, size);
+                loaded = at || ssa->image->big_endian ? ssa_insert(ssa, loaded, at, piece)
+                                                      : ssa_resize(ssa, piece, loaded->size, false);
                 continue;
             }
             Value *piece = ssa_extract(ssa, access->in[1], at, size);
@@ -250,7 +261,7 @@ static Value *access_cells(const Frame *frame, Cells *cells, const Value *access
                 ssa_store(ssa, address, piece);
             } else {
                 cells_of(cells, ssa->cursor)[cell->number] =
-                    old ? ssa_insert(ssa, old, done, piece) : piece;
+                    old ? ssa_insert(ssa, old, in_cell, piece) : piece;
             }
         }
     }

@@ -77,6 +77,10 @@ static bool takes_one_word(const Type *type) {
  * a 64-bit number in a register of its own. */
 static bool needs_adapter(const Printer *printer, const Tree *tree) {
     if (!tree || !print_is_guest(printer)) return false;
+    vec_each (port, &tree->ssa->parameters->ports) {
+        if (call_is_float_slot(port->slot) && printer->decompiler->convention->standard_floats)
+            return false;
+    }
     vec_each (parameter, &tree->parameters) {
         if (!takes_one_word((*parameter)->type)) return true;
     }

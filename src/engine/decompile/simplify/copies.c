@@ -54,7 +54,10 @@ static Value *emit_constants(Ssa *ssa, const Row *row, Value *size) {
     char bytes[MAX_BYTES + 1] = {0};
     for (unsigned i = 0; i < row->count; i++) {
         const Value *store = row->stores[i];
-        memcpy(bytes + (ssa_location(store->in[0]).offset - row->start), &store->in[1]->immediate,
+        uint64_t stored = store->in[1]->immediate;
+        if (ssa->image->big_endian)
+            stored = __builtin_bswap64(stored) >> (64 - 8 * store->in[1]->size);
+        memcpy(bytes + (ssa_location(store->in[0]).offset - row->start), &stored,
                store->in[1]->size);
     }
     Value *to = row->lowest->in[0], *emitted = NULL;

@@ -11,6 +11,8 @@ Value *rules_divisibility(Ssa *ssa, const Value *test);
 Value *rules_bits(Ssa *ssa, Value *value);
 Value *rules_sizes(Ssa *ssa, Value *value);
 Value *rules_conditions(Ssa *ssa, Value *value);
+/* Whether one condition plainly holds exactly when the other does not. */
+bool rules_are_opposite(const Value *a, const Value *b);
 Value *rules_select(Ssa *ssa, Value *value);
 Value *rules_floats(Ssa *ssa, Value *value);
 Value *rules_pairs(Ssa *ssa, Value *value);

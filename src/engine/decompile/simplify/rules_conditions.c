@@ -157,6 +157,16 @@ static Value *extreme(Ssa *ssa, const Value *condition, Value *x, Value *y) {
     return keeps_positive ? ssa_unary(ssa, IR_ABS, x) : NULL;
 }
 
+bool rules_are_opposite(const Value *a, const Value *b) {
+    if (a->op == IR_BOOL_NOT || b->op == IR_BOOL_NOT)
+        return a->op == IR_BOOL_NOT ? a->in[0] == b : b->in[0] == a;
+    if (a->op > b->op) return rules_are_opposite(b, a);
+    if (a->lane || b->lane || b->op != a->op + 1) return false;
+    if (a->op == IR_EQ) return a->in[0] == b->in[0] && a->in[1] == b->in[1];
+    if (a->op == IR_ULT || a->op == IR_SLT) return a->in[0] == b->in[1] && a->in[1] == b->in[0];
+    return false;
+}
+
 Value *rules_select(Ssa *ssa, Value *value) {
     Value *condition = value->in[0], *x = value->in[1], *y = value->in[2];
     if (ssa_is_const(condition)) return condition->immediate ? x : y;
@@ -178,6 +188,15 @@ Value *rules_select(Ssa *ssa, Value *value) {
     if (condition->op == IR_BOOL_NOT) return ssa_select(ssa, condition->in[0], y, x);
     if (x->op == IR_SELECT && x->in[0] == condition) return ssa_select(ssa, condition, x->in[1], y);
     if (y->op == IR_SELECT && y->in[0] == condition) return ssa_select(ssa, condition, x, y->in[2]);
+    if (x->op == IR_SELECT && rules_are_opposite(x->in[0], condition))
+        return ssa_select(ssa, condition, x->in[2], y);
+    if (y->op == IR_SELECT && rules_are_opposite(y->in[0], condition))
+        return ssa_select(ssa, condition, x, y->in[1]);
+    /* A comparison that is made only if the one before it held, or failed. */
+    if (ssa_is_bool(condition) && (x == condition || rules_are_opposite(x, condition)))
+        return ssa_select(ssa, condition, ssa_const(ssa, 1, x == condition), y);
+    if (ssa_is_bool(condition) && (y == condition || rules_are_opposite(y, condition)))
+        return ssa_select(ssa, condition, x, ssa_const(ssa, 1, y != condition));
     if (ssa_is_bool(condition) && x->possible <= 1 && y->possible <= 1) {
         /* c ? x : 0 = c && x, and the three like it. */
         bool is_first = ssa_is_const(y), is_one = (is_first ? y : x)->immediate;

@@ -1,4 +1,5 @@
 /* Runs the rules over every value, in an order that has simplified a value's operands before it. */
+#include "engine/analysis/knowledge.h"
 #include "engine/decompile/calls/call.h"
 #include "engine/decompile/simplify/rules.h"
 
@@ -14,7 +15,13 @@ static Value *fold(Ssa *ssa, const Value *value) {
         operands[i] = (IrOperand){value->in[i]->immediate, value->in[i]->size};
     }
     IrNode node = {value->op, value->size, value->lane, .immediate = value->immediate};
-    return ssa_const(ssa, value->size, ir_evaluate(&node, operands));
+    uint64_t number = ir_evaluate(&node, operands);
+    /* Where the program cannot move, a processor with short immediates builds addresses of them. */
+    bool is_address = ssa->word_size == 4 && value->size == 4 &&
+                      !ssa->convention->return_address_size && !ssa->image->is_movable &&
+                      (value->op == IR_ADD || value->op == IR_OR) && number >= 0x10000 &&
+                      program_references_to(ssa->program, number & ~(uint64_t)1, 2).count;
+    return ssa_leaf(ssa, is_address ? SSA_ADDRESS : IR_CONST, value->size, number);
 }
 
 static bool is_thread_canary(const Ssa *ssa, const Value *address) {
@@ -45,6 +52,13 @@ static bool is_selector(const Image *image, uint64_t address) {
     return section && text_ends_with(section->name, "__objc_selrefs");
 }
 
+/* ARM code reaches everything through constants among itself and in the GOT, writable or not. */
+static bool is_literal(const Ssa *ssa, uint64_t address) {
+    const Knowledge *knowledge = ssa->program->knowledge;
+    return knowledge->arch->alternate &&
+           (image_code_at(ssa->image, address) || knowledge_is_fixed(knowledge, address));
+}
+
 Value *simplify_load(Ssa *ssa, Value *address, unsigned size) {
     const Image *image = ssa->image;
     bool is_word = size == ssa->word_size, is_fixed = address->op == SSA_ADDRESS;
@@ -54,8 +68,9 @@ Value *simplify_load(Ssa *ssa, Value *address, unsigned size) {
     }
     if (!is_fixed) return NULL;
     const Pointer *pointer = is_word ? image_pointer_at(image, address->immediate) : NULL;
-    bool is_constant =
-        image_is_constant(image, address->immediate) || is_selector(image, address->immediate);
+    bool is_constant = image_is_constant(image, address->immediate) ||
+                       is_selector(image, address->immediate) ||
+                       is_literal(ssa, address->immediate);
     if (pointer && pointer->import != NONE) {
         /* Data may start out pointing at an import, and change later. A slot does not. */
         if (!is_constant && image->imports.items[pointer->import].slot != pointer->address) {
@@ -170,6 +185,7 @@ static void simplify_node(Ssa *ssa, Node *node) {
 }
 
 static void apply_rules(Ssa *ssa) {
+    if (ssa->program->knowledge->arch->alternate) simplify_choices(ssa);
     if (!ssa->is_swept) ssa_sweep(ssa);
     simplify_find_possible_bits(ssa);
     ssa->knows_uses = true;

@@ -168,7 +168,7 @@ static void undo_labels(Ssa *ssa, Node *node) {
 
 /* True if the guard before the switch admits exactly its cases. */
 static bool recover_switch(Ssa *ssa, Node *node) {
-    if (!undo_load(ssa, node, node->end->immediate, node->cases.count)) {
+    if (node->end->immediate && !undo_load(ssa, node, node->end->immediate, node->cases.count)) {
         undo_labels(ssa, node);
         return false;
     }

@@ -63,7 +63,8 @@ static void narrow_phi(Widths *widths, Value *phi) {
     ssa->address = phi->address;
     if (size < phi->size) {
         ssa_replace(ssa, phi, widened(ssa, phi_of_part(widths, phi, 0, size), phi->size));
-    } else if (phi->size == 8 && ssa->word_size == 8 && merges_pairs(phi)) {
+    } else if (phi->size == 8 && (ssa->word_size == 8 || ssa->convention->packs_floats) &&
+               merges_pairs(phi)) {
         Value *low = widened(ssa, phi_of_part(widths, phi, 0, 4), 8);
         ssa_replace(ssa, phi, plain(ssa, IR_INSERT, 8, low, phi_of_part(widths, phi, 4, 4), 4));
     }

@@ -131,9 +131,7 @@ static void read_access(Extractor *extractor, const Place *place, const IrNode *
 unsigned extract_lifted(Extractor *extractor, Place *place) {
     const Program *program = extractor->program;
     IrInstruction instruction;
-    if (!program->semantics->lift(image_bytes_at(program->image, place->address), place->address,
-                                  &instruction))
-        return 0;
+    if (!program_lift(program, place->address, &instruction)) return 0;
     Text text = {extractor->arena};
     if (program_print_instruction(program, place->address, &text)) {
         text_truncate(&text, strcspn(text.data, " \t"));

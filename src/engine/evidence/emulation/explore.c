@@ -344,6 +344,11 @@ static const char *explore(Exploration *exploration, uint32_t function, bool is_
                  function,
                  .is_single = is_single,
                  .address = machine->program->functions.items[function].address};
+    uint8_t entry_register = machine->convention->entry_register;
+    if (entry_register) {
+        machine->ir.registers[entry_register] = walk.address;
+        machine->shadows[entry_register] = (Shadow){0};
+    }
     do {
         while (!walk.stop) advance(&walk);
         harvest_collect(&exploration->harvest, &(uint64_t){machine_result(machine).number}, 1);

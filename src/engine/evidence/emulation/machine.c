@@ -85,10 +85,15 @@ static const IrNode *shadow_nodes(Machine *machine, bool to_end) {
     return NULL;
 }
 
+static uint64_t byte_of(const Memory *memory, uint64_t address, unsigned size,
+                        unsigned significance) {
+    return address + (memory->image->big_endian ? size - 1 - significance : significance);
+}
+
 static Datum read_datum(Memory *memory, uint64_t address, unsigned size) {
     Datum datum = {0};
     for (unsigned i = 0; i < size; i++) {
-        const Cell *cell = memory_cell(memory, address + i);
+        const Cell *cell = memory_cell(memory, byte_of(memory, address, size, i));
         datum.number |= (uint64_t)cell->value << 8 * i;
         datum.shadow.unknown |= (cell->marks & MARK_UNKNOWN) << i;
         datum.shadow.marks |= cell->marks & ~(MARK_UNKNOWN | MARK_CLAIMED);
@@ -98,7 +103,7 @@ static Datum read_datum(Memory *memory, uint64_t address, unsigned size) {
 
 static void write_datum(Memory *memory, uint64_t address, unsigned size, Datum datum) {
     for (unsigned i = 0; i < size; i++) {
-        memory_write(memory, address + i, (uint8_t)(datum.number >> 8 * i),
+        memory_write(memory, byte_of(memory, address, size, i), (uint8_t)(datum.number >> 8 * i),
                      datum.shadow.marks | (datum.shadow.unknown >> i & MARK_UNKNOWN));
     }
 }
@@ -154,8 +159,7 @@ static const IrInstruction *lifted(Machine *machine, uint64_t address) {
     if (index != NONE) return cache->items.items[index];
     const Program *program = machine->program;
     IrInstruction fresh;
-    if (!image_code_at(program->image, address) ||
-        !program->semantics->lift(image_bytes_at(program->image, address), address, &fresh))
+    if (!image_code_at(program->image, address) || !program_lift(program, address, &fresh))
         return NULL;
     if (cache->items.count == MOST_LIFTED) {
         arena_free(&cache->arena);
@@ -173,6 +177,7 @@ IrStep machine_step(Machine *machine, uint64_t address, uint64_t *next) {
     machine->shadowed = 0;
     machine->memory.writer.instruction = address;
     IrStep step = ir_step(&machine->ir, machine->instruction, next);
+    *next = program_next_step(machine->program, machine->instruction, *next);
     shadow_nodes(machine, true);
     return step == IR_STEP_OPAQUE ? IR_STEP_NEXT : step;
 }
@@ -221,7 +226,7 @@ void machine_begin(Machine *machine, const Program *program, LiftCache *cache, u
                    Arena *arena) {
     const Semantics *semantics = program->semantics;
     *machine = (Machine){program,
-                         semantics->convention(program->image->format),
+                         semantics->convention(program->image),
                          cache,
                          memory_new(program->image, arena),
                          {.memory = machine, load, store, budget},
@@ -238,6 +243,8 @@ void machine_begin(Machine *machine, const Program *program, LiftCache *cache, u
     const Convention *convention = machine->convention;
     for (unsigned i = 0; i < convention->fixed_count; i++)
         set_register(machine, convention->fixed[i].reg, (Datum){convention->fixed[i].value});
+    if (convention->global_pointer)
+        set_register(machine, convention->global_pointer, (Datum){program->image->global_pointer});
     uint64_t top = origin + REGION_STACK + REGION_SIZE - 4096;
     set_register(machine, semantics->stack_pointer, (Datum){top - convention->return_address_size});
 }

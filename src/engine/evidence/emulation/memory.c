@@ -36,7 +36,8 @@ static void fill_pointers(const Memory *memory, uint64_t start, Cell *page) {
         for (unsigned k = 0; k < word; k++) {
             uint64_t at = pointer->address + k - start;
             if (at < PAGE_SIZE)
-                page[at] = (Cell){(uint8_t)(value >> 8 * k), pointer->is_indirect * MARK_UNKNOWN};
+                page[at] = (Cell){(uint8_t)(value >> 8 * (image->big_endian ? word - 1 - k : k)),
+                                  pointer->is_indirect * MARK_UNKNOWN};
         }
     }
 }

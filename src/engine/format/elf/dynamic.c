@@ -6,7 +6,8 @@ enum { TAG_RELR_SIZE = 35, TAG_RELR = 36, TAG_COUNT, MAX_TAGS = 4096, MAX_VERSIO
 
 typedef struct {
     uint64_t tags[TAG_COUNT];
-    uint64_t gnu_hash, symbol_versions, needed_versions, mips_symbol_count;
+    uint64_t gnu_hash, symbol_versions, needed_versions;
+    uint64_t mips_symbol_count, mips_local_count, mips_first_symbol;
     Bytes names;
 } Dynamic;
 
@@ -29,6 +30,8 @@ static Dynamic read_tags(Elf *elf) {
         if (tag == DT_VERSYM) dynamic.symbol_versions = value;
         if (tag == DT_VERNEED) dynamic.needed_versions = value;
         if (tag == DT_MIPS_SYMTABNO && elf->machine == EM_MIPS) dynamic.mips_symbol_count = value;
+        if (tag == DT_MIPS_LOCAL_GOTNO) dynamic.mips_local_count = value;
+        if (tag == DT_MIPS_GOTSYM) dynamic.mips_first_symbol = value;
         elf->is_marked_pie |= tag == DT_FLAGS_1 && (value & DF_1_PIE);
         elf->binds_now |= tag == DT_BIND_NOW || (tag == DT_FLAGS && (value & DF_BIND_NOW)) ||
                           (tag == DT_FLAGS_1 && (value & DF_1_NOW));
@@ -155,6 +158,8 @@ void elf_read_dynamic(Elf *elf) {
                                    count_symbols(elf, &dynamic), dynamic.names);
     }
     add_symbols(elf, &dynamic, &symbols);
+    if (dynamic.mips_symbol_count && image->got)
+        elf_add_mips_got(elf, dynamic.mips_local_count, dynamic.mips_first_symbol, &symbols);
     elf_add_relocations(elf, (Range){tags[DT_RELA], tags[DT_RELASZ]}, true, &symbols);
     elf_add_relocations(elf, (Range){tags[DT_REL], tags[DT_RELSZ]}, false, &symbols);
     elf_add_relocations(elf, (Range){tags[DT_JMPREL], tags[DT_PLTRELSZ]},

@@ -63,7 +63,8 @@ static bool read_header(Elf *elf, Header *header) {
     header->entry = elf_read_word(elf, &reader);
     header->segment_table = elf_read_word(elf, &reader);
     header->section_table = elf_read_word(elf, &reader);
-    reader_skip(&reader, 6);
+    elf->flags = read_u32(&reader);
+    reader_skip(&reader, 2);
     header->segment_entry_size = read_u16(&reader);
     header->segment_count = read_u16(&reader);
     header->section_entry_size = read_u16(&reader);
@@ -111,8 +112,24 @@ static uint64_t end_within_file(const Elf *elf, uint64_t offset, uint64_t size) 
     return size ? offset + size : 0;
 }
 
+/* The same numbers mean other things on other processors. */
+static void use_processor_segment(Elf *elf, uint32_t type, Segment segment) {
+    enum { GLOBAL_POINTER_AT = 20, FLOAT_ABI_AT = 7 };
+    Reader reader = elf_reader(elf, segment.offset, segment.file_size);
+    if (elf->machine == EM_ARM && type == PT_ARM_EXIDX) {
+        elf->arm_index = (Range){segment.address, segment.size};
+    } else if (elf->machine == EM_MIPS && type == PT_MIPS_REGINFO) {
+        reader_skip(&reader, GLOBAL_POINTER_AT);
+        elf->image->global_pointer = read_u32(&reader);
+    } else if (elf->machine == EM_MIPS && type == PT_MIPS_ABIFLAGS) {
+        reader_skip(&reader, FLOAT_ABI_AT);
+        elf->image->has_soft_floats = read_u8(&reader) == Val_GNU_MIPS_ABI_FP_SOFT;
+    }
+}
+
 static void use_segment(Elf *elf, uint32_t type, Segment segment) {
     Image *image = elf->image;
+    use_processor_segment(elf, type, segment);
     if (type == PT_LOAD) loader_add_segment(image, segment);
     if (type == PT_DYNAMIC) elf->dynamic = segment.address;
     if (type == PT_GNU_EH_FRAME) elf->eh_frame_header = segment.address;
@@ -345,6 +362,11 @@ static bool read_contents(Elf *elf, Header *header) {
     if (elf->dynamic) elf_read_dynamic(elf);
     read_static_tables(elf);
     read_unwind_tables(elf);
+    if (elf->machine == EM_MIPS) elf_settle_mips(elf);
+    if (elf->machine == EM_ARM) {
+        image->has_soft_floats = !(elf->flags & EF_ARM_ABI_FLOAT_HARD) && elf->type != ET_REL;
+        elf_read_arm_index(elf);
+    }
     describe(elf, has_symbols);
     return true;
 }

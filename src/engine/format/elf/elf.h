@@ -34,9 +34,11 @@ typedef struct {
     Arena scratch;
     unsigned word; /* 4 or 8. */
     uint16_t type, machine;
+    uint32_t flags;
     VEC(ElfSection) sections;
     bool trusts_sections;
     uint64_t dynamic, eh_frame_header; /* Addresses, or 0. */
+    Range arm_index;
     bool has_interpreter, has_relro, has_safe_stack, binds_now, is_marked_pie, has_soname;
 } Elf;
 
@@ -65,6 +67,16 @@ void elf_read_dynamic(Elf *elf);
 ElfRelocation elf_read_relocation(const Elf *elf, Reader *table, bool has_addend);
 void elf_add_relocations(Elf *elf, Range table, bool has_addend, const ElfSymbols *symbols);
 void elf_add_relr(Elf *elf, Range table);
+void elf_bind_symbol(Image *image, uint64_t address, const ElfSymbol *symbol, uint64_t addend,
+                     bool is_slot);
+
+/* arm.c */
+void elf_read_arm_index(Elf *elf);
+
+/* mips.c. The table has entries for this file, and then one for each symbol from `first_symbol`. */
+void elf_add_mips_got(Elf *elf, uint64_t local_count, uint64_t first_symbol,
+                      const ElfSymbols *symbols);
+void elf_settle_mips(Elf *elf);
 
 /* object.c: gives a relocatable file's sections addresses, and later links it there. */
 void elf_place_sections(Elf *elf);

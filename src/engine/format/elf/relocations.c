@@ -36,8 +36,8 @@ static void add_indirect_pointer(Image *image, uint64_t address, uint64_t resolv
     loader_add_hint(image, (CodeHint){resolver, .kind = HINT_FUNCTION});
 }
 
-static void bind_symbol(Image *image, uint64_t address, const ElfSymbol *symbol, uint64_t addend,
-                        bool is_slot) {
+void elf_bind_symbol(Image *image, uint64_t address, const ElfSymbol *symbol, uint64_t addend,
+                     bool is_slot) {
     if (symbol->import != NONE) {
         Import *import = &image->imports.items[symbol->import];
         if (is_slot || (!import->slot && !addend)) import->slot = address;
@@ -68,7 +68,7 @@ void elf_add_relocations(Elf *elf, Range table, bool has_addend, const ElfSymbol
         } else if (type == types->indirect) {
             add_indirect_pointer(image, address, addend);
         } else if ((is_slot || type == types->absolute) && relocation.symbol < symbols->count) {
-            bind_symbol(image, address, &symbols->items[relocation.symbol], addend, is_slot);
+            elf_bind_symbol(image, address, &symbols->items[relocation.symbol], addend, is_slot);
         }
     }
 }

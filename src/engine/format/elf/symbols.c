@@ -66,5 +66,5 @@ void elf_define_symbol(Elf *elf, const ElfSymbol *symbol, bool is_exported) {
     SymbolKind kind = is_function                  ? SYMBOL_FUNCTION
                       : symbol->type == STT_NOTYPE ? SYMBOL_LABEL
                                                    : SYMBOL_DATA;
-    loader_add_symbol(image, (Symbol){address, symbol->size, name, kind, is_exported});
+    loader_add_symbol(image, (Symbol){symbol->address, symbol->size, name, kind, is_exported});
 }

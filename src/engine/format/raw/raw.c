@@ -14,10 +14,10 @@ typedef struct {
 } RawProcessor;
 
 static const RawProcessor processors[] = {
-    {"x86", "x86", 32},         {"i386", "x86", 32},      {"x86_64", "x86_64", 64},
-    {"x86-64", "x86_64", 64},   {"x64", "x86_64", 64},    {"amd64", "x86_64", 64},
-    {"aarch64", "aarch64", 64}, {"arm64", "aarch64", 64}, {"arm", "arm", 32},
-    {"mips", "mips", 32, true}, {"mipsel", "mips", 32},
+    {"x86", "x86", 32},         {"i386", "x86", 32},        {"x86_64", "x86_64", 64},
+    {"x86-64", "x86_64", 64},   {"x64", "x86_64", 64},      {"amd64", "x86_64", 64},
+    {"aarch64", "aarch64", 64}, {"arm64", "aarch64", 64},   {"arm", "arm", 32},
+    {"thumb", "arm", 32},       {"mips", "mips", 32, true}, {"mipsel", "mips", 32},
 };
 
 /* Compares the file with the hex at `*cursor`, and leaves the cursor after the hex. */
@@ -60,7 +60,8 @@ static bool choose_processor(Image *image, const char *name, Error *error) {
         return true;
     }
     return error_usage(
-        error, "no processor \"%.40s\"; use x86, x86_64, aarch64, arm, mips or mipsel", name);
+        error, "no processor \"%.40s\"; use x86, x86_64, aarch64, arm, thumb, mips or mipsel",
+        name);
 }
 
 LoadResult raw_load(Image *image, const LoadOptions *options, Error *error) {
@@ -77,7 +78,7 @@ LoadResult raw_load(Image *image, const LoadOptions *options, Error *error) {
     uint8_t access = ACCESS_READ;
     if (options->arch) {
         image->description = arena_format(&image->arena, "raw %s code", image->arch);
-        image->entry = image->base;
+        image->entry = image->base + text_equal(options->arch, "thumb");
         image->has_entry = image->file.size > 0;
         access |= ACCESS_WRITE | ACCESS_EXECUTE;
     } else {

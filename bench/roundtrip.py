@@ -63,6 +63,9 @@ def csmith_sources(cache: Cache, seed: int, count: int) -> list[Source]:
 
 def choose_trials(cache: Cache, arguments: argparse.Namespace) -> list[Trial]:
     compilers = chosen(arguments.compiler, list(COMPILERS))
+    if "mips-clang" in compilers and not shutil.which("qemu-mips"):
+        print("Big-endian MIPS is left out: it needs qemu-mips, from Debian's qemu-user.")
+        compilers.remove("mips-clang")
     levels = chosen(arguments.level, list(LEVELS))
     count = arguments.csmith
     sources = csmith_sources(cache, arguments.seed, count) if count else own_sources()

@@ -29,6 +29,7 @@ COMPILERS = {
     "armel-clang": ["clang", "--target=armv5te-linux-gnueabi", "-fuse-ld=lld"],
     "mipsel": ["mipsel-linux-gnu-gcc"],
     "mipsel-clang": ["clang", "--target=mipsel-linux-gnu"],
+    "mips-clang": ["clang", "--target=mips-linux-gnu", "--ld-path=mipsel-linux-gnu-ld"],
 }
 LEVELS = {
     "O0": ["-O0"],
@@ -60,6 +61,10 @@ class Build:
 
     def __str__(self) -> str:
         return f"{self.compiler}-{self.level}"
+
+    @property
+    def is_big_endian(self) -> bool:
+        return self.compiler == "mips-clang"
 
     @property
     def exists(self) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from proof.builds import SPECIMENS, Build, Cache, Source
+from proof.builds import COMPILERS, SPECIMENS, Build, Cache, Source
 
 HOST_COMPILER = ["gcc", "-w", "-O1", "-ffp-contract=off"]
 CALL = struct.Struct("<4I304s")  # The record that driver.c writes.
@@ -83,9 +83,9 @@ def link(cache: Cache, code: Path, case: str, program: Path) -> None:
         raise Failure(f"not compiled: {first[1] if first else 'gcc failed'}\n{done.stderr}")
 
 
-def run(program: Path, rounds: int) -> bytes:
+def run(program: Path, rounds: int, *emulator: str) -> bytes:
     """The driver limits its own time on the processor; the limit here ends one that waits."""
-    command = [str(program), str(rounds)]
+    command = [*emulator, str(program), str(rounds)]
     try:
         done = subprocess.run(command, input=b"", capture_output=True, timeout=MOST_SECONDS)
     except subprocess.TimeoutExpired:
@@ -115,6 +115,23 @@ def expected_calls(cache: Cache, source: Source, case: str) -> bytes:
     return cache.file(f"{case}.calls", source, make).read_bytes()
 
 
+def expected_big_endian_calls(cache: Cache, source: Source, case: str) -> bytes:
+    """What the source does under qemu, with the numbers of each record in this machine's order."""
+
+    def make(output: Path) -> None:
+        compiler, driver = [*COMPILERS["mips-clang"], "-O1"], (SPECIMENS / "driver.c").read_text()
+        parts = [
+            cache.compiled("part.o", text, [*compiler, "-c"]) for text in (driver, source.text)
+        ]
+        program = output.with_name("program")
+        command = [*compiler, "-static", f"-Wl,--defsym=tried_case={case}", *map(str, parts)]
+        subprocess.run([*command, "-lm", "-o", str(program)], check=True)
+        calls = struct.iter_unpack(f">{CALL.format[1:]}", run(program, source.rounds, "qemu-mips"))
+        output.write_bytes(b"".join(CALL.pack(*call) for call in calls))
+
+    return cache.file(f"{case}.big-endian-calls", source, make).read_bytes()
+
+
 def difference(expected: bytes, actual: bytes) -> str:
     pairs = zip(CALL.iter_unpack(expected), CALL.iter_unpack(actual), strict=True)
     wrong = [(index, right, got) for index, (right, got) in enumerate(pairs) if right != got]
@@ -133,9 +150,9 @@ def difference(expected: bytes, actual: bytes) -> str:
     )
 
 
-def judge(cache: Cache, source: Source, case: str, code: str) -> str:
+def judge(cache: Cache, source: Source, case: str, code: str, is_big_endian: bool = False) -> str:
     """How the code fails to do what the case does, or "". The same code is run only once."""
-    expected = expected_calls(cache, source, case)
+    expected = (expected_big_endian_calls if is_big_endian else expected_calls)(cache, source, case)
 
     def make(verdict: Path) -> None:
         path, program = verdict.with_name("decompiled.c"), verdict.with_name("program")
@@ -146,7 +163,9 @@ def judge(cache: Cache, source: Source, case: str, code: str) -> str:
         except Failure as failure:
             verdict.write_text(str(failure))
 
-    return cache.file(f"{case}.verdict", (source, code, HOST_COMPILER), make).read_text()
+    return cache.file(
+        f"{case}.verdict", (source, code, HOST_COMPILER, is_big_endian), make
+    ).read_text()
 
 
 def try_case(cache: Cache, decompile: Decompile, trial: Trial) -> Outcome:
@@ -155,4 +174,5 @@ def try_case(cache: Cache, decompile: Decompile, trial: Trial) -> Outcome:
         code = decompile(library, trial.case)
     except Failure as failure:
         return Outcome(trial, library, "", str(failure))
-    return Outcome(trial, library, code, judge(cache, trial.source, trial.case, code))
+    failure_text = judge(cache, trial.source, trial.case, code, trial.build.is_big_endian)
+    return Outcome(trial, library, code, failure_text)

@@ -76,6 +76,8 @@ static void examine_jump_target(Summary *summary, Trace *trace, uint32_t index,
     const Step *previous = index ? trace_last_step(trace, index - 1) : NULL;
     bool is_fallen_into = previous && block[-1].address + block[-1].size == block->address &&
                           block[-1].end <= BLOCK_BRANCHES && previous->scan.control != CONTROL_JUMP;
+    if (first_step(trace, index)->scan.traits & SCAN_ENTRY)
+        vec_push(trace->arena, &summary->starts, block->address);
     if (is_fallen_into) return;
     Arrivals arrivals = {0};
     for (uint32_t i = 0; i < body->predecessor_count && !arrivals.is_ordinary; i++) {

@@ -92,6 +92,8 @@ static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, ui
     if ((summary.function.flags & FUNCTION_INCOMPLETE) || summary.has_unusual_code ||
         (joined & MARK_DATA) || !has_sound_transfers(discovery, &summary)) {
         verdict = VERDICT_DATA;
+    } else if (first->traits & SCAN_ENTRY) {
+        verdict = VERDICT_FUNCTION;
     } else if (joined & MARK_SEPARABLE) {
         discovery_add(discovery, trace.joins, trace.arch);
     } else if (joined && !((first->traits & SCAN_PROLOGUE) &&

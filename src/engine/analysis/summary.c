@@ -103,6 +103,9 @@ static void note_transfer(Summary *summary, const Trace *trace, const Step *step
     refer(summary, trace, step, to, scan_is_call(scan) ? REFERENCE_CALL : REFERENCE_JUMP);
     if (knowledge_fate(knowledge, step->callee) == FATE_NEVER_RETURNS) flags |= TRANSFER_STOPPED;
     vec_push(trace->arena, &summary->transfers, {step->callee, flags});
+    /* What lies between a `bx pc` and its target never runs. */
+    if (scan->control == CONTROL_JUMP && (scan->traits & SCAN_SWITCHES_MODE))
+        vec_push(trace->arena, &summary->data, {step->address + scan->length, scan->length});
     uint64_t named = scan->value;
     if (is_direct)
         named = knowledge_pointer(knowledge, trace->arch, named) ^

@@ -103,7 +103,7 @@ static bool code_ends_at(const Tracer *tracer, const CodeHint *range, Bytes code
     Scan scan;
     if (next != end && trace_scan(trace, next, &scan) && !(scan.traits & SCAN_PADDING)) {
         /* Microsoft's compiler puts a breakpoint after each call that it knows not to return. */
-        if (scan.control == CONTROL_BREAKPOINT) return true;
+        if (scan.control == CONTROL_BREAKPOINT || (scan.traits & SCAN_ENTRY)) return true;
         return !range && knowledge_is_start(knowledge, next);
     }
     uint64_t after =

@@ -45,6 +45,7 @@ enum {
     SCAN_SWITCHES_MODE = 1 << 9, /* Its target is in the processor's other instruction set. */
     SCAN_PRELUDE = 1 << 10,      /* A step that only prepares another step of its instruction. */
     SCAN_STAYS = 1 << 11,        /* A jump that is one side of a condition, and so no tail call. */
+    SCAN_ENTRY = 1 << 12,        /* Only a function starts so. */
 };
 
 enum { NO_REGISTER = 0xff, SCAN_REGISTER_COUNT = 32 };

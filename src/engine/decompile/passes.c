@@ -39,15 +39,38 @@ static Tree *build_tree(Ssa *ssa) {
     return tree;
 }
 
-const Tree *tree_build(Decompiler *decompiler, uint32_t function, Arena *arena) {
+/* Compilable code runs on a little-endian machine, with memory that keeps the sample's order. */
+static void swap_accesses(Ssa *ssa) {
+    vec_each (node, &ssa->nodes) {
+        ValueVec old = ssa_reopen(ssa, *node);
+        vec_each (item, &old) {
+            Value *value = *item;
+            ssa->address = value->address;
+            if (value->op == IR_STORE && value->in[1]->size > 1)
+                value->in[1] =
+                    ssa_emit(ssa, IR_BSWAP, value->in[1]->size, value->in[1], NULL, NULL);
+            if (value->op == IR_LOAD && value->size > 1) {
+                Value *stored = ssa_emit(ssa, IR_LOAD, value->size, value->in[0], NULL, NULL);
+                ssa_replace(ssa, value, ssa_emit(ssa, IR_BSWAP, value->size, stored, NULL, NULL));
+            } else {
+                ssa_append(ssa, value);
+            }
+        }
+    }
+    ssa_sweep(ssa);
+}
+
+const Tree *tree_build(Decompiler *decompiler, uint32_t function, bool is_to_run, Arena *arena) {
     jmp_buf abandon;
     if (setjmp(abandon)) return NULL;
-    return build_tree(build_ssa(decompiler, function, arena, &abandon));
+    Ssa *ssa = build_ssa(decompiler, function, arena, &abandon);
+    if (is_to_run && ssa->image->big_endian) swap_accesses(ssa);
+    return build_tree(ssa);
 }
 
 Decompilation decompile_function(Decompiler *decompiler, uint32_t function, bool wants_tokens,
                                  Arena *arena) {
-    const Tree *tree = tree_build(decompiler, function, arena);
+    const Tree *tree = tree_build(decompiler, function, false, arena);
     return tree ? print_readable(tree, wants_tokens) : (Decompilation){too_much_work};
 }
 

@@ -101,7 +101,9 @@ static Value compute(Trace *trace, const IrNode *node, Value a, Value b, Value c
     switch (node->op) {
     case IR_CONST: return (Value){ORIGIN_CONSTANT, .number = node->immediate};
     case IR_XOR: return exclusive_or(trace, a, b, node->size, address);
-    case IR_NOT: /* Compilers write XOR with 0xff so. */
+    case IR_NOT: /* Compilers write XOR with 0xff so, and ARM's with a key that has its top bit. */
+        if (a.origin == ORIGIN_XORED && a.key)
+            return (Value){ORIGIN_XORED, .key = (uint8_t)~a.key, .number = a.number};
         return a.origin == ORIGIN_DATA ? (Value){ORIGIN_XORED, .key = 0xff, .number = address}
                                        : (Value){0};
     case IR_ADD:
@@ -143,7 +145,8 @@ static void follow(Trace *trace, const IrInstruction *instruction) {
             store(trace, in[0], in[1], instruction->nodes[node->operands[1]].size);
             break;
         default:
-            result = compute(trace, node, in[0], in[1], in[2], instruction->address);
+            result = compute(trace, node, in[0], in[1], in[2],
+                             program_origin(trace->program, instruction->address));
             /* Part of a register is still that register, as in `xor al, al`. */
             bool is_same = node->op == IR_EXTRACT && !node->immediate;
             result.identity = is_same ? in[0].identity : 0;

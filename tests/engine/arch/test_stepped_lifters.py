@@ -125,9 +125,9 @@ class Comparison:
         step, ours = self.lifter.run(code, state, len(code))
         if step in ("opaque", "invalid"):
             return step
-        ours["pc"] &= ~1
+        ours["pc"] &= ~isinstance(self.machine, Arm)
         stays = ADDRESS <= ours["pc"] < ADDRESS + len(code)
-        if step != "ran" or stays or ours["pc"] & 2 > self.machine.mode_bit * 2:
+        if step != "ran" or stays or ours["pc"] % (2 if self.arch == "thumb" else 4):
             return "unchecked"
         theirs = None if UNCHECKED.search(form) else self.machine.run(code, state)
         if theirs is None:

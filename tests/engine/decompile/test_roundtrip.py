@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from proof.builds import BUILDS, COMPILERS, Cache, own_sources
-from proof.trials import Trial, try_case, vitrine_decompiler
+from proof.builds import BUILDS, COMPILERS, Build, Cache, own_sources
+from proof.trials import Trial, judge, try_case, vitrine_decompiler
 from support.product import PROGRAM
 
 # Trials that once failed, named as bench/roundtrip.py prints them: "quick_sort-clang-O2".
@@ -13,6 +13,13 @@ REGRESSIONS = {
     "alloca_in_a_loop-clang-hardened",
     "bisection-clang-Os",
     "bisection-gcc-O0",
+    "bisection-mipsel-O2",
+    "calculate-thumb-O2",
+    "divide_by_variables-armel-clang-O2",
+    "queens-thumb-O2",
+    "sparse_switch-arm-O2",
+    "standard_deviation-armel-clang-O2",
+    "wide_shifts-mipsel-clang-O2",
     "changed_fields-gcc32-O3",
     "conventions-gcc-O2",
     "count_bits-mingw32-Os",
@@ -45,7 +52,7 @@ REGRESSIONS = {
 
 def quick_trials():
     """Each case in one build, and half of them in a second. The compilers take turns."""
-    trials, compilers = [], list(COMPILERS)
+    trials, compilers = [], [name for name in COMPILERS if not Build(name, "O2").is_big_endian]
     for index, source in enumerate(own_sources()):
         draw = random.Random(source.name)
         turns = [compilers[(2 * index + turn) % len(compilers)] for turn in range(2)]
@@ -62,3 +69,14 @@ def test_decompiled_code_behaves_as_its_source(toolchain, vitrine, trial):
     cache = Cache(toolchain.folder / "roundtrip")
     outcome = try_case(cache, vitrine_decompiler(PROGRAM, vitrine.env), trial)
     assert not outcome.failure, f"{outcome.failure}\n{outcome.code}"
+
+
+@pytest.mark.parametrize("case", ["calculate", "many_arguments", "stack_machine", "callbacks"])
+def test_big_endian_code_behaves_as_its_source_where_the_order_does_not_show(
+    toolchain, vitrine, case
+):
+    cache = Cache(toolchain.folder / "roundtrip")
+    source = next(source for source in own_sources() if case in source.cases)
+    library = cache.library(source, Build("mips-clang", "O0"))
+    code = vitrine_decompiler(PROGRAM, vitrine.env)(library, case)
+    assert not judge(cache, source, case, code), code

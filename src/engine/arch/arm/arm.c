@@ -52,21 +52,19 @@ uint64_t arm_origin(uint64_t step) {
 /* Nearly all of A32 runs always, and has that condition at the top of its word. In Thumb, only a
  * jump or the first half of one of a few long instructions looks the same there. */
 bool arm_resembles_a32(const CodePlace *place) {
-    enum { SAMPLE = 8, BX_LR = 0xe12fff1e, B = 0xea };
+    enum { SAMPLE = 8, BX_LR = 0xe12fff1e, POP = 0xe8bd, B = 0xea };
     unsigned always = 0, count = 0;
-    if (place->address % 4) return false;
-    for (uint32_t word;
-         count < SAMPLE && place_read(place, place->address + 4 * count, 4, &word);) {
-        bool is_always = word >> 28 == ARM_ALWAYS;
-        if (!count++ && !is_always) return false;
-        always += is_always;
-        if (word == BX_LR || word >> 16 == 0xe8bd || word >> 16 == 0xe92d) {
-            /* Thumb's long push and pop start with the same half, and have it first. */
-            if (word == BX_LR || count == 1) return 2 * always > count;
-        }
-        if (word >> 24 == B && count == 1 && (word_field(word, 20, 4) + 1) % 16 < 2) return true;
+    uint32_t word;
+    while (place->address % 4 == 0 && count < SAMPLE &&
+           place_read(place, place->address + 4 * count, 4, &word)) {
+        always += word >> 28 == ARM_ALWAYS;
+        if (!count++ && !always) return false;
+        bool is_near_jump = word >> 24 == B && (word_field(word, 20, 4) + 1) % 16 < 2;
+        bool ends =
+            word == BX_LR || is_near_jump || (word >> 16 == POP && word >> ARM_PC & 1 && count > 2);
+        if (ends) return word == BX_LR ? 2 * always > count : 4 * always >= 3 * count;
     }
-    return 8 * always >= 5 * count && count;
+    return count && 8 * always >= 5 * count;
 }
 
 static unsigned print(const CodePlace *place, cs_mode mode, uint64_t start, unsigned size,

@@ -10,6 +10,8 @@
 #include "engine/arch/arm/lift.h"
 
 enum { LONGEST_ROW = 8, LONGEST_BLOCK = 4, MOV_LR_PC = 0x01a0e00f };
+/* What lld puts between functions. */
+static const uint32_t LINKER_FILLER = 0xd4d4d4d4;
 
 /* Instructions that follow each other and have conditions, and then the one after them. */
 typedef struct {
@@ -134,6 +136,11 @@ static bool decode_a32(const CodePlace *place, IrInstruction *ir, ArmLifter *a) 
 bool arm_lift_step(const CodePlace *place, IrInstruction *ir) {
     ArmLifter a;
     if (!decode_a32(place, ir, &a)) return false;
+    if (a.word == LINKER_FILLER) {
+        ir_begin(ir, place->address, 4);
+        ir->traits = SCAN_PADDING | SCAN_UNUSUAL;
+        return true;
+    }
     Row row = a32_row(place);
     if (!row.count || place->address != a.address) {
         if (!end_with_transfer(&a) && row.count && !a.has_set_flags) go_on_after(ir, &row, 0);
@@ -209,6 +216,7 @@ static bool decode_thumb(const CodePlace *place, IrInstruction *ir, ArmLifter *a
 bool thumb_lift_step(const CodePlace *place, IrInstruction *ir) {
     ArmLifter a;
     if (!decode_thumb(place, ir, &a)) return false;
+    if (a.word == (LINKER_FILLER & 0xffff)) ir->traits |= SCAN_PADDING;
     if (end_with_transfer(&a) || !(a.is_in_block || is_it(a.word))) return true;
     Row row = thumb_row(place, a.is_in_block ? thumb_find_block(place) : a.address);
     if (!row.count || row.conditions[0] > ARM_ALWAYS) return false;

@@ -89,6 +89,11 @@ static void link(ArmLifter *a) {
 }
 
 void arm_call(ArmLifter *a, uint32_t offset, bool switches_mode) {
+    /* lld points the call of a missing weak function at the next instruction. */
+    if (arm_pc(a) + offset == a->next && !switches_mode) {
+        arm_put(a, ARM_LINK, ir_address(a->ir, 4, a->next + a->is_thumb));
+        return;
+    }
     arm_jump(a, offset - (switches_mode ? arm_pc(a) % 4 : 0));
     link(a);
     if (switches_mode) a->ir->traits |= SCAN_SWITCHES_MODE;

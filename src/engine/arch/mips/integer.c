@@ -153,6 +153,16 @@ static bool lift_special3(MipsLifter *m) {
     return true;
 }
 
+/* Whether a `lui` starts to work out the global pointer from the function's address in t9. */
+static bool adds_own_address(const MipsLifter *m) {
+    enum { ADDIU = 9, ADDU = 33 };
+    uint32_t second, third;
+    return place_read(m->place, m->address + 4, 4, &second) &&
+           place_read(m->place, m->address + 8, 4, &third) &&
+           second >> 16 == (ADDIU << 10 | m->rt << 5 | m->rt) &&
+           third == (m->rt << 21 | MIPS_T9 << 16 | MIPS_GP << 11 | ADDU);
+}
+
 bool mips_lift_integer(MipsLifter *m) {
     enum { SPECIAL, REGIMM, ADDI = 8, ADDIU, ANDI = 12, LUI = 15, COP0, COP2 = 18 };
     enum { SPECIAL2 = 28, SPECIAL3 = 31, ERET = 0x42000018 };
@@ -172,6 +182,7 @@ bool mips_lift_integer(MipsLifter *m) {
     case LUI:
         mips_put(m, m->rt, ir_const(ir, 4, m->immediate << 16));
         if (m->rt == MIPS_GP) ir->traits |= SCAN_PROLOGUE;
+        if (adds_own_address(m)) ir->traits |= SCAN_PROLOGUE | SCAN_ENTRY;
         return !m->rs;
     default:
         if (m->op - ADDI >= COUNT_OF(with_immediate)) return false;

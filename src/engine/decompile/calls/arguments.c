@@ -59,6 +59,9 @@ static bool is_likely(const Ssa *ssa, const Value *call, const Value *value, uns
     if (value->op == SSA_PARAMETER) return ssa->parameters && value->immediate == slot;
     if (call_is_float_slot(slot)) {
         if (value->op == IR_INSERT) value = value->in[1];
+        /* These processors' compilers take other registers for what is no argument. */
+        if (ssa->convention->aligns_pairs && slot == SLOT_FLOATS && value->op == IR_LOAD)
+            return true;
         return slot <= SLOT_FLOATS + 1 && (slot == SLOT_FLOATS || value->node == call->node) &&
                ssa_is_pure(value) && ir_ops[value->op].result_class == IR_CLASS_FLOAT;
     }

@@ -177,7 +177,8 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
                !own[RESULT_FLOATS].is_computed;
     bool has_callers = callers->are_all && callers->count > 1;
     bool is_half = slot == 1 && decompiler->word_size == 4 && product.is_deliberate &&
-                   products_is_sound(product);
+                   products_is_sound(product) &&
+                   !(product.has_leftover && decompiler->convention->aligns_pairs);
     return (Need){is_open && products_apparent_result(decompiler, function, has_callers) ==
                                  (is_half ? 0 : slot)
                       ? 8

@@ -119,7 +119,8 @@ Parameters call_declared_parameters(const Decompiler *decompiler, const Type *ty
 Results call_declared_results(const Decompiler *decompiler, const Type *type) {
     if (type->target->kind == TYPE_VOID) return (Results){0};
     const Type *scalar = as_scalar(decompiler, type->target);
-    return (Results){{{scalar->kind == TYPE_FLOAT ? RESULT_FLOATS : 0, scalar->size, scalar}}, 1};
+    bool is_float = scalar->kind == TYPE_FLOAT && decompiler->convention->float_results.count;
+    return (Results){{{is_float ? RESULT_FLOATS : 0, scalar->size, scalar}}, 1};
 }
 
 void call_finish_results(Decompiler *decompiler, Results *results) {

@@ -245,6 +245,10 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
         bool is_alone = ssa_is_leaf(value) ||
                         !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
+        product->has_leftover |= !is_alone || (value->op == IR_ZEXT && ssa_is_bool(value->in[0])) ||
+                                 value->op == SSA_ADDRESS || value->op == SSA_FRAME ||
+                                 (value->op == IR_ADD && (value->in[1]->op == SSA_ADDRESS ||
+                                                          value->in[1]->op == SSA_FRAME));
         product->is_dedicated |=
             is_alone && (result < RESULT_FLOATS || may_be_float(demand->types, value));
         product->is_deliberate |=

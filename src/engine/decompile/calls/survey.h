@@ -34,6 +34,7 @@ typedef struct {
     bool is_computed;
     bool is_dedicated;  /* Something is put there that has no other use. */
     bool is_deliberate; /* The same, and it took work that served nothing else. */
+    bool has_leftover;  /* On some path, it is what other work needed. */
     bool has_junk;
     bool has_unknown; /* Some of the junk is from an unknown function, so it may be none. */
     const Type *type;

@@ -7,7 +7,7 @@ const UnitFunction *unit_use_function(Unit *unit, uint32_t function) {
     uint32_t number = map_get(&unit->function_numbers, function);
     if (number == NONE) {
         const Tree *tree = unit->functions.count < MAX_FUNCTIONS
-                               ? tree_build(unit->decompiler, function, unit->arena)
+                               ? tree_build(unit->decompiler, function, true, unit->arena)
                                : NULL;
         map_put(unit->arena, &unit->function_numbers, function, number = unit->functions.count);
         vec_push(unit->arena, &unit->functions, {function, tree});
@@ -142,6 +142,7 @@ Decompilation unit_print(Decompiler *decompiler, uint32_t function, Arena *arena
     Decompilation result = {0};
     helpers_define(&unit, "prelude", 0);
     helpers_define(&unit, print_is_guest(&file) ? "guest" : "native", 0);
+    if (decompiler->image->big_endian) helpers_define(&unit, "big_endian", 0);
     for (uint32_t i = 0; i < unit.functions.count; i++) {
         if (!(bodies.tree = unit.functions.items[i].tree)) continue;
         print_text(&bodies, i ? "\nstatic " : "\n");

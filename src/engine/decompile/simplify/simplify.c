@@ -17,7 +17,7 @@ static Value *fold(Ssa *ssa, const Value *value) {
     IrNode node = {value->op, value->size, value->lane, .immediate = value->immediate};
     uint64_t number = ir_evaluate(&node, operands);
     /* Where the program cannot move, a processor with short immediates builds addresses of them. */
-    bool is_address = ssa->word_size == 4 && value->size == 4 &&
+    bool is_address = ssa->word_size == 4 && value->size == 4 && ssa->program &&
                       !ssa->convention->return_address_size && !ssa->image->is_movable &&
                       (value->op == IR_ADD || value->op == IR_OR) && number >= 0x10000 &&
                       program_references_to(ssa->program, number & ~(uint64_t)1, 2).count;
@@ -203,6 +203,7 @@ void simplify_rounds(Ssa *ssa, unsigned rounds) {
     while (rounds--) {
         ssa->changed = false;
         simplify_widths(ssa);
+        if (ssa->convention->aligns_pairs) simplify_pairs(ssa);
         simplify_branches(ssa);
         apply_rules(ssa);
         if (!ssa->changed) break;

@@ -27,6 +27,7 @@ uint64_t *simplify_find_intended_bits(Ssa *ssa);
 void simplify_widths(Ssa *ssa);
 /* Folds decided branches and stack checks, joins nodes, and turns small diamonds into selects. */
 void simplify_branches(Ssa *ssa);
+void simplify_pairs(Ssa *ssa);
 void simplify_choices(Ssa *ssa);
 
 /* Passes that run once, at the end. */

@@ -51,7 +51,7 @@ static unsigned phi_size(const Widths *widths, const Value *phi) {
 }
 
 static bool merges_pairs(const Value *phi) {
-    for (uint32_t i = 0; i < phi->count; i++) {
+    for (uint32_t i = 0; !phi->is_joined && i < phi->count; i++) {
         if (rules_is_pair(phi->in[i])) return true;
     }
     return false;

@@ -41,6 +41,7 @@ struct Value {
     bool is_push;     /* A store that also moved the stack pointer. */
     bool is_argument; /* A load that fetches a call's argument from the stack... */
     bool is_guess;    /* ...or what may be one. */
+    bool is_joined;   /* A phi that was made of two halves, and is not to be split again. */
     uint32_t count;
     Value **in;
     uint64_t immediate;

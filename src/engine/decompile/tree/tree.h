@@ -122,7 +122,7 @@ typedef struct {
 } Tree;
 
 /* NULL if the function is beyond its budget. */
-const Tree *tree_build(Decompiler *decompiler, uint32_t function, Arena *arena);
+const Tree *tree_build(Decompiler *decompiler, uint32_t function, bool is_to_run, Arena *arena);
 
 /* The passes, in order. */
 

@@ -56,7 +56,10 @@ static void note_built_references(Summary *summary, Trace *trace, const Values *
     bool is_part =
         image->global_pointer && scan->move == MOVE_LOAD && value.number % UPPER_PART == 0;
     bool is_base = value.number == image->got && image->is_movable;
-    if (value.kind == VALUE_ADDRESS && !is_part && !is_base &&
+    /* A loop that steps before it reads starts just below its array. */
+    bool is_below = scan->move == MOVE_ADDRESS && -scan->displacement - 1 < 4 &&
+                    (value.number - scan->displacement) % UPPER_PART;
+    if (value.kind == VALUE_ADDRESS && !is_part && !is_base && !is_below &&
         image_segment_at(image, value.number))
         take_address(summary, trace, step, value.number);
 }

@@ -68,11 +68,15 @@ static void drop_near_misses(Merger *merger) {
         }
         for (uint32_t i = 0; !guess->how && !guess->site && guess->text && i < strings->count;
              i++) {
-            const HiddenString *made = &strings->items[i];
+            HiddenString *made = &strings->items[i];
             if (!made->how || !made->site || !made->text) continue;
             bool overlaps = made->place.size &&
                             made->place.offset < guess->place.offset + guess->place.size &&
                             guess->place.offset < made->place.offset + made->place.size;
+            /* The guess erred only about the length, so its key is right. */
+            if (overlaps && made->place.offset == guess->place.offset && !made->key.size &&
+                !strncmp(made->text, guess->text, SHARED))
+                made->key = guess->key;
             if (overlaps || strstr(made->text, guess->text) ||
                 (!guess->place.is_terminated && !strncmp(made->text, guess->text, SHARED)))
                 guess->text = NULL;

@@ -59,6 +59,8 @@ static void print_integer(Printer *printer, const Expr *expr) {
 static void print_spelling(Printer *printer, uint64_t number) {
     char letters[9] = "";
     size_t count = 0, start = printer->out.length + 1;
+    if (printer->decompiler->image->big_endian && number)
+        number = __builtin_bswap64(number) >> (__builtin_clzll(number) & ~7);
     for (; number; number >>= 8) {
         int letter = (int)(number & 0xff);
         if (!letter || letter > '~' || !(isalnum(letter) || strchr(" ./:_-", letter))) return;

@@ -94,7 +94,7 @@ static bool is_canary(const Ssa *ssa, const Value *value) {
     const Value *a = value->in[0], *b = value->in[1];
     if (a->op == SSA_CANARY || b->op == SSA_CANARY) return true;
     const Value *stack = value->op == IR_XOR ? b : a, *secret = value->op == IR_XOR ? a : b;
-    return stack->op == SSA_FRAME && secret->op == IR_LOAD &&
+    return stack->op == SSA_FRAME && secret->op == IR_LOAD && ssa->image->format == FORMAT_PE &&
            (value->op == IR_XOR ? ssa_is_leaf(secret->in[0]) : is_cookie(ssa, secret->in[0]));
 }
 

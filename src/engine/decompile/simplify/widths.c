@@ -110,8 +110,10 @@ static Value *narrow_operation(Ssa *ssa, const Value *value, uint64_t demanded) 
 static void split_load(Ssa *ssa, const Value *load, const ValueVec *parts) {
     vec_each (item, parts) {
         Value *part = *item, *address = load->in[0];
-        if (part->immediate) {
-            Value *offset = ssa_const(ssa, address->size, part->immediate);
+        uint64_t skipped =
+            ssa->image->big_endian ? load->size - part->immediate - part->size : part->immediate;
+        if (skipped) {
+            Value *offset = ssa_const(ssa, address->size, skipped);
             address = plain(ssa, IR_ADD, address->size, address, offset, 0);
         }
         Value *narrow = plain(ssa, IR_LOAD, part->size, address, NULL, 0);

@@ -74,9 +74,11 @@ static void drop_near_misses(Merger *merger) {
                             made->place.offset < guess->place.offset + guess->place.size &&
                             guess->place.offset < made->place.offset + made->place.size;
             /* The guess erred only about the length, so its key is right. */
-            if (overlaps && made->place.offset == guess->place.offset && !made->key.size &&
-                !strncmp(made->text, guess->text, SHARED))
+            if (overlaps && made->place.offset == guess->place.offset &&
+                text_equal(made->how, "xor") && text_starts_with(made->text, guess->text)) {
                 made->key = guess->key;
+                made->how = NULL;
+            }
             if (overlaps || strstr(made->text, guess->text) ||
                 (!guess->place.is_terminated && !strncmp(made->text, guess->text, SHARED)))
                 guess->text = NULL;

@@ -72,7 +72,7 @@ def stream(data, seed):
         yield unit ^ seed >> 16
 
 
-def program(seed):
+def program(seed, order="little"):
     """The source, and the text that it hides in each way."""
     rng = random.Random(seed)
     forms = ("https://{}.example.invalid/{}", "/var/tmp/{}-{}.db", "the {} note number {}")
@@ -93,7 +93,7 @@ def program(seed):
         return array((byte + 7 + i) % 256 for i, byte in enumerate(data[kind]))
 
     padded = data["words"].ljust(64, b"\0")
-    words = [f"{int.from_bytes(padded[i : i + 4], 'little')}u" for i in range(0, 64, 4)]
+    words = [f"{int.from_bytes(padded[i : i + 4], order)}u" for i in range(0, 64, 4)]
     bodies = {
         "stack": f"volatile char s[64]; {spelled(data['stack'])} show((char *)s);",
         "words": f"volatile unsigned s[16]; {spelled(words)} show((char *)s);",

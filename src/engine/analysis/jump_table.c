@@ -252,8 +252,11 @@ static bool examine(const PathFacts *facts, const Path *path, Finding *finding) 
         bool is_indexed = is_sum && terms_operand(terms, address, 1)->node.op != IR_CONST;
         return path->length < 3 && (is_indexed || pointer == &terms->terms.items[TERM_STACK]);
     }
-    if (finding->path.length && base != finding->base) return false;
-    finding->base = base;
+    /* With no widening in between, an offset that the index was given is part of the base. */
+    bool is_offset =
+        terms->trace->arch->origin && base - finding->base + MAX_ENTRIES < 2 * MAX_ENTRIES;
+    if (finding->path.length && base != finding->base && !is_offset) return false;
+    if (!finding->path.length) finding->base = base;
     Range span, indices;
     for (unsigned i = facts->bound_count; i--;) {
         if (!span_under(facts, facts->bounds[i], &span, &indices)) continue;

@@ -17,6 +17,17 @@ static void take_address(Summary *summary, const Trace *trace, const Step *step,
     if (address != pointer) vec_push(trace->arena, &summary->alternates, address);
 }
 
+/* Whether a register soon has the program counter added to it, and so holds only a distance. */
+static bool becomes_relative(const Trace *trace, const Step *step) {
+    enum { REACH = 24 };
+    const Step *end = step + MIN(REACH, trace->steps.items + trace->steps.count - step);
+    for (const Step *later = step + 1; later < end; later++) {
+        if (later->scan.index == step->scan.operand) return later->scan.traits & SCAN_RELATIVE;
+        if (values_changed_by(&later->scan) >> step->scan.operand & 1) break;
+    }
+    return false;
+}
+
 /* Where addresses are built in steps, a step is a reference only if it completes one, and does
  * more than prepare a call or the global pointer. */
 static void note_built_references(Summary *summary, Trace *trace, const Values *values,
@@ -50,6 +61,7 @@ static void note_built_references(Summary *summary, Trace *trace, const Values *
               scan->use == USE_READ ? REFERENCE_READ : REFERENCE_WRITE);
     if (!sets || is_copy || scan->move == MOVE_VALUE || (scan->move == MOVE_LOAD && !accesses))
         return;
+    if (is_literal && !image->is_movable && becomes_relative(trace, step)) return;
     Values after = *values;
     values_apply(trace, &after, step);
     Value value = values_get(&after, scan->operand);

@@ -45,8 +45,10 @@ void constants_of_block(const Program *program, const Block *block, Arena *arena
                 continue;
             }
             if (seen.size)
-                vec_push(arena, found,
-                         {program_origin(program, instruction.address), seen.value, seen.size});
+                vec_push(
+                    arena, found,
+                    {program_origin(program, instruction.address), seen.value, seen.size,
+                     node->op == IR_PUT && instruction.nodes[node->operands[0]].op == IR_LOAD});
         }
     }
 }

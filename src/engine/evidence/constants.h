@@ -19,6 +19,7 @@ typedef struct {
     uint64_t address; /* Of the instruction that has it, or that completes it. */
     uint64_t value;
     uint8_t size;
+    bool is_literal; /* It was loaded from among the code. */
 } Immediate;
 
 typedef VEC(Immediate) ConstantVec;

@@ -196,6 +196,8 @@ def test_a_snapshot_gives_the_same_program_unless_it_is_damaged(toolchain, tmp_p
         ("elf-x86_64", ("-O0",)),
         ("elf-x86", ("-O2", "-c")),
         ("elf-aarch64", ("-O0",)),
+        ("elf-thumb", ("-O2", "-s")),
+        ("elf-mipsel", ("-O2", "-s")),
         ("pe-x86", ("-O2", "-s")),
         ("pe-x86_64", ("-O2", "-s")),
         ("macho-aarch64", ("-O2", UNBOUND)),

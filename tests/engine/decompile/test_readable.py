@@ -12,6 +12,9 @@ BUILDS = {
     "x86-64": ("elf-x86_64", *HARDENED),
     "x86": ("elf-x86", "-O2", "-fstack-protector-all"),
     "aarch64": ("elf-aarch64", *HARDENED),
+    "thumb": ("elf-thumb", *HARDENED),
+    "arm": ("elf-a32", "-O2", "-fno-pie", "-no-pie"),
+    "mipsel": ("elf-mipsel", *HARDENED),
     "windows": ("pe-x86_64", "-O2", "-D__USE_MINGW_ANSI_STDIO=0"),
     "windows-x86": ("pe-x86", "-O2", "-D__USE_MINGW_ANSI_STDIO=0"),
 }
@@ -38,6 +41,14 @@ PATTERNS = {
 }
 
 
+# These compare a magic number byte by byte, and the API data lacks their systems' structs.
+NOT_ON = {
+    "thumb": {"has_a_magic", "reads_a_struct", "counts"},
+    "arm": {"has_a_magic", "reads_a_struct", "counts"},
+    "mipsel": {"has_a_magic", "reads_a_struct", "calls_the_system"},
+}
+
+
 @pytest.mark.parametrize("build", BUILDS)
 def test_idioms_are_undone(toolchain, vitrine, build):
     answer = vitrine.ask("decompile", toolchain.build(IDIOMS, *BUILDS[build]), *PATTERNS)
@@ -46,7 +57,7 @@ def test_idioms_are_undone(toolchain, vitrine, build):
         f"{pattern}\n{code[name]}"
         for name, patterns in PATTERNS.items()
         for pattern in patterns
-        if not re.search(pattern, code[name], re.M)
+        if name not in NOT_ON.get(build, ()) and not re.search(pattern, code[name], re.M)
     ]
     assert not missing, "\n".join(missing)
     for name, text in code.items():

@@ -77,7 +77,9 @@ def test_behaviours_are_found_in_their_functions_even_when_hidden(vitrine, toolc
     assert vitrine.ask("capabilities", program, "--filter", "t1547")["total"] == 1
 
 
-@pytest.mark.parametrize("target", ["elf-x86_64", "elf-x86", "elf-aarch64", "pe-x86_64"])
+@pytest.mark.parametrize(
+    "target", ["elf-x86_64", "elf-x86", "elf-aarch64", "pe-x86_64", "elf-thumb", "elf-mips-clang"]
+)
 def test_each_statement_and_feature_means_what_capa_says(vitrine, toolchain, tmp_path, target):
     loop = "characteristic: tight loop, characteristic: nzxor"
     cases = {

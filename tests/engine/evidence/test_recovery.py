@@ -13,6 +13,10 @@ TARGETS = [
     *(f"elf-{arch}{cc}" for arch in ("x86_64", "x86", "aarch64") for cc in ("", "-clang")),
     "pe-x86_64",
     "pe-x86",
+    "elf-thumb",
+    "elf-a32",
+    "elf-mipsel",
+    "elf-mips-clang",
 ]
 
 
@@ -30,7 +34,9 @@ def hidden_in(vitrine, program):
 @pytest.mark.parametrize("level", "023")
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_way_of_hiding_is_undone_and_nothing_is_made_up(vitrine, toolchain, target, level):
-    source, texts = hiding.program(target + level)
+    source, texts = hiding.program(
+        target + level, "big" if target == "elf-mips-clang" else "little"
+    )
     program = toolchain.strip(toolchain.build(source, target, f"-O{level}"))
     # A compiler sometimes does the decoding itself.
     hidden = {text for text in texts.values() if text.encode() not in program.read_bytes()}

@@ -125,6 +125,8 @@ static bool lift_media(ArmLifter *a) {
         arm_multiply_high(a, RN, arm_get(a, RM), arm_get(a, RS), RD);
     } else if (arm_matches(a, 0x0fa003f0, 0x06a00070)) {
         arm_extend(a, RD, RN, RM, arm_field(a, 10, 2), 1 + arm_bit(a, 20), !arm_bit(a, 22));
+    } else if (arm_matches(a, 0x0fff03f0, 0x06cf0070)) {
+        arm_extend_bytes(a, RD, RM, arm_field(a, 10, 2));
     } else if (arm_matches(a, 0x0fbf0f70, 0x06bf0f30)) {
         arm_reverse(a, 2 * arm_bit(a, 22) + arm_bit(a, 7), RD, RM);
     } else if (arm_matches(a, 0x0fa00030, 0x06a00010)) {
@@ -149,7 +151,8 @@ static bool lift_unconditional(ArmLifter *a) {
     /* Preloads and barriers change nothing that one thread can see. */
     if (arm_matches(a, 0xfc30f000, 0xf410f000) || arm_matches(a, 0xffffff80, 0xf57ff000))
         return true;
-    if (arm_matches(a, 0xff100000, 0xf4000000)) return arm_opaque(a, NO_REGISTER, RN, NO_REGISTER);
+    if (arm_matches(a, 0xff100000, 0xf4000000))
+        return arm_opaque(a, RM == ARM_PC ? NO_REGISTER : RN, RN, NO_REGISTER); /* NEON */
     bool exists = arm_matches(a, 0xfc000000, 0xf0000000) || arm_matches(a, 0xff000e00, 0xfe000a00);
     return exists && arm_opaque(a, NO_REGISTER, NO_REGISTER, NO_REGISTER);
 }

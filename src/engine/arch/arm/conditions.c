@@ -12,6 +12,7 @@
 enum { LONGEST_ROW = 8, LONGEST_BLOCK = 4, MOV_LR_PC = 0x01a0e00f };
 /* What lld puts between functions. */
 static const uint32_t LINKER_FILLER = 0xd4d4d4d4;
+static const uint32_t TOP_PAGE_TO_R0 = 0xe3e00a0f, JUMP_BELOW_R0 = 0xe240f01f;
 
 /* Instructions that follow each other and have conditions, and then the one after them. */
 typedef struct {
@@ -130,6 +131,12 @@ static bool decode_a32(const CodePlace *place, IrInstruction *ir, ArmLifter *a) 
     *a = begin(place, ir, word, 4);
     a->follows_link =
         place_read(place, a->address - 4, 4, &before) && (before & 0x0fffffff) == MOV_LR_PC;
+    /* Before ARMv6, Linux has a routine at a fixed address that gives the thread pointer. */
+    if (word == JUMP_BELOW_R0 && before == TOP_PAGE_TO_R0) {
+        arm_put(a, 0, ir_get(ir, ARM_THREAD, 4));
+        arm_put(a, ARM_PC, arm_get(a, ARM_LINK));
+        return true;
+    }
     return arm_lift_a32(a);
 }
 

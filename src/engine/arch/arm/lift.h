@@ -112,6 +112,8 @@ IrValue arm_get_half(ArmLifter *a, unsigned reg, bool is_upper);
 /* If rn is the program counter, nothing is added. */
 void arm_extend(ArmLifter *a, unsigned rd, unsigned rn, unsigned rm, unsigned rotation,
                 unsigned size, bool is_signed);
+/* uxtb16 */
+void arm_extend_bytes(ArmLifter *a, unsigned rd, unsigned rm, unsigned rotation);
 bool arm_extract_bits(ArmLifter *a, unsigned rd, unsigned rn, unsigned low, unsigned width,
                       bool is_signed);
 /* If rn is the program counter, the bits are cleared. */

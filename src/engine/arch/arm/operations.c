@@ -188,6 +188,11 @@ void arm_extend(ArmLifter *a, unsigned rd, unsigned rn, unsigned rm, unsigned ro
     arm_put(a, rd, rn == ARM_PC ? value : ir_binary(ir, IR_ADD, arm_get(a, rn), value));
 }
 
+void arm_extend_bytes(ArmLifter *a, unsigned rd, unsigned rm, unsigned rotation) {
+    IrValue value = ir_with_const(a->ir, IR_ROR, arm_get(a, rm), 8 * rotation);
+    arm_put(a, rd, ir_with_const(a->ir, IR_AND, value, 0x00ff00ff));
+}
+
 bool arm_extract_bits(ArmLifter *a, unsigned rd, unsigned rn, unsigned low, unsigned width,
                       bool is_signed) {
     if (low + width > 32) return false;

@@ -129,7 +129,8 @@ static bool lift_pair_or_exclusive(ArmLifter *a) {
 static bool lift_access(ArmLifter *a) {
     unsigned size = 1u << arm_field(a, 21, 2);
     bool loads = arm_bit(a, 20), is_signed = arm_bit(a, 24);
-    if (is_signed && !loads) return arm_opaque(a, NO_REGISTER, RN, NO_REGISTER); /* NEON */
+    if (is_signed && !loads)
+        return arm_opaque(a, RM == ARM_PC ? NO_REGISTER : RN, RN, NO_REGISTER); /* NEON */
     if (size == 8 || (size == 4 && is_signed) || (!loads && (RN == ARM_PC || RT == ARM_PC)))
         return false;
     ArmAddress address = arm_offset(a, RN, arm_field(a, 0, 12));
@@ -155,6 +156,8 @@ static bool lift_registers(ArmLifter *a) {
                     arm_bit(a, 20));
     } else if (arm_matches(a, 0x00a000c0, 0x80)) {
         arm_extend(a, RD, RN, RM, arm_field(a, 4, 2), 2 - arm_bit(a, 22), !arm_bit(a, 20));
+    } else if (arm_matches(a, 0x00ff00c0, 0x003f0080)) {
+        arm_extend_bytes(a, RD, RM, arm_field(a, 4, 2));
     } else if (arm_matches(a, 0x00f000c0, 0x00900080)) {
         arm_reverse(a, arm_field(a, 4, 2), RD, RM);
     } else if (arm_matches(a, 0x00f000d0, 0x00800080)) {

@@ -291,7 +291,9 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
         if (!is_wide && !call_is_float_slot(slot))
             need.size = MIN(need.size, decompiler->word_size);
         slots &= ~((is_wide ? 3 : 1) * call_slot_bit(slot));
-        vec_push(scratch, &parameters.ports, port_for(slot, call_is_float_slot(slot), need));
+        bool is_float = call_is_float_slot(slot) || survey->double_slots & call_slot_bit(slot);
+        if (is_wide) need.size = 8;
+        vec_push(scratch, &parameters.ports, port_for(slot, is_float, need));
     }
     if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN)
         name_main(decompiler, &parameters);

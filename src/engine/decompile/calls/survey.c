@@ -252,7 +252,8 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
         bool is_alone = ssa_is_leaf(value) ||
                         !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
-        product->has_leftover |= !is_alone || (value->op == IR_ZEXT && ssa_is_bool(value->in[0])) ||
+        product->has_leftover |= !is_alone || value->op == IR_MUL ||
+                                 (value->op == IR_ZEXT && ssa_is_bool(value->in[0])) ||
                                  value->op == SSA_ADDRESS || value->op == SSA_FRAME ||
                                  (value->op == IR_ADD && (value->in[1]->op == SSA_ADDRESS ||
                                                           value->in[1]->op == SSA_FRAME));
@@ -365,6 +366,32 @@ static void note_restored(Surveyor *surveyor) {
                                     call_result_register(ssa->convention, 1));
 }
 
+/* The first slot of two words that a value puts together, as a bit; or 0. */
+static uint64_t joined_slots(const Ssa *ssa, const Value *value) {
+    if (value->size != 8 || !rules_is_pair(value) || value->in[0]->op != IR_ZEXT) return 0;
+    const Value *low = value->in[0]->in[0], *high = value->in[1];
+    if (low->op != SSA_PARAMETER || high->op != SSA_PARAMETER || low->size != 4) return 0;
+    uint64_t first = (ssa->image->big_endian ? high : low)->immediate;
+    bool is_aligned =
+        first % 2 == 0 && (first < ssa->convention->standard_integers || first >= SLOT_STACK);
+    return is_aligned && (low->immediate ^ high->immediate) == 1 ? call_slot_bit((unsigned)first)
+                                                                 : 0;
+}
+
+/* Two words that only a double is made of are one parameter. */
+static void note_doubles(Surveyor *surveyor) {
+    const Ssa *ssa = surveyor->ssa;
+    Survey *survey = &surveyor->survey;
+    if (!ssa->convention->aligns_pairs || survey->is_variadic) return;
+    vec_each (item, &ssa->values) {
+        const Value *user = *item;
+        if (!ssa_is_pure(user) || ir_ops[user->op].operand_class != IR_CLASS_FLOAT) continue;
+        for (uint32_t i = 0; i < user->count; i++)
+            survey->double_slots |= joined_slots(ssa, user->in[i]);
+    }
+    survey->wide_slots |= survey->double_slots;
+}
+
 static Survey survey(Ssa *ssa) {
     FrameFacts frame = lift_function(ssa);
     Surveyor surveyor = {
@@ -383,6 +410,7 @@ static Survey survey(Ssa *ssa) {
                                    .sink = {NONE, PORT_USED},
                                    .size = ssa->word_size});
     }
+    note_doubles(&surveyor);
     note_restored(&surveyor);
     note_needs(&surveyor);
     for (uint32_t i = 0; i < surveyor.survey.links.count; i++)

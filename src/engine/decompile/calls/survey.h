@@ -53,7 +53,8 @@ typedef struct {
     const uint64_t *keys;    /* Theirs, close together. */
     IndexVec returned;       /* Those that lead unchanged to a result. */
     Product products[RESULT_COUNT];
-    uint64_t wide_slots;                 /* Where a parameter takes two words of the stack. */
+    uint64_t wide_slots;                 /* Where a parameter takes two words. */
+    uint64_t double_slots;               /* Those of them that are used as a double. */
     uint64_t named_slots, unnamed_slots; /* For a variadic function, as far as they are known. */
     uint64_t doubtful_slots;             /* Registers that are read, perhaps by accident. */
     uint32_t exposed_slot;               /* From here on, a pointer may read the arguments. */

@@ -211,6 +211,17 @@ static void forget_return_address(Builder *builder) {
     if (store) store->in[1] = ssa_undefined(ssa, ssa->word_size);
 }
 
+static bool pops(const Builder *builder, const Step *step) {
+    bool loads = false, moves_stack = false;
+    for (uint32_t i = 0; i < step->count; i++) {
+        const IrNode *node = &builder->code->nodes.items[step->first + i];
+        loads |= node->op == IR_LOAD;
+        moves_stack |=
+            node->op == IR_PUT && node->immediate == builder->ssa->semantics->stack_pointer;
+    }
+    return loads && moves_stack;
+}
+
 static void translate_step(Builder *builder, Translation *translation) {
     const Step *step = translation->step;
     const IrNode *nodes = builder->code->nodes.items + step->first;
@@ -223,6 +234,7 @@ static void translate_step(Builder *builder, Translation *translation) {
     bool pops_return_address = builder->ssa->convention->return_address_size;
     if (leaves && pops_return_address) check_stack(builder);
     if (step->ends_helper) forget_return_address(builder);
+    uint64_t prepared = builder->pending.registers;
     for (uint32_t i = 0; i < step->count; i++) {
         /* How a call saves its return address is no part of the program. */
         bool links = last == IR_CALL && (nodes[i].op == IR_STORE || nodes[i].op == IR_PUT);
@@ -230,6 +242,9 @@ static void translate_step(Builder *builder, Translation *translation) {
         if (links || !builder->code->is_needed[step->first + i]) continue;
         translation->values[i] = translate_node(builder, translation, &nodes[i]);
     }
+    /* ARM code pops argument registers only to free the room that it pushed them for. */
+    if (builder->ssa->convention->aligns_pairs && pops(builder, step))
+        builder->pending.registers &= prepared;
     if (leaves && !pops_return_address) check_stack(builder);
     if (translation->store) builder_note_store(builder, translation->store);
 }

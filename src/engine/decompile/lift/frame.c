@@ -16,7 +16,7 @@ typedef struct {
     uint64_t key; /* The offset, made to sort as unsigned. */
     int64_t offset;
     uint8_t size;
-    bool is_loaded, is_stored, is_pushed, is_read_back, holds_argument, holds_global_pointer;
+    bool is_loaded, is_stored, is_pushed, is_read_back, holds_argument, holds_machinery;
     uint32_t store_count;
     uint32_t number; /* Among those that become values, or NONE. */
 } Cell;
@@ -182,7 +182,9 @@ static bool covers(const Frame *frame, const Value *access, const Cell *cell) {
            cell->offset < (int64_t)access->in[0]->immediate + access_size(access);
 }
 
-static bool is_global_pointer(const Ssa *ssa, const Value *value) {
+/* The global pointer and the canary's address, which code spills and no pointer reaches. */
+static bool is_machinery(const Ssa *ssa, const Value *value) {
+    if (value->op == SSA_IMPORT) return ssa_is_junk(ssa, value);
     return value->op == SSA_ADDRESS && value->immediate == ssa->image->global_pointer;
 }
 
@@ -198,14 +200,14 @@ static void note_accesses(Frame *frame) {
             cell->holds_argument |= value->is_argument && !value->is_guess;
             cell->is_pushed |= is_store && value->is_push;
             cell->is_stored |= is_store && !ssa_is_junk(frame->ssa, value->in[1]);
-            cell->holds_global_pointer |= is_store && is_global_pointer(frame->ssa, value->in[1]);
+            cell->holds_machinery |= is_store && is_machinery(frame->ssa, value->in[1]);
         }
     }
 }
 
 static bool is_exposed(const Frame *frame, const Cell *cell) {
     int64_t end = cell->offset + cell->size, arguments = call_stack_offset(frame->ssa, SLOT_STACK);
-    if (cell->holds_global_pointer && cell->store_count == 1) return false;
+    if (cell->holds_machinery && cell->store_count == 1) return false;
     if (cell->offset >= 0) {
         bool is_in_home = frame->lowest_argument < arguments && frame->highest < arguments;
         if (end > frame->lowest_argument && !(is_in_home && cell->offset >= arguments)) return true;

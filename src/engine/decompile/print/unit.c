@@ -102,8 +102,9 @@ static void print_adapter(Printer *printer, const UnitFunction *function) {
                               : type->size == 4        ? "WORDS_AS_FLOAT"
                                                        : "WORDS_AS_DOUBLE";
         text_add(&zeros, count ? ", 0" : "0");
-        text_format(&call, "%s%s(w%u", count ? ", " : "", wrapper, count);
-        if (type->size > 4) text_format(&call, " << 32 >> 32 | w%u << 32", ++count);
+        bool is_swapped = type->size > 4 && printer->decompiler->image->big_endian;
+        text_format(&call, "%s%s(w%u", count ? ", " : "", wrapper, count + is_swapped);
+        if (type->size > 4) text_format(&call, " << 32 >> 32 | w%u << 32", ++count - is_swapped);
         text_add(&call, ")");
         count++;
     }

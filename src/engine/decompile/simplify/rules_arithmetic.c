@@ -40,6 +40,8 @@ static bool is_choice_of_constants(const Value *value) {
 static Value *add_fixed(Ssa *ssa, Value *a, Value *b) {
     if (ssa_is_number(b, 0)) return a;
     if (is_place(a) && ssa_is_const(b)) return moved_place(ssa, a, ssa_signed(b));
+    /* Of two addresses that are added, one was only an offset that looked like one. */
+    if (a->op == SSA_ADDRESS && b->op == SSA_ADDRESS) return moved_place(ssa, a, ssa_signed(b));
     /* (x + j) + k = x + (j + k) */
     if (ssa_is(a, IR_ADD) && (ssa_is_const(a->in[1]) || (is_place(a->in[1]) && ssa_is_const(b)))) {
         return ssa_binary(ssa, IR_ADD, a->in[0], ssa_binary(ssa, IR_ADD, a->in[1], b));

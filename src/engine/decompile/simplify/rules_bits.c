@@ -147,6 +147,9 @@ static Value *shift_by_constant(Ssa *ssa, IrOp op, Value *a, uint64_t count) {
         rules_is_power_of_two(bits - count)) {
         return ssa_resize(ssa, ssa_extract(ssa, a->in[0], 0, (bits - count) / 8), a->size, true);
     }
+    /* Only a zero has as many leading zeros as bits. */
+    if (op == IR_SHR && ssa_is(a, IR_CLZ) && (uint64_t)1 << count == bits)
+        return ssa_resize(ssa, ssa_with_const(ssa, IR_EQ, a->in[0], 0), a->size, false);
     /* Only the sign is left, which an arithmetic shift did not change. */
     if (op == IR_SHR && count == bits - 1 && ssa_is(a, IR_SAR)) {
         return ssa_with_const(ssa, IR_SHR, a->in[0], count);

@@ -103,6 +103,14 @@ static Value *comparison(Ssa *ssa, Value *value) {
         return found ? found : rules_outcomes(ssa, value);
     }
     if (op <= IR_ULE) return unsigned_order(ssa, op, a, b);
+    /* x << k < 0 tests one bit. */
+    const Value *shifted = op == IR_SLT ? a : b;
+    if (ssa_is_by_const(shifted, IR_SHL) && ssa_is_number(op == IR_SLT ? b : a, 0) &&
+        shifted->in[1]->immediate < 8u * a->size) {
+        Value *bit = ssa_with_const(ssa, IR_AND, shifted->in[0],
+                                    ir_sign_bit(a->size) >> shifted->in[1]->immediate);
+        return ssa_with_const(ssa, op == IR_SLT ? IR_NE : IR_EQ, bit, 0);
+    }
     bool are_positive = !((a->possible | b->possible) & ir_sign_bit(a->size));
     if (are_positive && ssa_is_number(op == IR_SLT ? b : a, 0)) return truth(ssa, op == IR_SLE);
     /* x > -1 is x >= 0, and x <= -1 is x < 0. */
@@ -167,6 +175,24 @@ bool rules_are_opposite(const Value *a, const Value *b) {
     return false;
 }
 
+static bool is_comparison(const Value *value) {
+    return value->op >= IR_EQ && value->op <= IR_SLE && !value->lane;
+}
+
+/* What a value is where a condition holds, or fails: a constant if both compare the same. */
+static Value *settled(Ssa *ssa, Value *value, Value *condition, bool holds) {
+    if (!ssa_is_bool(condition) || ssa_is_const(value)) return value;
+    if (value == condition || rules_are_opposite(value, condition))
+        return truth(ssa, (value == condition) == holds);
+    if (!is_comparison(value) || !is_comparison(condition)) return value;
+    bool is_swapped = value->in[0] != condition->in[0];
+    if (value->in[is_swapped] != condition->in[0] || value->in[!is_swapped] != condition->in[1])
+        return value;
+    Value *given = holds ? condition : ssa_not(ssa, condition);
+    Value *both = ssa_binary(ssa, IR_BOOL_AND, given, value);
+    return both == given || ssa_is_number(both, 0) ? truth(ssa, both == given) : value;
+}
+
 Value *rules_select(Ssa *ssa, Value *value) {
     Value *condition = value->in[0], *x = value->in[1], *y = value->in[2];
     if (ssa_is_const(condition)) return condition->immediate ? x : y;
@@ -193,10 +219,9 @@ Value *rules_select(Ssa *ssa, Value *value) {
     if (y->op == IR_SELECT && rules_are_opposite(y->in[0], condition))
         return ssa_select(ssa, condition, x, y->in[1]);
     /* A comparison that is made only if the one before it held, or failed. */
-    if (ssa_is_bool(condition) && (x == condition || rules_are_opposite(x, condition)))
-        return ssa_select(ssa, condition, ssa_const(ssa, 1, x == condition), y);
-    if (ssa_is_bool(condition) && (y == condition || rules_are_opposite(y, condition)))
-        return ssa_select(ssa, condition, x, ssa_const(ssa, 1, y != condition));
+    Value *settled_x = settled(ssa, x, condition, true),
+          *settled_y = settled(ssa, y, condition, false);
+    if (settled_x != x || settled_y != y) return ssa_select(ssa, condition, settled_x, settled_y);
     if (ssa_is_bool(condition) && x->possible <= 1 && y->possible <= 1) {
         /* c ? x : 0 = c && x, and the three like it. */
         bool is_first = ssa_is_const(y), is_one = (is_first ? y : x)->immediate;

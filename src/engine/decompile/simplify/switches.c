@@ -166,6 +166,18 @@ static void undo_labels(Ssa *ssa, Node *node) {
     node->cases.count = 0;
 }
 
+/* Whether the guard tests the selector plus a constant, which the table's address has absorbed. */
+static bool guards_with_offset(const Node *node, Guard guard) {
+    const Value *tested = guard.tested;
+    if (!guard.node || !ssa_is_by_const(tested, IR_ADD) || tested->in[0] != node->end->in[0])
+        return false;
+    vec_each (label, &node->cases) {
+        if (((label->value + tested->in[1]->immediate) & ir_mask(tested->size)) >= guard.count)
+            return false;
+    }
+    return guard.count == node->cases.count;
+}
+
 /* True if the guard before the switch admits exactly its cases. */
 static bool recover_switch(Ssa *ssa, Node *node) {
     if (node->end->immediate && !undo_load(ssa, node, node->end->immediate, node->cases.count)) {
@@ -180,6 +192,7 @@ static bool recover_switch(Ssa *ssa, Node *node) {
             node->end->in[0] = guard.tested;
             is_guarded = true;
         }
+        is_guarded |= guards_with_offset(node, guard);
         if (undo_step(node)) continue;
         /* MSVC maps the variable to a case's number through a table of bytes. */
         const Value *address = selector->op == IR_LOAD ? selector->in[0] : selector;

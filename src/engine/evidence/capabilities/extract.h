@@ -60,4 +60,4 @@ typedef struct {
 } Place;
 
 unsigned extract_x86(Extractor *extractor, Place *place);
-unsigned extract_lifted(Extractor *extractor, Place *place);
+unsigned extract_lifted(Extractor *extractor, Place *place, uint64_t step);

@@ -106,22 +106,29 @@ uint32_t extract_block(Extractor *extractor, uint32_t function, const Flow *flow
     const Program *program = extractor->program;
     const InsightVec *insights = extractor->insights;
     ReferenceSpan references = program_references_from(program, function);
-    uint32_t skipped = vec_lower_bound(&references, block->address),
-             insight = vec_lower_bound(insights, block->address);
-    if (skipped)
-        references = (ReferenceSpan){references.items + skipped, references.count - skipped};
+    uint32_t insight = vec_lower_bound(insights, block->address);
     bool is_x86 = text_starts_with(program->image->arch, "x86");
     uint64_t end = block->address + block->size;
     Place place = {block->address};
     if (!is_x86) constants_of_block(program, block, extractor->arena, &place.immediates);
-    for (unsigned length = 1; length && place.address < end; place.address += length) {
+    for (uint64_t step = block->address, length = 1; length && step < end; step += length) {
+        place.address = program_origin(program, step);
         place.may_be_cookie = (block == &flow->blocks.items[flow->entry] &&
                                place.address - block->address < COOKIE_REACH) ||
                               (block->end == BLOCK_RETURNS && end - place.address < COOKIE_REACH);
-        length = (is_x86 ? extract_x86 : extract_lifted)(extractor, &place);
-        extract_references(extractor, function, &references, place.address);
-        for (;
-             insight < insights->count && insights->items[insight].address < place.address + length;
+        Scan scan;
+        if (!is_x86 && program_scan(program, step, &scan) && (scan.traits & SCAN_PRELUDE)) {
+            length = scan.length;
+            continue;
+        }
+        length = is_x86 ? extract_x86(extractor, &place) : extract_lifted(extractor, &place, step);
+        /* A delay slot runs before the jump that precedes it, so the order is not that of
+         * addresses. */
+        uint32_t skipped = vec_lower_bound(&references, place.address);
+        ReferenceSpan rest = {skipped ? references.items + skipped : references.items,
+                              references.count - skipped};
+        extract_references(extractor, function, &rest, place.address);
+        for (; insight < insights->count && insights->items[insight].address < step + length;
              insight++) {
             const Insight *seen = &insights->items[insight];
             if (seen->is_api) extract_name(extractor, FEATURE_API, seen->text, place.address);

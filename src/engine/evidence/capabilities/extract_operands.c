@@ -128,10 +128,10 @@ static void read_access(Extractor *extractor, const Place *place, const IrNode *
                        nodes[sum->operands[1]].immediate, place->address);
 }
 
-unsigned extract_lifted(Extractor *extractor, Place *place) {
+unsigned extract_lifted(Extractor *extractor, Place *place, uint64_t step) {
     const Program *program = extractor->program;
     IrInstruction instruction;
-    if (!program_lift(program, place->address, &instruction)) return 0;
+    if (!program_lift(program, step, &instruction)) return 0;
     Text text = {extractor->arena};
     if (program_print_instruction(program, place->address, &text)) {
         text_truncate(&text, strcspn(text.data, " \t"));
@@ -150,7 +150,7 @@ unsigned extract_lifted(Extractor *extractor, Place *place) {
     for (; place->immediates.count && place->immediates.items->address <= place->address;
          place->immediates.items++, place->immediates.count--) {
         const Immediate *number = place->immediates.items;
-        if (uses_memory || number->size == 1 ||
+        if ((uses_memory && !number->is_literal) || number->size == 1 ||
             (number->value >> 16 && image_segment_at(program->image, number->value)))
             continue;
         add_number(extractor, place, 1, number->value, number->value >> 32 ? 8 : 4);

@@ -286,7 +286,7 @@ static void visit(Walk *walk) {
         walk->machine->latest_progress = walk->machine->latest_decoding = walk->machine->ir.budget;
         map_put(walk->arena, &walk->first_paths, walk->address, walk->path);
     }
-    walk->machine->memory.writer.site = walk->address;
+    walk->machine->memory.writer.site = program_origin(walk->machine->program, walk->address);
 }
 
 static void follow_call(Walk *walk, uint64_t call) {

@@ -175,7 +175,7 @@ IrStep machine_step(Machine *machine, uint64_t address, uint64_t *next) {
     machine->instruction = lifted(machine, address);
     if (!machine->instruction) return IR_STEP_FAULT;
     machine->shadowed = 0;
-    machine->memory.writer.instruction = address;
+    machine->memory.writer.instruction = program_origin(machine->program, address);
     IrStep step = ir_step(&machine->ir, machine->instruction, next);
     *next = program_next_step(machine->program, machine->instruction, *next);
     shadow_nodes(machine, true);

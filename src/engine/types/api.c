@@ -18,7 +18,7 @@ struct Api {
 typedef struct {
     Arena *arena;
     Api *api;
-    const char *tags[4]; /* What a section's heading may ask for. */
+    const char *tags[5]; /* What a section's heading may ask for. */
     bool is_stdcall, is_portable;
     Text declaration;
 } ApiReader;
@@ -53,8 +53,8 @@ static const char *system_of(const Image *image, const char *arch) {
     uint8_t abi = image->format == FORMAT_ELF && image->file.size > ELF_OS_ABI
                       ? image->file.data[ELF_OS_ABI]
                       : 0;
-    bool is_usual =
-        !*arch || *arch == 'x' || text_equal(arch, "aarch64") || text_equal(arch, "arm");
+    bool is_usual = !*arch || *arch == 'x' || text_equal(arch, "aarch64") ||
+                    text_equal(arch, "arm") || (text_equal(arch, "mips") && image->bits == 32);
     return is_usual && (!abi || abi == OS_ABI_GNU) ? "linux" : "other";
 }
 
@@ -147,7 +147,8 @@ const Api *api_load(Arena *arena, const Image *image) {
     ApiReader reader = {arena,
                         api,
                         {api->system, model.is_windows ? "windows" : "unix", arch,
-                         model.word_size == 4 ? "32" : "64"},
+                         model.word_size == 4 ? "32" : "64",
+                         text_equal(arch, "mips") ? "" : "generic"},
                         .declaration = {arena}};
     const char *const files[] = {api_types,         api_posix_types, api_windows_constants,
                                  api_windows_types, api_libc,        api_compiler,

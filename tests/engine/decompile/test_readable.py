@@ -41,11 +41,11 @@ PATTERNS = {
 }
 
 
-# These compare a magic number byte by byte, and the API data lacks their systems' structs.
+# These compare a magic number byte by byte, and on ARM a counted loop is left as a `do`.
 NOT_ON = {
-    "thumb": {"has_a_magic", "reads_a_struct", "counts"},
-    "arm": {"has_a_magic", "reads_a_struct", "counts"},
-    "mipsel": {"has_a_magic", "reads_a_struct", "calls_the_system"},
+    "thumb": {"has_a_magic", "counts"},
+    "arm": {"has_a_magic", "counts"},
+    "mipsel": {"has_a_magic"},
 }
 
 

@@ -31,6 +31,8 @@ TARGETS = {
     "elf-x86_64": "elf x86_64 64",
     "elf-x86": "elf x86 32",
     "elf-aarch64": "elf aarch64 64",
+    "elf-thumb": "elf arm 32",
+    "elf-mipsel": "elf mips 32",
     "pe-x86_64": "pe x86_64 64",
     "pe-x86": "pe x86 32",
 }
@@ -174,7 +176,7 @@ def test_stdcall_functions_take_the_bytes_that_import_libraries_say():
     assert ours == {name: int(exported[name.encode()]) for name in ours}
 
 
-@pytest.mark.parametrize("system", [*TARGETS.values(), "elf mips 32", "macho aarch64 64"])
+@pytest.mark.parametrize("system", [*TARGETS.values(), "elf powerpc 32", "macho aarch64 64"])
 def test_each_function_is_declared_once_with_names_and_a_purpose(system):
     declared = probe("probe_declarations", *system.split())
     names = Counter(each.name for each in declared["object"] + declared["typedef"])

@@ -28,10 +28,9 @@ typedef struct {
     Map known_links, omission_numbers;
     uint32_t *visits, visit; /* The number of the trace that last saw each value. */
     VEC(Trace) work;
-    ValueVec kept;           /* What the operands of the present call were computed as. */
-    ValueVec cuts;           /* The calls and returns. */
-    ValueVec second_results; /* What the second integer register holds at each return. */
-    VEC(Handed) handed;      /* What all of theirs were. */
+    ValueVec kept;      /* What the operands of the present call were computed as. */
+    ValueVec cuts;      /* The calls and returns. */
+    VEC(Handed) handed; /* What all of theirs were. */
 } Surveyor;
 
 static bool as_source(const Value *value, Endpoint *source) {
@@ -169,7 +168,6 @@ static void cut_operands(Surveyor *surveyor, Value *value) {
     bool is_return = value->op == IR_RETURN;
     uint64_t passed = is_return ? 0 : call_guess_arguments(surveyor->ssa, value);
     surveyor->kept = (ValueVec){0};
-    if (is_return) vec_push(surveyor->ssa->arena, &surveyor->second_results, value->in[1]);
     if (!is_return) note_omissions(surveyor, value);
     if (!is_return) vec_push(surveyor->ssa->arena, &surveyor->kept, value->in[0]);
     for (uint32_t i = !is_return; i < value->count; i++) {
@@ -233,11 +231,7 @@ static bool may_be_by_product(Value *value) {
 static void note_products(Surveyor *surveyor, const Demand *demand) {
     Ssa *ssa = surveyor->ssa;
     bool *is_passed = arena_new(ssa->arena, bool, ssa->values.count);
-    vec_each (item, &surveyor->second_results) {
-        const Value *value = ssa_resolve(*item);
-        surveyor->survey.products[1].has_leftover |=
-            value->epoch == ssa->epoch && !ssa_is_const(value) && demand->has_plain_use[value->id];
-    }
+    surveyor->survey.products[1].has_leftover = ssa->reads_second_result;
     vec_each (handed, &surveyor->handed) {
         if (!handed->link.looks_passed) continue;
         bool returns =
@@ -252,11 +246,7 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
         bool is_alone = ssa_is_leaf(value) ||
                         !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
-        product->has_leftover |= !is_alone || value->op == IR_MUL ||
-                                 (value->op == IR_ZEXT && ssa_is_bool(value->in[0])) ||
-                                 value->op == SSA_ADDRESS || value->op == SSA_FRAME ||
-                                 (value->op == IR_ADD && (value->in[1]->op == SSA_ADDRESS ||
-                                                          value->in[1]->op == SSA_FRAME));
+        product->has_leftover |= value->op == IR_MUL; /* Half of a long multiplication. */
         product->is_dedicated |=
             is_alone && (result < RESULT_FLOATS || may_be_float(demand->types, value));
         product->is_deliberate |=

@@ -30,6 +30,10 @@ static void describe_registers(Builder *builder) {
         uint32_t reg = call_argument_register(convention, slot);
         if (reg != NONE) builder->slot_bits[reg] = call_slot_bit(slot);
     }
+    /* Where it is no argument, the second result still has a bit, to tell whether it was read. */
+    uint32_t second = call_result_register(convention, 1);
+    if (convention->aligns_pairs && !builder->slot_bits[second])
+        builder->slot_bits[second] = call_slot_bit(SLOT_COUNT - 1);
 }
 
 void builder_enter(Builder *builder) {
@@ -382,6 +386,9 @@ void builder_return(Builder *builder) {
         }
         end->in[i] = results ? ssa_extract(ssa, value, 0, results->ports[i].size) : value;
     }
+    if (ssa->convention->aligns_pairs)
+        ssa->reads_second_result |= !(builder->pending.registers &
+                                      builder->slot_bits[call_result_register(ssa->convention, 1)]);
     if (!results && passes_through_integer(builder, end))
         end->in[0] = ssa_undefined(ssa, ssa->word_size);
     end->node = ssa->cursor;

@@ -105,6 +105,8 @@ typedef struct {
     uint64_t
         relayed_slots; /* Parameters that are still in place at a call of an unknown function. */
 
+    bool reads_second_result; /* Before some return, after it was last written. */
+
     Flow flow;
     NodeVec nodes; /* The entry is first, and has no predecessor. */
     ValueVec values;

@@ -52,6 +52,7 @@ include(cmake/embed.cmake)
 include(cmake/engine.cmake)
 include(cmake/worker.cmake)
 include(cmake/front.cmake)
+include(cmake/ui.cmake)
 
 if(VITRINE_TESTS)
   enable_testing()

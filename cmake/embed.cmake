@@ -2,7 +2,7 @@
 # another, with a NUL after them.
 function(vitrine_embed target symbol)
   set(source ${CMAKE_BINARY_DIR}/embedded/${symbol}.c)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_SOURCE_DIR}/ REGEX "^[^/]" OUTPUT_VARIABLE files)
   list(JOIN files [[\"\n.incbin \"]] joined)
   file(CONFIGURE OUTPUT ${source} CONTENT [[
 __asm__(".section .rodata\n.global @symbol@\n@symbol@:\n"

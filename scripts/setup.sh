@@ -30,3 +30,6 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
 }
+
+# Only the build needs Node, to bundle ui/. One that is not Debian's will do.
+install_node() { command -v npm >/dev/null || install_packages nodejs npm; }

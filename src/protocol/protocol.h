@@ -17,6 +17,9 @@
 
 enum { PROTOCOL_VERSION = 1, PROTOCOL_MAX_FRAME = 256 << 20 };
 
+/* The most pixels in an answer to "picture". */
+enum { PICTURE_WIDTH = 512, PICTURE_MOST_ROWS = 1024 };
+
 /* What a worker is started with. Either snapshot may be absent. */
 enum {
     DESCRIPTOR_CHANNEL = 3,

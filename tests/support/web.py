@@ -31,6 +31,7 @@ class Server:
         assert found, line
         self.url, self.port = found[0], int(found[1])
         self.token = token or self.process.stderr.readline().decode().split()[-1]
+        self.link = self.process.stderr.readline().decode().split()[-1]
 
     def __enter__(self):
         return self

@@ -11,6 +11,7 @@ static const struct {
     Handler *answer;
 } handlers[] = {
     {"load", answer_load},
+    {"picture", answer_picture},
     {"identify", answer_identify},
     {"analyse", answer_analyse},
     {"info", answer_info},

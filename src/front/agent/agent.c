@@ -63,7 +63,7 @@ Agent agent_new(Call *call, const Goal *goal, const char *task, json_t *offline)
                    goal,
                    task,
                    page_new(&call->arena, false, true),
-                   {settings, &call->arena},
+                   {settings, &call->arena, call->caller->watch},
                    settings->llm_mode && text_equal(settings->llm_mode, "json") ? MODE_SCHEMA
                                                                                 : MODE_TOOLS,
                    MAX(settings->context, LEAST_CONTEXT),
@@ -97,6 +97,8 @@ static void announce(const Agent *agent, const Turn *turn) {
 /* Takes over the entry. */
 static void finish_turn(Agent *agent, Turn turn, json_t *entry) {
     vec_push(agent->arena, &agent->turns, turn);
+    const Caller *caller = agent->call->caller;
+    if (caller->on_step) caller->on_step(caller->step_context, entry);
     if (agent->transcript) {
         Text line = {agent->arena};
         put_text(entry, "shown", page_text(&turn.result));

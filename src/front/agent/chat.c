@@ -145,20 +145,39 @@ static Next judge_failure(Chat *chat, const json_t *request, const WebReply *rep
     return NEXT_STOP;
 }
 
+/* A watch that stops when another does, without that one's budget. */
+typedef struct {
+    Watch watch, *source;
+} Echo;
+
+static void echo_stop(void *context) {
+    Echo *echo = context;
+    const char *reason = watch_stop_reason(echo->source);
+    if (reason) watch_stop(&echo->watch, reason);
+}
+
 static Next try_once(Chat *chat, json_t *request, WebReply *reply, ChatOutcome *outcome,
                      json_t **message) {
     const Settings *settings = chat->settings;
     Text text = {chat->arena};
     text_add_json(&text, request, JSON_COMPACT);
+    Echo echo = {watch_new(0), chat->watch};
+    echo.watch.on_tick = echo_stop;
+    echo.watch.context = &echo;
     WebRequest post = {chat_url(settings, "/chat/completions", chat->arena),
-                       chat_headers(settings, chat->arena), text.data, settings->llm_timeout,
-                       MOST_BYTES};
+                       chat_headers(settings, chat->arena),
+                       text.data,
+                       settings->llm_timeout,
+                       MOST_BYTES,
+                       &echo.watch};
     chat->requests++;
     if (!client_send(settings, &post, chat->arena, reply, &chat->error)) {
         /* A server that was too slow is still busy with that request. */
         if (reply->has_timed_out)
             error_set(&chat->error, "%s; raise --llm-timeout", chat->error.message);
-        return reply->has_timed_out || chat->error.is_usage ? NEXT_STOP : NEXT_AFTER_A_WAIT;
+        return reply->has_timed_out || chat->error.is_usage || watch_stop_reason(chat->watch)
+                   ? NEXT_STOP
+                   : NEXT_AFTER_A_WAIT;
     }
     json_t *body =
         json_loadb((const char *)reply->body.data, reply->body.size, JSON_DECODE_INT_AS_REAL, NULL);

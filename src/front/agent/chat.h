@@ -1,12 +1,14 @@
 /* One request to an OpenAI-compatible server, with the retries that such servers ask for. */
 #pragma once
 
+#include "front/pool/watch.h"
 #include "front/settings.h"
 #include "protocol/fields.h"
 
 typedef struct {
     const Settings *settings;
     Arena *arena;
+    Watch *watch; /* Stopping it ends a request. Its budget is for tools, and does not count. */
     /* What this server has turned out to want. */
     bool counts_completion_tokens, has_fixed_temperature;
     uint64_t stated_context; /* In tokens, from the last CHAT_TOO_LONG; 0 if it did not say. */

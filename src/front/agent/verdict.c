@@ -215,7 +215,8 @@ static void reuse(Call *call, json_t *cached) {
 }
 
 bool verdict_wants_model(const Call *call) {
-    return call->caller->is_user && call->settings->llm && *call->settings->llm;
+    return (call->caller->is_user || call->caller->may_ask_model) && call->settings->llm &&
+           *call->settings->llm;
 }
 
 bool verdict_check_settings(Call *call) {

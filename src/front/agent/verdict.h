@@ -3,7 +3,7 @@
 
 #include "front/tools/call.h"
 
-/* Whether this call is to use the model. Only the user's own commands do. */
+/* Whether this call is to use the model. Only the user's own commands and the dashboard do. */
 bool verdict_wants_model(const Call *call);
 /* Fails on settings that cannot work, before any time is spent. */
 bool verdict_check_settings(Call *call);

@@ -64,8 +64,8 @@ const Command command_table[] = {
      "`binary`.",
      true, run_mcp},
     {"serve",
-     "Serve them over HTTP. Streamable HTTP is at /mcp, and the older HTTP+SSE at /sse. Every "
-     "request needs the bearer token.",
+     "Serve the dashboard, and these tools over HTTP. It prints a link that logs in. Streamable "
+     "HTTP is at /mcp, and the older HTTP+SSE at /sse; both need the bearer token.",
      true, run_serve},
     {"backend",
      "Run the backend of `mcp --shared` in the foreground. This is for a service manager; "

@@ -20,14 +20,15 @@ static const char *name_in(const char *authority, Arena *arena) {
     return arena_text(arena, authority, length);
 }
 
+static const char *make_secret(Arena *arena) {
+    char *made = arena_new(arena, char, MADE_TOKEN_DIGITS + 1);
+    os_random_digits(made, MADE_TOKEN_DIGITS + 1);
+    return made;
+}
+
 static bool take_token(Guard *guard, const Settings *settings, Arena *arena, Error *error) {
-    if (!settings->token) {
-        char *made = arena_new(arena, char, MADE_TOKEN_DIGITS + 1);
-        os_random_digits(made, MADE_TOKEN_DIGITS + 1);
-        guard->token = made;
-        return true;
-    }
-    guard->token = settings->token;
+    guard->link_key = make_secret(arena);
+    guard->token = settings->token ? settings->token : make_secret(arena);
     const char *end = guard->token;
     while (isgraph((uint8_t)*end)) end++;
     return (!*end && end > guard->token) ||
@@ -84,14 +85,20 @@ static bool is_good_origin(const Guard *guard, HttpRequest *request) {
 }
 
 /* Hashes are compared, so that the time taken depends on neither the token's text nor its match. */
-static bool has_token(const Guard *guard, HttpRequest *request) {
+static bool bears(HttpRequest *request, const char *token) {
     static const char scheme[] = "Bearer ";
     const char *header = request_header(request, "Authorization");
     if (strncasecmp(header, scheme, strlen(scheme)) != 0) return false;
     const char *given = header + strlen(scheme);
     return CRYPTO_memcmp(digest_hex(&request->arena, given, strlen(given)),
-                         digest_hex(&request->arena, guard->token, strlen(guard->token)),
-                         DIGEST_DIGITS) == 0;
+                         digest_hex(&request->arena, token, strlen(token)), DIGEST_DIGITS) == 0;
+}
+
+/* The page holds no data. It takes the key from its link's fragment and sends it as a token, so
+ * there is no cookie that another site, or another port, could make use of. */
+static bool is_signed_in(const Guard *guard, HttpRequest *request) {
+    return text_equal(request->path, "/") || bears(request, guard->token) ||
+           (request_is_for_api(request) && bears(request, guard->link_key));
 }
 
 bool guard_admits(const Guard *guard, HttpRequest *request) {
@@ -101,7 +108,7 @@ bool guard_admits(const Guard *guard, HttpRequest *request) {
         request_refuse(request, 403, "this Host is not the server's; --allowed-host adds a name");
     } else if (!is_good_origin(guard, request)) {
         request_refuse(request, 403, "this Origin is another site; --allowed-host adds a name");
-    } else if (!has_token(guard, request)) {
+    } else if (!is_signed_in(guard, request)) {
         request->extra_headers = "WWW-Authenticate: Bearer realm=\"vitrine\"\r\n";
         request_refuse(request, 401, "send the server's token, as \"Authorization: Bearer TOKEN\"");
     } else {

@@ -6,6 +6,9 @@
 typedef struct {
     const char *address; /* As a URL has it. */
     const char *token;
+    /* In the link to the dashboard. It opens the API alone, and only until the server stops, so a
+     * token that the user keeps stays out of logs and of the browser's history. */
+    const char *link_key;
     TextVec own_names, allowed_names;
 } Guard;
 

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "base/os_socket.h"
+#include "front/http/api.h"
 #include "front/http/guard.h"
 
 enum { PARTING_SECONDS = 5 };
@@ -19,21 +20,45 @@ static const struct {
     {"/mcp", "DELETE", streamable_delete},
     {"/sse", "GET", events_get},
     {"/messages", "POST", events_post},
+    {"/", "GET", api_page},
+    {"/api/status", "GET", api_status},
+    {"/api/files", "GET", api_list_files},
+    {"/api/files", "POST", api_upload},
+    {"/api/files/*", "GET", api_file},
+    {"/api/files/*/triage", "POST", api_start_triage},
+    {"/api/files/*/triage", "DELETE", api_cancel_triage},
+    {"/api/files/*/events", "GET", api_events},
+    {"/api/files/*/report", "GET", api_report},
+    {"/api/files/*/rules", "GET", api_rules},
+    {"/api/files/*/tools/*", "POST", api_tool},
+    {"/api/files/*/annotations", "POST", api_annotate},
 };
 
 typedef struct {
     Guard guard;
     Sessions *sessions;
+    Runs *runs;
     pthread_rwlock_t open; /* Each request holds it for reading. */
     atomic_bool is_up;
     Error start_failure;
 } Server;
 
+/* A "*" stands for one part of the path. */
+static bool fits(const char *pattern, HttpRequest *request) {
+    const char *path = request->path, **wildcard = request->wildcards;
+    for (; *pattern; pattern++) {
+        size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
+        if (!length) return false;
+        if (*pattern == '*') *wildcard++ = arena_text(&request->arena, path, length);
+        path += length;
+    }
+    return !*path;
+}
+
 static void route(HttpRequest *request) {
-    const char *path = request->info->local_uri ? request->info->local_uri : "";
     Text allowed = {&request->arena};
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        if (!text_equal(routes[i].path, path)) continue;
+        if (!fits(routes[i].path, request)) continue;
         if (text_equal(routes[i].method, request->info->request_method)) {
             routes[i].answer(request);
             return;
@@ -44,14 +69,16 @@ static void route(HttpRequest *request) {
         request->extra_headers = arena_format(&request->arena, "%s\r\n", allowed.data);
         request_refuse(request, 405, "this method is not allowed here");
     } else {
-        request_refuse(request, 404, "MCP is served at /mcp, and the older HTTP+SSE at /sse");
+        request_refuse(
+            request, 404,
+            "no such route; the dashboard is at /, MCP at /mcp, and the older HTTP+SSE at /sse");
     }
 }
 
 static int answer(struct mg_connection *connection) {
     Server *server = mg_get_request_info(connection)->user_data;
     pthread_rwlock_rdlock(&server->open);
-    HttpRequest request = request_new(connection, server->sessions);
+    HttpRequest request = request_new(connection, server->sessions, server->runs);
     if (guard_admits(&server->guard, &request)) route(&request);
     arena_free(&request.arena);
     pthread_rwlock_unlock(&server->open);
@@ -82,6 +109,13 @@ static struct mg_context *start(Server *server, uint64_t port, Arena *arena) {
     return mg_start(&callbacks, server, (const char **)options);
 }
 
+/* A browser cannot visit the address that stands for all of them. */
+static const char *link_host(const Guard *guard) {
+    return text_equal(guard->address, "0.0.0.0") ? "127.0.0.1"
+           : text_equal(guard->address, "[::]")  ? "[::1]"
+                                                 : guard->address;
+}
+
 bool http_serve(Backend *backend, int stop, Error *error) {
     const Settings *settings = backend->settings;
     Arena arena = {0};
@@ -89,6 +123,7 @@ bool http_serve(Backend *backend, int stop, Error *error) {
      * to end with the process, and until then they can do nothing but wait for this. */
     static Server server = {.open = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
     server.sessions = sessions_new(backend);
+    server.runs = runs_new(backend);
     bool is_sound = guard_init(&server.guard, settings, &arena, error);
     mg_init_library(0);
     struct mg_context *context = is_sound ? start(&server, settings->port, &arena) : NULL;
@@ -100,6 +135,8 @@ bool http_serve(Backend *backend, int stop, Error *error) {
                 port.port);
         if (!settings->token)
             fprintf(stderr, "vitrine: the bearer token is %s\n", server.guard.token);
+        fprintf(stderr, "vitrine: the dashboard is at http://%s:%d/#key=%s\n",
+                link_host(&server.guard), port.port, server.guard.link_key);
         os_await_input(stop, NO_DEADLINE);
         jobs_stop(backend->jobs);
         sessions_close(server.sessions);
@@ -109,6 +146,7 @@ bool http_serve(Backend *backend, int stop, Error *error) {
     } else if (is_sound) {
         error_set(error, "%s; choose another --port or --host", server.start_failure.message);
     }
+    runs_free(server.runs);
     sessions_free(server.sessions);
     arena_free(&arena);
     return context != NULL;

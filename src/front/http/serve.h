@@ -1,4 +1,4 @@
-/* `vitrine serve`: MCP over HTTP. */
+/* `vitrine serve`: MCP over HTTP, and the dashboard. */
 #pragma once
 
 #include "front/pool/backend.h"

@@ -30,6 +30,7 @@ static const char *wrong_header(HttpRequest *request, const json_t *message, con
     if (!header_says(request, "Mcp-Method", method)) return "Mcp-Method";
     const char *key = words_contain("tasks/get|tasks/update|tasks/cancel", method) ? "taskId"
                       : words_contain("tools/call|prompts/get", method)            ? "name"
+                      : text_equal(method, "resources/read")                       ? "uri"
                                                                                    : NULL;
     return key && field_has(params, key) &&
                    !header_says(request, "Mcp-Name", field_text(params, key))

@@ -71,6 +71,7 @@ json_t *answer_call(const Caller *caller, const Tool *tool, const json_t *argume
     json_t *outcome = succeeded
                           ? json_pack("{sOsO}", "result", call.result, "arguments", call.arguments)
                           : answer_failure(call.error.message);
+    put_text(outcome, "sha256", call.binary.sha256);
     if (succeeded && call.proposal) {
         put_text(outcome, "proposal", call.proposal);
         put_format(outcome, "question", "Allow this in vitrine's store?\n\n%s",

@@ -3,8 +3,9 @@
 
 #include "front/tools/call.h"
 
-/* Runs the tool. The caller owns the outcome, which has `text`, and either `error`, or `result`
- * and `arguments`. If the user has to confirm first, it also has `proposal` and `question`. */
+/* Runs the tool. The caller owns the outcome, which has `text`, the binary's `sha256`, and either
+ * `error`, or `result` and `arguments`. If the user has to confirm first, it also has `proposal`
+ * and `question`. */
 json_t *answer_call(const Caller *caller, const Tool *tool, const json_t *arguments);
 /* The outcome of a call that failed for this reason. */
 json_t *answer_failure(const char *reason);

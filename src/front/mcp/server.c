@@ -1,5 +1,5 @@
 #include "base/words.h"
-#include "front/mcp/exchange.h"
+#include "front/mcp/views.h"
 
 #define STATELESS_REVISIONS "2026-07-28"
 #define NEWEST_HANDSHAKE_REVISION "2025-11-25"
@@ -61,6 +61,7 @@ static json_t *introduce(Exchange *exchange) {
     const Settings *settings = &exchange->session->settings;
     json_t *result = exchange_result(exchange);
     json_object_set_new(result, "capabilities", json_pack("{s{}s{}}", "tools", "prompts"));
+    views_put_capabilities(exchange, put_object(result, "capabilities"));
     put_format(result, "instructions", "%s %s%s", instructions, write_policies[settings->writing],
                settings->sample ? " The user has chosen a sample: leave `binary` out to mean it."
                                 : "");
@@ -69,6 +70,7 @@ static json_t *introduce(Exchange *exchange) {
 
 static void initialize(Exchange *exchange) {
     session_introduce(exchange->session, exchange->params);
+    exchange->capabilities = json_object_get(exchange->params, "capabilities");
     json_t *result = introduce(exchange);
     const char *wanted = field_text(exchange->params, "protocolVersion");
     put_text(result, "protocolVersion",
@@ -103,6 +105,9 @@ static const Method methods[] = {
     {"tools/call", ERA_ANY, false, tools_call},
     {"prompts/list", ERA_ANY, true, prompts_list},
     {"prompts/get", ERA_ANY, false, prompts_get},
+    {"resources/list", ERA_ANY, true, views_list},
+    {"resources/templates/list", ERA_ANY, true, views_list_templates},
+    {"resources/read", ERA_ANY, true, views_read},
     {"tasks/get", ERA_STATELESS, false, tasks_get},
     {"tasks/update", ERA_STATELESS, false, tasks_update},
     {"tasks/cancel", ERA_STATELESS, false, tasks_cancel},
@@ -144,6 +149,7 @@ static void run_method(Exchange *exchange, const char *name) {
         if (text_equal(methods[i].name, name)) method = &methods[i];
     }
     if (exchange->is_stateless && !accept_stateless(exchange)) return;
+    if (text_starts_with(name, "resources/") && !views_are_accepted(exchange)) method = NULL;
     if (!method || !(method->eras & (exchange->is_stateless ? ERA_STATELESS : ERA_HANDSHAKE))) {
         exchange_fail(exchange, MCP_METHOD_NOT_FOUND,
                       arena_format(&exchange->arena, "no method \"%.80s\"", name));

@@ -3,7 +3,9 @@
 #include "base/os_socket.h"
 #include "front/mcp/answer.h"
 #include "front/mcp/confirmation.h"
+#include "front/mcp/views.h"
 #include "front/store/job_records.h"
+#include "front/tools/clicks.h"
 
 enum { PROGRESS_MILLISECONDS = 250, MOST_QUESTIONS = 3 };
 
@@ -25,7 +27,9 @@ void tools_list(Exchange *exchange) {
                                 json_boolean(tool->effects & EFFECT_DESTROYS));
         json_object_set_new(hints, "openWorldHint",
                             json_boolean(tool->effects & EFFECT_REACHES_OUT));
+        views_describe_tool(exchange, tool, item);
     }
+    views_list_own_tools(exchange);
 }
 
 /* All that a job needs, since it may outlive the request and the connection. */
@@ -35,6 +39,7 @@ typedef struct {
     const Tool *tool;
     json_t *arguments;
     Caller caller;
+    bool is_for_view;
 } Order;
 
 static void order_free(Order *order) {
@@ -47,7 +52,8 @@ static void order_free(Order *order) {
 static json_t *carry_out(void *context, Watch *watch) {
     Order *order = context;
     order->caller.watch = watch;
-    json_t *outcome = answer_call(&order->caller, order->tool, order->arguments);
+    json_t *outcome = (order->is_for_view ? clicks_answer : answer_call)(
+        &order->caller, order->tool, order->arguments);
     order_free(order);
     return outcome;
 }
@@ -127,19 +133,26 @@ static json_t *hand_over(Exchange *exchange, Job *job, const json_t *arguments) 
     return outcome;
 }
 
-static uint64_t end_of_patience(const Exchange *exchange, const Tool *tool,
-                                const json_t *arguments) {
-    if (tool->binary_use == BINARY_NONE) return NO_DEADLINE;
+static uint64_t end_of_patience(const Exchange *exchange, const Order *order) {
+    const Tool *tool = order->tool;
+    const json_t *arguments = order->arguments;
+    if (tool->binary_use == BINARY_NONE || order->is_for_view) return NO_DEADLINE;
+    /* Only an open request can put a question to the user. A job would end with it unasked. */
+    if (tool->effects & EFFECT_DESTROYS && order->caller.consent != CONSENT_UNOBTAINABLE &&
+        exchange->session->settings.writing == WRITE_IF_CONFIRMED)
+        return NO_DEADLINE;
     if (field_flag(arguments, "background") || field_is(arguments, "background", "true")) return 0;
     uint64_t seconds = exchange->session->settings.job_after;
     return seconds ? os_now() + 1000 * seconds : NO_DEADLINE;
 }
 
 /* NULL if the exchange is settled without an outcome. */
-static json_t *run(Exchange *exchange, const Tool *tool, json_t *arguments,
-                   Confirmation confirmation) {
+static json_t *run(Exchange *exchange, Order *order) {
     Session *session = exchange->session;
-    Order *order = order_new(exchange, tool, arguments, confirmation);
+    /* The job frees the order. The arguments last as long as the request. */
+    const Tool *tool = order->tool;
+    const json_t *arguments = order->arguments;
+    uint64_t deadline = end_of_patience(exchange, order);
     Error error;
     Job *job = job_start(session->backend->jobs,
                          (Work){tool->name, session->settings.timeout, carry_out, order}, &error);
@@ -147,11 +160,25 @@ static json_t *run(Exchange *exchange, const Tool *tool, json_t *arguments,
         order_free(order);
         return answer_failure(error.message);
     }
-    uint64_t deadline = end_of_patience(exchange, tool, arguments);
     json_t *outcome = deadline ? follow(exchange, tool, job, deadline) : NULL;
     if (!outcome && !exchange->is_cancelled) outcome = hand_over(exchange, job, arguments);
     job_release(job);
     return outcome;
+}
+
+static void answer_click(Exchange *exchange, const Click *click) {
+    json_t *outcome;
+    if (click->tool) {
+        Consent consent = click->is_edit ? CONSENT_CLICKED : CONSENT_UNOBTAINABLE;
+        Order *order =
+            order_new(exchange, click->tool, click->arguments, (Confirmation){consent, ""});
+        order->is_for_view = true;
+        outcome = run(exchange, order);
+    } else {
+        outcome = answer_failure(click->error.message);
+    }
+    if (outcome) views_put_answer(exchange_result(exchange), outcome);
+    json_decref(outcome);
 }
 
 void tools_call(Exchange *exchange) {
@@ -159,6 +186,11 @@ void tools_call(Exchange *exchange) {
     json_t *arguments = json_object_get(exchange->params, "arguments");
     const Tool *tool = tool_named(name);
     Confirmation confirmation;
+    Click click;
+    if (views_find_click(exchange, name, arguments, &click)) {
+        answer_click(exchange, &click);
+        return;
+    }
     if (!tool || tool->is_user_only) {
         exchange_fail(
             exchange, MCP_INVALID_PARAMS,
@@ -170,13 +202,15 @@ void tools_call(Exchange *exchange) {
         return;
     }
     if (!confirmation_begin(exchange, &confirmation)) return;
-    json_t *outcome = run(exchange, tool, arguments, confirmation);
+    json_t *outcome = run(exchange, order_new(exchange, tool, arguments, confirmation));
     /* The user is asked again if someone else has changed the same thing meanwhile. */
     for (unsigned asked = 0; field_has(outcome, "proposal") && asked < MOST_QUESTIONS; asked++) {
         bool has_answer = confirmation_ask(exchange, outcome, &confirmation);
         json_decref(outcome);
-        outcome = has_answer ? run(exchange, tool, arguments, confirmation) : NULL;
+        outcome =
+            has_answer ? run(exchange, order_new(exchange, tool, arguments, confirmation)) : NULL;
     }
     if (outcome) answer_put(exchange_result(exchange), outcome);
+    if (outcome) views_put_context(exchange, tool, outcome, exchange_result(exchange));
     json_decref(outcome);
 }

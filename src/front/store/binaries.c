@@ -192,3 +192,16 @@ bool store_load_report(Store *store, const Binary *binary, json_t **report, Erro
                   report};
     return database_run(store, load, error);
 }
+
+static void take_verdict(void *object, sqlite3_stmt *row) {
+    put_text(object, "verdict", database_text(row, 0));
+}
+
+void store_put_verdict(Store *store, const Binary *binary, json_t *object) {
+    Query load = {"SELECT json_extract(report, '$.verdict') FROM reports WHERE sha256 = ?1",
+                  {binary->sha256},
+                  take_verdict,
+                  object};
+    Error ignored;
+    database_run(store, load, &ignored);
+}

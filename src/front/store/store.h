@@ -69,6 +69,9 @@ bool store_save_report(Store *store, const Binary *binary, const json_t *report,
  * annotations have changed since and no model made it. */
 bool store_load_report(Store *store, const Binary *binary, json_t **report, Error *error);
 
+/* Puts the "verdict" of the latest report into an object, if there is one. */
+void store_put_verdict(Store *store, const Binary *binary, json_t *object);
+
 /* The folder for the snapshots of one build. Making it removes those of other builds. */
 const char *store_snapshot_folder(Store *store, const char *build, Arena *arena);
 /* A file name that differs with the hash, the reading and the functions that users have defined. */

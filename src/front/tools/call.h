@@ -5,7 +5,13 @@
 #include "front/tools/tool.h"
 
 /* What the user has said to a change that needs their confirmation. */
-typedef enum { CONSENT_UNOBTAINABLE, CONSENT_NOT_ASKED, CONSENT_GIVEN, CONSENT_DENIED } Consent;
+typedef enum {
+    CONSENT_UNOBTAINABLE,
+    CONSENT_NOT_ASKED,
+    CONSENT_GIVEN,
+    CONSENT_DENIED,
+    CONSENT_CLICKED, /* They made the change themselves, in a view. */
+} Consent;
 
 /* Who is asking, and so what they may do. */
 typedef struct {
@@ -20,6 +26,10 @@ typedef struct {
     const char *name;         /* For the journal. */
     Consent consent;
     const char *proposal; /* What consent was given to. */
+    bool may_ask_model;   /* As the user at the command line may. */
+    /* If set, hears of each step of a triage, as the transcript has it. */
+    void (*on_step)(void *context, const json_t *entry);
+    void *step_context;
 } Caller;
 
 struct Call {
@@ -33,6 +43,7 @@ struct Call {
     json_t *result;
     Error error;
     bool has_printed; /* The answer is on stdout already, and the result only sums it up. */
+    bool is_unsaved;  /* The result is a report that ran out of time. */
     /* See permission.h. */
     const char *proposal;
     bool was_refused;

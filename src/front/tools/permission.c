@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/words.h"
 #include "front/digest.h"
 #include "front/store/journal.h"
 
@@ -55,6 +56,7 @@ static const char *digest_of(Call *call, const json_t *changes) {
 
 static const char *decide(Call *call, const json_t *changes, bool is_harmless) {
     const Caller *caller = call->caller;
+    if (caller->consent == CONSENT_CLICKED) return "clicked";
     if (is_harmless || caller->is_user || call->settings->writing == WRITE_ALWAYS)
         return "accepted";
     if (caller->consent == CONSENT_UNOBTAINABLE) return "previewed";
@@ -73,7 +75,7 @@ Permission permission_request(Call *call, json_t *changes, bool is_harmless) {
     json_t *entry = new_entry(call, outcome);
     json_object_set(entry, "changes", changes);
     if (!enter(call, entry, &call->error)) return PERMISSION_FAILED;
-    bool is_granted = text_equal(outcome, "accepted") || text_equal(outcome, "confirmed");
+    bool is_granted = words_contain("accepted|confirmed|clicked", outcome);
     json_object_set_new(call->result, "applied", json_boolean(is_granted));
     if (!is_granted) put_text(call->result, "outcome", outcome);
     return is_granted ? PERMISSION_GRANTED : PERMISSION_WITHHELD;

@@ -15,9 +15,11 @@ static bool run(Call *call) {
             append_text(call->result, "limitations",
                         "This is the offline report. The model was not asked, since the time ran "
                         "out; raise --timeout.");
+        call->is_unsaved = true;
         return !watch_stop_reason(watch);
     }
     if (wants_model && !verdict_ask_model(call)) return false;
+    if (watch_stop_reason(watch)) return watch_allows(watch, &call->error);
     return store_save_report(call->backend->store, &call->binary, call->result, &call->error) &&
            documents_put_notebook(call);
 }

@@ -41,19 +41,44 @@ bool investigation_end(Investigation *investigation) {
                      strerror(errno));
 }
 
+/* Why the rules make a call, for whoever follows the steps. */
+static const char *reason_for(const Tool *tool, const json_t *arguments) {
+    static const char *const reasons[][3] = {
+        {"info", "", "Identify the file, and look for signs of packing"},
+        {"info", "segments", "It has no sections, so measure the entropy of its segments"},
+        {"info", "imports", "Look for imports that few ordinary programs need"},
+        {"open", "", "Find its functions, and see how much of the code can be read"},
+        {"decode", "", "Recover hidden strings, and the routines that decode them"},
+        {"strings", "", "Collect URLs, hosts, paths, registry keys and commands"},
+        {"capabilities", "", "Match the code against rules for known behaviours"},
+        {"xrefs", "", "Find the code that calls a telling import"},
+        {"yara", "", "Scan with the YARA rules"},
+        {"score", "", "Score it with the EMBER model"},
+        {"intel", "", "Look up its hash in the threat feeds that have keys"},
+    };
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        if (text_equal(reasons[i][0], tool->name) && field_is(arguments, "detail", reasons[i][1]))
+            return reasons[i][2];
+    }
+    return tool->description;
+}
+
 static void transcribe(Investigation *investigation, const Call *call, json_t *arguments,
                        bool succeeded) {
-    json_t *entry = json_pack("{sisssO}", "step", investigation->step, "tool", call->tool->name,
-                              "arguments", arguments);
+    json_t *entry = json_pack("{sisssssO}", "step", investigation->step, "tool", call->tool->name,
+                              "reason", reason_for(call->tool, arguments), "arguments", arguments);
     if (succeeded) {
         json_object_set(entry, "result", call->result);
     } else {
         put_text(entry, "error", call->error.message);
     }
-    Text line = {investigation->arena};
-    text_add_json(&line, entry, JSON_COMPACT | JSON_ENSURE_ASCII);
-    fprintf(investigation->transcript, "%s\n", text_string(&line));
-    fflush(investigation->transcript);
+    if (call->caller->on_step) call->caller->on_step(call->caller->step_context, entry);
+    if (investigation->transcript) {
+        Text line = {investigation->arena};
+        text_add_json(&line, entry, JSON_COMPACT | JSON_ENSURE_ASCII);
+        fprintf(investigation->transcript, "%s\n", text_string(&line));
+        fflush(investigation->transcript);
+    }
     json_decref(entry);
 }
 
@@ -63,7 +88,7 @@ const json_t *investigation_ask(Investigation *investigation, const char *tool, 
     Call call;
     bool succeeded = call_run(&call, investigation->call->caller, tool_named(tool), arguments);
     investigation->step++;
-    if (investigation->transcript) transcribe(investigation, &call, arguments, succeeded);
+    transcribe(investigation, &call, arguments, succeeded);
     const json_t *result = succeeded ? call.result : NULL;
     if (succeeded) {
         json_array_append(investigation->results, call.result);

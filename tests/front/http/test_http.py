@@ -14,8 +14,9 @@ def server(vitrine):
         yield running
 
 
-def test_every_route_needs_the_token(server):
-    for method, path in [("POST", "/mcp"), ("GET", "/sse"), ("POST", "/messages"), ("GET", "/")]:
+def test_every_route_but_the_page_needs_the_token(server):
+    routes = [("POST", "/mcp"), ("GET", "/sse"), ("POST", "/messages"), ("GET", "/api/files")]
+    for method, path in routes:
         for wrong in (None, "", "Bearer ", "Bearer x", f"Bearer {TOKEN}x", f"Basic {TOKEN}", TOKEN):
             response = server.send(PING, {"Authorization": wrong}, method, path)
             assert response.status == 401 and "Bearer" in response.getheader("WWW-Authenticate")

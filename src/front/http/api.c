@@ -1,0 +1,132 @@
+/* The page, and the routes that describe the server and its files. */
+#include "front/http/api.h"
+
+#include "base/words.h"
+#include "front/digest.h"
+#include "front/store/notebook.h"
+#include "front/triage/techniques.h"
+
+enum { USUAL_FILES = 50 };
+
+extern const char dashboard_page[], dashboard_policy[];
+
+void api_page(HttpRequest *request) {
+    request->extra_headers = arena_format(&request->arena,
+                                          "Content-Security-Policy: %s\r\n"
+                                          "Referrer-Policy: no-referrer\r\n"
+                                          "Cross-Origin-Opener-Policy: same-origin\r\n",
+                                          dashboard_policy);
+    request_respond_with(request, 200, "text/html; charset=utf-8", dashboard_page);
+}
+
+void api_status(HttpRequest *request) {
+    const Settings *settings = request->backend->settings;
+    json_t *status = json_pack("{ss}", "version", VITRINE_VERSION);
+    put_number(status, "max_size", settings->max_size);
+    put_flag(status, "read_only", settings->writing == WRITE_NEVER);
+    if (settings->llm && *settings->llm) put_text(status, "model", settings->model);
+    request_respond(request, 200, status);
+}
+
+static void put_binary(json_t *item, const Binary *binary) {
+    put_text(item, "name", binary->name);
+    put_text(item, "sha256", binary->sha256);
+    put_number(item, "size", binary->size);
+    put_text(item, "description", binary->description);
+    put_text(item, "opened", binary->opened);
+}
+
+static bool read_number(HttpRequest *request, const char *name, uint64_t *number) {
+    const char *text = request_query(request, name);
+    if (!*text || (words_parse_number(text, number) && *number <= UINT32_MAX)) return true;
+    request_refuse(request, 400, arena_format(&request->arena, "%s must be a whole number", name));
+    return false;
+}
+
+void api_list_files(HttpRequest *request) {
+    Store *store = request->backend->store;
+    uint64_t limit = USUAL_FILES, offset = 0, total = 0;
+    if (!read_number(request, "limit", &limit) || !read_number(request, "offset", &offset)) return;
+    Window window = {offset, limit ? offset + limit : UINT64_MAX};
+    const char *filter = request_query(request, "filter");
+    BinaryVec binaries;
+    Error error;
+    if (!store_list(store, &request->backend->settings->roots, &request->arena, &binaries,
+                    &error)) {
+        request_refuse(request, 500, error.message);
+        return;
+    }
+    json_t *listing = json_object();
+    vec_each (binary, &binaries) {
+        if (!strcasestr(binary->name, filter) &&
+            strncasecmp(binary->sha256, filter, strlen(filter)) != 0)
+            continue;
+        if (!window_holds(window, total++)) continue;
+        json_t *item = append_object(listing, "files");
+        put_binary(item, binary);
+        store_put_verdict(store, binary, item);
+    }
+    put_window(listing, "files", window, total);
+    request_respond(request, 200, listing);
+}
+
+bool api_find_binary(HttpRequest *request, Binary *binary) {
+    const char *sha256 = request->wildcards[0];
+    Error ignored;
+    if (strlen(sha256) == DIGEST_DIGITS &&
+        store_find(request->backend->store, &request->backend->settings->roots, sha256, binary,
+                   &ignored) &&
+        !strcasecmp(binary->sha256, sha256))
+        return true;
+    request_refuse(request, 404, "no stored file has this SHA-256; upload the file first");
+    return false;
+}
+
+static void put_techniques(HttpRequest *request, json_t *file) {
+    field_each (behavior, json_object_get(file, "report"), "behaviors") {
+        field_each (id, behavior, "attack") {
+            json_t *names = put_object(file, "techniques");
+            if (!field_has(names, item_text(id)))
+                put_text(
+                    names, item_text(id),
+                    technique_name(request->backend->settings, item_text(id), &request->arena));
+        }
+    }
+}
+
+void api_describe(HttpRequest *request, const Binary *binary, int status) {
+    /* The state is read first, so that "done" never comes without its report. */
+    Run *run = runs_find(request->runs, binary->sha256);
+    const char *state = run ? run_state(run) : NULL;
+    run_release(run);
+    json_t *report;
+    Error error;
+    if (!store_load_report(request->backend->store, binary, &report, &error)) {
+        request_refuse(request, 500, error.message);
+        return;
+    }
+    json_t *file = json_object();
+    put_binary(file, binary);
+    put_text(file, "triage", state);
+    if (report) json_object_set_new(file, "report", report);
+    put_techniques(request, file);
+    request_respond(request, status, file);
+}
+
+void api_file(HttpRequest *request) {
+    Binary binary;
+    if (api_find_binary(request, &binary)) api_describe(request, &binary, 200);
+}
+
+void api_rules(HttpRequest *request) {
+    Binary binary;
+    Error error;
+    if (!api_find_binary(request, &binary)) return;
+    json_t *listing = json_object();
+    if (notebook_list_rules(request->backend->store, &binary, put_list(listing, "rules"), &error)) {
+        request_respond(request, 200, listing);
+    } else {
+        json_decref(listing);
+        request_refuse(request, 500, error.message);
+    }
+}

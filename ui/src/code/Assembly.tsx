@@ -1,0 +1,155 @@
+// A function as instructions.
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Disassembled } from "../base/answers";
+import { Await } from "../base/controls";
+import { useLoaded } from "../base/hooks";
+import { useProgram } from "../base/program";
+import { addressOf, classes, Text } from "../base/text";
+import { CommentBar, HintBar } from "./EditBar";
+import type { PaneProps } from "./places";
+import { lineAfterKey, useCurrentLineInSight } from "./scrolling";
+
+type Instruction = Disassembled["instructions"][number];
+
+const CONDITION = "eq|ne|[gl][te]|h[is]|l[os]|[cv][cs]|mi|pl";
+const BRANCH = new RegExp(
+  `^(call|j\\w*|loop\\w*|[ct]bn?z|b(lx?|al)?\\.?(${CONDITION})?z?(\\.w)?)$`,
+);
+const REGISTER = /^([re][a-z]{2}|[rx]\d\d?|lr|ip|ra|t9|[atv]\d|\$\w+)$/;
+
+/** An instruction's parts. `goal` is where a direct branch or call leads. */
+function partsOf({ text }: Instruction) {
+  const mnemonic = text.split(" ", 1)[0] ?? "";
+  const operands = text.slice(mnemonic.length).trimStart();
+  const last = /(?:^|, )([^\s,[\]]+)$/.exec(operands)?.[1];
+  const isRegister = REGISTER.test(last ?? "");
+  const goal = BRANCH.test(mnemonic) && !isRegister ? last : undefined;
+  return { mnemonic, operands: goal ? operands.slice(0, -goal.length) : operands, goal };
+}
+
+function Row(props: { instruction: Instruction; index: number; isCurrent: boolean }) {
+  const { instruction, index, isCurrent } = props;
+  return useMemo(() => {
+    const { mnemonic, operands, goal } = partsOf(instruction);
+    return (
+      <div
+        class={classes("line", isCurrent && "current", instruction.jump_target && "jump-target")}
+        data-line={index}
+        data-addr={instruction.addr}
+      >
+        <span class="gutter">{instruction.addr}</span>
+        <span class="bytes clipped">{instruction.bytes}</span>
+        <span class="source">
+          <span class="mnemonic t-keyword">
+            <Text of={mnemonic} />{" "}
+          </span>
+          <Text of={operands} />
+          {goal && (
+            <span class="name t-function">
+              <Text of={goal} />
+            </span>
+          )}
+          {instruction.comment && (
+            <span class="t-comment">
+              <Text of={`  ; ${instruction.comment}`} />
+            </span>
+          )}
+        </span>
+      </div>
+    );
+  }, [instruction, isCurrent]);
+}
+
+function Listing({ listing, target, go, onPoint }: PaneProps & { listing: Disassembled }) {
+  const program = useProgram();
+  const { instructions } = listing;
+  const scroller = useRef<HTMLDivElement>(null);
+  const input = useRef<HTMLInputElement>(null);
+  const [line, setLine] = useState(() => {
+    const wanted = addressOf(target) ?? -1n;
+    const exact = instructions.findIndex(({ addr }) => addressOf(addr) === wanted);
+    const index =
+      exact >= 0
+        ? exact
+        : instructions.findLastIndex(({ addr }) => (addressOf(addr) ?? 0n) <= wanted);
+    return index < 0 ? undefined : index;
+  });
+  const current = instructions[line ?? -1];
+  useCurrentLineInSight(scroller, line);
+  useEffect(() => onPoint(current?.addr ?? listing.addr), [current?.addr]);
+  useEffect(() => program.onShown?.("the disassembly", listing.addr), []);
+
+  function follow(instruction: Instruction | undefined) {
+    const goal = instruction && partsOf(instruction).goal;
+    if (!goal) return;
+    onPoint(instruction.addr);
+    go({ pane: "assembly", target: goal });
+  }
+
+  function onClick(event: MouseEvent) {
+    const element = event.target as HTMLElement;
+    const index = Number(element.closest<HTMLElement>(".line")?.dataset.line);
+    if (element.closest(".name")) follow(instructions[index]);
+    else if (instructions[index]) setLine(index);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const next = lineAfterKey(event.key, line, instructions.length);
+    if (next !== undefined) setLine(next);
+    else if (event.key === "Enter") follow(current);
+    else if (event.key === ";") input.current?.focus({ preventScroll: true });
+    else return;
+    event.preventDefault();
+  }
+
+  return (
+    <>
+      {listing.name && (
+        <div class="caption mono">
+          <span class="clipped t-function">
+            <Text of={listing.name} />
+          </span>
+          <span class="faint">{listing.addr}</span>
+        </div>
+      )}
+      <div
+        ref={scroller}
+        class="code assembly"
+        role="group"
+        aria-label="Disassembly"
+        tabIndex={0}
+        data-home
+        onClick={onClick}
+        onKeyDown={onKeyDown}
+      >
+        <div class="lines">
+          {instructions.map((instruction, index) => (
+            <Row instruction={instruction} index={index} isCurrent={index === line} />
+          ))}
+        </div>
+      </div>
+      {current ? (
+        <CommentBar
+          target={current.addr}
+          input={input}
+          onDone={() => scroller.current?.focus({ preventScroll: true })}
+        />
+      ) : (
+        <HintBar>Click a branch to follow it, or a line to comment on it.</HintBar>
+      )}
+    </>
+  );
+}
+
+export function Assembly(props: PaneProps) {
+  const program = useProgram();
+  const { target } = props;
+  const loaded = useLoaded(target, program.edition, () =>
+    program.read("disassemble", { target, bytes: true, limit: 0 }),
+  );
+  return (
+    <Await loaded={loaded} waiting="Disassembling…">
+      {(listing) => <Listing {...props} listing={listing} />}
+    </Await>
+  );
+}

@@ -1,0 +1,174 @@
+// The verdict and its evidence; and, until there is one, the steps as they come.
+import type { Behavior, Report } from "../base/answers";
+import { Failure, Waiting } from "../base/controls";
+import { Text } from "../base/text";
+import { Copyable, EvidenceList, PlaceLink, Section, Techniques } from "./evidence";
+import { Pictures } from "./Pictures";
+import { Steps } from "./Steps";
+import type { Triage } from "./triage";
+
+function Sentences({ title, items }: { title: string; items?: string[] }) {
+  if (!items?.length) return null;
+  return (
+    <Section title={title} total={items.length}>
+      <ul class="sentences">
+        {items.map((item) => (
+          <li>
+            <Text of={item} />
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function Claim({ behavior, names }: { behavior: Behavior; names?: Record<string, string> }) {
+  return (
+    <article class="claim">
+      <header>
+        <h3>
+          <Text of={behavior.description} />
+        </h3>
+        {behavior.strong && <span class="tag warning">unusual</span>}
+        {behavior.by_model && <span class="tag">model</span>}
+        <Techniques ids={behavior.attack} names={names} />
+      </header>
+      <EvidenceList items={behavior.evidence} />
+      {behavior.more_evidence && <p class="faint">and {behavior.more_evidence} more</p>}
+      {behavior.unverified && (
+        <p class="faint">
+          Cited, and not verified: <Text of={behavior.unverified.join(", ")} />
+        </p>
+      )}
+    </article>
+  );
+}
+
+function Conclusion({ report, names }: { report: Report; names?: Record<string, string> }) {
+  const { disagreement } = report;
+  const behaviors = report.behaviors.toSorted((a, b) => Number(!a.strong) - Number(!b.strong));
+  return (
+    <>
+      <div class="conclusion" data-verdict={report.verdict}>
+        <div class="row">
+          <strong>{report.verdict}</strong>
+          <span class="faint">confidence {report.confidence.toFixed(2)}</span>
+        </div>
+        <p>
+          <Text of={report.summary} />
+        </p>
+        {disagreement && (
+          <p class="faint">
+            <Text
+              of={`The model said ${disagreement.verdict}, which was not taken: ${disagreement.reason}`}
+            />
+          </p>
+        )}
+      </div>
+      <Section title="Behaviours" total={behaviors.length}>
+        {!behaviors.length && <p class="faint">None were found.</p>}
+        {behaviors.map((behavior) => (
+          <Claim behavior={behavior} names={names} />
+        ))}
+      </Section>
+      <Section title="Indicators" total={report.indicators.length}>
+        {!report.indicators.length && <p class="faint">None were found.</p>}
+        {report.indicators.map((indicator) => (
+          <div class="indicator">
+            <span class="faint clipped">
+              <Text of={indicator.type} />
+            </span>
+            <span>
+              <Copyable value={indicator.value} />
+              {indicator.how && (
+                <span class="tag">
+                  <Text of={`hidden: ${indicator.how}`} />
+                </span>
+              )}
+              {!indicator.grounded && (
+                <span
+                  class="tag warning"
+                  title="The model gave it, and no tool found it in the file"
+                >
+                  ungrounded
+                </span>
+              )}
+            </span>
+            <PlaceLink of={indicator} />
+          </div>
+        ))}
+      </Section>
+      <Sentences title="Rules, scores and feeds" items={report.opinions} />
+      <Sentences
+        title="Claims of the model without evidence"
+        items={report.unsupported?.map((claim) => claim.description)}
+      />
+      <Sentences title="Not verified in the summary" items={report.investigator?.unverified} />
+      <Sentences title="Anomalies" items={report.anomalies} />
+      <Sentences title="Limitations" items={report.limitations} />
+    </>
+  );
+}
+
+function Facts({ report }: { report: Report }) {
+  const hashes = {
+    "SHA-256": report.sha256,
+    "SHA-1": report.sha1,
+    MD5: report.md5,
+    Imphash: report.imphash,
+  };
+  const facts = {
+    Traits: report.traits?.join(", "),
+    Signer: report.signer && `${report.signer} (not verified)`,
+    Report: `${new Date(report.created).toLocaleString()}, by ${report.made_by}`,
+  };
+  return (
+    <Section title="File">
+      <dl class="facts">
+        {Object.entries({ ...hashes, ...facts }).map(
+          ([label, value]) =>
+            value && (
+              <>
+                <dt class="faint">{label}</dt>
+                <dd>{label in hashes ? <Copyable value={value} /> : <Text of={value} />}</dd>
+              </>
+            ),
+        )}
+      </dl>
+    </Section>
+  );
+}
+
+export function ReportTab({ triage }: { triage: Triage }) {
+  const { file, steps, isRunning, error } = triage;
+  const report = isRunning ? undefined : file?.report;
+  return (
+    <div class="scroller">
+      <div class="report">
+        <div class="column">
+          {error !== undefined && <Failure error={error} retry={triage.restart} />}
+          {report && <Conclusion report={report} names={file?.techniques} />}
+          {(isRunning || steps.length > 0) && (
+            <Section title="Steps" total={steps.length}>
+              <Steps steps={steps} />
+              {isRunning && (
+                <Waiting>
+                  {triage.isDisconnected
+                    ? "The connection dropped. Reconnecting…"
+                    : "Investigating…"}
+                  <button onClick={triage.cancel}>Cancel</button>
+                </Waiting>
+              )}
+            </Section>
+          )}
+        </div>
+        {report && (
+          <div class="column">
+            <Pictures />
+            <Facts report={report} />
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -4,7 +4,7 @@ import type { CallTree, Link } from "../base/answers";
 
 export const NODE_HEIGHT = 24;
 const ROW = 30;
-const GAP = 56;
+const GAP = 48;
 const CHARACTER = 7.3;
 const [NARROWEST, WIDEST, PADDING] = [64, 240, 22];
 
@@ -78,10 +78,15 @@ export function layOut(centre: Link, callers: Node[], callees: Node[]): Box[] {
   return [root, ...laySide(root, callers, true), ...laySide(root, callees, false)];
 }
 
-/** From the caller's right to the callee's left, where it has an arrowhead. */
+/** From the caller's right to the callee's left, where it has an arrowhead. The edges of one box
+ * share their upright part, so that fifty are as tidy as two. */
 export function edgeOf(box: Box, parent: Box): string {
   const [from, to] = box.x < parent.x ? [box, parent] : [parent, box];
-  const start = from.x + from.width;
-  const middle = (start + to.x - 6) / 2;
-  return `M${start} ${from.y}C${middle} ${from.y} ${middle} ${to.y} ${to.x - 6} ${to.y}h5m-4-3 4 3-4 3`;
+  const middle = to.x - GAP / 2;
+  const radius = Math.min(Math.abs(to.y - from.y) / 2, 6);
+  const bend = Math.sign(to.y - from.y) * radius;
+  return (
+    `M${from.x + from.width} ${from.y}H${middle - radius}q${radius} 0 ${radius} ${bend}` +
+    `V${to.y - bend}q0 ${bend} ${radius} ${bend}H${to.x - 1}m-4-3 4 3-4 3`
+  );
 }

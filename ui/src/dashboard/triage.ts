@@ -53,7 +53,7 @@ export function useTriage(sha256: string, isReportShown: boolean): Triage {
         file = await post<StoredFile>(`${path}/triage?fresh=${isAsked && !!file.report}`);
       const isRunning = file.triage === "running";
       update(() => ({ file, isRunning, error: undefined }));
-      if (!file.triage || !isReportShown) return;
+      if (!isRunning && !(file.triage && isReportShown)) return;
       await followTriage(sha256, leaving.signal, {
         onEvent,
         onConnection: (isConnected) => update(() => ({ isDisconnected: !isConnected })),

@@ -7,6 +7,8 @@ repeats at every address.
 import math
 import struct
 import subprocess
+from collections import Counter
+from contextlib import closing
 
 import unicorn as uc
 from unicorn import arm64_const, arm_const, mips_const, x86_const
@@ -345,3 +347,18 @@ class Mips(Stepped):
         flags = self.cpu.reg_read(self.number("at"))
         state |= {f"fcc{i}": flags >> bit & 1 for i, bit in self.FLAGS}
         return state | dict(zip(self.doubles, doubles, strict=True))
+
+
+def compare_forms(comparison, forms, trials, title):
+    """Runs some of each form's encodings. Gives the outcomes, counted by how often they occur."""
+    by_form, by_use = Counter(), Counter()
+    with closing(comparison.lifter):
+        for form, encodings in sorted(forms.items()):
+            chosen = comparison.rng.choices(sorted(encodings), k=trials)
+            outcome = min(comparison.run(form, code) for code in chosen)
+            by_form[outcome] += 1
+            by_use[outcome] += encodings.total()
+    for name, counts in (("forms", by_form), ("instructions", by_use)):
+        shares = ", ".join(f"{k} {v / counts.total():.2%}" for k, v in counts.most_common())
+        print(f"\n{title}: {counts.total()} {name}: {shares}", end="")
+    return by_use

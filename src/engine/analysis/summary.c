@@ -38,10 +38,11 @@ static void note_built_references(Summary *summary, Trace *trace, const Values *
     const Scan *scan = &step->scan;
     const Convention *convention = knowledge->convention;
     bool sets = scan->move != MOVE_NONE && scan->move <= MOVE_LOAD;
+    bool prepares = sets && convention->global_pointer &&
+                    (scan->operand == convention->global_pointer ||
+                     scan->operand == convention->entry_register);
     if (step->callee || (scan->traits & SCAN_PRELUDE) ||
-        (sets && convention->global_pointer &&
-         (scan->operand == convention->global_pointer ||
-          scan->operand == convention->entry_register)))
+        (prepares && scan->base == convention->global_pointer))
         return;
     uint64_t address;
     bool accesses = (scan->use == USE_READ || scan->use == USE_WRITE) &&
@@ -59,7 +60,8 @@ static void note_built_references(Summary *summary, Trace *trace, const Values *
     if (accesses && !is_fetched && image_segment_at(image, address))
         refer(summary, trace, step, address,
               scan->use == USE_READ ? REFERENCE_READ : REFERENCE_WRITE);
-    if (!sets || is_copy || scan->move == MOVE_VALUE || (scan->move == MOVE_LOAD && !accesses))
+    if (!sets || prepares || is_copy || scan->move == MOVE_VALUE ||
+        (scan->move == MOVE_LOAD && !accesses))
         return;
     if (is_literal && !image->is_movable && becomes_relative(trace, step)) return;
     Values after = *values;
@@ -67,11 +69,12 @@ static void note_built_references(Summary *summary, Trace *trace, const Values *
     Value value = values_get(&after, scan->operand);
     bool is_part =
         image->global_pointer && scan->move == MOVE_LOAD && value.number % UPPER_PART == 0;
+    bool is_return_address = (scan->traits & SCAN_RELATIVE) && value.number == step->address + 8;
     bool is_base = value.number == image->got && image->is_movable;
     /* A loop that steps before it reads starts just below its array. */
     bool is_below = scan->move == MOVE_ADDRESS && -scan->displacement - 1 < 4 &&
                     (value.number - scan->displacement) % UPPER_PART;
-    if (value.kind == VALUE_ADDRESS && !is_part && !is_base && !is_below &&
+    if (value.kind == VALUE_ADDRESS && !is_part && !is_base && !is_return_address && !is_below &&
         image_segment_at(image, value.number))
         take_address(summary, trace, step, value.number);
 }

@@ -50,6 +50,7 @@ static uint32_t patch_instruction(uint32_t word, const Patch *patch) {
     uint64_t distance = patch->target - patch->address;
     if (patch->field == PATCH_PAGE) distance = (patch->target >> 12) - (patch->address >> 12);
     switch (patch->field) {
+    case PATCH_INSTRUCTION: return (uint32_t)patch->target;
     case PATCH_BRANCH26: return with_bits(word, 0, 26, distance >> 2);
     case PATCH_BRANCH19: return with_bits(word, 5, 19, distance >> 2);
     case PATCH_BRANCH14: return with_bits(word, 5, 14, distance >> 2);
@@ -67,6 +68,7 @@ void linker_patch(Linker *linker, Patch patch) {
     if (old.failed || !image_address_to_offset(image, patch.address, &offset)) return;
     bool is_word = patch.field == PATCH_WORD32 || patch.field == PATCH_WORD64;
     value = is_word ? patch.target - patch.origin : patch_instruction((uint32_t)value, &patch);
+    if (image->big_endian) value = __builtin_bswap64(value) >> (64 - 8 * size);
     memcpy(linker->memory + offset, &value, size);
     if (!is_word || patch.origin) return;
     /* A narrower address has no Pointer, so numbers in this file may be addresses too. */

@@ -12,6 +12,7 @@ typedef enum {
     PATCH_NONE,
     PATCH_WORD32,
     PATCH_WORD64,
+    PATCH_INSTRUCTION, /* The loader has worked out the whole word, which is the target. */
     /* Fields of AArch64 instructions. */
     PATCH_BRANCH26,
     PATCH_BRANCH19,

@@ -128,6 +128,8 @@ def test_a_stub_for_a_function_of_the_same_file_leads_to_it(toolchain):
     [
         ("elf-x86_64", ("-shared", "-fPIC")),
         ("elf-x86-clang", ("-shared", "-fPIC", "-nostdlib")),
+        ("elf-armel-clang", ("-shared", "-fPIC", "-nostdlib")),
+        ("elf-mips-clang", ("-shared", "-fPIC", "-nostdlib")),
         ("macho-aarch64", ("-shared", UNBOUND)),
         *(
             (target, ("-fexceptions", "-shared", "-Wl,/noentry,/force:unresolved,/debug:symtab"))

@@ -20,6 +20,7 @@ from support.emulation import (
     AArch64,
     Lifter,
     are_equal_but_for_nans,
+    compare_forms,
     random_word,
 )
 from support.toolchain import COMPILERS
@@ -151,19 +152,11 @@ class Comparison:
 
 @pytest.mark.parametrize("arch", ["x86", "x86_64", "aarch64"])
 def test_instructions_of_real_libraries_do_what_unicorn_does(toolchain, arch):
-    comparison, forms, instructions = Comparison(arch), Counter(), Counter()
+    comparison = Comparison(arch)
     saved = toolchain.once(
         f"forms-{arch}", lambda path: path.write_bytes(pickle.dumps(real_forms(arch)))
     )
-    with closing(comparison.lifter):
-        for form, encodings in sorted(pickle.loads(saved.read_bytes()).items()):
-            chosen = comparison.rng.choices(sorted(encodings), k=TRIALS)
-            outcome = min(comparison.run(form, code) for code in chosen)
-            forms[outcome] += 1
-            instructions[outcome] += encodings.total()
-    for name, counts in (("forms", forms), ("instructions", instructions)):
-        shares = ", ".join(f"{k} {v / counts.total():.2%}" for k, v in counts.most_common())
-        print(f"\n{arch}: {counts.total()} {name}: {shares}", end="")
+    instructions = compare_forms(comparison, pickle.loads(saved.read_bytes()), TRIALS, arch)
     comparison.assert_agreement()
     assert instructions["agrees"] / instructions.total() > 0.9
     assert (instructions["opaque"] + instructions["invalid"]) / instructions.total() < 0.02

@@ -21,6 +21,7 @@ from support.emulation import (
     Lifter,
     Mips,
     are_equal_but_for_nans,
+    compare_forms,
     random_word,
 )
 from support.toolchain import COMPILERS
@@ -154,22 +155,14 @@ class Comparison:
 
 @pytest.mark.parametrize("arch", TARGETS)
 def test_instructions_of_real_libraries_do_what_unicorn_does(toolchain, arch):
-    comparison, forms, trials = Comparison(arch), Counter(), Counter()
+    comparison = Comparison(arch)
     saved = toolchain.once(
         f"forms-{arch}", lambda path: path.write_bytes(pickle.dumps(real_forms(arch)))
     )
-    with closing(comparison.lifter):
-        for form, encodings in sorted(pickle.loads(saved.read_bytes()).items()):
-            chosen = comparison.rng.choices(sorted(encodings), k=TRIALS)
-            outcome = min(comparison.run(form, code) for code in chosen)
-            forms[outcome] += 1
-            trials[outcome] += encodings.total()
-    for name, counts in (("forms", forms), ("instructions", trials)):
-        shares = ", ".join(f"{k} {v / counts.total():.2%}" for k, v in counts.most_common())
-        print(f"\n{arch}: {counts.total()} {name}: {shares}", end="")
+    instructions = compare_forms(comparison, pickle.loads(saved.read_bytes()), TRIALS, arch)
     comparison.assert_agreement()
-    assert trials["agrees"] / trials.total() > 0.7
-    assert (trials["opaque"] + trials["invalid"]) / trials.total() < 0.02
+    assert instructions["agrees"] / instructions.total() > 0.9
+    assert (instructions["opaque"] + instructions["invalid"]) / instructions.total() < 0.02
 
 
 def random_encoding(arch, rng):

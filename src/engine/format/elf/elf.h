@@ -6,7 +6,7 @@
 
 #include <elf.h>
 
-#include "engine/format/loader.h"
+#include "engine/format/linker.h"
 
 typedef struct {
     uint32_t type, link, info;
@@ -70,13 +70,26 @@ void elf_add_relr(Elf *elf, Range table);
 void elf_bind_symbol(Image *image, uint64_t address, const ElfSymbol *symbol, uint64_t addend,
                      bool is_slot);
 
+/* A relocation of an object file, whose addend is in a field of the instruction at `address`. */
+typedef struct {
+    Linker *linker;
+    uint32_t type;
+    uint64_t address;
+    const ElfSymbol *symbol;
+    uint64_t lower_half; /* On MIPS: the next instruction that takes the same symbol's. */
+} FieldRelocation;
+
 /* arm.c */
+void elf_relocate_arm(FieldRelocation relocation);
 void elf_read_arm_index(Elf *elf);
+
+enum { MIPS_GLOBAL_POINTER_BIAS = 0x7ff0 }; /* From the start of the GOT. */
 
 /* mips.c. The table has entries for this file, and then one for each symbol from `first_symbol`. */
 void elf_add_mips_got(Elf *elf, uint64_t local_count, uint64_t first_symbol,
                       const ElfSymbols *symbols);
 void elf_settle_mips(Elf *elf);
+void elf_relocate_mips(FieldRelocation relocation);
 
 /* object.c: gives a relocatable file's sections addresses, and later links it there. */
 void elf_place_sections(Elf *elf);

@@ -1,7 +1,6 @@
 /* Relocatable ELF files: objects and kernel modules. Their sections all claim address 0, so they
  * are laid out one after another, and their relocations are applied there. */
 #include "engine/format/elf/elf.h"
-#include "engine/format/linker.h"
 
 /* High enough that small constants are not mistaken for addresses. */
 enum { OBJECT_BASE = 0x8000000, MAX_SECTION_SIZE = 1 << 30 };
@@ -33,6 +32,14 @@ static const Rule rules[] = {
     {EM_386, R_386_GOTPC, PATCH_WORD32, FROM_HERE, TO_GOT},
     {EM_386, R_386_GOT32, PATCH_WORD32, FROM_GOT, TO_SLOT},
     {EM_386, R_386_GOT32X, PATCH_WORD32, FROM_GOT, TO_SLOT},
+    {EM_ARM, R_ARM_ABS32, PATCH_WORD32},
+    {EM_ARM, R_ARM_TARGET1, PATCH_WORD32},
+    {EM_ARM, R_ARM_REL32, PATCH_WORD32, FROM_HERE},
+    {EM_ARM, R_ARM_GOTOFF, PATCH_WORD32, FROM_GOT},
+    {EM_ARM, R_ARM_GOTPC, PATCH_WORD32, FROM_HERE, TO_GOT},
+    {EM_ARM, R_ARM_GOT32, PATCH_WORD32, FROM_GOT, TO_SLOT},
+    {EM_ARM, R_ARM_GOT_PREL, PATCH_WORD32, FROM_HERE, TO_SLOT},
+    {EM_MIPS, R_MIPS_32, PATCH_WORD32},
     {EM_AARCH64, R_AARCH64_ABS64, PATCH_WORD64},
     {EM_AARCH64, R_AARCH64_ABS32, PATCH_WORD32},
     {EM_AARCH64, R_AARCH64_PREL64, PATCH_WORD64, FROM_HERE},
@@ -73,10 +80,21 @@ void elf_place_sections(Elf *elf) {
 }
 
 static const Rule *find_rule(const Elf *elf, uint32_t type) {
-    for (size_t i = 0; i < COUNT_OF(rules) && !elf->image->big_endian; i++) {
+    for (size_t i = 0; i < COUNT_OF(rules) && (!elf->image->big_endian || elf->machine == EM_MIPS);
+         i++) {
         if (rules[i].machine == elf->machine && rules[i].type == type) return &rules[i];
     }
     return NULL;
+}
+
+/* The offset of the next of a table's entries that takes the lower half of a symbol's address. */
+static uint64_t next_lower_half(const Elf *elf, Reader table, uint32_t symbol) {
+    enum { REACH = 64 };
+    for (unsigned i = 0; i < REACH && reader_left(&table); i++) {
+        ElfRelocation next = elf_read_relocation(elf, &table, false);
+        if (next.type == R_MIPS_LO16 && next.symbol == symbol) return next.offset;
+    }
+    return 0;
 }
 
 static void apply_table(Elf *elf, Linker *linker, Reader table, const ElfSection *header,
@@ -86,7 +104,15 @@ static void apply_table(Elf *elf, Linker *linker, Reader table, const ElfSection
     while (reader_left(&table)) {
         ElfRelocation relocation = elf_read_relocation(elf, &table, header->type == SHT_RELA);
         const Rule *rule = find_rule(elf, relocation.type);
-        if (!rule || relocation.symbol >= symbols->count) continue;
+        if (relocation.symbol >= symbols->count) continue;
+        FieldRelocation field = {linker, relocation.type, patched->address + relocation.offset,
+                                 &symbols->items[relocation.symbol]};
+        if (!rule && elf->word == 4 && elf->machine == EM_MIPS) {
+            field.lower_half = patched->address + next_lower_half(elf, table, relocation.symbol);
+            elf_relocate_mips(field);
+        }
+        if (!rule && elf->machine == EM_ARM && !image->big_endian) elf_relocate_arm(field);
+        if (!rule) continue;
         Patch patch = {patched->address + relocation.offset, rule->field};
         patch.target = symbols->items[relocation.symbol].address;
         if (rule->destination == TO_SLOT) patch.target = linker_slot(linker, patch.target);
@@ -105,6 +131,9 @@ void elf_link_object(Elf *elf) {
     vec_each (symbol, &symbols) {
         if (text_equal(symbol->name, "_GLOBAL_OFFSET_TABLE_")) {
             symbol->address = elf->image->got;
+        } else if (text_equal(symbol->name, "_gp_disp") ||
+                   text_equal(symbol->name, "__gnu_local_gp")) {
+            symbol->address = elf->image->got + MIPS_GLOBAL_POINTER_BIAS;
         } else if (*symbol->name &&
                    (symbol->section == SHN_UNDEF || symbol->section == SHN_COMMON)) {
             symbol->address = linker_add_import(&linker, symbol->name);

@@ -33,7 +33,7 @@ foreach(name types libc compiler posix-types posix windows-constants windows-typ
 endforeach()
 
 # libc++abi's demangler has no limits of its own, and a short name can expand without end. So its
-# allocations and copies are redirected to runtime/demangle.c, which holds them to a budget.
+# allocations and copies are redirected to runtime/demangle/demangle.c, which holds them to a budget.
 file(GLOB llvm_folders /usr/lib/llvm-*/lib)
 find_library(CXXABI_ARCHIVE libc++abi.a HINTS ${llvm_folders} REQUIRED)
 set(demangler ${CMAKE_BINARY_DIR}/libdemangler.a)

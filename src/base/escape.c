@@ -1,5 +1,7 @@
 #include "base/escape.h"
 
+#include "base/reader.h"
+
 size_t utf8_decode(const void *data, size_t size, uint32_t *code_point) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = data;
@@ -36,6 +38,19 @@ void text_add_code_point(Text *text, uint32_t code_point) {
     int more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
     text_add_char(text, (char)(leads[more] | code_point >> 6 * more));
     while (more--) text_add_char(text, (char)(0x80 | (code_point >> 6 * more & 0x3f)));
+}
+
+void text_add_utf16(Text *text, const void *data, size_t size, bool big_endian) {
+    for (Reader units = {{data, size}, .big_endian = big_endian}; reader_left(&units) >= 2;) {
+        uint32_t code = read_u16(&units);
+        Reader ahead = units;
+        uint32_t low = read_u16(&ahead);
+        if (code >> 10 == 0x36 && low >> 10 == 0x37) {
+            code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+            units = ahead;
+        }
+        text_add_code_point(text, code >> 11 == 0x1b ? 0xfffd : code);
+    }
 }
 
 void text_add_hex(Text *text, const void *data, size_t size) {

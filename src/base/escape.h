@@ -11,6 +11,8 @@ size_t utf8_decode(const void *data, size_t size, uint32_t *code_point);
 bool unicode_is_visible(uint32_t code_point);
 
 void text_add_code_point(Text *text, uint32_t code_point);
+/* UTF-16 as UTF-8. Half of a surrogate pair becomes U+FFFD. */
+void text_add_utf16(Text *text, const void *data, size_t size, bool big_endian);
 void text_add_hex(Text *text, const void *data, size_t size);
 
 /* As valid UTF-8 without NUL: any other byte is spelled \xNN. */

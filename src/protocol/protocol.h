@@ -20,12 +20,13 @@ enum { PROTOCOL_VERSION = 1, PROTOCOL_MAX_FRAME = 256 << 20 };
 /* The most pixels in an answer to "picture". */
 enum { PICTURE_WIDTH = 512, PICTURE_MOST_ROWS = 1024 };
 
-/* What a worker is started with. Either snapshot may be absent. */
+/* What a worker is started with. Either snapshot, and the debug file, may be absent. */
 enum {
     DESCRIPTOR_CHANNEL = 3,
     DESCRIPTOR_SAMPLE,
     DESCRIPTOR_SNAPSHOT,
     DESCRIPTOR_NEW_SNAPSHOT,
+    DESCRIPTOR_DEBUG_FILE,
 };
 
 /* A message that exceeds PROTOCOL_MAX_FRAME is TRANSFER_MALFORMED, and nothing is sent. */

@@ -7,6 +7,8 @@
  * all is stable is weaker evidence weighed. */
 #include "engine/analysis/discovery.h"
 
+#include "engine/analysis/bytecode.h"
+
 #include "base/os_thread.h"
 
 enum {
@@ -167,7 +169,7 @@ static void add_seeds(Discovery *discovery) {
     vec_each (symbol, &image->symbols) {
         if (symbol->kind == SYMBOL_DATA)
             mark(discovery, (Range){symbol->address, MIN(symbol->size, 1 << 16)}, MARK_DATA, true);
-        if (symbol->kind != SYMBOL_FUNCTION) continue;
+        if (symbol->kind != SYMBOL_FUNCTION || bytecode_method_at(image, symbol->address)) continue;
         /* Clang's cold parts are called, and are functions in their own right. */
         bool is_jumped_to = names_a_part(symbol->name) && image->format != FORMAT_MACHO;
         if (is_jumped_to) mark(discovery, (Range){symbol->address, 1}, MARK_PART, true);

@@ -26,7 +26,7 @@ typedef struct {
     uint8_t retries;
 } Candidate;
 
-typedef struct {
+typedef struct Discovery {
     Knowledge *knowledge;
     Arena *knowledge_arena;
     unsigned threads;

@@ -168,6 +168,7 @@ uint32_t program_find_main(const Program *program) {
     vec_each (hint, &image->hints) {
         if (hint->kind == HINT_MAIN) return program_function_at(program, hint->address);
     }
+    if (image->assembly) return NONE;
     vec_each (symbol, &image->symbols) {
         if (symbol->kind == SYMBOL_FUNCTION && text_equal(symbol->name, "main"))
             return program_function_at(program, symbol->address);

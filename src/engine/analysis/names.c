@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/analysis/knowledge.h"
-#include "engine/runtime/demangle.h"
+#include "engine/runtime/demangle/demangle.h"
 
 static const char *readable(const char *symbol, Arena *arena) {
     const char *name = demangle_name(symbol, arena);

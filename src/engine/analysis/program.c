@@ -1,44 +1,10 @@
 /* Runs discovery, and lays out what it found in flat, sorted arrays. */
 #include "engine/analysis/assembly.h"
 
-#include "engine/analysis/discovery.h"
+#include "engine/analysis/bytecode.h"
+#include "engine/analysis/messages.h"
 
 typedef VEC(Reference) References;
-
-/* Tables of the loader and of exceptions hold addresses, but are not the program's own data. */
-static bool may_hold_pointers(const Section *section) {
-    static const char *const prefixes[] = {
-        ".dyn",   ".rel",   ".gnu",   ".hash",  ".eh_fram",   ".gcc_except", ".note", ".rsrc",
-        ".pdata", ".xdata", ".idata", ".edata", ".gopclntab", ".got.plt",    ".debug"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (text_starts_with(section->name, prefixes[i])) return false;
-    }
-    return section->access && !(section->access & ACCESS_EXECUTE);
-}
-
-/* Without relocations, any aligned word that is a mapped address is taken for a pointer. */
-static void scan_for_pointers(const Image *image, References *found, Arena *arena) {
-    if (!image->segments.count) return;
-    unsigned word = image->bits / 8;
-    uint64_t lowest = MAX(image->segments.items[0].address, 0x1000),
-             budget = 2 * (uint64_t)image->file.size;
-    uint64_t highest = vec_last(&image->segments).address + vec_last(&image->segments).size;
-    vec_each (segment, &image->segments) {
-        uint64_t address = segment->address + -segment->address % word;
-        Reader reader = image_reader(image, address);
-        reader.bytes = bytes_slice(reader.bytes, 0, budget);
-        budget -= reader.bytes.size;
-        for (; reader_left(&reader) >= word; address += word) {
-            uint64_t target = read_uint(&reader, word);
-            if (target < lowest || target >= highest || !image_segment_at(image, target)) continue;
-            const Section *section = image_section_at(image, address);
-            bool is_data = section ? may_hold_pointers(section)
-                                   : !image->section_order.count && !image_code_at(image, address);
-            if (is_data && !image_pointer_at(image, address))
-                vec_push(arena, found, {address, target, NONE, REFERENCE_POINTER});
-        }
-    }
-}
 
 static int compare_sources(const void *left, const void *right) {
     return COMPARE(((const Reference *)left)->from, ((const Reference *)right)->from);
@@ -54,10 +20,10 @@ static References find_pointers(const Program *program, Arena *arena) {
             continue;
         vec_push(arena, &found, {pointer->address, to, NONE, REFERENCE_POINTER});
     }
-    if (!image->is_movable && image->bits && program->profile != PROFILE_FAST) {
-        scan_for_pointers(image, &found, arena);
-        vec_sort(&found, compare_sources);
-    }
+    PointerVec guessed = program->profile == PROFILE_FAST ? (PointerVec){0} : image_guess_pointers(image, arena);
+    vec_each (pointer, &guessed)
+        vec_push(arena, &found, {pointer->address, pointer->target, NONE, REFERENCE_POINTER});
+    if (guessed.count) vec_sort(&found, compare_sources);
     uint32_t kept = 0;
     vec_each (pointer, &found) {
         /* The upper part of an address, in MIPS's table, points at nothing. */
@@ -129,8 +95,9 @@ static void collect_functions(Program *program, Discovery *discovery) {
     vec_reserve(&program->arena, &program->references, reference_count);
     vec_each (candidate, &discovery->candidates) {
         Function function = candidate->summary->function;
-        uint64_t callee = knowledge_callee(knowledge, function.address);
-        if (knowledge_fate(knowledge, callee) == FATE_NEVER_RETURNS)
+        if (!(function.flags & FUNCTION_BYTECODE) &&
+            knowledge_fate(knowledge, knowledge_callee(knowledge, function.address)) ==
+                FATE_NEVER_RETURNS)
             function.flags |= FUNCTION_NO_RETURN;
         vec_push(&program->arena, &program->first_reference, program->references.count);
         vec_each (reference, &candidate->summary->references) {
@@ -213,6 +180,7 @@ static void add_limitation(Program *program, const char *sentence) {
 
 void program_state_limitations(Program *program) {
     const Image *image = program->image;
+    vec_each (sentence, &image->limitations) add_limitation(program, *sentence);
     if (image->arch && !program->knowledge) {
         add_limitation(
             program,
@@ -220,6 +188,8 @@ void program_state_limitations(Program *program) {
                          "The code was not analysed: %u-bit %s%s is not a supported processor.",
                          image->bits, image->big_endian ? "big-endian " : "", image->arch));
     }
+    if (image_has_trait(image, "hermes"))
+        add_limitation(program, "Of Hermes bytecode, only the functions and strings are listed.");
     if (!program->knowledge) return;
     if (program->profile == PROFILE_FAST) {
         add_limitation(program,
@@ -246,10 +216,11 @@ void program_analyse(Program *program, const Image *image, Profile profile, unsi
     program_start(program, image, profile);
     Discovery discovery = {program->knowledge, &program->arena, threads};
     References pointers = find_pointers(program, &discovery.arena);
-    if (program->knowledge) {
+    if (program->knowledge)
         discovery_run(&discovery, (ReferenceSpan){pointers.items, pointers.count});
-        collect_functions(program, &discovery);
-    }
+    messages_add_references(&discovery, image);
+    bytecode_add_methods(&discovery, image);
+    collect_functions(program, &discovery);
     vec_push(&program->arena, &program->first_reference, program->references.count);
     vec_each (pointer, &pointers) {
         /* One inside an instruction is already a reference from that instruction. */

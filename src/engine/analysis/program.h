@@ -25,6 +25,7 @@ enum {
     FUNCTION_INCOMPLETE = 1 << 6, /* Ran into invalid code or its budget. */
     FUNCTION_ADDRESS_TAKEN = 1 << 7,
     FUNCTION_ALTERNATE = 1 << 8, /* In the processor's second instruction set: ARM's Thumb. */
+    FUNCTION_BYTECODE = 1 << 9, /* See bytecode.h. */
 };
 
 typedef struct {
@@ -151,7 +152,9 @@ typedef struct {
     uint32_t entry;
 } Flow;
 
+/* Bytecode has one empty block here, and its own blocks in the second. */
 Flow program_flow(const Program *program, uint32_t function, Arena *arena);
+Flow program_any_flow(const Program *program, uint32_t function, Arena *arena);
 
 /* Blocks are made of steps, of which an instruction may have several; see arch/place.h. These work
  * in the instruction set of the function at the address, and are false if nothing valid is there.

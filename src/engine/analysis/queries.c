@@ -2,7 +2,9 @@
  */
 #include "engine/analysis/assembly.h"
 
+#include "engine/analysis/bytecode.h"
 #include "engine/analysis/trace.h"
+#include "engine/runtime/dotnet/cil.h"
 
 uint32_t program_function_at(const Program *program, uint64_t address) {
     uint32_t index = vec_lower_bound(&program->functions, address + 1) - 1;
@@ -51,7 +53,19 @@ uint32_t program_import_at(const Program *program, uint64_t address) {
                             : knowledge_import_in(program->image, address);
 }
 
+Flow program_any_flow(const Program *program, uint32_t function, Arena *arena) {
+    const Function *item = &program->functions.items[function];
+    if (!(item->flags & FUNCTION_BYTECODE)) return program_flow(program, function, arena);
+    return bytecode_flow(program->image, bytecode_method_at(program->image, item->address), arena);
+}
+
 Flow program_flow(const Program *program, uint32_t function, Arena *arena) {
+    if (program->functions.items[function].flags & FUNCTION_BYTECODE) {
+        Flow empty = {0};
+        vec_push(arena, &empty.blocks,
+                 {program->functions.items[function].address, .end = BLOCK_INVALID});
+        return empty;
+    }
     Arena scratch = {0};
     Trace trace;
     trace_function(&trace, program->knowledge, program->functions.items[function].address, NULL, 0,
@@ -100,6 +114,13 @@ unsigned program_alignment(const Program *program, uint64_t address) {
 }
 
 unsigned program_print_instruction(const Program *program, uint64_t address, Text *out) {
+    const Method *method = bytecode_method_at(program->image, address);
+    if (method) {
+        CilInstruction instruction;
+        if (!method->token || !cil_decode(program->image, address, &instruction)) return 0;
+        cil_print(program->image, &instruction, out);
+        return instruction.length;
+    }
     if (!program->knowledge) return 0;
     CodePlace place = knowledge_place(program->knowledge, address);
     /* Data before a function must not pass for the start of an IT block. */

@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "engine/analysis/assembly.h"
+#include "engine/analysis/bytecode.h"
 
 enum {
     FUNCTIONS,
@@ -91,7 +92,10 @@ static bool has_sound_functions(const Program *program) {
         return false;
     for (uint32_t i = 0; i < program->functions.count; i++) {
         const Function *function = &program->functions.items[i];
-        if (!program->knowledge || !image_code_at(program->image, function->address)) return false;
+        if (function->flags & FUNCTION_BYTECODE
+                ? !bytecode_method_at(program->image, function->address)
+                : !program->knowledge || !image_code_at(program->image, function->address))
+            return false;
         if ((i && function[-1].address >= function->address) ||
             firsts->items[i] > firsts->items[i + 1])
             return false;
@@ -147,6 +151,7 @@ static bool read_snapshot(Program *program, Bytes snapshot) {
     knowledge->import_fates = (uint8_t *)arrays[IMPORT_FATES];
     BORROW(knowledge->handlers, HANDLERS);
     vec_each (function, &program->functions) {
+        if (function->flags & FUNCTION_BYTECODE) continue;
         uint32_t position = knowledge_position(knowledge, function->address);
         bit_put(knowledge->starts, position, true);
         if (knowledge->alternate) {

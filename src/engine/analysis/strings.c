@@ -100,21 +100,31 @@ Bytes string_bytes(const Image *image, const FoundString *string, Text *scratch)
     if (string->encoding != ENCODING_UTF16)
         return bytes_slice(image->file, string->offset, string->size);
     text_truncate(scratch, 0);
-    for (uint32_t at = 0; at < string->size; at += 2) {
-        text_add_code_point(scratch, unit_at(image, string->offset + at));
-    }
+    text_add_utf16(scratch, image->file.data + string->offset, string->size, image->big_endian);
     return (Bytes){(const uint8_t *)text_string(scratch), scratch->length};
+}
+
+static FoundString from_literal(const Image *image, const Literal *literal) {
+    uint8_t all_bits = 0;
+    for (uint32_t i = 0; i < literal->size; i++) all_bits |= image->file.data[literal->offset + i];
+    Encoding narrow = all_bits < 0x80 ? ENCODING_ASCII : ENCODING_UTF8;
+    return (FoundString){literal->offset, literal->size, literal->is_wide ? ENCODING_UTF16 : narrow,
+                         .is_terminated = true};
 }
 
 const char *string_at(const Image *image, uint64_t address, Arena *arena, bool *is_wide) {
     Bytes bytes = image_bytes_at(image, address);
     if (!bytes.size || image_pointer_at(image, address)) return NULL;
-    FoundString string =
-        string_measure(image, bytes.data - image->file.data, MIN(bytes.size, LONGEST_STRING));
+    uint64_t offset = (uint64_t)(bytes.data - image->memory.data);
+    const Literal *literal = image_literal_at(image, offset);
+    FoundString string = literal ? from_literal(image, literal)
+                                 : string_measure(image, offset, MIN(bytes.size, LONGEST_STRING));
     if (!string.size || !string.is_terminated) return NULL;
     if (is_wide) *is_wide = string.encoding == ENCODING_UTF16;
     Text scratch = {arena};
-    return (const char *)string_bytes(image, &string, &scratch).data;
+    Bytes text = string_bytes(image, &string, &scratch);
+    return literal ? arena_text(arena, (const char *)text.data, text.size)
+                   : (const char *)text.data;
 }
 
 typedef struct {
@@ -203,6 +213,36 @@ static void scan_piece(void *context, uint32_t index, unsigned thread) {
     scan_wide(&scan->pieces.items[index], scan->image);
 }
 
+static void add_if_long(StringVec *all, FoundString string, Arena *arena) {
+    if (string.size >= STRING_MIN_LENGTH << (string.encoding == ENCODING_UTF16))
+        vec_push(arena, all, string);
+}
+
+/* The literals, and those parts of the runs that none of them covers. */
+static StringVec cut_at_literals(const Image *image, const StringVec *runs, Arena *arena) {
+    const LiteralVec *literals = &image->literals;
+    StringVec all = {0};
+    uint64_t covered = 0;
+    for (uint32_t run = 0, next = 0; run <= runs->count; run++) {
+        FoundString rest = run < runs->count ? runs->items[run] : (FoundString){UINT64_MAX};
+        for (uint64_t end = rest.offset + rest.size;; next++) {
+            const Literal *literal = next < literals->count ? &literals->items[next] : NULL;
+            bool is_within = literal && literal->offset < end;
+            uint64_t start = MAX(rest.offset, covered), stop = is_within ? literal->offset : end;
+            if (rest.encoding == ENCODING_UTF16) start += (start - rest.offset) % 2;
+            if (start < stop)
+                add_if_long(&all,
+                            (FoundString){start, (uint32_t)(stop - start), rest.encoding,
+                                          rest.is_terminated && !is_within},
+                            arena);
+            if (!is_within) break;
+            add_if_long(&all, from_literal(image, literal), arena);
+            covered = MAX(covered, literal->offset + literal->size);
+        }
+    }
+    return all;
+}
+
 StringVec strings_find(const Image *image, unsigned threads, Arena *arena) {
     Scan scan = {image};
     for (size_t start = 0, end; start < image->file.size; start = end) {
@@ -225,5 +265,5 @@ StringVec strings_find(const Image *image, unsigned threads, Arena *arena) {
         }
         arena_free(&piece->arena);
     }
-    return all;
+    return image->literals.count ? cut_at_literals(image, &all, arena) : all;
 }

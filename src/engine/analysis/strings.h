@@ -18,8 +18,9 @@ typedef struct {
 
 typedef VEC(FoundString) StringVec;
 
-/* The NUL-terminated string at an address, in UTF-8; NULL if no text of at least one character is
- * there. It may point into the file, and has no control character but white space, BEL, BS and ESC.
+/* The literal or the NUL-terminated string at an address, in UTF-8; NULL if no text of at least one
+ * character is there. It may point into the file. Only a .NET or Hermes literal has control
+ * characters other than white space, BEL, BS and ESC.
  * `*is_wide`, if wanted, says whether the sample has it in UTF-16. Safe on many threads. */
 const char *string_at(const Image *image, uint64_t address, Arena *arena, bool *is_wide);
 
@@ -27,7 +28,8 @@ const char *string_at(const Image *image, uint64_t address, Arena *arena, bool *
  */
 FoundString string_measure(const Image *image, uint64_t offset, size_t limit);
 
-/* Every run of at least STRING_MIN_LENGTH characters in the file, by offset. */
+/* Every run of at least STRING_MIN_LENGTH characters in the file, by offset. The image's literals
+ * are cut out of the runs that hold them. */
 StringVec strings_find(const Image *image, unsigned threads, Arena *arena);
 
 /* A string in UTF-8, without a NUL. Only UTF-16 needs `scratch`, whose contents it replaces. */

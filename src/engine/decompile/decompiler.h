@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/analysis/program.h"
-#include "engine/types/type.h"
+#include "engine/runtime/debug/debug.h"
 
 typedef struct Decompiler Decompiler;
 
@@ -20,6 +20,8 @@ typedef struct {
     /* By the id in its tokens. A type of another size only applies to a variable in the frame. */
     Opinion (*variable)(void *context, uint32_t function, const char *id);
     const char *(*comment)(void *context, uint64_t address);
+    /* Where the user has said nothing. A prototype counts only if the code agrees with it. */
+    DebugTypes debug_types;
 } Opinions;
 
 /* The program must have semantics, and outlive the decompiler. */

@@ -138,7 +138,7 @@ static void add_general(Vector *vector) {
              symbols = 0;
     for (unsigned i = 0; i < field(vector, 6, 2); i++)
         end = MAX(end, section_field(vector, i, 12, 4) + section_field(vector, i, 8, 4));
-    vec_each (import, &image->imports) imports += !import->is_delayed;
+    vec_each (import, &image->imports) imports += !import->is_delayed && !import->is_managed;
     vec_each (export, &image->exports) exports += *export->name != '#';
     Reader table = reader_at(image->file, field(vector, 12, 4),
                              field(vector, 12, 4) ? 18 * field(vector, 16, 4) : 0);
@@ -242,6 +242,7 @@ static void add_linkage(Vector *vector) {
            *exports = take(vector, 128);
     TextMap seen = {0};
     vec_each (import, &vector->image->imports) {
+        if (import->is_managed) continue;
         if (import->is_delayed || !import->library) continue;
         char *library = arena_format(&vector->arena, "%s", import->library);
         text_make_lower(library);

@@ -111,5 +111,5 @@ static Opinion variable_opinion(void *context, uint32_t function, const char *id
 Opinions hidden_comments_add(HiddenComments *comments, Opinions users) {
     comments->users = users;
     return (Opinions){comments, users.global ? global_opinion : NULL,
-                      users.variable ? variable_opinion : NULL, comment_at};
+                      users.variable ? variable_opinion : NULL, comment_at, users.debug_types};
 }

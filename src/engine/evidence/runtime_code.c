@@ -171,10 +171,24 @@ static void fill_gaps(Search *search) {
     }
 }
 
+/* Where metadata names every function, nothing has to be guessed. */
+static bool take_authorship(Search *search) {
+    const Program *program = search->program;
+    uint32_t known = 0;
+    for (uint32_t i = 0; i < program->functions.count; i++) {
+        const Function *function = &program->functions.items[i];
+        const Symbol *symbol = image_symbol_at(program->image, function->address);
+        known += (symbol && symbol->authorship) || function->flags & FUNCTION_BYTECODE;
+        search->is_runtime[i] = symbol && symbol->authorship == BY_RUNTIME;
+    }
+    return known > program->functions.count / 2;
+}
+
 const bool *runtime_code_find(const Program *program, Arena *arena) {
     uint32_t count = program->functions.count;
     Search search = {program, .is_runtime = arena_new(arena, bool, count + 1)};
     if (!count) return search.is_runtime;
+    if (take_authorship(&search)) return search.is_runtime;
     read_signs(&search);
     const Api *api = api_load(&search.arena, program->image);
     const bool *is_starter = find_starters(&search);
@@ -201,8 +215,8 @@ const bool *runtime_code_find(const Program *program, Arena *arena) {
     for (uint32_t i = 0; i < count; i++) {
         const Symbol *symbol = image_symbol_at(program->image, program->functions.items[i].address);
         if (symbol && !is_authors(program, i))
-            search.is_runtime[i] |=
-                starts_with_any(symbol->name, &search.names) || api_function(api, symbol->name);
+            search.is_runtime[i] |= starts_with_any(symbol->name, &search.names) ||
+                                    (!symbol->is_derived && api_function(api, symbol->name));
     }
     fill_gaps(&search);
     arena_free(&search.arena);

@@ -75,6 +75,12 @@ const Pointer *image_pointer_at(const Image *image, uint64_t address) {
     return pointer && pointer->address == address ? pointer : NULL;
 }
 
+const Literal *image_literal_at(const Image *image, uint64_t offset) {
+    uint32_t index = vec_lower_bound(&image->literals, offset);
+    if (index == image->literals.count) return NULL;
+    return image->literals.items[index].offset == offset ? &image->literals.items[index] : NULL;
+}
+
 bool image_address_to_offset(const Image *image, uint64_t address, uint64_t *offset) {
     const Segment *segment = image_segment_at(image, address);
     if (!segment || address - segment->address >= segment->file_size) return false;

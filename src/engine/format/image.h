@@ -29,12 +29,17 @@ typedef struct {
 
 typedef enum { SYMBOL_FUNCTION, SYMBOL_DATA, SYMBOL_LABEL } SymbolKind;
 
+/* Who wrote a function, where its name tells. */
+typedef enum { BY_UNKNOWN, BY_AUTHOR, BY_DEPENDENCY, BY_RUNTIME } Authorship;
+
 /* A name for an address in this file. Exports are among these too. */
 typedef struct {
     uint64_t address, size;
     const char *name;
     SymbolKind kind;
     bool is_exported;
+    bool is_derived; /* Made from a language's metadata, so it gives way to the linker's names. */
+    uint8_t authorship;
 } Symbol;
 
 typedef struct {
@@ -45,6 +50,7 @@ typedef struct {
     uint32_t ordinal;    /* Not 0 if imported by ordinal. */
     bool is_delayed;
     bool is_data;
+    bool is_managed; /* The .NET runtime finds it, and its slot is only a row of the metadata. */
 } Import;
 
 typedef struct {
@@ -61,6 +67,8 @@ typedef struct {
     uint32_t import;  /* NONE for a target in this file. */
     bool is_indirect; /* The loader calls the target, and stores what it returns (an IFUNC). */
 } Pointer;
+
+typedef VEC(Pointer) PointerVec;
 
 typedef struct {
     uint64_t address, size;
@@ -98,13 +106,49 @@ typedef struct {
     const char *group, *key, *value;
 } Fact;
 
+/* Text that has a length rather than a terminator, as in Go, Rust and .NET. */
+typedef struct {
+    uint64_t offset;
+    uint32_t size; /* In bytes. */
+    bool is_wide;
+} Literal;
+
+typedef VEC(Literal) LiteralVec;
+
+/* A class, struct, enum, protocol, interface or category that the program describes to itself. */
+typedef struct {
+    uint64_t address; /* Of the description. */
+    const char *name, *kind, *language;
+    TextVec bases; /* Also the protocols that it conforms to. */
+    TextVec fields;
+    AddressVec methods;
+} RuntimeType;
+
+/* A Go module, a Rust crate or a .NET assembly that the program is built from or needs. */
+typedef struct {
+    const char *name, *version;
+} Package;
+
+/* A function for a virtual machine, rather than for the processor. */
+typedef struct {
+    uint64_t address;
+    uint32_t size;
+    uint32_t token; /* Of a .NET method; 0 for any other. */
+    bool is_main;
+} Method;
+
+/* A word that holds an Objective-C selector, and one method in this file that answers to it. */
+typedef struct {
+    uint64_t slot, method;
+} Message;
+
 typedef struct {
     const char *arch;  /* Read the file as raw code for this processor, or NULL. */
     uint64_t base;     /* Where raw bytes are mapped. */
     const char *slice; /* The processor to choose in a universal file, or NULL for the default. */
 } LoadOptions;
 
-typedef struct {
+typedef struct Image {
     Arena arena;
     Bytes file; /* The whole file: offsets count from its start, also in a universal file. */
 
@@ -124,13 +168,26 @@ typedef struct {
     VEC(Symbol) symbols;   /* By address; the best name for an address comes first. */
     VEC(Import) imports;
     VEC(Export) exports;
-    VEC(Pointer) pointers; /* By address. Every import slot is here. */
+    PointerVec pointers; /* By address. Every import slot is here. */
     VEC(Resource) resources;
     VEC(Fact) facts;
     TextVec libraries;
     TextVec slices;    /* The processors of a universal file. */
     TextVec traits;    /* "signed", "dotnet", "go", "upx"... */
     TextVec anomalies; /* Sentences. */
+
+    /* From the metadata of languages; see runtime/runtime.h. */
+    LiteralVec literals;    /* By offset, the longest first. */
+    VEC(RuntimeType) types; /* By address. */
+    VEC(Package) packages;
+    VEC(Method) methods;     /* By address, not overlapping. */
+    VEC(Message) messages;   /* By slot. */
+    uint64_t managed_header; /* The address of .NET's; else 0. */
+    const struct Assembly *assembly;
+    const struct DebugSource *debug;
+    struct Image *debug_file; /* Which this image owns. */
+    bool has_foreign_debug_file;
+    TextVec limitations; /* Sentences on metadata that could not be read. */
 
     /* For analysis. */
     Bytes memory;        /* `file`; for an object file, a copy of it with relocations applied. */
@@ -151,6 +208,7 @@ typedef struct {
 bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *error);
 /* Makes analysis start functions there. */
 void image_define_functions(Image *image, const AddressVec *addresses);
+void image_add_literals(Image *image, const LiteralVec *literals);
 void image_free(Image *image);
 
 const char *image_format_name(Format format);
@@ -166,6 +224,7 @@ const Range *image_code_at(const Image *image, uint64_t address);
 const Symbol *image_symbol_at(const Image *image, uint64_t address);
 const Symbol *image_symbol_containing(const Image *image, uint64_t address);
 const Pointer *image_pointer_at(const Image *image, uint64_t address);
+const Literal *image_literal_at(const Image *image, uint64_t offset);
 bool image_address_to_offset(const Image *image, uint64_t address, uint64_t *offset);
 bool image_offset_to_address(const Image *image, uint64_t offset, uint64_t *address);
 
@@ -181,6 +240,9 @@ bool image_read(const Image *image, uint64_t address, unsigned size, uint64_t *v
 
 /* Whether the program cannot change this address once it runs (RELRO counts as constant). */
 bool image_is_constant(const Image *image, uint64_t address);
+
+/* For a file without relocations: each other aligned word of data that is a mapped address. */
+PointerVec image_guess_pointers(const Image *image, Arena *arena);
 
 /* Shannon entropy in bits a byte, 0 to 8. */
 double bytes_entropy(Bytes bytes);

@@ -12,6 +12,7 @@ static int compare_symbols(const void *left, const void *right) {
     const Symbol *a = left, *b = right;
     if (a->address != b->address) return COMPARE(a->address, b->address);
     if (a->kind != b->kind) return COMPARE(a->kind, b->kind);
+    if (a->is_derived != b->is_derived) return COMPARE(a->is_derived, b->is_derived);
     int order = COMPARE(leading_underscores(a->name), leading_underscores(b->name));
     if (order) return order;
     if (a->is_exported != b->is_exported) return COMPARE(b->is_exported, a->is_exported);
@@ -29,6 +30,7 @@ static void settle_symbols(Image *image) {
         for (uint32_t i = kept - MIN(kept - first_alias, 8); i < kept; i++) {
             is_repeat |= text_equal(items[i].name, symbol->name);
             items[i].size = items[i].size ? items[i].size : symbol->size;
+            items[i].authorship = items[i].authorship ? items[i].authorship : symbol->authorship;
         }
         if (!is_repeat) items[kept++] = *symbol;
     }
@@ -112,6 +114,13 @@ static void settle_modes(Image *image) {
     }
 }
 
+void loader_settle_additions(Image *image) {
+    settle_modes(image);
+    settle_symbols(image);
+    settle_hints(image);
+    vec_sort(&image->sealed, compare_ranges);
+}
+
 bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *error) {
     static Loader *const loaders[] = {elf_load, pe_load, macho_load};
     *image = (Image){.file = file, .memory = file};
@@ -136,18 +145,16 @@ bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *err
         image_free(image);
         return false;
     }
-    settle_modes(image);
-    settle_symbols(image);
     settle_code(image);
-    settle_hints(image);
+    loader_settle_additions(image);
     index_sections(image);
-    vec_sort(&image->sealed, compare_ranges);
     loader_inspect_layout(image);
     loader_detect_traits(image);
     return true;
 }
 
 void image_free(Image *image) {
+    if (image->debug_file) arena_free(&image->debug_file->arena);
     arena_free(&image->arena);
     *image = (Image){0};
 }
@@ -156,4 +163,22 @@ void image_define_functions(Image *image, const AddressVec *addresses) {
     vec_each (address, addresses)
         vec_push(&image->arena, &image->hints, {*address, .kind = HINT_DEFINED});
     if (addresses->count) settle_hints(image);
+}
+
+static int compare_literals(const void *left, const void *right) {
+    const Literal *a = left, *b = right;
+    if (a->offset != b->offset) return COMPARE(a->offset, b->offset);
+    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->is_wide, b->is_wide);
+}
+
+void image_add_literals(Image *image, const LiteralVec *literals) {
+    LiteralVec *all = &image->literals;
+    vec_each (literal, literals) vec_push(&image->arena, all, *literal);
+    vec_sort(all, compare_literals);
+    uint32_t kept = 0;
+    vec_each (literal, all) {
+        if (!kept || compare_literals(&all->items[kept - 1], literal))
+            all->items[kept++] = *literal;
+    }
+    all->count = kept;
 }

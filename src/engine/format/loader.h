@@ -1,4 +1,4 @@
-/* What the loaders of each format share. Only src/engine/format includes this.
+/* What the loaders of each format share. Only format/ and runtime/ include this.
  *
  * A loader fills in the headers' fields, adds segments, settles them, and can then read by address.
  * It adds everything else in any order: image_load sorts it afterwards. */
@@ -64,6 +64,9 @@ uint64_t loader_find_eh_frame(const Image *image, uint64_t header_address);
 /* The landing pads in the exception table (the LSDA) of the function at `start`. `budget` counts
  * call sites down, since every function may name the same huge table. */
 void loader_read_landing_pads(Image *image, uint64_t table, uint64_t start, uint32_t *budget);
+
+/* Sorts the symbols, hints and sealed ranges, also when more are added after loading. */
+void loader_settle_additions(Image *image);
 
 /* The last steps of loading, for every format: entropy and other oddities, then traits. */
 void loader_inspect_layout(Image *image);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/words.h"
-#include "engine/types/api.h"
 #include "engine/types/declare.h"
 
 const char *const note_kind_names[] = {"name", "comment", "type", "function", "declaration"};
@@ -82,12 +81,11 @@ static bool read_declaration(Annotations *annotations, Note *note) {
     return is_read;
 }
 
-void annotations_read_types(Annotations *annotations, const Image *image) {
+void annotations_read_types(Annotations *annotations, const Scope *known) {
     if (annotations->has_types) return;
     annotations->has_types = true;
     Arena *arena = &annotations->arena;
-    const Scope *apis = annotations->scope.parent;
-    annotations->scope = scope_over(apis ? apis : api_scope(api_load(arena, image)));
+    annotations->scope = scope_over(known);
     vec_each (note, &annotations->notes) {
         note->type = NULL;
         note->problem = note->kind == NOTE_DECLARATION && note->value ? "not read yet" : NULL;
@@ -134,6 +132,5 @@ static const char *comment_at(void *annotations, uint64_t address) {
 Opinions annotations_opinions(Annotations *annotations, const Program *program) {
     if (!annotations->notes.count) return (Opinions){0};
     annotations->program = program;
-    annotations_read_types(annotations, program->image);
     return (Opinions){annotations, global_opinion, variable_opinion, comment_at};
 }

@@ -36,7 +36,7 @@ typedef struct {
     TextMap by_name;
     const Program *program; /* For the callbacks of `annotations_opinions`. */
     bool has_types;
-    Scope scope; /* The declarations, over the APIs. */
+    Scope scope; /* The declarations, over the known types. */
 } Annotations;
 
 /* What tells this reading of the file from others. */
@@ -57,6 +57,6 @@ const char *annotations_value(const Annotations *annotations, NoteKind kind, uin
 bool annotations_find_name(const Annotations *annotations, const char *name, uint64_t *address);
 
 /* Reads the C of all types and declarations, unless that is up to date. */
-void annotations_read_types(Annotations *annotations, const Image *image);
-/* For a decompiler, which must go before the annotations change. */
+void annotations_read_types(Annotations *annotations, const Scope *known);
+/* For a decompiler, which must go before the annotations change. The types must have been read. */
 Opinions annotations_opinions(Annotations *annotations, const Program *program);

@@ -38,8 +38,7 @@ const Decompilation *plan_listing(Plan *plan, uint64_t address) {
     if (known != NONE) return plan->listings.items[known];
     uint32_t function = program_function_at(sample_program(request->sample), address);
     if (function == NONE) return NULL;
-    Decompilation listing =
-        decompile_function(decompiled_decompiler(request->sample), function, true, request->arena);
+    Decompilation listing = decompiled_with_tokens(request, function);
     map_put(request->arena, &plan->listing_at, address, plan->listings.count);
     vec_push(request->arena, &plan->listings, arena_copy(request->arena, &listing, sizeof listing));
     return vec_last(&plan->listings);

@@ -114,6 +114,9 @@ static bool answer_all(Request *request) {
 }
 
 static bool answer_compilable(Request *request, uint32_t function) {
+    if (request->sample->program.functions.items[function].flags & FUNCTION_BYTECODE)
+        return error_set(&request->error, "%s is bytecode, which has no compilable form",
+                         describe_function(request, function));
     Decompilation unit =
         decompile_compilable(decompiled_decompiler(request->sample), function, request->arena);
     if (unit.error) return error_set(&request->error, "%s", unit.error);
@@ -141,9 +144,8 @@ bool answer_decompile(Request *request) {
     Window window = window_of(request->arguments);
     uint64_t line = 0;
     for (uint32_t i = 0; i < functions.count; i++) {
-        Decompilation result = code ? *code[i]
-                                    : decompile_function(decompiled_decompiler(request->sample),
-                                                         functions.items[i], true, request->arena);
+        Decompilation result =
+            code ? *code[i] : decompiled_with_tokens(request, functions.items[i]);
         add_lines(request, functions.items[i], &result, window, &line);
     }
     put_window(request->result, "functions", window, line);

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/words.h"
+#include "engine/analysis/bytecode.h"
 #include "engine/worker/calls.h"
 #include "engine/worker/decompiled.h"
 #include "engine/worker/describe.h"
@@ -52,7 +53,7 @@ static void add_instruction(Request *request, uint32_t function, Line line,
     if (line.ends && line.ends->end == BLOCK_SWITCHES) {
         text_format(&comment, "switch: %u cases", line.ends->edge_count);
         if (line.ends->table) text_format(&comment, ", table at 0x%" PRIx64, line.ends->table);
-    } else if (text) {
+    } else if (text && !bytecode_method_at(request->image, line.address)) {
         add_comments(request, &comment, function, line.address, text);
     }
     if (line.ends && line.ends->end == BLOCK_STOPS)
@@ -159,7 +160,7 @@ static bool put_ssa(Request *request, uint32_t function) {
 
 static bool put_row(Request *request, uint64_t address) {
     Bytes bytes = image_bytes_at(request->image, address);
-    if (!bytes.size || field_is(request->arguments, "view", "graph") ||
+    if (!bytes.size || !request->image->arch || field_is(request->arguments, "view", "graph") ||
         wants_ssa(request->arguments))
         return error_set(&request->error,
                          "no function holds 0x%" PRIx64 "; read shows what is there", address);
@@ -195,7 +196,12 @@ bool answer_disassemble(Request *request) {
     if (index == NONE) return put_row(request, address);
 
     const Function *function = &program->functions.items[index];
-    Flow flow = program_flow(program, index, request->arena);
+    if (function->flags & FUNCTION_BYTECODE &&
+        (!request->image->assembly || wants_ssa(request->arguments)))
+        return error_set(&request->error, "%s is bytecode, which has no %s here",
+                         describe_function(request, index),
+                         request->image->assembly ? "SSA form" : "listing");
+    Flow flow = program_any_flow(program, index, request->arena);
     put_address(request->result, "addr", function->address);
     put_text(request->result, "name", describe_function(request, index));
     put_count(request->result, "size", function->size);

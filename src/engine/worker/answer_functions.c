@@ -4,6 +4,7 @@
 #include "engine/worker/calls.h"
 #include "engine/worker/describe.h"
 #include "engine/worker/interest.h"
+#include "engine/worker/inventory.h"
 #include "engine/worker/target.h"
 
 enum { USES_GIVEN = 3, QUOTE_LENGTH = 60 };
@@ -117,8 +118,34 @@ static void select_by_string(Request *request, Selection *selection, const char 
                      string_bytes(request->image, string, &scratch), part);
 }
 
-static bool is_of_kind(const Function *function, const char *kind) {
+static bool is_swift(const Symbol *symbol) {
+    return symbol->name[0] == '$' ||
+           (symbol->is_derived && !strchr("+-", symbol->name[0]) && !strstr(symbol->name, "::"));
+}
+
+static bool is_objc(const Symbol *symbol) {
+    return strchr("+-", symbol->name[0]) && symbol->name[1] == '[';
+}
+
+/* A method that Swift offers to Objective-C has a name in each. */
+static bool has_symbol(const Image *image, const Function *function, bool (*fits)(const Symbol *)) {
+    for (uint32_t i = vec_lower_bound(&image->symbols, function->address);
+         i < image->symbols.count && image->symbols.items[i].address == function->address; i++) {
+        if (fits(&image->symbols.items[i])) return true;
+    }
+    return false;
+}
+
+static uint64_t weight_of_authorship(const Image *image, const Function *function) {
+    const Symbol *symbol = image_symbol_at(image, function->address);
+    return symbol && symbol->authorship ? BY_RUNTIME - symbol->authorship : 0;
+}
+
+static bool is_of_kind(const Image *image, const Function *function, const char *kind) {
     if (!*kind) return true;
+    if (text_equal(kind, "swift"))
+        return image_has_trait(image, "swift") && has_symbol(image, function, is_swift);
+    if (text_equal(kind, "objc")) return has_symbol(image, function, is_objc);
     if (text_equal(kind, "imports")) return function->import != NONE;
     if (text_equal(kind, "exports")) return function->flags & FUNCTION_EXPORTED;
     if (text_equal(kind, "entries")) return function->flags & (FUNCTION_ENTRY | FUNCTION_MAIN);
@@ -169,6 +196,7 @@ static void add_uses(json_t *item, const Selection *selection, uint32_t function
 }
 
 bool answer_functions(Request *request) {
+    if (inventory_answer(request, field_text(request->arguments, "kind"))) return true;
     const Program *program = sample_program(request->sample);
     const json_t *arguments = request->arguments;
     Selection callers = {field_has(arguments, "calls")}, users = {field_has(arguments, "string")};
@@ -179,22 +207,25 @@ bool answer_functions(Request *request) {
     bool by_size = field_is(arguments, "sort", "size"),
          by_callers = field_is(arguments, "sort", "callers");
     bool is_alphabetical = field_is(arguments, "sort", "name");
+    bool by_authorship = !field_has(arguments, "sort") && image_has_trait(request->image, "go");
     Interest *interest = field_is(arguments, "sort", "interest") ? interest_new(request) : NULL;
 
     VEC(Row) rows = {0};
     for (uint32_t i = 0; i < program->functions.count; i++) {
         const Function *function = &program->functions.items[i];
-        if (!is_of_kind(function, kind) || !is_selected(&callers, i) || !is_selected(&users, i))
+        if (!is_of_kind(request->image, function, kind) || !is_selected(&callers, i) ||
+            !is_selected(&users, i))
             continue;
         Row row = {by_size ? function->size : 0, .function = i};
         if (*filter || is_alphabetical)
             row.name = program_function_name(program, i, request->arena);
         if (*filter && !has_in_name(request, &row, filter)) continue;
+        if (by_authorship) row.weight = weight_of_authorship(request->image, function);
         if (by_callers) row.weight = calls_count_callers(request->sample, i);
         if (interest) row.weight = interest_of(interest, i, NULL);
         vec_push(request->arena, &rows, row);
     }
-    if (!field_is(arguments, "sort", "address"))
+    if (by_authorship || (field_has(arguments, "sort") && !field_is(arguments, "sort", "address")))
         vec_sort(&rows, is_alphabetical ? by_name : by_weight);
 
     Window window = window_of(arguments);

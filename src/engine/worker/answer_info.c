@@ -1,5 +1,5 @@
 /* What the headers say. Nothing here waits for analysis. */
-#include "engine/runtime/demangle.h"
+#include "engine/runtime/demangle/demangle.h"
 #include "engine/worker/describe.h"
 
 enum { SHORTEST_JUDGED = 1024, MOST_LIBRARIES = 200, MOST_FACTS = 200 };
@@ -121,12 +121,20 @@ static void list_resources(Listing *listing, const Image *image) {
     }
 }
 
+static void list_packages(Listing *listing, const Image *image) {
+    vec_each (package, &image->packages) {
+        json_t *item = offer(listing, package->name, NULL);
+        if (item) put_name(item, "version", package->version);
+    }
+}
+
 static const struct {
     const char *key;
     void (*list)(Listing *listing, const Image *image);
 } lists[] = {
     {"imports", list_imports},     {"exports", list_exports},   {"symbols", list_symbols},
     {"resources", list_resources}, {"sections", list_sections}, {"segments", list_segments},
+    {"packages", list_packages},
 };
 
 static void put_facts(Request *request) {
@@ -150,6 +158,7 @@ static void put_summary(Request *request) {
     const Image *image = request->image;
     json_t *result = request->result;
     answer_identify(request);
+    json_object_del(result, "debug_name");
     put_text(result, "kind", image->kind);
     put_flag(result, "big_endian", image->big_endian);
     if (image->base) put_address(result, "base", image->base);
@@ -176,6 +185,8 @@ static void put_summary(Request *request) {
         lists[i].list(&counting, image);
         if (counting.total) put_number(put_object(result, "counts"), lists[i].key, counting.total);
     }
+    if (image->types.count) put_number(put_object(result, "counts"), "types", image->types.count);
+    put_sentences(result, "limitations", &image->limitations);
     put_sentences(result, "anomalies", &image->anomalies);
 }
 

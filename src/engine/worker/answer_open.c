@@ -1,5 +1,6 @@
 /* Loading the sample, and saying in short what it is. */
 #include "base/os_thread.h"
+#include "engine/runtime/runtime.h"
 #include "engine/worker/describe.h"
 
 static const char *const profile_names[] = {"fast", "default", "deep"};
@@ -21,6 +22,7 @@ bool answer_load(Request *request) {
     LoadOptions options = {option(request, "arch"), field_address(request->arguments, "base"),
                            option(request, "slice")};
     if (!image_load(&sample->image, sample->file, &options, &request->error)) return false;
+    runtime_read(&sample->image, sample->debug_file);
     answer_annotations(request);
     /* These change the analysis, so the front starts a new worker for other ones. */
     AddressVec defined = {0};
@@ -38,12 +40,17 @@ bool answer_identify(Request *request) {
     put_text(request->result, "arch", image->arch);
     put_count(request->result, "bits", image->bits);
     if (image->has_entry) put_address(request->result, "entry", image->entry);
+    if (request->sample->debug_file.size)
+        put_text(request->result, "debug_file", image->has_foreign_debug_file ? "foreign" : "used");
+    const char *pdb = image_fact(image, "pdb");
+    put_name(request->result, "debug_name", pdb ? pdb : image_fact(image, "debug_link"));
     return true;
 }
 
 bool answer_analyse(Request *request) {
     const Program *program = sample_program(request->sample);
     answer_identify(request);
+    json_object_del(request->result, "debug_name");
     put_text(request->result, "profile", profile_names[program->profile]);
     put_count(request->result, "function_count", program->functions.count);
     put_count(request->result, "reference_count", program->references.count);

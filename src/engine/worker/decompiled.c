@@ -4,10 +4,13 @@
 
 #include "base/os_thread.h"
 #include "engine/evidence/hidden_comments.h"
+#include "engine/worker/il_listing.h"
 
 enum { MOST_BYTES_KEPT = 256 << 20, BATCH = 8 };
 
 struct Decompiled {
+    const Program *program;
+    Opinions opinions;
     Decompiler *decompiler;
     HiddenComments *comments;
     Arena arenas[OS_MAX_THREADS];
@@ -24,15 +27,27 @@ static void drop_code(struct Decompiled *kept) {
 Decompiler *decompiled_decompiler(Sample *sample) {
     if (!sample->decompiled) sample->decompiled = arena_new(&sample->arena, struct Decompiled, 1);
     struct Decompiled *kept = sample->decompiled;
-    const Program *program = sample_program(sample);
+    const Program *program = kept->program = sample_program(sample);
     if (!kept->comments)
-        kept->comments = hidden_comments_new(sample_program(sample), sample_classifier(sample),
+        kept->comments = hidden_comments_new(program, sample_classifier(sample),
                                              sample_recovery(sample), &sample->arena);
-    if (!kept->decompiler)
-        kept->decompiler = decompiler_new(
-            program, hidden_comments_add(kept->comments,
-                                         annotations_opinions(&sample->annotations, program)));
+    if (kept->decompiler) return kept->decompiler;
+    kept->opinions =
+        hidden_comments_add(kept->comments, sample_opinions(sample, &sample->annotations));
+    if (program->semantics) kept->decompiler = decompiler_new(program, kept->opinions);
     return kept->decompiler;
+}
+
+static Decompilation code_of(const struct Decompiled *kept, uint32_t function, bool wants_tokens,
+                             Arena *arena) {
+    return kept->program->functions.items[function].flags & FUNCTION_BYTECODE
+               ? il_listing(kept->program, &kept->opinions, function, arena)
+               : decompile_function(kept->decompiler, function, wants_tokens, arena);
+}
+
+Decompilation decompiled_with_tokens(Request *request, uint32_t function) {
+    decompiled_decompiler(request->sample);
+    return code_of(request->sample->decompiled, function, true, request->arena);
 }
 
 void decompiled_forget(Sample *sample) {
@@ -65,7 +80,7 @@ static void decompile_one(void *context, uint32_t index, unsigned thread) {
     Work *work = context;
     Arena scratch = {0}, *arena = &work->kept->arenas[thread];
     uint32_t function = work->wanted.items[index];
-    Decompilation fresh = decompile_function(work->kept->decompiler, function, false, &scratch);
+    Decompilation fresh = code_of(work->kept, function, false, &scratch);
     Decompilation copy = {fresh.error, keep_text(arena, fresh.code),
                           keep_text(arena, fresh.signature)};
     vec_each (warning, &fresh.warnings) vec_push(arena, &copy.warnings, keep_text(arena, *warning));

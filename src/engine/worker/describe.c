@@ -35,7 +35,7 @@ static const char *quoted_string_at(Request *request, uint64_t address) {
     if (!string) return NULL;
     /* Code often starts with a few letters, and a variable often holds one. */
     size_t length = strnlen(string, STRING_MIN_LENGTH);
-    if (length < STRING_MIN_LENGTH &&
+    if (length < STRING_MIN_LENGTH && !request->image->assembly &&
         (image_code_at(request->image, address) || !image_is_constant(request->image, address)))
         return NULL;
     if (program_function_containing(sample_program(request->sample), address) != NONE) return NULL;
@@ -72,7 +72,7 @@ ReferenceSpan references_at(const Program *program, uint32_t function, uint64_t 
 const char *describe_instruction(Request *request, uint64_t address, unsigned *length) {
     const Program *program = sample_program(request->sample);
     Text text = {request->arena};
-    *length = program->semantics ? program_print_instruction(program, address, &text) : 0;
+    *length = program_print_instruction(program, address, &text);
     if (!*length) return NULL;
     ReferenceSpan span =
         references_at(program, program_function_containing(program, address), address);
@@ -200,12 +200,10 @@ void put_code_limitations(Request *request) {
     const Image *image = request->image;
     json_t *result = request->result;
     put_sentences(result, "limitations", &sample_program(request->sample)->limitations);
-    if (!image->arch)
+    if (!image->arch && !image->methods.count)
         append_format(result, "limitations",
                       "This is no program (%s). To read it as raw code, open it with an arch.",
                       image->description);
-    if (image_has_trait(image, "dotnet"))
-        append_text(result, "limitations", "Managed .NET code is not covered, only native code.");
     if (image_has_trait(image, "packed"))
         append_text(result, "limitations",
                     "The file appears to be packed, and the code that it unpacks is not covered.");

@@ -112,6 +112,9 @@ uint64_t interest_of(Interest *interest, uint32_t function, json_t *item) {
     bool decodes = map_get(&interest->decoders, function) != NONE;
     uint64_t worth = 1 + (flags & FUNCTION_MAIN ? WORTH_MAIN : 0) + (decodes ? WORTH_DECODER : 0) +
                      (hidden != NONE ? WORTH_HIDDEN : 0);
+    const Symbol *symbol =
+        image_symbol_at(request->image, program->functions.items[function].address);
+    if (symbol && symbol->authorship == BY_AUTHOR) worth += WORTH_MAIN;
     Reason best[REASONS_COUNTED] = {0};
     ReferenceSpan span = program_references_from(program, function);
     vec_each (reference, &span) keep(best, reason_for(interest, reference));

@@ -54,14 +54,16 @@ int main(int count, char **arguments) {
         return 2;
     }
     os_map_file(DESCRIPTOR_SNAPSHOT, &sample.snapshot);
+    os_map_file(DESCRIPTOR_DEBUG_FILE, &sample.debug_file);
+    os_close(DESCRIPTOR_DEBUG_FILE);
     os_close(DESCRIPTOR_SAMPLE);
     os_close(DESCRIPTOR_SNAPSHOT);
     json_t *greeting = json_pack("{si}", "protocol", PROTOCOL_VERSION);
 
     Error error;
     bool is_unconfined = count > 1 && text_equal(arguments[1], "--no-sandbox");
-    if (!is_unconfined &&
-        !sandbox_enter(BASE_MEMORY + MEMORY_PER_SAMPLE_BYTE * sample.file.size, &error)) {
+    uint64_t size = sample.file.size + sample.debug_file.size;
+    if (!is_unconfined && !sandbox_enter(BASE_MEMORY + MEMORY_PER_SAMPLE_BYTE * size, &error)) {
         error_set(&error,
                   "the sandbox cannot start (%s), so the sample was not read; to read it "
                   "unprotected, pass --no-sandbox",

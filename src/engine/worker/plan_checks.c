@@ -112,7 +112,7 @@ static void warn_unless_shown(Review *review, const Note *note) {
     const Program *program = sample_program(request->sample);
     if (!review->decompiler)
         review->decompiler =
-            decompiler_new(program, annotations_opinions(&review->plan->trial, program));
+            decompiler_new(program, sample_opinions(review->request->sample, &review->plan->trial));
     Arena arena = {0};
     Decompilation listing = decompile_function(
         review->decompiler, program_function_at(program, note->address), true, &arena);
@@ -204,7 +204,7 @@ static bool check_note(Review *review, const Note *note) {
  */
 static bool check_dependants(Review *review) {
     Annotations *before = &review->request->sample->annotations;
-    annotations_read_types(before, review->request->image);
+    annotations_read_types(before, sample_scope(review->request->sample));
     for (uint32_t i = 0; i < before->notes.count; i++) {
         const Note *old = &before->notes.items[i], *new = &review->plan->trial.notes.items[i];
         bool has_lost_size = old->type && new->type && old->type->size && !new->type->size;
@@ -223,7 +223,7 @@ bool plan_check(Plan *plan) {
         const Note *note = &plan->trial.notes.items[step->note];
         plan->source = step->source;
         if (note->kind == NOTE_TYPE || note->kind == NOTE_DECLARATION)
-            annotations_read_types(&plan->trial, request->image);
+            annotations_read_types(&plan->trial, sample_scope(request->sample));
         is_good = check_note(&review, note) &&
                   (note->kind != NOTE_DECLARATION || check_dependants(&review));
         if (!is_good) break;

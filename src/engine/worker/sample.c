@@ -1,7 +1,10 @@
 #include "engine/worker/sample.h"
 
 #include "base/os_file.h"
+#include "engine/analysis/slices.h"
 #include "engine/evidence/runtime_code.h"
+#include "engine/runtime/runtime.h"
+#include "engine/types/api.h"
 #include "protocol/protocol.h"
 
 static const char *given_name(const void *annotations, uint64_t address) {
@@ -18,6 +21,10 @@ const Program *sample_program(Sample *sample) {
         sample->has_saved = program_save(program, DESCRIPTOR_NEW_SNAPSHOT);
     }
     os_close(DESCRIPTOR_NEW_SNAPSHOT);
+    Arena scratch = {0};
+    LiteralVec slices = slices_find(program, &scratch);
+    if (slices.count) image_add_literals(&sample->image, &slices);
+    arena_free(&scratch);
     program->given_names = (GivenNames){given_name, &sample->annotations};
     return program;
 }
@@ -90,12 +97,28 @@ uint32_t sample_next_import(Sample *sample, uint32_t import) {
     return sample->next_import[import];
 }
 
+const Scope *sample_scope(Sample *sample) {
+    if (sample->scope) return sample->scope;
+    Scope scope = scope_over(api_scope(api_load(&sample->arena, &sample->image)));
+    sample->debug_types = debug_read_types(&sample->image, &scope, &sample->arena);
+    return sample->scope = arena_copy(&sample->arena, &scope, sizeof scope);
+}
+
+Opinions sample_opinions(Sample *sample, Annotations *annotations) {
+    if (!annotations->notes.count && !sample->image.debug) return (Opinions){0};
+    annotations_read_types(annotations, sample_scope(sample));
+    Opinions opinions = annotations_opinions(annotations, sample_program(sample));
+    opinions.debug_types = sample->debug_types;
+    return opinions;
+}
+
 const Classifier *sample_classifier(Sample *sample) {
     if (!sample->classifier) sample->classifier = classifier_new(&sample->arena);
     return sample->classifier;
 }
 
 const StringVec *sample_strings(Sample *sample) {
+    if (runtime_has_slices(&sample->image)) sample_program(sample);
     if (!sample->has_strings)
         sample->strings = strings_find(&sample->image, sample->threads, &sample->arena);
     sample->has_strings = true;

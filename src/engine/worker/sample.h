@@ -16,7 +16,7 @@ typedef struct {
 typedef VEC(Name) NameVec;
 
 typedef struct {
-    Bytes file, snapshot;
+    Bytes file, snapshot, debug_file;
     bool is_loaded;
     bool has_saved; /* A new snapshot. */
     Image image;
@@ -32,6 +32,8 @@ typedef struct {
     TextMap import_by_name;
     uint32_t *next_import;
     const Classifier *classifier;
+    Scope *scope;
+    DebugTypes debug_types;
     StringVec strings;
     HiddenFindings hidden;
     Recovery *recovery;
@@ -48,6 +50,11 @@ void sample_forget_names(Sample *sample);
 /* The first import of a name, and the next of the same name as another; NONE if there is none. */
 uint32_t sample_import_named(Sample *sample, const char *name);
 uint32_t sample_next_import(Sample *sample, uint32_t import);
+
+/* The types of the APIs, and over those the ones from debug information. */
+const Scope *sample_scope(Sample *sample);
+/* What the user and the debug information say, for a decompiler. */
+Opinions sample_opinions(Sample *sample, Annotations *annotations);
 
 const Classifier *sample_classifier(Sample *sample);
 /* The plain strings, by offset. Their class and rank are only set by sample_ranked_strings. */

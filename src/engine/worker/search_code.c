@@ -18,9 +18,7 @@ static void search_function(Search *search, uint32_t function, const char *code,
         json_t *item = search_offer(search, "code");
         if (item) {
             /* Kept code has no addresses, since few of its lines are ever asked for. */
-            if (!located.code)
-                located = decompile_function(decompiled_decompiler(request->sample), function,
-                                             false, request->arena);
+            if (!located.code) located = decompiled_with_tokens(request, function);
             uint64_t address = line < located.lines.count ? located.lines.items[line] : 0;
             start += strspn(start, " ");
             put_address(item, "addr",

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
-#include "engine/runtime/demangle.h"
+#include "engine/runtime/demangle/demangle.h"
 #include "engine/worker/calls.h"
 
 enum { CANDIDATES_SHOWN = 6, SUGGESTIONS_SHOWN = 3 };
@@ -221,7 +221,7 @@ bool target_address(Request *request, const char *text, uint64_t *address) {
 
 bool target_require_code(Request *request) {
     const Program *program = sample_program(request->sample);
-    if (program->semantics) return true;
+    if (program->semantics || program->functions.count) return true;
     if (request->image->arch)
         return error_set(
             &request->error,

@@ -179,10 +179,10 @@ static const char *cache_key(Call *call) {
     const json_t *report = call->result;
     const Settings *settings = call->settings;
     const Reading *reading = &call->binary.reading;
-    json_t *parts =
-        json_pack("[sssssIIbs]", VITRINE_VERSION, settings->model, reading->arch, reading->slice,
-                  reading->profile, (json_int_t)reading->base, (json_int_t)settings->max_steps,
-                  settings->writing != WRITE_NEVER, field_text(report, "verdict"));
+    json_t *parts = json_pack("[ssssssIIbs]", VITRINE_VERSION, reading->debug, settings->model,
+                              reading->arch, reading->slice, reading->profile,
+                              (json_int_t)reading->base, (json_int_t)settings->max_steps,
+                              settings->writing != WRITE_NEVER, field_text(report, "verdict"));
     field_each (behavior, report, "behaviors") {
         json_array_append(parts, json_object_get(behavior, "description"));
         json_array_append(parts, json_object_get(behavior, "attack"));

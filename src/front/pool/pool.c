@@ -72,7 +72,8 @@ static Seat *longest_idle_seat(Pool *pool, bool needs_worker) {
 static bool is_read_alike(const Binary *a, const Binary *b) {
     return text_equal(a->sha256, b->sha256) && text_equal(a->reading.arch, b->reading.arch) &&
            text_equal(a->reading.slice, b->reading.slice) && a->reading.base == b->reading.base &&
-           text_equal(a->reading.profile, b->reading.profile);
+           text_equal(a->reading.profile, b->reading.profile) &&
+           text_equal(a->reading.debug, b->reading.debug);
 }
 
 static void vacate(Seat *seat) {

@@ -20,6 +20,7 @@ struct Worker {
     const char *binary_name;
     Process *process; /* NULL once it has ended. */
     int channel;
+    int debug_file; /* Until it is launched. */
     const char *snapshot_path;
     Draft snapshot;
     char edition[sizeof((Binary *)0)->edition]; /* Its annotations are at least as new as this. */
@@ -122,6 +123,8 @@ json_t *worker_ask(Worker *worker, const char *method, const json_t *arguments, 
 /* Prepares for a new snapshot, and gives a descriptor of the one that is there, or -1. */
 static int open_snapshots(Worker *worker, Store *store, const Binary *binary) {
     Arena *arena = &worker->arena;
+    const char *debug = worker->debug_file < 0 ? "" : binary->reading.debug;
+    uint64_t additions = worker->defined + (*debug ? map_hash_bytes(debug, strlen(debug)) : 0);
     FileState program = {0}, ignored_state;
     Error ignored;
     os_path_state(worker->settings->worker, &program);
@@ -129,7 +132,7 @@ static int open_snapshots(Worker *worker, Store *store, const Binary *binary) {
         arena_format(arena, "%016" PRIx64, map_hash_bytes(program.stamp, strlen(program.stamp)));
     const char *folder = store_snapshot_folder(store, build, arena);
     worker->snapshot_path =
-        arena_format(arena, "%s/%s", folder, store_snapshot_name(binary, worker->defined, arena));
+        arena_format(arena, "%s/%s", folder, store_snapshot_name(binary, additions, arena));
     os_draft_begin(&worker->snapshot, folder);
     return os_open_regular(worker->snapshot_path, &ignored_state, &ignored);
 }
@@ -139,7 +142,8 @@ static bool launch(Worker *worker, int sample, int snapshot, Error *error) {
     int ends[2];
     if (os_socket_pair(ends)) {
         worker->channel = ends[0];
-        const int descriptors[] = {ends[1], sample, snapshot, worker->snapshot.descriptor};
+        const int descriptors[] = {ends[1], sample, snapshot, worker->snapshot.descriptor,
+                                   worker->debug_file};
         const char *const arguments[] = {
             worker->settings->worker, worker->settings->no_sandbox ? "--no-sandbox" : NULL, NULL};
         worker->process = os_process_start(arguments, descriptors, COUNT_OF(descriptors), error);
@@ -148,6 +152,7 @@ static bool launch(Worker *worker, int sample, int snapshot, Error *error) {
         error_set(error, "cannot make a socket: %s", strerror(errno));
     }
     os_close(snapshot);
+    os_close(worker->debug_file);
     os_close(sample);
     return worker_is_alive(worker);
 }
@@ -210,7 +215,7 @@ static Worker *worker_new(const Settings *settings, const char *binary_name) {
     worker->arena = arena;
     worker->settings = settings;
     worker->binary_name = arena_format(&worker->arena, "%s", binary_name);
-    worker->channel = worker->snapshot.descriptor = -1;
+    worker->channel = worker->debug_file = worker->snapshot.descriptor = -1;
     return worker;
 }
 
@@ -222,6 +227,7 @@ Worker *worker_start(const Settings *settings, Store *store, const Binary *binar
     int sample = put_annotations(options, store, binary, &worker->defined, error)
                      ? store_open_sample(store, binary, error)
                      : -1;
+    if (sample >= 0) worker->debug_file = store_open_debug_file(store, binary);
     bool is_ready =
         sample >= 0 && launch(worker, sample, open_snapshots(worker, store, binary), error) &&
         greet(worker, watch, error) && load(worker, &binary->reading, options, watch, error);

@@ -29,6 +29,7 @@ static void take_binary(void *context, sqlite3_stmt *row) {
     words_parse_address(database_text(row, 8), &binary.reading.base);
     COPY_COLUMN(binary.edition, row, 9);
     binary.was_used_today = sqlite3_column_int(row, 10);
+    COPY_COLUMN(binary.reading.debug, row, 11);
     vec_push(listing->arena, listing->binaries, binary);
 }
 
@@ -38,7 +39,7 @@ bool binaries_select(Store *store, Query condition, Arena *arena, BinaryVec *fou
     condition.sql = arena_format(
         arena,
         "SELECT sha256, name, size, opened, description, arch, slice, "
-        "profile, base, edition, used = date() FROM binaries WHERE %s ORDER BY rowid DESC",
+        "profile, base, edition, used = date(), debug FROM binaries WHERE %s ORDER BY rowid DESC",
         condition.sql);
     condition.visit = take_binary;
     condition.context = &listing;
@@ -87,7 +88,8 @@ bool store_list_unused(Store *store, const TextVec *roots, uint64_t days, Arena 
 }
 
 void store_note_use(Store *store, const Binary *binary) {
-    Query note = {"UPDATE binaries SET used = date() WHERE sha256 = ?1", {binary->sha256}};
+    Query note = {"UPDATE binaries SET used = date() WHERE sha256 IN (?1, ?2)",
+                  {binary->sha256, binary->reading.debug}};
     Error ignored;
     if (!binary->was_used_today) database_run(store, note, &ignored);
 }
@@ -148,10 +150,10 @@ bool store_remember(Store *store, const Binary *binary, Error *error) {
     char base[24];
     snprintf(base, sizeof base, "0x%" PRIx64, reading->base);
     Query update = {
-        "UPDATE binaries SET description = ?2, arch = ?3, slice = ?4, profile = ?5, base = ?6 "
-        "WHERE sha256 = ?1",
-        {binary->sha256, binary->description, reading->arch, reading->slice, reading->profile,
-         base}};
+        "UPDATE binaries SET description = ?2, arch = ?3, slice = ?4, profile = ?5, base = ?6, "
+        "debug = ?7 WHERE sha256 = ?1",
+        {binary->sha256, binary->description, reading->arch, reading->slice, reading->profile, base,
+         reading->debug}};
     return database_run(store, update, error);
 }
 

@@ -52,6 +52,8 @@ static const char *const migrations[] = {
     "CREATE TABLE feed_answers ("
     "  question TEXT PRIMARY KEY, answer TEXT NOT NULL, expires INTEGER NOT NULL);"
     "CREATE TABLE feed_requests (feed TEXT NOT NULL, time INTEGER NOT NULL);",
+
+    "ALTER TABLE binaries ADD debug TEXT;",
 };
 
 static bool fail(Store *store, Error *error) {

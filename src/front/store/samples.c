@@ -130,6 +130,17 @@ int store_open_sample(Store *store, const Binary *binary, Error *error) {
     return -1;
 }
 
+int store_open_debug_file(Store *store, const Binary *binary) {
+    if (strlen(binary->reading.debug) != strlen(binary->sha256)) return -1;
+    Arena arena = {0};
+    FileState state;
+    Error ignored;
+    int descriptor =
+        os_open_regular(sample_path(store, binary->reading.debug, &arena), &state, &ignored);
+    arena_free(&arena);
+    return descriptor;
+}
+
 bool store_delete(Store *store, const Binary *binary, Error *error) {
     /* A cancelled job has no outcome, and stays to say what became of it. */
     const Query removals[] = {

@@ -20,12 +20,12 @@ const char *store_snapshot_folder(Store *store, const char *build, Arena *arena)
     return folder;
 }
 
-const char *store_snapshot_name(const Binary *binary, uint64_t defined, Arena *arena) {
+const char *store_snapshot_name(const Binary *binary, uint64_t additions, Arena *arena) {
     const Reading *reading = &binary->reading;
     const char *options = arena_format(arena, "%s/%s/%s/%" PRIx64, reading->profile, reading->arch,
                                        reading->slice, reading->base);
     return arena_format(arena, "%s-%016" PRIx64, binary->sha256,
-                        map_hash_bytes(options, strlen(options)) ^ defined);
+                        map_hash_bytes(options, strlen(options)) ^ additions);
 }
 
 void store_drop_snapshots(Store *store, const Binary *binary) {

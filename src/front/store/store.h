@@ -17,6 +17,7 @@ typedef struct Store Store;
 typedef struct {
     char arch[32], slice[32], profile[16];
     uint64_t base;
+    char debug[65]; /* The hash of its debug file, or "none" if the user wants none. */
 } Reading;
 
 typedef struct {
@@ -61,6 +62,8 @@ bool store_delete(Store *store, const Binary *binary, Error *error);
 
 /* A read-only descriptor of the copy, or -1. */
 int store_open_sample(Store *store, const Binary *binary, Error *error);
+/* The same of its debug file; -1 if it has none, or if that has been deleted. */
+int store_open_debug_file(Store *store, const Binary *binary);
 /* Puts "sha256", "sha1" and "md5" into an object. */
 bool store_put_hashes(Store *store, const Binary *binary, json_t *object, Error *error);
 
@@ -74,6 +77,6 @@ void store_put_verdict(Store *store, const Binary *binary, json_t *object);
 
 /* The folder for the snapshots of one build. Making it removes those of other builds. */
 const char *store_snapshot_folder(Store *store, const char *build, Arena *arena);
-/* A file name that differs with the hash, the reading and the functions that users have defined. */
-const char *store_snapshot_name(const Binary *binary, uint64_t defined, Arena *arena);
+/* A file name that differs with the hash, the reading, and a hash of what else adds functions. */
+const char *store_snapshot_name(const Binary *binary, uint64_t additions, Arena *arena);
 void store_drop_snapshots(Store *store, const Binary *binary);

@@ -5,6 +5,7 @@
 
 #include "base/words.h"
 #include "front/store/notebook.h"
+#include "front/tools/debug_file.h"
 #include "front/tools/permission.h"
 
 static bool import_file(Call *call, const char *path) {
@@ -74,14 +75,16 @@ bool call_prepare_binary(Call *call) {
             return false;
         store_drop_snapshots(call->backend->store, binary);
     }
+    has_changed |= field_has(call->arguments, "debug_file") || call->tool->lists_reading_options;
     if (!has_changed && reading->base == old_base && *binary->description) return true;
     json_t *identity =
         pool_ask(call->backend->pool, binary, "identify", NULL, call->caller->watch, &call->error);
     if (!identity) return false;
     snprintf(binary->description, sizeof binary->description, "%s",
              field_text(identity, "description"));
+    bool is_chosen = debug_file_choose(call, identity);
     json_decref(identity);
-    return store_remember(call->backend->store, binary, &call->error);
+    return is_chosen && store_remember(call->backend->store, binary, &call->error);
 }
 
 bool call_ask_worker(Call *call, const char *method) {
@@ -93,6 +96,10 @@ bool call_ask_worker(Call *call, const char *method) {
                             call->caller->watch, &call->error);
     json_decref(arguments);
     return call->result != NULL;
+}
+
+bool call_import_named(Call *call, const char *reference) {
+    return find_binary(call, reference, true);
 }
 
 bool call_import_binary(Call *call) {

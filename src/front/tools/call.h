@@ -62,6 +62,8 @@ bool call_ask_worker(Call *call, const char *method);
 bool call_find_stored(Call *call);
 /* For handlers: the same, but a path is imported. Nothing is analysed. */
 bool call_import_binary(Call *call);
+/* The same for a binary that something else names. */
+bool call_import_named(Call *call, const char *reference);
 /* For handlers that have changed the binary: has a worker identify it, with the reading options. */
 bool call_prepare_binary(Call *call);
 /* Imports the sample that a server is started on, if there is one. */

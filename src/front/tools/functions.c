@@ -1,7 +1,47 @@
+#include "base/words.h"
 #include "front/tools/render.h"
 
+static void render_members(Page *page, const json_t *type) {
+    if (field_count(type, "fields"))
+        page_line(page, STYLE_PLAIN, "    fields: %s", render_joined(page->arena, type, "fields"));
+    field_each (method, type, "methods") {
+        page_indent(page, 4);
+        page_cell(page, STYLE_ADDRESS, 0, "%s", field_text(method, "addr"));
+        page_line(page, STYLE_NAME, "%s", field_text(method, "name"));
+    }
+}
+
+static void render_inventory(Page *page, const json_t *result) {
+    static const char *const counted[] = {"field", "method", "import"};
+    size_t address_width = render_width(result, "functions", "addr", 18);
+    field_each (item, result, "functions") {
+        if (address_width)
+            page_cell(page, STYLE_ADDRESS, address_width, "%s", field_text(item, "addr"));
+        if (field_has(item, "language"))
+            page_cell(page, STYLE_FAINT, 0, "%s %s", field_text(item, "language"),
+                      field_text(item, "kind"));
+        page_cell(page, STYLE_NAME, 0, "%s", field_text(item, "name"));
+        if (field_count(item, "bases"))
+            page_cell(page, STYLE_PLAIN, 0, ": %s", render_joined(page->arena, item, "bases"));
+        for (size_t i = 0; i < COUNT_OF(counted); i++) {
+            uint64_t count = field_number(item, arena_format(page->arena, "%s_count", counted[i]));
+            if (count)
+                page_cell(page, STYLE_FAINT, 0, "%" PRIu64 " %s%s", count, counted[i],
+                          count > 1 ? "s" : "");
+        }
+        page_line(page, STYLE_FAINT, "%s%s", field_text(item, "library"),
+                  field_text(item, "target"));
+        render_members(page, item);
+    }
+    render_sentences(page, "Limitations", result, "limitations");
+    if (!field_number(result, "total")) page_note(page, "There are none.");
+}
+
 static void render(Page *page, const json_t *result, const json_t *arguments) {
-    (void)arguments;
+    if (words_contain("types|got|dylibs", field_text(arguments, "kind"))) {
+        render_inventory(page, result);
+        return;
+    }
     size_t address_width = MAX(render_width(result, "functions", "addr", 18), 7);
     size_t name_width = render_width(result, "functions", "name", 32);
     if (field_count(result, "functions"))
@@ -31,10 +71,12 @@ const Tool functions_tool = {
             {"filter", TYPE_TEXT, "Part of a name"},
             {"calls", TYPE_TEXT, "An import or function that they call; * is a wildcard"},
             {"string", TYPE_TEXT, "Part of a string that they use"},
-            {"kind", TYPE_TEXT, "Only import stubs, exports, entry points or the file's own code",
-             PARAMETER_PLAIN, .choices = "imports|exports|entries|local"},
-            {"sort", TYPE_TEXT, "The order", PARAMETER_PLAIN,
-             .choices = "address|name|size|callers|interest", .fallback = "address"},
+            {"kind", TYPE_TEXT,
+             "Only these; or types (with members, if filtered), GOT slots or libraries",
+             PARAMETER_PLAIN,
+             .choices = "imports|exports|entries|local|swift|objc|types|got|dylibs"},
+            {"sort", TYPE_TEXT, "Else by address, with a Go author's packages first",
+             PARAMETER_PLAIN, .choices = "address|name|size|callers|interest"},
             {0},
         },
     .default_limit = "100",

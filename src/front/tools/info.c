@@ -38,7 +38,8 @@ static void render_names(Page *page, const json_t *result, const char *list) {
     size_t address_width = render_width(result, list, "addr", 18);
     size_t name_width = render_width(result, list, "name", 40);
     field_each (item, result, list) {
-        page_cell(page, STYLE_ADDRESS, address_width, "%s", render_place(page->arena, item));
+        if (!text_equal(list, "packages"))
+            page_cell(page, STYLE_ADDRESS, address_width, "%s", render_place(page->arena, item));
         page_cell(page, STYLE_NAME, name_width, "%s", field_text(item, "name"));
         for (size_t i = 0; i < COUNT_OF(details); i++) {
             if (field_has(item, details[i]))
@@ -102,6 +103,7 @@ static void render_summary(Page *page, const json_t *result) {
         render_ranges(page, result, "sections");
     }
     render_sentences(page, "Anomalies", result, "anomalies");
+    render_sentences(page, "Limitations", result, "limitations");
     if (counts.length)
         page_note(page, "List the contents with %s, and so on.",
                   page_argument(page, "detail", "imports"));
@@ -128,7 +130,7 @@ const Tool info_tool = {
     .parameters =
         (const Parameter[]){
             {"detail", TYPE_TEXT, "List these instead of the summary",
-             .choices = "imports|exports|symbols|resources|sections|segments"},
+             .choices = "imports|exports|symbols|resources|sections|segments|packages"},
             {"filter", TYPE_TEXT, "Part of a name in that list"},
             {0},
         },

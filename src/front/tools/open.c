@@ -20,6 +20,7 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         arena_format(page->arena, "%" PRIu64 " functions, %" PRIu64 " references (%s profile)",
                      field_number(result, "function_count"),
                      field_number(result, "reference_count"), field_text(result, "profile")));
+    page_field(page, "debug file", field_text(result, "debug_file"));
     render_sentences(page, "Limitations", result, "limitations");
 }
 

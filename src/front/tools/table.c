@@ -31,6 +31,7 @@ static const Parameter reading_options[] = {
      "this"},
     {"base", TYPE_TEXT, "The address of a raw file's first byte"},
     {"slice", TYPE_TEXT, "The processor to choose in a universal Mach-O file"},
+    {"debug_file", TYPE_TEXT, "A PDB or DWARF file; none; or auto, for one beside the file"},
     {"fresh", TYPE_FLAG, "Analyse again; the user's data is kept"},
 };
 

@@ -75,7 +75,6 @@ static void weigh_packing(Triage *triage, const json_t *info) {
 
 static void weigh_unread_code(Triage *triage, const json_t *info, const json_t *analysis) {
     static const char *const by_trait[][2] = {
-        {"dotnet", "it is managed .NET code"},
         {"nsis", "it is an NSIS installer, whose script and files were not unpacked"},
         {"pyinstaller", "it carries Python code, which was not unpacked"},
         {"hermes", "it carries Hermes bytecode"},

@@ -1,7 +1,7 @@
 #include "support/unit.h"
 
 #include "base/text.h"
-#include "engine/runtime/demangle.h"
+#include "engine/runtime/demangle/demangle.h"
 
 TEST(names_lose_their_parameters_and_signatures_keep_them) {
     static const char *const cases[][3] = {

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct Parameters {
     VEC(Port) ports;
-    bool is_variadic;
+    bool is_variadic, is_from_debug;
 } Parameters;
 
 typedef struct Results {

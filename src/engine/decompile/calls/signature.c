@@ -300,10 +300,35 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
     return parameters;
 }
 
+/* Optimisers drop, split and move the parameters of functions whose callers they can all see. */
+static bool agrees(const Parameters *stated, const Parameters *inferred, unsigned word_size) {
+    vec_each (port, &inferred->ports) {
+        bool is_stated = stated->is_variadic;
+        vec_each (other, &stated->ports) {
+            is_stated |= other->slot == port->slot && MAX(other->size, 4) >= port->size;
+            is_stated |= other->size > word_size && other->slot + 1 == port->slot;
+        }
+        if (!is_stated) return false;
+    }
+    return true;
+}
+
+static const Type *debug_prototype(const Decompiler *decompiler, uint32_t function) {
+    const Type *type = debug_type_at(&decompiler->opinions.debug_types,
+                                     decompiler->program->functions.items[function].address);
+    return type && type->kind == TYPE_FUNCTION ? type : NULL;
+}
+
 static const void *find_parameters(Decompiler *decompiler, uint32_t function, Arena *scratch) {
     const Type *declared = declared_prototype(decompiler, function);
     Parameters parameters = declared ? call_declared_parameters(decompiler, declared, scratch)
                                      : infer_parameters(decompiler, function, scratch);
+    const Type *stated = declared ? NULL : debug_prototype(decompiler, function);
+    if (stated) {
+        Parameters from_debug = call_declared_parameters(decompiler, stated, scratch);
+        from_debug.is_from_debug = true;
+        if (agrees(&from_debug, &parameters, decompiler->word_size)) parameters = from_debug;
+    }
     parameters.ports.items =
         context_keep(decompiler, parameters.ports.items, parameters.ports.count * sizeof(Port));
     return context_keep(decompiler, &parameters, sizeof parameters);
@@ -315,6 +340,9 @@ const Parameters *call_parameters(Decompiler *decompiler, uint32_t function) {
 
 static const void *find_results(Decompiler *decompiler, uint32_t function, Arena *scratch) {
     const Type *declared = declared_prototype(decompiler, function);
+    if (debug_prototype(decompiler, function) &&
+        call_parameters(decompiler, function)->is_from_debug)
+        declared = debug_prototype(decompiler, function);
     Results results = declared ? call_declared_results(decompiler, declared) : (Results){0};
     for (unsigned slot = 0; !declared && slot < RESULT_COUNT; slot++) {
         if (call_result_register(decompiler->convention, slot) == NONE) continue;

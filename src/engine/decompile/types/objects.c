@@ -101,6 +101,8 @@ static const Type *declared_type(const Ssa *ssa, const Object *object) {
                                      types_frame_id(ssa->arena, object->start));
     } else if (object->space == SSA_ADDRESS) {
         opinion = context_opinion(ssa->decompiler, (uint64_t)object->start);
+        if (!opinion.type)
+            opinion.type = debug_type_at(&opinions->debug_types, (uint64_t)object->start);
     }
     return opinion.type && opinion.type->size && opinion.type->size < MAX_ROOM ? opinion.type
                                                                                : NULL;

@@ -61,3 +61,6 @@ typedef struct {
 
 unsigned extract_x86(Extractor *extractor, Place *place);
 unsigned extract_lifted(Extractor *extractor, Place *place, uint64_t step);
+unsigned extract_managed(Extractor *extractor, Place *place);
+/* The class and the namespace in the name of a .NET type or member. */
+void extract_managed_type(Extractor *extractor, const char *name, uint64_t address);

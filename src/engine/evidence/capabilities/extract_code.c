@@ -56,6 +56,13 @@ static void extract_callee(Extractor *extractor, const Reference *call) {
     if (import == NONE) {
         const Symbol *symbol = image_symbol_at(image, target);
         if (symbol) extract_name(extractor, FEATURE_API, symbol->name, call->from);
+        /* In a rule, what precedes a dot is a library, so Go's "net.Dial" is "net::Dial" there. */
+        const char *dot = symbol && symbol->authorship ? strchr(symbol->name, '.') : NULL;
+        if (dot)
+            extract_text(extractor, FEATURE_API,
+                         arena_format(extractor->arena, "%.*s::%s", (int)(dot - symbol->name),
+                                      symbol->name, dot + 1),
+                         call->from);
         if (call->kind == REFERENCE_CALL &&
             image_section_at(image, call->to) != image_section_at(image, call->from))
             extract_text(extractor, FEATURE_CHARACTERISTIC, "cross section flow", call->from);
@@ -107,21 +114,25 @@ uint32_t extract_block(Extractor *extractor, uint32_t function, const Flow *flow
     const InsightVec *insights = extractor->insights;
     ReferenceSpan references = program_references_from(program, function);
     uint32_t insight = vec_lower_bound(insights, block->address);
-    bool is_x86 = text_starts_with(program->image->arch, "x86");
+    bool is_bytecode = program->functions.items[function].flags & FUNCTION_BYTECODE;
+    bool is_x86 = !is_bytecode && text_starts_with(program->image->arch, "x86");
+    bool is_lifted = !is_bytecode && !is_x86;
     uint64_t end = block->address + block->size;
     Place place = {block->address};
-    if (!is_x86) constants_of_block(program, block, extractor->arena, &place.immediates);
+    if (is_lifted) constants_of_block(program, block, extractor->arena, &place.immediates);
     for (uint64_t step = block->address, length = 1; length && step < end; step += length) {
-        place.address = program_origin(program, step);
+        place.address = is_bytecode ? step : program_origin(program, step);
         place.may_be_cookie = (block == &flow->blocks.items[flow->entry] &&
                                place.address - block->address < COOKIE_REACH) ||
                               (block->end == BLOCK_RETURNS && end - place.address < COOKIE_REACH);
         Scan scan;
-        if (!is_x86 && program_scan(program, step, &scan) && (scan.traits & SCAN_PRELUDE)) {
+        if (is_lifted && program_scan(program, step, &scan) && (scan.traits & SCAN_PRELUDE)) {
             length = scan.length;
             continue;
         }
-        length = is_x86 ? extract_x86(extractor, &place) : extract_lifted(extractor, &place, step);
+        length = is_lifted ? extract_lifted(extractor, &place, step)
+                 : is_x86  ? extract_x86(extractor, &place)
+                           : extract_managed(extractor, &place);
         /* A delay slot runs before the jump that precedes it, so the order is not that of
          * addresses. */
         uint32_t skipped = vec_lower_bound(&references, place.address);

@@ -33,6 +33,13 @@ static void extract_tables(Extractor *extractor) {
                          extract_qualified_name(import, by_ordinal, extractor->arena),
                          import->slot);
     }
+    vec_each (import, &image->imports) {
+        if (import->is_managed && strstr(import->name, "::"))
+            extract_managed_type(extractor, import->name, import->slot);
+    }
+    vec_each (type, &image->types) {
+        if (image->assembly) extract_managed_type(extractor, type->name, type->address);
+    }
     vec_each (export, &image->exports) {
         extract_text(extractor, FEATURE_EXPORT, export->name, export->address);
         if (!export->forwarder) continue;

@@ -125,9 +125,9 @@ static RuleNode *read_plain(RuleSet *set, Level level, const char *key, const ch
     if (words_contain("os|arch|format", key))
         return leaf_constant(set, is_true_of(set->image, key, value));
     if (words_contain("com/class|com/interface", key)) return read_com(set, value, error);
-    /* Only managed code has these. They stand for an API that nothing is named. */
     if (words_contain("class|namespace|property|property/read|property/write", key))
-        return leaf_present(set, rules_intern(set, FEATURE_API, "\n"));
+        return leaf_present(set, rules_intern(set, FEATURE_CHARACTERISTIC,
+                                              arena_format(&set->arena, "%s %s", key, value)));
     if (words_contain("basic blocks", key))
         return leaf_present(set, rules_intern(set, FEATURE_CHARACTERISTIC, "basic block"));
     int operand = ANY_OPERAND;

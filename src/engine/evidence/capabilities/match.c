@@ -151,7 +151,7 @@ static void match_function(void *context, uint32_t index, unsigned thread) {
     if (function->import != NONE) return;
     Arena scratch = {0};
     begin(matcher, index, &scratch);
-    Flow flow = program_flow(program, index, &scratch);
+    Flow flow = program_any_flow(program, index, &scratch);
     vec_each (block, &flow.blocks) match_block(matcher, &flow, block);
     extract_function(&matcher->extractor, index, &flow);
     match_stretch(matcher,

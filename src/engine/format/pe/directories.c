@@ -120,12 +120,13 @@ void pe_read_clr(Pe *pe) {
     uint32_t flags = read_u32(&header);
     if (read_u32(&metadata) != METADATA_SIGNATURE) return;
     loader_add_trait(image, "dotnet");
+    image->managed_header = image->base + pe->directories[PE_CLR].rva;
     reader_skip(&metadata, 8);
     uint32_t length = read_u32(&metadata);
     loader_add_fact(image, NULL, "dotnet_runtime", "%s",
                     loader_padded_name(image, read_bytes(&metadata, MIN(length, 255))));
-    if (!(flags & FLAG_IL_ONLY) || !image->has_entry) return;
-    /* The only native code is the jump to the runtime. */
+    if (!(flags & FLAG_IL_ONLY)) return;
+    /* The only native code is the jump to the runtime. An empty range says that there is none. */
     image->code.count = 0;
-    vec_push(&image->arena, &image->code, {image->entry, 12});
+    vec_push(&image->arena, &image->code, {image->entry, image->has_entry ? 12 : 0});
 }

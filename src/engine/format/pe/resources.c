@@ -1,4 +1,5 @@
 /* The resource tree, whose three levels are type, name and language, and the version resource. */
+#include "base/escape.h"
 #include "engine/format/pe/pe.h"
 
 enum { MAX_ENTRIES = 1 << 16, MAX_TEXT = 512, TYPE_VERSION = 16 };
@@ -12,25 +13,12 @@ typedef struct {
     bool has_version;
 } Walk;
 
-static void add_utf8(Text *text, uint32_t code) {
-    unsigned extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text_add_char(text, (char)(extra ? (0xff80u >> extra & 0xff) | code >> 6 * extra : code));
-    while (extra--) text_add_char(text, (char)(0x80 | (code >> 6 * extra & 0x3f)));
-}
-
 const char *pe_text_from_utf16(Image *image, Reader *reader) {
+    Bytes units = bytes_slice(reader->bytes, reader->position, 2 * MAX_TEXT);
+    size_t size = 0;
+    while (reader_left(reader) >= 2 && read_u16(reader)) size += 2;
     Text text = {&image->arena};
-    while (reader_left(reader) >= 2) {
-        uint32_t code = read_u16(reader);
-        if (!code) break;
-        Reader ahead = *reader;
-        uint32_t low = read_u16(&ahead);
-        if (code >> 10 == 0x36 && low >> 10 == 0x37) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
-            *reader = ahead;
-        }
-        if (text.length < MAX_TEXT) add_utf8(&text, code >> 11 == 0x1b ? 0xfffd : code);
-    }
+    text_add_utf16(&text, units.data, MIN(size, units.size), false);
     return text_string(&text);
 }
 

@@ -2,7 +2,7 @@
  *
  * A name lists its scopes from the innermost, and a digit repeats an earlier name or parameter.
  * The functions recurse, but only to MAX_DEPTH, and all text counts against one budget. */
-#include "engine/runtime/demangle_msvc.h"
+#include "engine/runtime/demangle/schemes.h"
 
 #include <inttypes.h>
 

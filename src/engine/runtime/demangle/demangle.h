@@ -1,4 +1,4 @@
-/* C++ names for people, from Itanium's mangling (GCC, Clang) and Microsoft's.
+/* Names for people, from the manglings of C++ (Itanium's and Microsoft's), Rust (both) and Swift.
  *
  * Both give NULL for a name that is not mangled, or that they cannot read within their limits on
  * time, stack and memory. They are safe on many threads. */

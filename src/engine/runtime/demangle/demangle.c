@@ -1,14 +1,14 @@
 /* Itanium names go to libc++abi, whose calls to allocate and to copy the build redirects here.
  * That lets a name that expands without end be abandoned, with all its memory in one arena. */
-#include "engine/runtime/demangle.h"
+#include "engine/runtime/demangle/demangle.h"
 
 #include <setjmp.h>
 
 #include "base/text.h"
-#include "engine/runtime/demangle_msvc.h"
+#include "engine/runtime/demangle/schemes.h"
 
 /* The parser recurses at most once a letter, so the length bounds its stack. */
-enum { MAX_SYMBOL = 4096, MAX_MEMORY = 1 << 20, MAX_COPIES = 1 << 15, HEADER_SIZE = 16 };
+enum { MAX_MEMORY = 1 << 20, MAX_COPIES = 1 << 15, HEADER_SIZE = 16 };
 
 typedef struct {
     Arena arena;
@@ -63,7 +63,8 @@ static const char *demangle_within(Budget *limits, const char *symbol) {
 }
 
 static char *demangle_itanium(const char *symbol, Arena *arena) {
-    if (!text_starts_with(symbol, "_Z") || strnlen(symbol, MAX_SYMBOL) == MAX_SYMBOL) return NULL;
+    if (!text_starts_with(symbol, "_Z") || strnlen(symbol, LONGEST_SYMBOL) == LONGEST_SYMBOL)
+        return NULL;
     Budget limits = {0};
     budget = &limits;
     const char *text = demangle_within(&limits, symbol);
@@ -98,9 +99,16 @@ static const char *after_result_type(const char *text) {
     return name;
 }
 
+static const char *demangle_other(const char *symbol, bool with_parameters, Arena *arena) {
+    if (symbol[0] == '?') return demangle_msvc(symbol, with_parameters, arena);
+    if (text_starts_with(symbol, "_R")) return demangle_rust_v0(symbol, arena);
+    if (text_starts_with(symbol, "_Z")) return demangle_rust_legacy(symbol, arena);
+    return demangle_swift(symbol, with_parameters, arena);
+}
+
 const char *demangle_name(const char *symbol, Arena *arena) {
-    if (symbol[0] == '?') return demangle_msvc(symbol, false, arena);
-    if (!text_starts_with(symbol, "_Z")) return NULL;
+    const char *other = demangle_other(symbol, false, arena);
+    if (other || !text_starts_with(symbol, "_Z")) return other;
     /* A compiler's suffix, such as ".isra.0", tells copies of one function apart, so it stays. */
     const char *suffix = strrchr(symbol, 'E');
     suffix = strchr(suffix ? suffix : symbol, '.');
@@ -115,5 +123,6 @@ const char *demangle_name(const char *symbol, Arena *arena) {
 }
 
 const char *demangle_signature(const char *symbol, Arena *arena) {
-    return symbol[0] == '?' ? demangle_msvc(symbol, true, arena) : demangle_itanium(symbol, arena);
+    const char *other = demangle_other(symbol, true, arena);
+    return other ? other : demangle_itanium(symbol, arena);
 }

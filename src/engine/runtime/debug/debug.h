@@ -1,0 +1,22 @@
+/* Prototypes and types from DWARF or a PDB. The names in those are part of runtime_read; types take
+ * longer, and only decompiling needs them. */
+#pragma once
+
+#include "engine/format/image.h"
+#include "engine/types/scope.h"
+
+/* A zeroed one is empty. */
+typedef struct {
+    Map by_address;
+    VEC(const Type *) types;
+} DebugTypes;
+
+/* Defines each struct, enum and typedef in the scope, unless it has that name already. All of it
+ * lives in the arena, which must be the scope's. */
+DebugTypes debug_read_types(const Image *image, Scope *scope, Arena *arena);
+
+/* Of the function or the variable that starts there; NULL if it is not known. */
+static inline const Type *debug_type_at(const DebugTypes *types, uint64_t address) {
+    uint32_t index = map_get(&types->by_address, address);
+    return index == NONE ? NULL : types->types.items[index];
+}

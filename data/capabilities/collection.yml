@@ -13,6 +13,8 @@ rule:
       - api: OleGetClipboard
       - api: PasteboardCopyItemFlavorData
       - api: gtk_clipboard_wait_for_text
+      - api: System.Windows.Forms.Clipboard::GetText
+      - api: System.Windows.Clipboard::GetText
 ---
 rule:
   meta:
@@ -27,6 +29,8 @@ rule:
       - api: OleSetClipboard
       - api: PasteboardPutItemFlavor
       - api: gtk_clipboard_set_text
+      - api: System.Windows.Forms.Clipboard::SetText
+      - api: System.Windows.Clipboard::SetText
 ---
 rule:
   meta:
@@ -155,6 +159,7 @@ rule:
         - or:
           - api: XOpenDisplay
           - api: XDefaultRootWindow
+      - api: System.Drawing.Graphics::CopyFromScreen
 ---
 rule:
   meta:
@@ -190,7 +195,9 @@ rule:
     att&ck:
       - Credential Access::Credentials from Password Stores [T1555]
   features:
-    - api: CryptUnprotectData
+    - or:
+      - api: CryptUnprotectData
+      - api: System.Security.Cryptography.ProtectedData::Unprotect
 ---
 rule:
   meta:
@@ -329,6 +336,8 @@ rule:
         - or:
           - api: readdir
           - api: readdir64
+      - api: System.Diagnostics.Process::GetProcesses
+      - api: System.Diagnostics.Process::GetProcessesByName
 ---
 rule:
   meta:
@@ -349,6 +358,12 @@ rule:
       - api: fts_read
       - api: nftw
       - api: glob
+      - api: System.IO.Directory::GetFiles
+      - api: System.IO.Directory::EnumerateFiles
+      - api: System.IO.DirectoryInfo::GetFiles
+      - api: os::ReadDir
+      - api: path/filepath::Walk
+      - api: path/filepath::WalkDir
 ---
 rule:
   meta:
@@ -364,6 +379,8 @@ rule:
       - api: FindFirstVolume
       - api: getmntent
       - api: getmntinfo
+      - api: System.IO.DriveInfo::GetDrives
+      - api: System.IO.Directory::GetLogicalDrives
 ---
 rule:
   meta:
@@ -413,6 +430,8 @@ rule:
       - api: GetAdaptersInfo
       - api: GetAdaptersAddresses
       - api: getifaddrs
+      - api: System.Net.NetworkInformation.NetworkInterface::GetAllNetworkInterfaces
+      - api: net::Interfaces
 ---
 rule:
   meta:
@@ -444,6 +463,9 @@ rule:
       - api: uname
       - api: GetVersionEx
       - api: RtlGetVersion
+      - property/read: System.Environment::MachineName
+      - property/read: System.Environment::OSVersion
+      - api: os::hostname
 ---
 rule:
   meta:
@@ -460,6 +482,8 @@ rule:
       - api: getlogin_r
       - api: getpwuid
       - api: getpwuid_r
+      - property/read: System.Environment::UserName
+      - api: os/user::Current
 ---
 rule:
   meta:
@@ -489,6 +513,8 @@ rule:
       - api: RegGetValue
       - api: RegEnumValue
       - api: NtQueryValueKey
+      - api: Microsoft.Win32.RegistryKey::GetValue
+      - api: Microsoft.Win32.Registry::GetValue
 ---
 rule:
   meta:
@@ -506,3 +532,8 @@ rule:
       - api: read
       - api: pread
       - api: pread64
+      - api: System.IO.File::ReadAllBytes
+      - api: System.IO.File::ReadAllText
+      - api: System.IO.File::ReadAllLines
+      - api: System.IO.File::OpenRead
+      - api: os::ReadFile

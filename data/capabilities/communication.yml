@@ -11,6 +11,7 @@ rule:
     - or:
       - api: socket
       - api: WSASocket
+      - api: System.Net.Sockets.Socket::ctor
 ---
 rule:
   meta:
@@ -25,6 +26,12 @@ rule:
     - or:
       - api: connect
       - api: WSAConnect
+      - api: System.Net.Sockets.Socket::Connect
+      - api: System.Net.Sockets.TcpClient::ctor
+      - api: System.Net.Sockets.TcpClient::Connect
+      - api: net::Dial
+      - api: net::DialTimeout
+      - api: net::DialTCP
 ---
 rule:
   meta:
@@ -41,6 +48,10 @@ rule:
       - api: accept
       - api: accept4
       - api: WSAAccept
+      - api: System.Net.Sockets.Socket::Listen
+      - api: System.Net.Sockets.TcpListener::Start
+      - api: net::Listen
+      - api: net::ListenTCP
 ---
 rule:
   meta:
@@ -56,6 +67,7 @@ rule:
       - api: sendmsg
       - api: WSASend
       - api: WSASendTo
+      - api: System.Net.Sockets.Socket::Send
 ---
 rule:
   meta:
@@ -72,6 +84,7 @@ rule:
       - api: __recv_chk
       - api: WSARecv
       - api: WSARecvFrom
+      - api: System.Net.Sockets.Socket::Receive
 ---
 rule:
   meta:
@@ -89,6 +102,9 @@ rule:
       - api: DnsQuery_A
       - api: DnsQuery_W
       - api: res_query
+      - api: System.Net.Dns::GetHostEntry
+      - api: System.Net.Dns::GetHostAddresses
+      - api: net::LookupIP
 ---
 rule:
   meta:
@@ -108,6 +124,17 @@ rule:
       - api: curl_multi_perform
       - api: CFHTTPMessageCreateRequest
       - string: '/^(GET|POST) .* HTTP\/1\.[01]/'
+      - api: System.Net.WebRequest::Create
+      - api: System.Net.WebClient::DownloadString
+      - api: System.Net.WebClient::DownloadData
+      - api: System.Net.WebClient::UploadData
+      - api: System.Net.WebClient::UploadString
+      - api: System.Net.Http.HttpClient::GetAsync
+      - api: System.Net.Http.HttpClient::PostAsync
+      - api: System.Net.Http.HttpClient::SendAsync
+      - api: net/http::NewRequestWithContext
+      - api: net/http::(*Client).Get
+      - api: net/http::(*Client).Post
 ---
 rule:
   meta:
@@ -124,6 +151,9 @@ rule:
       - api: gnutls_handshake
       - api: SSLHandshake
       - api: InitializeSecurityContext
+      - api: System.Net.Security.SslStream::AuthenticateAsClient
+      - api: crypto/tls::Dial
+      - api: crypto/tls::dial
 ---
 rule:
   meta:
@@ -150,6 +180,8 @@ rule:
       - and:
         - substring: "MAIL FROM:"
         - substring: "RCPT TO:"
+      - api: System.Net.Mail.SmtpClient::Send
+      - api: net/smtp::SendMail
 ---
 rule:
   meta:
@@ -194,6 +226,8 @@ rule:
       - and:
         - match: run a shell command
         - string: '/\b(curl|wget) .*https?:/'
+      - api: System.Net.WebClient::DownloadFile
+      - api: System.Net.WebClient::DownloadFileAsync
 ---
 rule:
   meta:

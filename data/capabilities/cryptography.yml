@@ -18,6 +18,11 @@ rule:
       - bytes: 52 09 6A D5 30 36 A5 38 BF 40 A3 9E 81 F3 D7 FB = inverse S-box
       - bytes: A5 63 63 C6 84 7C 7C F8 99 77 77 EE = round table
       - bytes: C6 63 63 A5 F8 7C 7C 84 EE 77 77 99 = round table
+      - api: System.Security.Cryptography.Aes::Create
+      - api: System.Security.Cryptography.RijndaelManaged::ctor
+      - api: System.Security.Cryptography.AesManaged::ctor
+      - api: System.Security.Cryptography.AesCryptoServiceProvider::ctor
+      - api: crypto/aes::NewCipher
 ---
 rule:
   meta:
@@ -138,6 +143,9 @@ rule:
         - offset: -0x28955B88
         - offset: 0x242070DB
       - bytes: 78 A4 6A D7 56 B7 C7 E8 DB 70 20 24
+      - api: System.Security.Cryptography.MD5::Create
+      - api: System.Security.Cryptography.MD5CryptoServiceProvider::ctor
+      - api: crypto/md5::Sum
 ---
 rule:
   meta:
@@ -178,6 +186,8 @@ rule:
       - bytes: 67 E6 09 6A 85 AE 67 BB
       - mnemonic: sha256rnds2
       - mnemonic: sha256h
+      - api: System.Security.Cryptography.SHA256::Create
+      - api: crypto/sha256::Sum256
 ---
 rule:
   meta:
@@ -305,6 +315,9 @@ rule:
       - api: CryptBinaryToString
       - api: EVP_DecodeBlock
       - api: EVP_EncodeBlock
+      - api: System.Convert::FromBase64String
+      - api: System.Convert::ToBase64String
+      - api: encoding/base64::(*Encoding).DecodeString
 ---
 rule:
   meta:
@@ -335,6 +348,8 @@ rule:
       - api: EVP_DecryptUpdate
       - api: EVP_CipherUpdate
       - api: CCCrypt
+      - api: System.Security.Cryptography.SymmetricAlgorithm::CreateEncryptor
+      - api: System.Security.Cryptography.SymmetricAlgorithm::CreateDecryptor
 ---
 rule:
   meta:
@@ -354,3 +369,5 @@ rule:
       - api: lzma_code
       - api: BZ2_bzDecompress
       - api: ZSTD_decompress
+      - api: System.IO.Compression.GZipStream::ctor
+      - api: System.IO.Compression.DeflateStream::ctor

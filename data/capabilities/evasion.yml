@@ -25,6 +25,7 @@ rule:
           - or:
             - number: 7 = ProcessDebugPort
             - number: 0x1E = ProcessDebugObjectHandle
+      - property/read: System.Diagnostics.Debugger::IsAttached
 ---
 rule:
   meta:
@@ -266,6 +267,9 @@ rule:
       - api: remove
       - api: _wunlink
       - api: _unlink
+      - api: System.IO.File::Delete
+      - api: os::Remove
+      - api: os::removeAll
 ---
 rule:
   meta:
@@ -303,6 +307,9 @@ rule:
       - api: utimensat
       - api: futimens
       - api: futimes
+      - api: System.IO.File::SetLastWriteTime
+      - api: System.IO.File::SetCreationTime
+      - api: os::Chtimes
 ---
 rule:
   meta:

@@ -27,6 +27,10 @@ rule:
       - api: execle
       - api: posix_spawn
       - api: posix_spawnp
+      - api: System.Diagnostics.Process::Start
+      - api: os/exec::Command
+      - api: os/exec::CommandContext
+      - api: os::StartProcess
 ---
 rule:
   meta:
@@ -122,6 +126,7 @@ rule:
       - and:
         - api: kill
         - number: 9 = SIGKILL
+      - api: System.Diagnostics.Process::Kill
 ---
 rule:
   meta:
@@ -136,6 +141,7 @@ rule:
       - api: _beginthread
       - api: _beginthreadex
       - api: pthread_create
+      - api: System.Threading.Thread::Start
 ---
 rule:
   meta:
@@ -330,9 +336,11 @@ rule:
     att&ck:
       - Execution::Windows Management Instrumentation [T1047]
   features:
-    - and:
-      - api: CoCreateInstance
-      - com/class: WbemLocator
+    - or:
+      - and:
+        - api: CoCreateInstance
+        - com/class: WbemLocator
+      - api: System.Management.ManagementObjectSearcher::ctor
 ---
 rule:
   meta:
@@ -471,13 +479,15 @@ rule:
     namespace: execution
     scopes: {static: function, dynamic: unsupported}
   features:
-    - and:
-      - or:
-        - api: FindResource
-        - api: FindResourceEx
-      - or:
-        - api: LoadResource
-        - api: LockResource
+    - or:
+      - and:
+        - or:
+          - api: FindResource
+          - api: FindResourceEx
+        - or:
+          - api: LoadResource
+          - api: LockResource
+      - api: System.Reflection.Assembly::GetManifestResourceStream
 ---
 rule:
   meta:
@@ -514,3 +524,18 @@ rule:
     - and:
       - match: start a process
       - string: '/\bcmd(\.exe$|(\.exe)? +\/[ck] )/i'
+---
+rule:
+  meta:
+    name: load a .NET assembly and call into it
+    namespace: execution
+    scopes: {static: function, dynamic: unsupported}
+    att&ck:
+      - Defense Evasion::Reflective Code Loading [T1620]
+  features:
+    - and:
+      - or:
+        - api: System.Reflection.Assembly::Load
+        - api: System.AppDomain::Load
+      - property/read: System.Reflection.Assembly::EntryPoint
+      - api: System.Reflection.MethodBase::Invoke

@@ -19,6 +19,10 @@ rule:
       - api: writev
       - api: pwrite
       - api: pwrite64
+      - api: System.IO.File::WriteAllBytes
+      - api: System.IO.File::WriteAllText
+      - api: System.IO.File::AppendAllText
+      - api: os::WriteFile
 ---
 rule:
   meta:
@@ -37,6 +41,9 @@ rule:
       - api: renameat
       - api: copyfile
       - api: copy_file_range
+      - api: System.IO.File::Copy
+      - api: System.IO.File::Move
+      - api: os::rename
 ---
 rule:
   meta:
@@ -66,6 +73,8 @@ rule:
       - api: RegSetKeyValue
       - api: SHSetValue
       - api: NtSetValueKey
+      - api: Microsoft.Win32.RegistryKey::SetValue
+      - api: Microsoft.Win32.Registry::SetValue
 ---
 rule:
   meta:
@@ -83,6 +92,8 @@ rule:
       - api: RegDeleteValue
       - api: RegDeleteTree
       - api: SHDeleteKey
+      - api: Microsoft.Win32.RegistryKey::DeleteValue
+      - api: Microsoft.Win32.RegistryKey::DeleteSubKeyTree
 ---
 rule:
   meta:

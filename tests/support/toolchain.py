@@ -66,6 +66,15 @@ class Toolchain:
         stem = source.stem if is_file else "specimen"
         return self.once(f"{stem}-{key}{'.exe' if target.startswith('pe') else ''}", compile_to)
 
+    def make(self, name, *command, **environment):
+        """The path of what a command writes, where its arguments say OUTPUT."""
+
+        def run(output):
+            arguments = [str(word).replace("OUTPUT", str(output)) for word in command]
+            subprocess.run(arguments, check=True, env=os.environ | environment, cwd=self.folder)
+
+        return self.once(name, run)
+
     def strip(self, program):
         """The path of a stripped copy of a program from `build`."""
         return self.once(f"{program.name}.stripped", lambda _: strip(program, self.folder))

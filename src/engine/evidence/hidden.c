@@ -250,7 +250,8 @@ static void find_loops(const HiddenSearch *search, HiddenFindings *findings) {
                  "Only small functions were searched for decoding loops; the deep profile searches "
                  "all.");
     }
-    os_parallel_for(search->threads, program->functions.count, scan_function, &scan);
+    if (program->semantics)
+        os_parallel_for(search->threads, program->functions.count, scan_function, &scan);
     for (unsigned thread = 0; thread < OS_MAX_THREADS; thread++) {
         vec_each (site, &scan.sites[thread]) vec_push(search->arena, &findings->loops, *site);
         arena_free(&scan.arenas[thread]);

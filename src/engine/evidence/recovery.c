@@ -155,7 +155,8 @@ static const Revealed *interpret(Recovery *recovery, uint32_t function) {
 
 const Revealed *recovery_of(Recovery *recovery, uint32_t function) {
     if (!recovery->by_function[function]) {
-        bool is_wanted = !(recovery->program->functions.items[function].flags & FUNCTION_THUNK) &&
+        bool is_wanted = !(recovery->program->functions.items[function].flags &
+                           (FUNCTION_THUNK | FUNCTION_BYTECODE)) &&
                          (recovery->takes_all || is_likely(recovery, function));
         recovery->by_function[function] = is_wanted ? interpret(recovery, function) : &nothing;
     }

@@ -87,6 +87,8 @@ static void weigh_unread_code(Triage *triage, const json_t *info, const json_t *
     for (size_t i = 0; i < COUNT_OF(by_trait); i++) {
         if (field_lists(info, "traits", by_trait[i][0])) note_unread(triage, by_trait[i][1]);
     }
+    if (field_lists(info, "traits", "dotnet") && field_count(info, "limitations"))
+        note_unread(triage, "some of its managed code could not be found");
     uint64_t functions = field_number(analysis, "function_count"),
              incomplete = field_number(analysis, "incomplete_count");
     if (!field_has(info, "arch")) {

@@ -1,0 +1,64 @@
+import re
+
+import pytest
+from support.engine import output
+from support.languages import (
+    OBJC_PROGRAM,
+    SWIFT_PROGRAM,
+    code_of,
+    names_of,
+    objc_program,
+    types_of,
+)
+
+TARGETS = ["macho-aarch64", "macho-x86_64"]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_stripped_program_has_the_methods_that_its_symbols_had(vitrine, toolchain, target):
+    program = objc_program(toolchain, target)
+    symbols = re.findall(r"(\w+) t ([-+]\[.*)", output("llvm-nm", program))
+    assert len(symbols) == 4
+    found = names_of(vitrine, toolchain.strip(program), "--kind", "objc")
+    assert found == {int(address, 16): name for address, name in symbols}
+    cart = types_of(vitrine, toolchain.strip(program), "Cart")["Cart"]
+    assert (cart["bases"], cart["fields"]) == (["NSObject", "Weighed"], ["total"])
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_message_is_shown_and_referenced_as_a_call(vitrine, toolchain, target):
+    program = toolchain.strip(objc_program(toolchain, target))
+    main = code_of(vitrine, program, "main")
+    assert "[Cart empty]" in main
+    assert re.search(r'\[\w+ add:@"green tea" count:.*argc\]', main), main
+    assert list(names_of(vitrine, program, "--calls", "-[Cart add:count:]").values()) == ["main"]
+
+
+def test_a_real_program_has_the_methods_that_llvm_objdump_lists(vitrine):
+    listing = output("llvm-objdump", "--macho", "--objc-meta-data", OBJC_PROGRAM)
+    methods = re.findall(r"name 0x\w+ (\S+)\n.*\n\s+imp (?!0x0\b)", listing)
+    found = names_of(vitrine, OBJC_PROGRAM, "--kind", "objc").values()
+    assert len(methods) > 15
+    assert {name.split()[1].rstrip("]") for name in found} == set(methods)
+
+
+def test_every_swift_symbol_of_a_real_program_is_demangled(vitrine):
+    for detail in ("symbols", "imports"):
+        listed = vitrine.ask("info", SWIFT_PROGRAM, "--detail", detail, "--limit", 0)[detail]
+        mangled = [item for item in listed if item["name"].startswith("$s")]
+        assert len(mangled) > 200
+        assert [item for item in mangled if "demangled" not in item] == []
+    names = names_of(vitrine, SWIFT_PROGRAM, "--kind", "swift").values()
+    assert "DSStore.DSStore.IconPlacement.init(filename:x:y:)" in names
+    assert not any(name.startswith("sub_") for name in names)
+
+
+def test_swift_types_and_conformances_agree_with_the_symbols(vitrine):
+    listed = vitrine.ask("info", SWIFT_PROGRAM, "--detail", "symbols", "--limit", 0)["symbols"]
+    pattern = r"protocol conformance descriptor for (\S+) : (\S+)"
+    stated = [m.groups() for item in listed if (m := re.match(pattern, item.get("demangled", "")))]
+    types = types_of(vitrine, SWIFT_PROGRAM, "DSStore")
+    assert len(stated) > 30
+    for name, protocol in stated:
+        assert protocol in types[name]["bases"] if name in types else "DSStore" not in name
+    assert types["DSStore.DSStore.IconPlacement"]["fields"] == ["filename", "x", "y"]

@@ -1,0 +1,69 @@
+import re
+from pathlib import Path
+
+import pytest
+from support.engine import output
+from support.languages import code_of, dotnet_program, names_of, strings_of, types_of
+
+LIBRARY = Path("/usr/lib/mono/4.5/System.Security.dll")
+
+
+def test_a_real_library_has_the_instructions_that_monodis_lists(vitrine):
+    bodies = re.findall(
+        r"begins at RVA (0x\w+)(.*?)end of method", output("monodis", LIBRARY), re.S
+    )
+    expected = {int(place, 16): re.findall(r"IL_\w+:  (\S+)", body) for place, body in bodies}
+    expected.pop(0, None)
+    base = int(vitrine.ask("info", LIBRARY)["base"], 16)
+    found = {}
+    for function in vitrine.ask("decompile", LIBRARY, "--all", "--limit", 0)["functions"]:
+        place = int(function["addr"], 16) - base
+        place -= 1 if place - 1 in expected else 12
+        found[place] = re.findall(r"^    0x\w+  (\S+)", function["code"], re.M)
+    assert len(expected) > 1000
+    assert found == expected
+
+
+@pytest.mark.parametrize("platform", ["anycpu", "x64"])
+def test_a_listing_has_names_strings_and_handlers(vitrine, toolchain, platform):
+    code = code_of(vitrine, dotnet_program(toolchain, platform), "Shop.Program::Fetch")
+    assert code.startswith("static void Shop.Program::Fetch(string path)")
+    assert "catch System.Net.WebException" in code
+    assert 'ldstr "http://shop.example.com/menu.txt"' in code
+    assert "call void System.IO.File::Delete(string)" in code
+
+
+def test_types_have_their_kinds_and_members(vitrine, toolchain):
+    types = types_of(vitrine, dotnet_program(toolchain), "Shop.")
+    assert types["Shop.Program/Size"]["kind"] == "enum"
+    assert types["Shop.IWeighed"]["kind"] == "interface"
+    assert types["Shop.Cart`1"]["bases"] == ["Shop.IWeighed"]
+    assert types["Shop.Cart`1"]["fields"] == ["items"]
+
+
+def test_references_lead_to_strings_generic_methods_and_native_calls(vitrine, toolchain):
+    program = dotnet_program(toolchain)
+    assert strings_of(vitrine, program)["grüß dich 🍵"]["used_by"][0]["function"].endswith(
+        "::Describe"
+    )
+    for callee in ("Shop.Cart`1::Add", "IsDebuggerPresent"):
+        assert list(names_of(vitrine, program, "--calls", callee).values()) == [
+            "Shop.Program::Main"
+        ]
+    graph = vitrine.ask("disassemble", program, "Shop.Program::Describe", "--view", "graph")
+    assert [len(block["to"]) for block in graph["blocks"] if block["end"] == "switches"] == [4]
+
+
+def test_capabilities_and_triage_cover_managed_code(vitrine, toolchain):
+    program = dotnet_program(toolchain)
+    found = {item["name"] for item in vitrine.ask("capabilities", program)["capabilities"]}
+    assert {"download a file and run it", "check for a debugger", "get the user's name"} <= found
+    report = vitrine.ask("triage", program)
+    assert "http://shop.example.com/menu.txt" in [item["value"] for item in report["indicators"]]
+    assert not any("Not all code" in sentence for sentence in report["limitations"])
+
+
+def test_what_only_machine_code_has_is_refused_with_the_reason(vitrine, toolchain):
+    program, target = dotnet_program(toolchain), "Shop.Program::Main"
+    assert "bytecode" in vitrine.refusal("decompile", program, target, "--compilable")
+    assert "bytecode" in vitrine.refusal("disassemble", program, target, "--view", "ssa")

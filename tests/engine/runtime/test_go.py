@@ -1,0 +1,74 @@
+import pytest
+from support.engine import output
+from support.languages import code_of, go_program, names_of, strings_of
+
+TARGETS = [("linux", "amd64"), ("windows", "amd64"), ("darwin", "arm64")]
+
+
+@pytest.mark.parametrize("target", TARGETS, ids="-".join)
+def test_a_stripped_program_has_the_names_that_go_tool_nm_gives(vitrine, toolchain, target):
+    rows = (
+        line.split(None, 2)
+        for line in output("go", "tool", "nm", go_program(toolchain, *target)).splitlines()
+    )
+    expected = {row[2].removesuffix(".abi0") for row in rows if row[1] in "Tt"}
+    found = set(names_of(vitrine, go_program(toolchain, *target, "-s -w")).values())
+    assert "main.(*Cart).Add" in found
+    assert len(expected - found) < len(expected) / 100, expected - found
+
+
+@pytest.mark.parametrize("target", TARGETS, ids="-".join)
+def test_strings_end_where_their_lengths_say(vitrine, toolchain, target):
+    strings = strings_of(vitrine, go_program(toolchain, *target, "-s -w"))
+    assert {"welcome to the shop", "grüß dich, Kunde", " and then ", "SHOP_OWNER"} <= set(strings)
+    assert strings["green tea"]["used_by"][0]["function"] == "main.main"
+
+
+def test_the_authors_functions_come_before_the_runtimes(vitrine, toolchain):
+    program = go_program(toolchain, flags="-s -w")
+    first = vitrine.ask("functions", program, "--limit", 3)["functions"]
+    assert {item["name"] for item in first} == {"main.(*Cart).Add", "main.split", "main.main"}
+    by_address = list(names_of(vitrine, program, "--sort", "address"))
+    assert by_address == sorted(by_address)
+
+
+def test_the_compilers_version_and_settings_are_those_that_go_reports(vitrine, toolchain):
+    program = go_program(toolchain, flags="-s -w")
+    facts = vitrine.ask("info", program)["facts"]
+    assert facts["go_version"] == output("go", "version", program).split()[1]
+    assert facts["go_build"]["GOARCH"] == "amd64"
+
+
+def test_modules_are_listed_with_their_versions(vitrine, toolchain, tmp_path):
+    (tmp_path / "tea").mkdir()
+    (tmp_path / "tea/go.mod").write_text("module example.com/tea\ngo 1.19\n")
+    (tmp_path / "tea/tea.go").write_text("package tea\n//go:noinline\nfunc Brew() { println() }\n")
+    (tmp_path / "go.mod").write_text(
+        "module example.com/shop\ngo 1.19\nrequire example.com/tea v1.2.3\n"
+        "replace example.com/tea => ./tea\n"
+    )
+    (tmp_path / "main.go").write_text(
+        'package main\nimport "example.com/tea"\nfunc main() { tea.Brew() }\n'
+    )
+    script = f"cd '{tmp_path}' && CGO_ENABLED=0 GOPROXY=off go build -o shop ."
+    output("sh", "-c", script)
+    packages = vitrine.ask("info", tmp_path / "shop", "--detail", "packages")["packages"]
+    assert [item["name"] for item in packages] == ["example.com/shop", "example.com/tea"]
+    assert packages[1]["version"].startswith("v1.2.3 => ./tea")
+    names = list(names_of(vitrine, tmp_path / "shop").values())
+    assert names[:2] == ["main.main", "example.com/tea.Brew"]
+
+
+def test_calls_into_the_standard_library_are_capabilities(vitrine, toolchain):
+    found = vitrine.ask("capabilities", go_program(toolchain, flags="-s -w"))["capabilities"]
+    assert "delete a file" in [capability["name"] for capability in found]
+
+
+@pytest.mark.parametrize("target", [TARGETS[0], TARGETS[2]], ids="-".join)
+def test_decompiled_code_passes_arguments_and_results_in_registers(vitrine, toolchain, target):
+    program = go_program(toolchain, *target, "-s -w")
+    main = code_of(vitrine, program, "main.main")
+    assert 'os.Getenv("SHOP_OWNER", 10)' in main
+    assert '"green tea", 9, ' in main
+    assert "morestack" not in main
+    assert code_of(vitrine, program, "main.split").count("struct tuple_u64_u64_u64_u64") >= 2

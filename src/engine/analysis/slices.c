@@ -2,7 +2,6 @@
  * the string where the next begins. */
 #include "engine/analysis/slices.h"
 
-#include "engine/analysis/knowledge.h"
 #include "engine/runtime/runtime.h"
 
 enum { REACH = 4, LONGEST = 1 << 16, SHORTEST_UNCONFIRMED = 3, LONGEST_INSTRUCTION = 16 };
@@ -36,9 +35,7 @@ static Instructions scan_function(const Program *program, uint32_t index, Arena 
                        function->address + 2 * (uint64_t)function->size);
     Instructions instructions = {0};
     Scan scan;
-    for (uint64_t at = function->address;
-         at < end &&
-         program->knowledge->arch->scan(knowledge_code(program->knowledge, at), at, &scan);
+    for (uint64_t at = function->address; at < end && program_scan(program, at, &scan);
          at += scan.length) {
         bool has_constant = scan.move == MOVE_VALUE || scan.move == MOVE_STORE_VALUE;
         vec_push(arena, &instructions,
@@ -87,7 +84,7 @@ static void search_function(Search *search, uint32_t function) {
 LiteralVec slices_find(const Program *program, Arena *arena) {
     const Image *image = program->image;
     Search search = {program, arena};
-    if (!program->knowledge || !runtime_has_slices(image)) return search.found;
+    if (!program->semantics || !runtime_has_slices(image)) return search.found;
     vec_each (literal, &image->literals) vec_push(arena, &search.starts, literal->offset);
     vec_each (reference, &program->references) {
         uint64_t offset;

@@ -45,5 +45,5 @@ typedef struct {
     struct {
         uint8_t reg;
         uint16_t value;
-    } fixed[2];
+    } fixed[3];
 } Convention;

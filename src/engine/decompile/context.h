@@ -18,6 +18,7 @@ typedef enum {
     FACT_PRODUCTS,
     FACT_PARAMETERS,
     FACT_RESULTS,
+    FACT_GO_ARGUMENTS,
     FACT_COUNT
 } FactKind;
 
@@ -46,6 +47,12 @@ const void *context_fact(Decompiler *decompiler, FactKind kind, uint32_t functio
 static inline Opinion context_opinion(const Decompiler *decompiler, uint64_t address) {
     const Opinions *opinions = &decompiler->opinions;
     return opinions->global ? opinions->global(opinions->context, address) : (Opinion){0};
+}
+
+/* Whether a function is C's `main`, whose prototype is known. */
+static inline bool context_is_main(const Decompiler *decompiler, uint32_t function) {
+    return decompiler->program->functions.items[function].flags & FUNCTION_MAIN &&
+           !image_has_trait(decompiler->image, "go");
 }
 
 const char *context_function_name(const Decompiler *decompiler, uint32_t function, Arena *arena);

@@ -140,7 +140,14 @@ typedef struct {
 /* A word that holds an Objective-C selector, and one method in this file that answers to it. */
 typedef struct {
     uint64_t slot, method;
+    const char *selector;
 } Message;
+
+/* An Objective-C method, with the letters that stand for its result and its parameters. */
+typedef struct {
+    uint64_t address;
+    const char *selector, *encoding;
+} EncodedMethod;
 
 typedef struct {
     const char *arch;  /* Read the file as raw code for this processor, or NULL. */
@@ -180,8 +187,9 @@ typedef struct Image {
     LiteralVec literals;    /* By offset, the longest first. */
     VEC(RuntimeType) types; /* By address. */
     VEC(Package) packages;
-    VEC(Method) methods;     /* By address, not overlapping. */
-    VEC(Message) messages;   /* By slot. */
+    VEC(Method) methods;   /* By address, not overlapping. */
+    VEC(Message) messages; /* By slot. */
+    VEC(EncodedMethod) encoded_methods;
     uint64_t managed_header; /* The address of .NET's; else 0. */
     const struct Assembly *assembly;
     const struct DebugSource *debug;
@@ -197,8 +205,9 @@ typedef struct Image {
     uint64_t got;        /* What GOT-relative addresses count from; 0 if there is none. */
     uint64_t global_pointer; /* What a register holds for the whole program; 0 if there is none. */
     AddressVec thumb_starts; /* Of the entry, symbols and hints: those that are ARM's Thumb. */
-    bool has_soft_floats;    /* Floats are passed in integer registers. */
-    bool is_movable;         /* It loads at any base, so `pointers` holds every absolute address. */
+    bool has_go_registers; /* Arguments are passed as Go does it, in registers of its own choice. */
+    bool has_soft_floats;  /* Floats are passed in integer registers. */
+    bool is_movable;       /* It loads at any base, so `pointers` holds every absolute address. */
     /* The mapped sections as a key (the address) and an index, for image_section_at. */
     VEC(struct SectionKey) section_order;
 } Image;

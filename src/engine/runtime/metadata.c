@@ -16,7 +16,7 @@ uint64_t metadata_name_function(Metadata *metadata, uint64_t pointer, const char
     if (!image_code_at(metadata->image, pointer)) return 0;
     vec_push(&metadata->scratch, &metadata->symbols,
              {pointer, 0, name, SYMBOL_FUNCTION, .is_derived = true});
-    return pointer;
+    return metadata_code_address(metadata, pointer);
 }
 
 void metadata_name_data(Metadata *metadata, uint64_t address, uint64_t size, const char *name) {

@@ -31,6 +31,11 @@ static inline bool metadata_may_go_on(Metadata *metadata) {
     return metadata->budget-- > 0;
 }
 
+/* On ARM, the lowest bit of a pointer to code only says that the code is Thumb. */
+static inline uint64_t metadata_code_address(const Metadata *metadata, uint64_t pointer) {
+    return text_equal(metadata->image->arch, "arm") ? pointer & ~(uint64_t)1 : pointer;
+}
+
 /* `pointer` is as a word of data would hold it. Gives the function's address, or 0 if no code is
  * there. The name must live as long as the image. */
 uint64_t metadata_name_function(Metadata *metadata, uint64_t pointer, const char *name);

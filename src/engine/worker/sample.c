@@ -105,7 +105,7 @@ const Scope *sample_scope(Sample *sample) {
 }
 
 Opinions sample_opinions(Sample *sample, Annotations *annotations) {
-    if (!annotations->notes.count && !sample->image.debug) return (Opinions){0};
+    if (!annotations->notes.count && !debug_has_types(&sample->image)) return (Opinions){0};
     annotations_read_types(annotations, sample_scope(sample));
     Opinions opinions = annotations_opinions(annotations, sample_program(sample));
     opinions.debug_types = sample->debug_types;

@@ -9,7 +9,12 @@ BUILDS = {
     "static runtime": ("elf-x86_64", "-static", "-lstdc++"),
     "mingw": ("pe-x86_64", "-static", "-lstdc++"),
     "mingw with a dll": ("pe-x86_64", "-lstdc++"),
-    "apple": ("macho-aarch64", "-Wl,-undefined,dynamic_lookup"),
+    "apple": (
+        "macho-aarch64",
+        "-nostdinc++",
+        "-fvisibility=hidden",
+        "-Wl,-undefined,dynamic_lookup",
+    ),
     "microsoft": ("pe-x86_64-msvc", *MICROSOFT),
     "microsoft 32": ("pe-x86-msvc", *MICROSOFT),
 }
@@ -27,13 +32,13 @@ def test_a_stripped_program_has_its_classes_bases_and_virtual_functions(vitrine,
         "zoo::Duck": ["zoo::Bird", "zoo::Swimmer"],
     }
     found = names_of(vitrine, stripped)
-    lines = output("llvm-nm", "--demangle", "--defined-only", program).splitlines()
-    for true_name, given in {
-        "zoo::Animal::legs(": "zoo::Animal::virtual_0",
-        "zoo::Animal::noise(": "zoo::Animal::virtual_1",
-        "zoo::Bird::legs(": "zoo::Bird::virtual_0",
-        "zoo::Bird::wings(": "zoo::Bird::virtual_2",
-        "zoo::Duck::noise(": "zoo::Duck::virtual_1",
-    }.items():
-        address = next(int(line.split()[0], 16) for line in lines if true_name in line)
-        assert found[address] == given
+    lines = output("llvm-nm", "--defined-only", program).splitlines()
+    for owner, method, slot in [
+        ("Animal", "legs", 0),
+        ("Animal", "noise", 1),
+        ("Bird", "legs", 0),
+        ("Bird", "wings", 2),
+        ("Duck", "noise", 1),
+    ]:
+        line = next(line for line in lines if owner in line and method in line)
+        assert found[int(line.split()[0], 16)] == f"zoo::{owner}::virtual_{slot}"

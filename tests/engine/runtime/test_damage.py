@@ -16,8 +16,8 @@ from support.languages import (
 
 
 def sections(path, *prefixes):
-    found = [s for s in load_image(path).sections if s.name.startswith(prefixes) and s.file_size]
-    return path, [(section.offset, section.file_size) for section in found]
+    found = [s for s in load_image(path).sections if s.name.startswith(prefixes) and s.size]
+    return path, [(section.offset, section.size) for section in found]
 
 
 def from_marker(path, marker, size):
@@ -51,8 +51,10 @@ def test_random_damage_to_metadata_stops_no_tool(vitrine, toolchain, tmp_path, s
         damaged = tmp_path / f"damaged-{attempt}"
         damaged.write_bytes(data)
         assert "total" in vitrine.ask("functions", damaged, "--kind", "types", "--filter", "a")
-        if vitrine.ask("functions", damaged)["total"]:
-            assert vitrine.ask("decompile", damaged, "--all", "--limit", 12)["functions"]
+        listed = vitrine.ask("functions", damaged, "--kind", "local", "--limit", 12)["functions"]
+        if listed:
+            answer = vitrine.ask("decompile", damaged, "--all", "--limit", 12)
+            assert len(answer["functions"]) == len(listed)
 
 
 def overwritten(path, marker, distance, new, folder):

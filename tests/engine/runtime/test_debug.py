@@ -55,7 +55,7 @@ def test_a_prototype_that_the_optimiser_has_broken_is_not_used(vitrine, toolchai
 
 def test_types_from_debug_information_can_be_used_in_annotations(vitrine, toolchain):
     program = toolchain.build(SOURCE, "elf-x86_64", "-O2", "-gdwarf-5")
-    edit = '[{"action": "prototype", "target": "main", "type": "int main(int n, Account *all)"}]'
+    edit = '[{"action": "prototype", "target": "main", "text": "int main(int n, Account *all)"}]'
     vitrine.run("annotate", program, "--edits", edit)
     assert "Account *all" in code_of(vitrine, program, "main")
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support.engine import output
 from support.languages import code_of, go_program, names_of, strings_of
@@ -11,8 +13,11 @@ def test_a_stripped_program_has_the_names_that_go_tool_nm_gives(vitrine, toolcha
         line.split(None, 2)
         for line in output("go", "tool", "nm", go_program(toolchain, *target)).splitlines()
     )
-    expected = {row[2].removesuffix(".abi0") for row in rows if row[1] in "Tt"}
-    found = set(names_of(vitrine, go_program(toolchain, *target, "-s -w")).values())
+    expected = {row[2].removesuffix(".abi0").lstrip("_") for row in rows if row[1] in "Tt"}
+    found = {
+        name.lstrip("_")
+        for name in names_of(vitrine, go_program(toolchain, *target, "-s -w")).values()
+    }
     assert "main.(*Cart).Add" in found
     assert len(expected - found) < len(expected) / 100, expected - found
 
@@ -71,4 +76,6 @@ def test_decompiled_code_passes_arguments_and_results_in_registers(vitrine, tool
     assert 'os.Getenv("SHOP_OWNER", 10)' in main
     assert '"green tea", 9, ' in main
     assert "morestack" not in main
-    assert code_of(vitrine, program, "main.split").count("struct tuple_u64_u64_u64_u64") >= 2
+    assert re.search(
+        r"tuple(_u64){3,} main.split\(([^,]*,){2}[^,]*\) ", code_of(vitrine, program, "main.split")
+    )

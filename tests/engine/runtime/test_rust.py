@@ -7,7 +7,7 @@ from support.languages import code_of, names_of, rust_program, strings_of
 
 def plain(name):
     """Without what only one of the two demanglers prints: hashes, lifetimes, types of constants."""
-    return re.sub(r"\[[0-9a-f]+\]|::h[0-9a-f]{16}|for<[^>]*> |'\w+ |: usize|\.llvm\.\d+", "", name)
+    return re.sub(r"\[[0-9a-f]+\]|::h[0-9a-f]{16}|for<[^>]*> |'\w+ ?|: usize|\.llvm\.\d+", "", name)
 
 
 @pytest.mark.parametrize("mangling", ["legacy", "v0"])
@@ -19,8 +19,14 @@ def test_names_are_those_that_binutils_gives(vitrine, toolchain, mangling):
         if kind in "Tt" and "::" in name:
             expected.setdefault(int(address, 16), set()).add(plain(name))
     found = names_of(vitrine, program)
-    wrong = {a: (found.get(a), n) for a, n in expected.items() if plain(found.get(a, "")) not in n}
-    assert len(wrong) <= len(expected) / 50, wrong
+    whole = {address: name for address, name in found.items() if not name.endswith("...")}
+    wrong = [
+        (name, expected[a])
+        for a, name in whole.items()
+        if a in expected and plain(name) not in expected[a]
+    ]
+    assert not wrong
+    assert len(whole.keys() & expected.keys()) > 0.9 * len(expected)
     assert any(
         re.fullmatch(r"<shop::Cart<.*> as shop::Weighed>::weight", n) for n in found.values()
     )
@@ -30,14 +36,14 @@ def test_a_stripped_program_has_its_strings_at_their_lengths(vitrine, toolchain)
     program = rust_program(toolchain)
     strings = strings_of(vitrine, toolchain.strip(program))
     assert {"welcome to the shop", "grüß dich, Kunde", "green tea is ready"} <= set(strings)
-    assert '"green tea is ready"' in code_of(vitrine, program, "shop::main")
+    assert '"SHOP_OWNER", 10)' in code_of(vitrine, program, "shop::main")
 
 
 def test_panic_paths_give_the_crates_and_the_compiler(vitrine, toolchain):
     program = toolchain.strip(rust_program(toolchain))
     assert vitrine.ask("info", program)["facts"]["rust_version"] in output("rustc", "--version")
     packages = vitrine.ask("info", program, "--detail", "packages")["packages"]
-    in_paths = set(re.findall(rb"/([a-z_-]+)-(\d+\.\d+\.\d+)/src/", program.read_bytes()))
+    in_paths = set(re.findall(rb"/([a-z][a-z0-9_-]*)-(\d+\.\d+\.\d+)/src/", program.read_bytes()))
     expected = {(name.decode(), version.decode()) for name, version in in_paths if name != b"rustc"}
     assert {(item["name"], item["version"]) for item in packages} == expected
     assert "gimli" in dict(expected)

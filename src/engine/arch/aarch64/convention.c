@@ -16,7 +16,22 @@ static const Convention standard = {AAPCS64()};
 static const Convention windows = {AAPCS64(18, )};
 static const Convention apple = {AAPCS64(), .variadics_on_stack = true};
 
+/* x26 holds a closure's context, and x28 the goroutine. Go has more argument registers than these.
+ */
+static const Convention go = {
+    .integers = REGISTERS(0, 1, 2, 3, 4, 5, 6, 7, 8, 26),
+    .floats = REGISTERS(D(0), D(1), D(2), D(3), D(4), D(5), D(6), D(7)),
+    .standard_integers = 9,
+    .standard_floats = 8,
+    .integer_results = REGISTERS(0, 1, 2, 3, 4, 5),
+    .float_results = REGISTERS(D(0), D(1)),
+    .preserved = REGISTERS(28, A64_FRAME),
+    .frame_pointer = A64_FRAME,
+    .home_size = 8,
+};
+
 const Convention *aarch64_convention(const Image *image) {
+    if (image->has_go_registers) return &go;
     return image->format == FORMAT_MACHO ? &apple
            : image->format == FORMAT_PE  ? &windows
                                          : &standard;

@@ -53,10 +53,27 @@ static const Convention windows_64 = {
     .home_size = 32,
 };
 
+/* rdx holds a closure's context, r14 the goroutine, and xmm15 zero. */
+static const Convention go_64 = {
+    .frame_pointer = X86_BP,
+    .fixed_count = 3,
+    .fixed = {{X86_DF, 0}, {X86_VECTOR(15, 0), 0}, {X86_VECTOR(15, 1), 0}},
+    .integers =
+        REGISTERS(X86_AX, X86_BX, X86_CX, X86_DI, X86_SI, X86_R8, X86_R9, X86_R10, X86_R11, X86_DX),
+    .floats = REGISTERS(XMM(0), XMM(1), XMM(2), XMM(3), XMM(4), XMM(5), XMM(6), XMM(7)),
+    .standard_integers = 9,
+    .standard_floats = 8,
+    .integer_results = REGISTERS(X86_AX, X86_BX, X86_CX, X86_DI, X86_SI, X86_R8),
+    .float_results = REGISTERS(XMM(0), XMM(1)),
+    .preserved = REGISTERS(X86_BP, X86_R14),
+    .return_address_size = 8,
+};
+
 const Convention *x86_convention(const Image *image) {
     return image->format == FORMAT_PE ? &windows_32 : &system_v_32;
 }
 
 const Convention *x86_64_convention(const Image *image) {
+    if (image->has_go_registers) return &go_64;
     return image->format == FORMAT_PE ? &windows_64 : &system_v_64;
 }

@@ -257,9 +257,34 @@ static bool take_formatted(Ssa *ssa, Value *call, const Candidates *candidates,
     return true;
 }
 
+/* An Objective-C message has a receiver, a selector, and an argument for each colon in that. */
+static uint64_t fit_to_selector(Ssa *ssa, const Value *call, const Candidates *candidates,
+                                uint64_t chosen) {
+    const Value *second = candidates->values[1];
+    const char *selector =
+        call_sends_message(ssa->image, call->call->callee) && second && second->op == SSA_ADDRESS
+            ? string_at(ssa->image, second->immediate, ssa->arena, NULL)
+            : NULL;
+    if (!selector) return chosen;
+    unsigned colons = 0, floats = 0;
+    for (const char *at = selector; *at; at++) colons += *at == ':';
+    uint64_t fitted = 0;
+    for (; floats < colons && chosen & call->call->fresh & call_slot_bit(SLOT_FLOATS + floats) &&
+           call_is_float_slot(SLOT_FLOATS + floats) &&
+           !(call->call->fresh & call_slot_bit(1 + colons));
+         floats++)
+        fitted |= call_slot_bit(SLOT_FLOATS + floats);
+    for (unsigned slot = 0; slot < 2 + colons - floats; slot++) {
+        if (slot == ssa->convention->standard_integers || !candidates->values[slot]) return chosen;
+        fitted |= call_slot_bit(slot);
+    }
+    bool may_be_variadic = strstr(selector, "Format:") || strstr(selector, "WithObjects");
+    return may_be_variadic ? fitted | (chosen & call->call->fresh) : fitted;
+}
+
 static void settle_arguments(Ssa *ssa, Value *call) {
     Candidates candidates = candidates_of(call);
-    uint64_t chosen = call_guess_arguments(ssa, call);
+    uint64_t chosen = fit_to_selector(ssa, call, &candidates, call_guess_arguments(ssa, call));
     const char *format = format_of(ssa, call, candidates.known_count);
     for (unsigned slot = 0; !call->call->parameters && slot < SLOT_STACK; slot++) {
         const Value *value = candidates.values[slot];
@@ -349,12 +374,13 @@ static void settle_results(Ssa *ssa, Value *call, const Value *const used[RESULT
     if (!results || !covers(ssa, results, used)) {
         Results *guessed = arena_new(ssa->arena, Results, 1);
         for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
-            bool is_float = slot >= RESULT_FLOATS,
-                 is_second = slot == 1 || slot == RESULT_FLOATS + 1;
+            bool is_float = slot >= RESULT_FLOATS, precedes_one = false;
+            for (unsigned later = slot + 1; later < (is_float ? RESULT_FLOATS + 2 : RESULT_FLOATS);
+                 later++)
+                precedes_one |= used[later] != NULL;
+            if (!used[slot] && precedes_one && ssa->word_size == 8)
+                guessed->ports[guessed->count++] = (Port){slot, 8};
             if (!used[slot]) continue;
-            if (is_second && !used[slot - 1] && ssa->word_size == 8) {
-                guessed->ports[guessed->count++] = (Port){slot - 1, 8};
-            }
             unsigned size = is_float ? MAX(used[slot]->size, 4) : used[slot]->size;
             guessed->ports[guessed->count++] =
                 (Port){slot, size, is_float ? type_float(size) : NULL};

@@ -1,12 +1,12 @@
 /* How values pass between functions.
  *
  * A slot is a place for an argument: the convention's integer registers, then its float registers,
- * then words of the stack. Results have slots of their own: two for integers, then the floats. */
+ * then words of the stack. Results have slots of their own: first for integers, then for floats. */
 #pragma once
 
 #include "engine/decompile/context.h"
 
-enum { SLOT_FLOATS = 10, SLOT_STACK = 18, SLOT_COUNT = 64, RESULT_FLOATS = 2, RESULT_COUNT = 6 };
+enum { SLOT_FLOATS = 10, SLOT_STACK = 18, SLOT_COUNT = 64, RESULT_FLOATS = 6, RESULT_COUNT = 10 };
 
 /* On a 32-bit processor, a port of 8 bytes takes two slots unless it is a float register. */
 typedef struct {
@@ -97,6 +97,7 @@ void call_finish_results(Decompiler *decompiler, Results *results);
 /* What a call or a jump at an instruction reaches, through any thunks. `target` is 0 if unknown. */
 Callee call_resolve(const Program *program, uint32_t function, uint64_t from, uint64_t target);
 const ApiFunction *call_api(const Decompiler *decompiler, Callee callee);
+bool call_sends_message(const Image *image, Callee callee);
 
 /* Passes. */
 

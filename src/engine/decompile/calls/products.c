@@ -31,7 +31,7 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
             if (is_used) more.type = use->type;
             if (is_used && is_untouched) more.size = MIN(more.size, MAX(use->size, 4));
             more.has_junk = is_untouched && !is_used &&
-                            (slot == 1 || slot > RESULT_FLOATS || !convention->standard_integers);
+                            ((slot && slot != RESULT_FLOATS) || !convention->standard_integers);
         } else if (link->source.port != RESULT_PORTS + slot) {
             more.is_dedicated = true;
         } else if (depth < MAX_DEPTH && ++*visits < MAX_VISITS) {
@@ -67,7 +67,7 @@ Product products_of(Decompiler *decompiler, uint32_t function, unsigned slot) {
 }
 
 uint32_t products_apparent_result(Decompiler *decompiler, uint32_t function, bool has_callers) {
-    if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN) return 0;
+    if (context_is_main(decompiler, function)) return 0;
     Product integer = products_of(decompiler, function, 0),
             real = products_of(decompiler, function, RESULT_FLOATS);
     bool is_on_x87 = call_returns_on_x87(decompiler->convention);

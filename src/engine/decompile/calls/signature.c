@@ -3,6 +3,7 @@
  * result exists if a caller uses it; where not all callers are known, if the function looks as if
  * it gave one. Each search starts afresh, so no answer depends on which was asked for first. */
 #include "engine/decompile/calls/products.h"
+#include "engine/decompile/lift/go.h"
 
 enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4, MAX_CALLERS = 10 };
 
@@ -123,6 +124,12 @@ static Omission omission_of(Decompiler *decompiler, uint32_t function) {
 static Need parameter_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
     const Survey *survey = survey_of(search->decompiler, function);
     unsigned word_size = search->decompiler->word_size;
+    GoArguments go = go_arguments(search->decompiler, function);
+    if (go.are_known && slot < SLOT_STACK) {
+        if (!(go.slots & call_slot_bit(slot))) return (Need){0};
+        Need need = need_along(search, function, (Endpoint){NONE, slot}, false, depth);
+        return need.size ? need : (Need){word_size};
+    }
     if (survey->unnamed_slots & call_slot_bit(slot)) return (Need){0};
     if (slot && survey->wide_slots & call_slot_bit(slot - 1)) return (Need){word_size};
     Need need = need_along(search, function, (Endpoint){NONE, slot}, false, depth);
@@ -275,13 +282,16 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
          i < survey->links.count; i++) {
         asked |= call_slot_bit(survey->links.items[i].source.port);
     }
-    for (; asked; asked &= asked - 1) {
+    GoArguments go = go_arguments(decompiler, function);
+    if (go.are_known) slots = 0;
+    for (asked |= go.slots; asked; asked &= asked - 1) {
         unsigned slot = (unsigned)__builtin_ctzll(asked);
         needs[slot] = need_of(decompiler, function, slot, scratch);
         if (needs[slot].size) slots |= call_slot_bit(slot);
     }
     slots = fill_gaps(convention, slots);
-    Parameters parameters = {.is_variadic = survey->is_variadic};
+    Parameters parameters = {.is_variadic =
+                                 survey->is_variadic && !decompiler->image->has_go_registers};
     for (unsigned n = 0; n < SLOT_COUNT; n++) {
         unsigned slot = call_nth_slot(convention, n);
         if (!(slots & call_slot_bit(slot))) continue;
@@ -295,8 +305,7 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
         if (is_wide) need.size = 8;
         vec_push(scratch, &parameters.ports, port_for(slot, is_float, need));
     }
-    if (decompiler->program->functions.items[function].flags & FUNCTION_MAIN)
-        name_main(decompiler, &parameters);
+    if (context_is_main(decompiler, function)) name_main(decompiler, &parameters);
     return parameters;
 }
 
@@ -347,8 +356,7 @@ static const void *find_results(Decompiler *decompiler, uint32_t function, Arena
     for (unsigned slot = 0; !declared && slot < RESULT_COUNT; slot++) {
         if (call_result_register(decompiler->convention, slot) == NONE) continue;
         Need need = need_of(decompiler, function, RESULT_PORTS + slot, scratch);
-        bool is_main =
-            !slot && decompiler->program->functions.items[function].flags & FUNCTION_MAIN;
+        bool is_main = !slot && context_is_main(decompiler, function);
         if (!need.size && !is_main) continue;
         Product product = products_of(decompiler, function, slot);
         bool is_float = slot >= RESULT_FLOATS;

@@ -124,8 +124,9 @@ Results call_declared_results(const Decompiler *decompiler, const Type *type) {
 }
 
 void call_finish_results(Decompiler *decompiler, Results *results) {
-    static const char *const names[RESULT_COUNT] = {"first",  "second", "third",
-                                                    "fourth", "fifth",  "sixth"};
+    static const char *const names[RESULT_COUNT] = {"first", "second", "third",   "fourth",
+                                                    "fifth", "sixth",  "seventh", "eighth",
+                                                    "ninth", "tenth"};
     if (decompiler->word_size == 4 && results->count &&
         results->ports[results->count - 1].slot == 1) {
         *results = (Results){{{0, 8, type_integer(8, false)}}, 1};
@@ -168,4 +169,9 @@ Callee call_resolve(const Program *program, uint32_t function, uint64_t from, ui
 const ApiFunction *call_api(const Decompiler *decompiler, Callee callee) {
     if (callee.import == NONE) return NULL;
     return api_function(decompiler->api, decompiler->image->imports.items[callee.import].name);
+}
+
+bool call_sends_message(const Image *image, Callee callee) {
+    return callee.import != NONE &&
+           text_equal(image->imports.items[callee.import].name, "objc_msgSend");
 }

@@ -293,7 +293,9 @@ static Value *emit_call(const Site *site) {
 /* System V for x86-64 has the number in al. */
 static uint32_t told_float_count(Builder *builder) {
     const Ssa *ssa = builder->ssa;
-    if (ssa->convention->return_address_size != 8 || ssa->convention->is_positional) return NONE;
+    if (ssa->convention->return_address_size != 8 || ssa->convention->is_positional ||
+        ssa->image->has_go_registers)
+        return NONE;
     const Value *told =
         cells_of(&builder->registers, ssa->cursor)[call_result_register(ssa->convention, 0)];
     return told && ssa_is_const(told) && told->immediate <= ssa->convention->standard_floats

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/decompile/lift/go.h"
+
 enum {
     LOWEST_BASE = 0x10000,
     MAX_BIAS = 0x400,
@@ -185,6 +187,7 @@ uint32_t code_probe_limit(const Ssa *ssa, const Code *code, uint32_t index) {
 
 Code code_lift(Ssa *ssa) {
     Code code = {program_flow(ssa->program, ssa->function, ssa->arena)};
+    if (image_has_trait(ssa->image, "go")) go_drop_checks(ssa, &code.flow);
     IrInstruction ir;
     code.first_step = arena_new(ssa->arena, uint32_t, code.flow.blocks.count + 1);
     vec_reserve(ssa->arena, &code.nodes,

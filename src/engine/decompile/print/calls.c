@@ -89,6 +89,7 @@ void print_call(Printer *printer, const Expr *expr) {
         print_compilable_call(printer, expr);
         return;
     }
+    if (print_message(printer, expr)) return;
     const Expr *target = expr->in[0];
     while (target->kind == EXPR_CAST) target = target->in[0];
     if (target->kind == EXPR_IMPORT) {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/escape.h"
+#include "engine/analysis/strings.h"
 #include "engine/decompile/print/unit.h"
 
 enum { MAX_IDENTIFIER = 200, LONG_NAME = 56, LONGEST_NAME = 400 };
@@ -60,6 +61,24 @@ void print_variable(Printer *printer, const Variable *variable) {
                     printer->address, variable->id);
 }
 
+/* Go and Rust pass many strings as the address of a constant pair of a pointer and a length. */
+static const char *slice_name(const Image *image, uint64_t address, Arena *arena) {
+    enum { LONGEST_QUOTE = 80 };
+    unsigned word = image->bits / 8;
+    uint64_t start, length;
+    if (!image->literals.count || !image_is_constant(image, address) ||
+        !image_read(image, address, word, &start) ||
+        !image_read(image, address + word, word, &length))
+        return NULL;
+    const char *text = string_at(image, start, arena, NULL);
+    if (!text || strlen(text) != length) return NULL;
+    Text name = {arena};
+    text_add(&name, "slice(");
+    text_add_quoted(&name, text, LONGEST_QUOTE);
+    text_add(&name, ")");
+    return name.data;
+}
+
 void print_global(Printer *printer, uint64_t address) {
     const char *name = context_opinion(printer->decompiler, address).name;
     const Image *image = printer->decompiler->image;
@@ -69,6 +88,12 @@ void print_global(Printer *printer, uint64_t address) {
     bool only_points = first && first->import != NONE && !image_symbol_at(image, address);
     if (!name && !only_points)
         name = program_name_at(printer->decompiler->program, address, printer->out.arena);
+    const char *slice =
+        name || printer->unit ? NULL : slice_name(image, address, printer->out.arena);
+    if (slice) {
+        print_token(printer, TOKEN_GLOBAL, slice, address);
+        return;
+    }
     print_name(printer, TOKEN_GLOBAL, name, "data", address);
 }
 

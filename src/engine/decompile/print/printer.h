@@ -63,7 +63,7 @@ const Type *print_base_type(const Printer *printer, const Type *type);
 void print_stars(Printer *printer, const Type *type);
 void print_structs(Printer *printer);
 
-/* literals.c, names.c, calls.c, expressions.c */
+/* literals.c, names.c, calls.c, messages.c, expressions.c */
 
 void print_number(Printer *printer, const Expr *expr);
 void print_string(Printer *printer, const Expr *expr);
@@ -76,6 +76,8 @@ void print_function_name(Printer *printer, uint32_t function);
 void print_import_name(Printer *printer, uint32_t index);
 
 void print_call(Printer *printer, const Expr *expr);
+/* False, having printed nothing, for a call that is no message. */
+bool print_message(Printer *printer, const Expr *expr);
 void print_helper(Printer *printer, const Expr *expr);
 
 enum { BINDS_ANY = 0, BINDS_CHOICE = 3, BINDS_PREFIX = 14, BINDS_POSTFIX = 15 };

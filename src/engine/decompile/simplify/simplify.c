@@ -45,13 +45,6 @@ static bool is_cookie(const Ssa *ssa, const Value *address) {
     return symbol && text_equal(symbol->name, "__security_cookie");
 }
 
-/* The loader only swaps the name of an Objective-C selector for another copy of it. */
-static bool is_selector(const Image *image, uint64_t address) {
-    const Section *section =
-        image->format == FORMAT_MACHO ? image_section_at(image, address) : NULL;
-    return section && text_ends_with(section->name, "__objc_selrefs");
-}
-
 /* ARM code reaches everything through constants among itself and in the GOT, writable or not. */
 static bool is_literal(const Ssa *ssa, uint64_t address) {
     const Knowledge *knowledge = ssa->program->knowledge;
@@ -68,9 +61,8 @@ Value *simplify_load(Ssa *ssa, Value *address, unsigned size) {
     }
     if (!is_fixed) return NULL;
     const Pointer *pointer = is_word ? image_pointer_at(image, address->immediate) : NULL;
-    bool is_constant = image_is_constant(image, address->immediate) ||
-                       is_selector(image, address->immediate) ||
-                       is_literal(ssa, address->immediate);
+    bool is_constant =
+        image_is_constant(image, address->immediate) || is_literal(ssa, address->immediate);
     if (pointer && pointer->import != NONE) {
         /* Data may start out pointing at an import, and change later. A slot does not. */
         if (!is_constant && image->imports.items[pointer->import].slot != pointer->address) {

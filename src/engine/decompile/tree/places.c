@@ -142,6 +142,12 @@ static Expr *string_literal(Tree *tree, uint64_t address, size_t least) {
     return literal;
 }
 
+static bool is_literal(const Image *image, uint64_t address) {
+    uint64_t offset;
+    return image->literals.count && image_address_to_offset(image, address, &offset) &&
+           image_literal_at(image, offset);
+}
+
 /* A constant CFString: its class, flags, a pointer to the letters, and their number. */
 static Expr *string_object(Tree *tree, uint64_t address) {
     const Image *image = tree->ssa->image;
@@ -235,7 +241,8 @@ static void start(Walk *walk, Value *base, unsigned size) {
         } else if (!size && !walk->count &&
                    (walk->pointer = string_object(tree, base->immediate))) {
             return;
-        } else if (size <= 1 && element->size <= 2) {
+        } else if ((size <= 1 && element->size <= 2) ||
+                   (!size && !walk->count && is_literal(tree->ssa->image, base->immediate))) {
             walk->pointer =
                 string_literal(tree, base->immediate, size || walk->count ? MIN_TABLE_STRING : 1);
         }

@@ -78,6 +78,9 @@ static void read_methods(Objc *objc, RuntimeType *type, uint64_t list, char sign
         if (!method) continue;
         vec_push(objc->arena, &type->methods, method);
         add_receiver(objc, selector, method);
+        uint64_t types = is_relative ? metadata_relative(metadata, at + 4) : field(objc, at, 1);
+        vec_push(objc->arena, &metadata->image->encoded_methods,
+                 {method, selector, metadata_text(metadata, types)});
     }
 }
 
@@ -161,7 +164,7 @@ static void read_selectors(Objc *objc, const Section *section) {
         uint32_t index = text_map_get(&objc->by_selector, selector);
         if (index == NONE || objc->receivers.items[index].count > MOST_RECEIVERS) continue;
         vec_each (method, &objc->receivers.items[index])
-            vec_push(objc->arena, &metadata->image->messages, {slot, *method});
+            vec_push(objc->arena, &metadata->image->messages, {slot, *method, selector});
     }
 }
 
@@ -170,6 +173,9 @@ void objc_read(Metadata *metadata) {
     Image *image = metadata->image;
     if (!image_has_trait(image, "objc")) return;
     Objc objc = {metadata, &image->arena};
+    vec_each (import, &image->imports)
+        import->is_data |= text_starts_with(import->name, "OBJC_") ||
+                           text_equal(import->name, "__CFConstantStringClassReference");
     read_list(&objc, "__objc_classlist", read_class);
     read_list(&objc, "__objc_catlist", read_category);
     read_list(&objc, "__objc_protolist", read_protocol);

@@ -36,7 +36,7 @@ static void read_vtable(Hierarchy *hierarchy, uint32_t class, Vtable vtable, Run
         }
         if (!image_code_at(image, pointer)) return;
         vec_push(&metadata->scratch, &hierarchy->holdings, {pointer, class, slot, vtable.offset});
-        vec_push(&image->arena, &type->methods, pointer);
+        vec_push(&image->arena, &type->methods, metadata_code_address(metadata, pointer));
     }
 }
 

@@ -50,6 +50,8 @@ static bool use_debug_file(Metadata *metadata, struct DebugSource *source) {
     }
     source->dwarf = load_debug_file(metadata);
     if (!source->dwarf) return false;
+    vec_each (start, &source->dwarf->thumb_starts)
+        vec_push(&image->arena, &image->thumb_starts, *start);
     vec_each (symbol, &source->dwarf->symbols) {
         Symbol copy = *symbol;
         /* A debug file has no bytes of code, by which its own loader could tell. */
@@ -90,14 +92,16 @@ void debug_read_names(Metadata *metadata) {
                                            "not known, so names and types may be missing.");
 }
 
+bool debug_has_types(const Image *image) {
+    return (image->debug && !image_has_trait(image, "go")) || image->encoded_methods.count;
+}
+
 DebugTypes debug_read_types(const Image *image, Scope *scope, Arena *arena) {
-    if (!image->debug || image_has_trait(image, "go")) return (DebugTypes){0};
+    if (!debug_has_types(image)) return (DebugTypes){0};
     Builder builder = {image, scope, arena};
-    if (image->debug->dwarf) {
-        dwarf_read_types(&builder, image->debug->dwarf);
-    } else {
-        pdb_read_types(&builder, image->debug->pdb);
-    }
+    if (image->debug && image->debug->dwarf) dwarf_read_types(&builder, image->debug->dwarf);
+    if (image->debug && image->debug->pdb.size) pdb_read_types(&builder, image->debug->pdb);
+    objc_read_types(&builder);
     arena_free(&builder.scratch);
     return builder.found;
 }

@@ -1,5 +1,5 @@
-/* Prototypes and types from DWARF or a PDB. The names in those are part of runtime_read; types take
- * longer, and only decompiling needs them. */
+/* Prototypes and types from DWARF, a PDB or Objective-C's metadata. The names in those are part of
+ * runtime_read; types take longer, and only decompiling needs them. */
 #pragma once
 
 #include "engine/format/image.h"
@@ -11,6 +11,7 @@ typedef struct {
     VEC(const Type *) types;
 } DebugTypes;
 
+bool debug_has_types(const Image *image);
 /* Defines each struct, enum and typedef in the scope, unless it has that name already. All of it
  * lives in the arena, which must be the scope's. */
 DebugTypes debug_read_types(const Image *image, Scope *scope, Arena *arena);

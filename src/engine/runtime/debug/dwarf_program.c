@@ -18,10 +18,12 @@ bool dwarf_read_names(Metadata *metadata, const Image *holder) {
         const char *name = whole.linkage_name ? whole.linkage_name : whole.name;
         if (!name || !metadata_may_go_on(metadata)) continue;
         name = arena_text(&metadata->image->arena, name, strlen(name));
-        if (entry.tag == TAG_FUNCTION) {
-            metadata_name_function(metadata, entry.address, name);
-        } else {
+        if (entry.tag == TAG_VARIABLE) {
             metadata_name_data(metadata, entry.address, 0, name);
+        } else if (metadata_name_function(metadata, entry.address, name) &&
+                   text_equal(holder->arch, "arm")) {
+            /* DWARF does not say which code is Thumb, so discovery must find the function. */
+            vec_last(&metadata->symbols).kind = SYMBOL_LABEL;
         }
     }
     arena_free(&scratch);

@@ -1,4 +1,4 @@
-/* What the readers of the two debug formats share. */
+/* What the readers of DWARF, PDB files and Objective-C's encodings share. */
 #pragma once
 
 #include "engine/runtime/debug/debug.h"
@@ -51,6 +51,8 @@ DebugTypes builder_finish(Builder *builder);
 bool dwarf_read_names(Metadata *metadata, const Image *holder);
 void dwarf_read_types(Builder *builder, const Image *holder);
 bool dwarf_is_in(const Image *holder);
+
+void objc_read_types(Builder *builder);
 
 /* As the fact "pdb_id" spells it, without the age; NULL if these bytes are no PDB. */
 const char *pdb_identity(Bytes file, Arena *arena);

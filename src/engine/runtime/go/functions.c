@@ -124,6 +124,13 @@ static bool has_build_id(const Image *image) {
     return code.size > sizeof marker && !memcmp(code.data, marker, strlen(marker));
 }
 
+/* It does so on x86-64 since 1.17, and on AArch64 since 1.18. */
+static bool passes_in_registers(const Image *image, const Table *table) {
+    const char *version = image_fact(image, "go_version");
+    return table->text ||
+           (version && text_starts_with(version, "go1.17") && text_equal(image->arch, "x86_64"));
+}
+
 void go_read(Metadata *metadata) {
     Image *image = metadata->image;
     if (has_build_id(image)) loader_add_trait(image, "go");
@@ -135,6 +142,7 @@ void go_read(Metadata *metadata) {
                                            "version, so functions lack its names.");
         return;
     }
+    image->has_go_registers = passes_in_registers(image, &table);
     uint64_t damaged = 0;
     for (uint64_t i = 0; i < table.count; i++) {
         Symbol symbol = function_at(metadata, &table, i);

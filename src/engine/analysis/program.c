@@ -20,7 +20,8 @@ static References find_pointers(const Program *program, Arena *arena) {
             continue;
         vec_push(arena, &found, {pointer->address, to, NONE, REFERENCE_POINTER});
     }
-    PointerVec guessed = program->profile == PROFILE_FAST ? (PointerVec){0} : image_guess_pointers(image, arena);
+    PointerVec guessed = {0};
+    if (program->profile != PROFILE_FAST) guessed = image_guess_pointers(image, arena);
     vec_each (pointer, &guessed)
         vec_push(arena, &found, {pointer->address, pointer->target, NONE, REFERENCE_POINTER});
     if (guessed.count) vec_sort(&found, compare_sources);

@@ -25,7 +25,7 @@ enum {
     FUNCTION_INCOMPLETE = 1 << 6, /* Ran into invalid code or its budget. */
     FUNCTION_ADDRESS_TAKEN = 1 << 7,
     FUNCTION_ALTERNATE = 1 << 8, /* In the processor's second instruction set: ARM's Thumb. */
-    FUNCTION_BYTECODE = 1 << 9, /* See bytecode.h. */
+    FUNCTION_BYTECODE = 1 << 9,  /* See bytecode.h. */
 };
 
 typedef struct {
@@ -161,6 +161,8 @@ Flow program_any_flow(const Program *program, uint32_t function, Arena *arena);
  */
 bool program_lift(const Program *program, uint64_t step, IrInstruction *instruction);
 bool program_scan(const Program *program, uint64_t step, Scan *scan);
+/* How far on the next step is, also in bytecode and where nothing valid is. */
+unsigned program_step_length(const Program *program, uint64_t step);
 /* The address of the instruction that a step belongs to. */
 uint64_t program_origin(const Program *program, uint64_t step);
 /* Where control goes on after a lifted step that gave `next`, which may be a pointer to code. */

@@ -131,3 +131,13 @@ unsigned program_print_instruction(const Program *program, uint64_t address, Tex
     }
     return arch_around(program, address)->print(&place, out);
 }
+
+unsigned program_step_length(const Program *program, uint64_t step) {
+    const Method *method = bytecode_method_at(program->image, step);
+    CilInstruction instruction;
+    if (method)
+        return method->token && cil_decode(program->image, step, &instruction) ? instruction.length
+                                                                               : 1;
+    Scan scan;
+    return program_scan(program, step, &scan) ? scan.length : program_alignment(program, step);
+}

@@ -214,7 +214,7 @@ static void scan_piece(void *context, uint32_t index, unsigned thread) {
 }
 
 static void add_if_long(StringVec *all, FoundString string, Arena *arena) {
-    if (string.size >= STRING_MIN_LENGTH << (string.encoding == ENCODING_UTF16))
+    if (string.size / (string.encoding == ENCODING_UTF16 ? 2 : 1) >= STRING_MIN_LENGTH)
         vec_push(arena, all, string);
 }
 

@@ -81,9 +81,7 @@ static void put_listing(Request *request, uint32_t function, const Flow *flow, u
     vec_each (block, &flow->blocks) {
         uint64_t end = block->address + block->size;
         for (uint64_t at = block->address, next; at < end; at = next) {
-            Scan scan;
-            next = at + (program_scan(program, at, &scan) ? scan.length
-                                                          : program_alignment(program, at));
+            next = at + program_step_length(program, at);
             /* An instruction has one line, however many steps it has. */
             uint64_t origin = program_origin(program, at);
             uint32_t line = map_get(&line_numbers, origin);

@@ -83,7 +83,7 @@ def test_objective_c_shows_its_selectors_and_strings(toolchain, vitrine):
     flags = ["-O1", "-shared", "-Wl,-undefined,dynamic_lookup"]
     library = toolchain.build(IDIOMS.with_name("messages.m"), "macho-x86_64", *flags)
     code = vitrine.ask("decompile", library, "sends")["functions"][0]["code"]
-    assert '"greet:", @"first")' in code and '"greet:", @"second")' in code, code
+    assert 'greet:@"first"]' in code and 'greet:@"second"]' in code, code
 
 
 def test_a_socket_address_has_the_fields_of_its_family(toolchain, vitrine):

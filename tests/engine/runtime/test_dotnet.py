@@ -31,6 +31,9 @@ def test_a_listing_has_names_strings_and_handlers(vitrine, toolchain, platform):
     assert "catch System.Net.WebException" in code
     assert 'ldstr "http://shop.example.com/menu.txt"' in code
     assert "call void System.IO.File::Delete(string)" in code
+    listing = vitrine.ask("disassemble", dotnet_program(toolchain, platform), "Shop.Program::Fetch")
+    lines = [(item["addr"], item["text"]) for item in listing["instructions"]]
+    assert lines == re.findall(r"^    (0x\w+)  (.*)", code, re.M)
 
 
 def test_types_have_their_kinds_and_members(vitrine, toolchain):

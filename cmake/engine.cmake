@@ -4,7 +4,7 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 vitrine_library(engine
   engine/format engine/ir engine/arch engine/runtime engine/types engine/analysis engine/decompile
-  engine/evidence)
+  engine/evidence engine/similarity)
 target_link_libraries(engine PUBLIC base ${ZYDIS_LIBRARY} PkgConfig::CAPSTONE)
 
 # Linked statically where possible: loading all of libcrypto for MD5 would slow every worker's start.

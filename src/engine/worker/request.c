@@ -33,6 +33,10 @@ static const struct {
     {"ember", answer_ember},
     {"unzip", answer_unzip},
     {"locate", answer_locate},
+    {"fingerprints", answer_fingerprints},
+    {"diff", answer_diff},
+    {"belongings", answer_belongings},
+    {"transfer", answer_transfer},
 };
 
 bool request_answer(Request *request, const char *method) {

@@ -8,6 +8,11 @@
 
 static const char *const columns[] = {"kind", "image", "addr", "part", "value"};
 
+static void take_from(json_t *object, const char *key, const char *text) {
+    json_t *from = *text ? json_loads(text, 0, NULL) : NULL;
+    if (from) json_object_set_new(object, key, from);
+}
+
 static Query keyed(const char *sql, const Binary *binary, const json_t *change) {
     return (Query){sql,
                    {binary->sha256, field_text(change, "kind"), field_text(change, "image"),
@@ -28,24 +33,27 @@ static void take_annotation(void *list, sqlite3_stmt *row) {
     json_t *annotation = json_object();
     for (int i = 0; i < (int)COUNT_OF(columns); i++)
         put_text(annotation, columns[i], database_text(row, i));
+    take_from(annotation, "from", database_text(row, COUNT_OF(columns)));
     json_array_append_new(list, annotation);
 }
 
 bool annotations_list(Store *store, const Binary *binary, json_t *list, Error *error) {
-    Query query = {
-        "SELECT kind, image, addr, part, value FROM annotations WHERE sha256 = ?1 ORDER BY rowid",
-        {binary->sha256},
-        take_annotation,
-        list};
+    Query query = {"SELECT kind, image, addr, part, value, carried_from FROM annotations "
+                   "WHERE sha256 = ?1 ORDER BY rowid",
+                   {binary->sha256},
+                   take_annotation,
+                   list};
     return database_run(store, query, error);
 }
 
 static void take_old(void *change, sqlite3_stmt *row) {
     put_text(change, "old", database_text(row, 0));
+    take_from(change, "old_from", database_text(row, 1));
 }
 
 bool annotations_fill_old(Store *store, const Binary *binary, json_t *change, Error *error) {
-    Query query = keyed("SELECT value FROM annotations WHERE " HAS_KEY, binary, change);
+    Query query =
+        keyed("SELECT value, carried_from FROM annotations WHERE " HAS_KEY, binary, change);
     query.visit = take_old;
     query.context = change;
     return database_run(store, query, error);
@@ -62,10 +70,11 @@ static void take_reversed(void *context, sqlite3_stmt *row) {
     for (size_t i = json_array_size(made); i--;) {
         const json_t *change = json_array_get(made, i);
         json_t *reversed = json_deep_copy(change);
-        json_object_del(reversed, "old");
-        json_object_del(reversed, "new");
-        put_text(reversed, "old", field_text(change, "new"));
-        put_text(reversed, "new", field_text(change, "old"));
+        static const char *const sides[] = {"old", "new", "old_from", "new_from"};
+        for (size_t side = 0; side < COUNT_OF(sides); side++) {
+            json_object_del(reversed, sides[side]);
+            json_object_set(reversed, sides[side], json_object_get(change, sides[side ^ 1]));
+        }
         json_array_append_new(undoing->changes, reversed);
     }
     undoing->steps++;
@@ -90,14 +99,18 @@ bool annotations_plan_undo(Store *store, const Binary *binary, uint64_t steps, j
 
 bool annotations_change(Store *store, const Binary *binary, const json_t *changes,
                         uint64_t undone_steps, Error *error) {
-    static const char put[] = "INSERT INTO annotations VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT "
-                              "DO UPDATE SET value = ?6";
+    static const char put[] = "INSERT INTO annotations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) "
+                              "ON CONFLICT DO UPDATE SET value = ?6, carried_from = ?7";
     static const char drop[] = "DELETE FROM annotations WHERE " HAS_KEY;
     Arena arena = {0};
     VEC(Query) queries = {0};
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
         vec_push(&arena, &queries, keyed(field_has(change, "new") ? put : drop, binary, change));
+        Text from = {&arena};
+        if (field_has(change, "new_from"))
+            text_add_json(&from, json_object_get(change, "new_from"), JSON_COMPACT);
+        vec_last(&queries).parameters[6] = text_string(&from);
     }
     Text made = {&arena};
     text_add_json(&made, changes, JSON_COMPACT);

@@ -7,7 +7,10 @@
  *   addr    none for a declaration
  *   part    the id of a variable of the function at `addr`, or the name of a declared type
  *
- * A change has the same key, with `old` and `new`; either is absent for no annotation. Each set of
+ * One that was carried over from another build has `from`: its `source`, `name` and `confidence`.
+ *
+ * A change has the same key, with `old` and `new`, either of which is absent for no annotation, and
+ * with `old_from` and `new_from`. Each set of
  * changes gives the binary a new `edition`. Whoever changes annotations holds the binary's lock. */
 #pragma once
 

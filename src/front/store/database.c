@@ -54,6 +54,8 @@ static const char *const migrations[] = {
     "CREATE TABLE feed_requests (feed TEXT NOT NULL, time INTEGER NOT NULL);",
 
     "ALTER TABLE binaries ADD debug TEXT;",
+
+    "ALTER TABLE annotations ADD carried_from TEXT NOT NULL DEFAULT '';",
 };
 
 static bool fail(Store *store, Error *error) {

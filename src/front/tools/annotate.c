@@ -35,6 +35,8 @@ static bool add_change(Call *call, json_t *by_key, const json_t *from, const cha
         put_text(change, copied[i], field_text(from, copied[i]));
     json_object_del(change, "new");
     put_text(change, "new", value);
+    if (field_has(from, "value") && json_is_object(json_object_get(from, "from")))
+        json_object_set(change, "new_from", json_object_get(from, "from"));
     return !is_new ||
            annotations_fill_old(call->backend->store, &call->binary, change, &call->error);
 }
@@ -156,6 +158,10 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         render_key(page, annotation,
                    is_variable ? arena_format(page->arena, "of variable %s", part) : part);
         render_value(page, annotation, "value");
+        const json_t *from = json_object_get(annotation, "from");
+        if (from)
+            page_add(page, STYLE_FAINT, "  from %s, %.2f", field_text(from, "name"),
+                     json_number_value(json_object_get(from, "confidence")));
         page_end_line(page);
     }
     if (field_count(result, "changes"))

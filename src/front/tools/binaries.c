@@ -1,7 +1,7 @@
 #include "base/os_socket.h"
 #include "base/os_thread.h"
 #include "front/store/job_records.h"
-#include "front/tools/call.h"
+#include "front/tools/bootstrap.h"
 #include "front/tools/render.h"
 
 /* A model waits well within the minute after which most clients give up. */
@@ -42,6 +42,7 @@ static bool list_jobs(Call *call) {
 
 static bool run(Call *call) {
     if (field_has(call->arguments, "job")) return await_job(call);
+    if (field_has(call->arguments, "source_for")) return bootstrap_rank_sources(call);
     BinaryVec binaries;
     if (!store_list(call->backend->store, &call->settings->roots, &call->arena, &binaries,
                     &call->error))
@@ -89,6 +90,10 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         render_awaited(page, json_object_get(result, "job"));
         return;
     }
+    if (field_has(result, "sources")) {
+        bootstrap_render_sources(page, result);
+        return;
+    }
     size_t name_width = render_width(result, "binaries", "name", 40);
     field_each (binary, result, "binaries") {
         page_cell(page, STYLE_ADDRESS, 0, "%.12s", field_text(binary, "sha256"));
@@ -109,6 +114,8 @@ const Tool binaries_tool = {
     .binary_use = BINARY_NONE,
     .parameters = (const Parameter[]){{"filter", TYPE_TEXT, "Part of a name"},
                                       {"job", TYPE_TEXT, "Wait for this job, and give its answer"},
+                                      {"source_for", TYPE_TEXT,
+                                       "Rank them as sources for open's bootstrap of this binary"},
                                       {0}},
     .default_limit = "50",
     .run = run,

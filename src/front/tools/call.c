@@ -116,6 +116,17 @@ static bool open_binary(Call *call) {
     return call_prepare_binary(call);
 }
 
+bool call_open_other(Call *call, const char *reference, Binary *binary) {
+    Call other = {tool_named("info"), call->caller, call->backend, call->settings, json_object()};
+    put_text(other.arguments, "binary", reference);
+    bool is_open = call_import_named(&other, reference) && call_prepare_binary(&other);
+    if (is_open) store_note_use(call->backend->store, &other.binary);
+    if (!is_open) call->error = other.error;
+    *binary = other.binary;
+    call_free(&other);
+    return is_open;
+}
+
 static bool run_handler(Call *call) {
     const Tool *tool = call->tool;
     const char *transcript = field_text(call->arguments, "transcript");
@@ -142,7 +153,8 @@ bool call_run(Call *call, const Caller *caller, const Tool *tool, const json_t *
     call->arguments = parameters_check(&allowed, arguments, &call->arena, &call->error);
     bool succeeded = call->arguments && (tool->binary_use == BINARY_NONE || open_binary(call)) &&
                      run_handler(call);
-    if (!succeeded && tool->effects & EFFECT_DESTROYS) permission_record_failure(call, arguments);
+    if (!succeeded && (tool->effects & EFFECT_DESTROYS || call->was_refused))
+        permission_record_failure(call, arguments);
     return succeeded;
 }
 

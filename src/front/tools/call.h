@@ -64,6 +64,8 @@ bool call_find_stored(Call *call);
 bool call_import_binary(Call *call);
 /* The same for a binary that something else names. */
 bool call_import_named(Call *call, const char *reference);
+/* For handlers of two binaries: imports the other, and has it identified. */
+bool call_open_other(Call *call, const char *reference, Binary *binary);
 /* For handlers that have changed the binary: has a worker identify it, with the reading options. */
 bool call_prepare_binary(Call *call);
 /* Imports the sample that a server is started on, if there is one. */

@@ -1,4 +1,5 @@
 #include "front/intel/archive.h"
+#include "front/tools/bootstrap.h"
 #include "front/tools/render.h"
 
 static bool run(Call *call) {
@@ -6,7 +7,7 @@ static bool run(Call *call) {
     put_text(call->result, "name", call->binary.name);
     put_text(call->result, "sha256", call->binary.sha256);
     put_number(call->result, "size", call->binary.size);
-    return true;
+    return !field_has(call->arguments, "bootstrap") || bootstrap_apply(call);
 }
 
 static void render(Page *page, const json_t *result, const json_t *arguments) {
@@ -22,6 +23,7 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
                      field_number(result, "reference_count"), field_text(result, "profile")));
     page_field(page, "debug file", field_text(result, "debug_file"));
     render_sentences(page, "Limitations", result, "limitations");
+    bootstrap_render(page, result);
 }
 
 const Tool open_tool = {
@@ -31,7 +33,13 @@ const Tool open_tool = {
     .example = "firmware.bin --arch aarch64 --base 0x80000",
     .parameters =
         (const Parameter[]){
-            {"password", TYPE_TEXT, "Of a zip that holds the file; \"infected\" is tried"}, {0}},
+            {"password", TYPE_TEXT, "Of a zip that holds the file; \"infected\" is tried"},
+            {"bootstrap", TYPE_TEXT,
+             "An older build, whose names, comments and types to carry over"},
+            {"mode", TYPE_TEXT, "With all, matches that have no name get stable labels",
+             .choices = "named|all"},
+            {0}},
+    .effects = EFFECT_ADDS,
     .lists_reading_options = true,
     .run = run,
     .render = render,

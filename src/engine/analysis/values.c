@@ -318,7 +318,8 @@ static void propagate_from(Trace *trace, uint32_t root, Values *values, uint32_t
 /* Position-independent 32-bit code keeps the GOT's address in a register that calls preserve, and
  * its landing pads rely on that. */
 static void inherit_got(Trace *trace, uint32_t neighbour, Values *values) {
-    uint64_t got = trace->knowledge->image->got, kept = 0;
+    const Image *image = trace->knowledge->image;
+    uint64_t got = image->global_pointer ? image->global_pointer : image->got, kept = 0;
     values_before(trace, neighbour, NULL, values);
     for (uint64_t left = values->known & UINT32_MAX; left; left &= left - 1) {
         const Value *value = &values->items[__builtin_ctzll(left)];
@@ -350,7 +351,8 @@ void values_propagate(Trace *trace) {
             if (trace->bodies[block].values || (!pass && trace->bodies[block].predecessor_count))
                 continue;
             values.known = 0;
-            if (arch->got_register != NO_REGISTER) inherit_got(trace, last_reached, &values);
+            if (arch->got_register != NO_REGISTER || knowledge->image->global_pointer)
+                inherit_got(trace, last_reached, &values);
             propagate_from(trace, block, &values, queue);
         }
     }

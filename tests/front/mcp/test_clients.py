@@ -51,7 +51,7 @@ async def python_transport(server, stack):
     indirect=["server"],
 )
 def test_the_python_sdk_can_use_every_tool(server, tour, toolchain, mode, revision):
-    values = {"binary": str(tour), "target": "main", "queries": ["main"]}
+    values = {"binary": str(tour), "target": "main", "queries": ["main"], "new": str(tour)}
     values["sha256"] = hashlib.sha256(tour.read_bytes()).hexdigest()  # Stored, so not downloaded.
     windows_program = toolchain.build("int main(void) { return 0; }", "pe-x86_64")
     extras = {"findings": {"summary": "Greets"}, "score": {"binary": str(windows_program)}}

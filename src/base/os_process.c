@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/os_file.h"
+#include "base/words.h"
 
 enum { FIRST_PASSED = 3, PAST_PASSED = FIRST_PASSED + PROCESS_MAX_DESCRIPTORS };
 
@@ -37,6 +38,17 @@ const char *os_own_program(Arena *arena) {
 const char *os_sibling_program(Arena *arena, const char *name) {
     const char *path = os_own_program(arena), *slash = strrchr(path, '/');
     return arena_format(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+}
+
+const char *os_find_program(Arena *arena, const char *name) {
+    const char *listed = getenv("PATH");
+    TextVec folders = words_split(arena, listed ? listed : "/usr/local/bin:/usr/bin:/bin", ':');
+    vec_each (folder, &folders) {
+        const char *path = arena_format(arena, "%s/%s", *folder, name);
+        /* The working folder may be full of samples. */
+        if (**folder == '/' && access(path, X_OK) == 0) return os_real_path(arena, path);
+    }
+    return NULL;
 }
 
 static int spawn(Process *process) {

@@ -12,6 +12,9 @@ const char *os_own_program(Arena *arena);
 /* The path of a program in the same folder as this one. */
 const char *os_sibling_program(Arena *arena, const char *name);
 
+/* The real path of a program in an absolute folder of the PATH, or NULL. */
+const char *os_find_program(Arena *arena, const char *name);
+
 /* Starts arguments[0] in a session of its own, with an empty environment. Its descriptor 3 + i is
  * descriptors[i], or closed if that is -1. Its stderr is kept for us, and it has no other. */
 Process *os_process_start(const char *const arguments[], const int descriptors[], unsigned count,

@@ -106,6 +106,12 @@ typedef struct {
     const char *group, *key, *value;
 } Fact;
 
+/* A packer, obfuscator, installer, bundler or runtime that the file was made with. */
+typedef struct {
+    const char *trait, *name, *kind;
+    const char *logic; /* Sentences on where the real logic is. */
+} Packaging;
+
 /* Text that has a length rather than a terminator, as in Go, Rust and .NET. */
 typedef struct {
     uint64_t offset;
@@ -178,6 +184,7 @@ typedef struct Image {
     PointerVec pointers; /* By address. Every import slot is here. */
     VEC(Resource) resources;
     VEC(Fact) facts;
+    VEC(Packaging) packagings;
     TextVec libraries;
     TextVec slices;    /* The processors of a universal file. */
     TextVec traits;    /* "signed", "dotnet", "go", "upx"... */

@@ -125,14 +125,6 @@ static bool is_go_word_size(Bytes after) {
     return size == 4 || size == 8;
 }
 
-static bool is_nsis_header(Bytes after) {
-    return after.size >= 8;
-}
-
-static bool is_upx_header(Bytes after) {
-    return after.size >= 8 && after.data[0] != 0;
-}
-
 static void detect_languages(Image *image, Bytes data) {
     static const char *const rust_folders[] = {"library/core/src", "library\\core\\src",
                                                "src/libcore"};
@@ -148,7 +140,7 @@ static void detect_by_section_name(Image *image, const char *name) {
     } signs[] = {
         {".gopclntab", "go"}, {"__gopclntab", "go"}, {".note.go.buildid", "go"},
         {"__objc_", "objc"},  {"__swift", "swift"},  {"swift5_", "swift"},
-        {".sw5", "swift"},    {".rustc", "rust"},    {"UPX0", "upx"},
+        {".sw5", "swift"},    {".rustc", "rust"},
     };
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
         if (text_starts_with(name, signs[i].prefix)) loader_add_trait(image, signs[i].trait);
@@ -168,16 +160,4 @@ void loader_detect_traits(Image *image) {
         detect_languages(image, data);
     }
     if (!image->section_order.count) detect_languages(image, image->file);
-
-    Bytes head = bytes_slice(image->file, 0, 1024);
-    Bytes tail = bytes_slice(image->file, image->file.size - MIN(image->file.size, 64), 64);
-    if (has_marker(head, "UPX!", is_upx_header) || has_marker(tail, "UPX!", is_upx_header)) {
-        loader_add_trait(image, "upx");
-    }
-    if (image_has_trait(image, "upx")) loader_add_trait(image, "packed");
-    Bytes overlay =
-        bytes_slice(image->file, image->overlay_offset, MIN(image->overlay_size, 1 << 20));
-    if (has_marker(overlay, "\xef\xbe\xad\xdeNullsoftInst", is_nsis_header)) {
-        loader_add_trait(image, "nsis");
-    }
 }

@@ -150,6 +150,7 @@ bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *err
     index_sections(image);
     loader_inspect_layout(image);
     loader_detect_traits(image);
+    loader_detect_packaging(image);
     return true;
 }
 

@@ -71,3 +71,4 @@ void loader_settle_additions(Image *image);
 /* The last steps of loading, for every format: entropy and other oddities, then traits. */
 void loader_inspect_layout(Image *image);
 void loader_detect_traits(Image *image);
+void loader_detect_packaging(Image *image);

@@ -14,6 +14,9 @@ enum {
     END_RECORD = 0x06054b50,
     CENTRAL_RECORD = 0x02014b50,
     END_SIZE = 22,
+    ZIP64_END_RECORD = 0x06064b50,
+    ZIP64_TAIL_SIZE = 76, /* That record and its locator. */
+    EXTRA_ZIP64 = 1,
     EXTRA_AES = 0x9901,
     METHOD_DEFLATE = 8,
     AES_ROUNDS_OF_HASHING = 1000,
@@ -21,14 +24,24 @@ enum {
     OLD_HEADER_SIZE = 12,
 };
 
-static void read_extras(Reader extras, ZipEntry *entry) {
+typedef struct {
+    uint64_t stored_size, offset;
+} Extent;
+
+static void read_extras(Reader extras, ZipEntry *entry, Extent *extent) {
     while (reader_left(&extras) >= 4) {
         uint16_t kind = read_u16(&extras);
         Reader extra = {read_bytes(&extras, read_u16(&extras))};
-        if (kind != EXTRA_AES) continue;
-        reader_skip(&extra, 4);
-        entry->aes_strength = read_u8(&extra);
-        entry->method = read_u16(&extra);
+        if (kind == EXTRA_ZIP64) {
+            uint64_t *fields[] = {&entry->size, &extent->stored_size, &extent->offset};
+            for (size_t i = 0; i < COUNT_OF(fields); i++) {
+                if (*fields[i] == UINT32_MAX) *fields[i] = read_u64(&extra);
+            }
+        } else if (kind == EXTRA_AES) {
+            reader_skip(&extra, 4);
+            entry->aes_strength = read_u8(&extra);
+            entry->method = read_u16(&extra);
+        }
     }
 }
 
@@ -39,34 +52,63 @@ static bool read_entry(Bytes archive, Reader *central, Arena *arena, ZipEntry *e
     entry->method = read_u16(central);
     reader_skip(central, 4);
     entry->checksum = read_u32(central);
-    uint32_t stored_size = read_u32(central);
+    Extent extent = {read_u32(central)};
     entry->size = read_u32(central);
     uint16_t name_size = read_u16(central), extras_size = read_u16(central),
              comment_size = read_u16(central);
     reader_skip(central, 8);
-    Reader local = reader_at(archive, read_u32(central), SIZE_MAX);
+    extent.offset = read_u32(central);
     Bytes name = read_bytes(central, name_size);
     entry->name = name.size ? arena_text(arena, (const char *)name.data, name.size) : "";
-    read_extras((Reader){read_bytes(central, extras_size)}, entry);
+    read_extras((Reader){read_bytes(central, extras_size)}, entry, &extent);
     reader_skip(central, comment_size);
+    Reader local = reader_at(archive, extent.offset, SIZE_MAX);
     reader_skip(&local, 26);
     uint32_t skipped = read_u16(&local);
     reader_skip(&local, skipped + read_u16(&local));
-    entry->stored = read_bytes(&local, stored_size);
-    return !central->failed && !local.failed && entry->aes_strength <= 3;
+    entry->stored = read_bytes(&local, extent.stored_size);
+    entry->is_damaged = local.failed || entry->aes_strength > 3;
+    return !central->failed;
+}
+
+typedef struct {
+    uint64_t count, size, offset;
+    uint64_t end; /* Where it really ends, whatever `offset` says. */
+} Directory;
+
+static Directory read_directory(Bytes archive, size_t at) {
+    Reader end = reader_at(archive, at + 10, END_SIZE - 10);
+    Directory directory = {.count = read_u16(&end), .end = at};
+    directory.size = read_u32(&end);
+    directory.offset = read_u32(&end);
+    Reader wide = reader_at(archive, at - ZIP64_TAIL_SIZE, ZIP64_TAIL_SIZE);
+    if (read_u32(&wide) != ZIP64_END_RECORD) return directory;
+    reader_skip(&wide, 28);
+    directory.count = read_u64(&wide);
+    directory.size = read_u64(&wide);
+    directory.offset = read_u64(&wide);
+    directory.end = at - ZIP64_TAIL_SIZE;
+    return directory;
+}
+
+static bool starts_directory(Bytes archive, uint64_t offset) {
+    Reader reader = reader_at(archive, offset, 4);
+    return read_u32(&reader) == CENTRAL_RECORD;
 }
 
 bool zip_list(Bytes archive, Arena *arena, ZipEntryVec *entries, Error *error) {
     for (size_t back = END_SIZE; back <= MIN(archive.size, END_SIZE + UINT16_MAX); back++) {
         Reader end = reader_at(archive, archive.size - back, END_SIZE);
         if (read_u32(&end) != END_RECORD) continue;
-        reader_skip(&end, 6);
-        uint16_t count = read_u16(&end);
-        uint32_t size = read_u32(&end);
-        Reader central = reader_at(archive, read_u32(&end), size);
-        for (ZipEntry entry; count--;) {
+        Directory directory = read_directory(archive, archive.size - back);
+        /* An archive that was appended to a program counts its offsets from its own start. */
+        uint64_t start = directory.end - directory.size;
+        if (start > directory.offset && starts_directory(archive, start))
+            archive = bytes_slice(archive, start - directory.offset, SIZE_MAX);
+        Reader central = reader_at(archive, directory.offset, directory.size);
+        for (ZipEntry entry; directory.count--;) {
             if (!read_entry(archive, &central, arena, &entry))
-                return error_set(error, "the zip archive is damaged, or in the ZIP64 format");
+                return error_set(error, "the zip archive is damaged");
             if (!text_ends_with(entry.name, "/")) vec_push(arena, entries, entry);
         }
         return true;
@@ -151,6 +193,7 @@ static Bytes decrypt_old(Bytes stored, const char *password, Arena *arena) {
 
 bool zip_extract(const ZipEntry *entry, const char *password, Arena *arena, Bytes *bytes,
                  Error *error) {
+    if (entry->is_damaged) return error_set(error, "%.200s is damaged", entry->name);
     if (entry->method && entry->method != METHOD_DEFLATE)
         return error_set(error, "%.200s is compressed by method %u, and only deflate is read",
                          entry->name, entry->method);

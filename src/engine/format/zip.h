@@ -8,15 +8,18 @@
 typedef struct {
     const char *name; /* The archive's own bytes. It may be any path. */
     Bytes stored;
-    uint32_t size, checksum;
+    uint64_t size;
+    uint32_t checksum;
     uint16_t method;
     uint8_t aes_strength; /* 1 to 3, or 0 without AES. */
     bool is_encrypted;
+    bool is_damaged; /* The directory does not lead to its bytes. */
 } ZipEntry;
 
 typedef VEC(ZipEntry) ZipEntryVec;
 
-/* Its files, without folders. ZIP64 is not read. */
+/* Its files, without folders. The archive may follow other bytes. After a failure, `entries` has
+ * those that came before the damage. */
 bool zip_list(Bytes archive, Arena *arena, ZipEntryVec *entries, Error *error);
 bool zip_extract(const ZipEntry *entry, const char *password, Arena *arena, Bytes *bytes,
                  Error *error);

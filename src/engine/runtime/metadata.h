@@ -23,7 +23,7 @@ typedef struct {
 
 typedef void MetadataReader(Metadata *metadata);
 MetadataReader go_read, rust_read, itanium_read_classes, msvc_read_classes, objc_read, swift_read,
-    dotnet_read, hermes_read, debug_read_names;
+    dotnet_read, hermes_read, python_read, script_read, debug_read_names;
 
 void metadata_note_limitation(Metadata *metadata, const char *format, ...) PRINTF_LIKE(2);
 /* Counts one record against the budget. False when that is spent. */

@@ -75,6 +75,8 @@ void runtime_read(Image *image, Bytes debug_file) {
                                                 "and the rest of that part was not read.");
     }
     hermes_read(&metadata);
+    python_read(&metadata);
+    script_read(&metadata);
     vec_each (symbol, &metadata.symbols) loader_add_symbol(image, *symbol);
     vec_each (hint, &metadata.hints) loader_add_hint(image, *hint);
     if (metadata.symbols.count || metadata.hints.count) loader_settle_additions(image);

@@ -164,6 +164,12 @@ static void put_summary(Request *request) {
     if (image->base) put_address(result, "base", image->base);
     put_fraction(result, "entropy", bytes_entropy(image->file));
     put_sentences(result, "traits", &image->traits);
+    vec_each (packaging, &image->packagings) {
+        json_t *item = append_object(result, "packaging");
+        put_text(item, "name", packaging->name);
+        put_text(item, "kind", packaging->kind);
+        put_text(item, "logic", packaging->logic);
+    }
     put_sentences(result, "slices", &image->slices);
     for (uint32_t i = 0; i < MIN(image->libraries.count, MOST_LIBRARIES); i++) {
         append_format(result, "libraries", "%.*s", LONGEST_NAME_SHOWN, image->libraries.items[i]);

@@ -16,7 +16,7 @@ bool answer_unzip(Request *request) {
         put_text(item, "name", entry->name);
         put_flag(item, "encrypted", entry->is_encrypted);
         if (!field_flag(request->arguments, "contents")) continue;
-        if ((total += entry->size) > LARGEST_REPLY)
+        if (entry->size > LARGEST_REPLY || (total += entry->size) > LARGEST_REPLY)
             return error_set(&request->error, "the archive holds over %d MiB; unpack it yourself",
                              LARGEST_REPLY >> 20);
         Bytes bytes;

@@ -32,6 +32,8 @@ static const struct {
     {"yara_material", answer_yara_material},
     {"ember", answer_ember},
     {"unzip", answer_unzip},
+    {"members", answer_members},
+    {"member", answer_member},
     {"locate", answer_locate},
     {"fingerprints", answer_fingerprints},
     {"diff", answer_diff},

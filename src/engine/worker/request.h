@@ -26,5 +26,5 @@ Handler answer_load, answer_identify, answer_analyse, answer_info, answer_functi
     answer_decompile, answer_disassemble, answer_read, answer_xrefs, answer_call_graph,
     answer_strings, answer_search, answer_annotations, answer_annotate, answer_decode,
     answer_capabilities, answer_yara_compile, answer_yara_scan, answer_yara_material, answer_ember,
-    answer_unzip, answer_locate, answer_fingerprints, answer_diff, answer_belongings,
-    answer_transfer, answer_picture;
+    answer_unzip, answer_members, answer_member, answer_locate, answer_fingerprints, answer_diff,
+    answer_belongings, answer_transfer, answer_picture;

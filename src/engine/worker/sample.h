@@ -39,6 +39,7 @@ typedef struct {
     Recovery *recovery;
     const bool *is_runtime;
     struct Matched *matched;
+    struct Extraction *extraction;
     struct Decompiled *decompiled;
 } Sample;
 

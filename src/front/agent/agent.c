@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "front/agent/reply.h"
 #include "front/tools/render.h"
+#include "front/triage/report_children.h"
 
 enum {
     LAST_TRIES = 3, /* For a sound report, once the steps are used up. */
@@ -13,6 +14,7 @@ enum {
     LEAST_CONTEXT_FOR_TOOLS = 6000, /* Their schemas alone take half of that. */
     LONGEST_QUOTE = 300,
     MOST_OPINIONS = 5,
+    MOST_CONTENTS = 6,
 };
 
 /* Unlike the report for people, this is not defanged: the model is to quote values as they are. */
@@ -21,6 +23,9 @@ static void write_brief(Page *page, const json_t *report) {
               field_number(report, "size"), render_joined(page->arena, report, "traits"));
     page_line(page, STYLE_PLAIN, "Verdict of fixed rules: %s. %s", field_text(report, "verdict"),
               field_text(report, "summary"));
+    TextVec contents = report_children_sentences(page->arena, report);
+    for (uint32_t i = 0; i < MIN(contents.count, MOST_CONTENTS); i++)
+        page_line(page, STYLE_PLAIN, "%.300s", contents.items[i]);
     field_each (opinion, report, "opinions") {
         if (opinion_index < MOST_OPINIONS) page_line(page, STYLE_PLAIN, "%s", item_text(opinion));
     }

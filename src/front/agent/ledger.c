@@ -31,7 +31,8 @@ static void enter_addresses(Ledger *ledger, const char *text) {
 
 static void enter(Ledger *ledger, json_t *value, const char *key, const json_t *place,
                   size_t supplied, unsigned depth) {
-    if (depth > MOST_DEPTH || text_equal(key, "query")) return;
+    /* The places of other files are no places in this one. */
+    if (depth > MOST_DEPTH || words_contain("query|child|children|parents", key)) return;
     if (json_is_string(value) && text_equal(key, "file_offset")) {
         map_put(ledger->arena, &ledger->offsets, strtoull(item_text(value), NULL, 16), 0);
     } else if (json_is_string(value)) {

@@ -192,6 +192,7 @@ static const char *cache_key(Call *call) {
     field_each (indicator, report, "indicators")
         json_array_append(parts, json_object_get(indicator, "value"));
     field_each (opinion, report, "opinions") json_array_append(parts, opinion);
+    field_each (child, report, "children") json_array_append(parts, child);
     json_array_append(parts, json_object_get(report, "summary"));
     add_rules(call, parts);
     Text key = {&call->arena};
@@ -209,6 +210,8 @@ static void reuse(Call *call, json_t *cached) {
     }
     json_object_set(cached, "limitations", json_object_get(call->result, "limitations"));
     put_copy(cached, "name", call->result);
+    json_object_del(cached, "parents");
+    put_copy(cached, "parents", call->result);
     put_flag(put_object(cached, "investigator"), "cached", true);
     json_decref(call->result);
     call->result = cached;

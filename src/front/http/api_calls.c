@@ -3,7 +3,7 @@
 #include "front/http/api.h"
 #include "front/tools/clicks.h"
 
-#define DASHBOARD_TOOLS CLICK_READERS "|capabilities|findings|yara|picture"
+#define DASHBOARD_TOOLS CLICK_READERS "|capabilities|findings|yara|picture|extract"
 
 typedef struct {
     Caller caller;

@@ -84,8 +84,8 @@ static void add_event(Run *run, const char *name, json_t *data, const char *stat
 }
 
 static void take_step(void *run, const json_t *entry) {
-    static const char *const shown[] = {"step",      "by",     "tool", "reason",
-                                        "arguments", "result", "error"};
+    static const char *const shown[] = {"step",      "by",     "tool",  "reason",
+                                        "arguments", "result", "error", "child"};
     json_t *step = json_object();
     for (size_t i = 0; i < COUNT_OF(shown); i++) put_copy(step, shown[i], entry);
     const Tool *tool = tool_named(field_text(entry, "tool"));

@@ -8,6 +8,11 @@
 
 enum { SHORTEST_HASH_PREFIX = 4, CANDIDATES_SHOWN = 5 };
 
+/* The path and stamp of each file that ?1 came from, by way of any number of extractions. */
+#define SELECT_ORIGINS                                                                             \
+    "WITH RECURSIVE line (sha256) AS (SELECT ?1 UNION SELECT parent FROM children JOIN line "      \
+    "USING (sha256)) SELECT path, stamp FROM origins WHERE sha256 IN line"
+
 #define COPY_COLUMN(field, row, column)                                                            \
     snprintf(field, sizeof(field), "%s", database_text(row, column))
 
@@ -58,8 +63,7 @@ static void check_root(void *context, sqlite3_stmt *row) {
 
 bool store_is_within(Store *store, const TextVec *roots, const char *sha256) {
     Provenance provenance = {roots};
-    Query origins = {
-        "SELECT path FROM origins WHERE sha256 = ?1", {sha256}, check_root, &provenance};
+    Query origins = {SELECT_ORIGINS, {sha256}, check_root, &provenance};
     Error ignored;
     return !roots->count || (database_run(store, origins, &ignored) && provenance.is_within);
 }
@@ -167,10 +171,7 @@ static void check_origin(void *is_intact, sqlite3_stmt *row) {
 bool store_has_original(Store *store, const Binary *binary) {
     bool is_intact = false;
     Error ignored;
-    Query origins = {"SELECT path, stamp FROM origins WHERE sha256 = ?1",
-                     {binary->sha256},
-                     check_origin,
-                     &is_intact};
+    Query origins = {SELECT_ORIGINS, {binary->sha256}, check_origin, &is_intact};
     return database_run(store, origins, &ignored) && is_intact;
 }
 

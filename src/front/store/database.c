@@ -56,6 +56,13 @@ static const char *const migrations[] = {
     "ALTER TABLE binaries ADD debug TEXT;",
 
     "ALTER TABLE annotations ADD carried_from TEXT NOT NULL DEFAULT '';",
+
+    "CREATE TABLE children ("
+    "  sha256 TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE,"
+    "  parent TEXT NOT NULL REFERENCES binaries ON DELETE CASCADE, member TEXT NOT NULL,"
+    "  kind TEXT NOT NULL, file_offset TEXT NOT NULL, depth INTEGER NOT NULL,"
+    "  UNIQUE (sha256, parent));"
+    "CREATE INDEX children_by_parent ON children (parent);",
 };
 
 static bool fail(Store *store, Error *error) {

@@ -77,7 +77,7 @@ static bool record(Incoming *file, const char *origin, const char *sha256) {
         {"INSERT OR REPLACE INTO origins VALUES (?1, ?2, ?3, ?4, ?5)",
          {origin, name, file->state.stamp, file->state.is_settled ? "1" : "0", sha256}},
     };
-    return database_transact(file->store, queries, COUNT_OF(queries), file->error);
+    return database_transact(file->store, queries, origin ? COUNT_OF(queries) : 1, file->error);
 }
 
 static bool import(Incoming *file, const char *origin, uint64_t max_size, Binary *binary) {

@@ -42,7 +42,7 @@ bool store_check_lock(Store *store, Error *error);
 /* Unless `roots` is empty, only a binary that came from under one of them is found or listed. */
 bool store_is_within(Store *store, const TextVec *roots, const char *sha256);
 
-/* Copies a file in, unless it is there already. */
+/* Copies a file in, unless it is there already. One without a `real_path` gets no origin. */
 bool store_import(Store *store, const InputFile *input, uint64_t max_size, Binary *binary,
                   Error *error);
 /* Finds a stored binary by its name, a path that it came from, or the start of its hash. */
@@ -56,7 +56,7 @@ bool store_list_unused(Store *store, const TextVec *roots, uint64_t days, Arena 
 void store_note_use(Store *store, const Binary *binary);
 /* Keeps a binary's `reading` and `description`. */
 bool store_remember(Store *store, const Binary *binary, Error *error);
-/* Whether a file that it was imported from is still there, unchanged. */
+/* Whether a file that it or an ancestor was imported from is still there, unchanged. */
 bool store_has_original(Store *store, const Binary *binary);
 bool store_delete(Store *store, const Binary *binary, Error *error);
 

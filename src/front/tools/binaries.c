@@ -1,5 +1,6 @@
 #include "base/os_socket.h"
 #include "base/os_thread.h"
+#include "front/store/children.h"
 #include "front/store/job_records.h"
 #include "front/tools/bootstrap.h"
 #include "front/tools/render.h"
@@ -59,6 +60,7 @@ static bool run(Call *call) {
         put_text(item, "description", binary->description);
         put_text(item, "profile", binary->reading.profile);
         put_text(item, "opened", binary->opened);
+        children_put_parents(call->backend->store, &call->settings->roots, binary, item);
     }
     put_window(call->result, "binaries", window, total);
     return list_jobs(call);
@@ -100,6 +102,9 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         page_cell(page, STYLE_NAME, name_width, "%s", field_text(binary, "name"));
         page_cell(page, STYLE_PLAIN, 0, "%10" PRIu64, field_number(binary, "size"));
         page_cell(page, STYLE_FAINT, 0, "%.10s", field_text(binary, "opened"));
+        if (field_has(binary, "parents"))
+            page_cell(page, STYLE_FAINT, 0, "from %.12s",
+                      field_text(field_item(binary, "parents", 0), "sha256"));
         page_line(page, STYLE_PLAIN, "%s", field_text(binary, "description"));
     }
     if (field_has(result, "jobs")) page_heading(page, "Jobs");

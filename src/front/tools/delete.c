@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "front/store/annotations.h"
+#include "front/store/children.h"
 #include "front/store/job_records.h"
 #include "front/tools/permission.h"
 
@@ -13,6 +14,21 @@ static bool cancel_job(Call *call) {
     put_flag(call->result, "cancelled", !job_record_is_finished(job));
     json_decref(job);
     return job_records_cancel(store, id, JOB_CANCELLED, &call->error);
+}
+
+/* Triage stores children unasked, so those that nobody has worked on go with their parent. */
+static bool delete_family(Call *call) {
+    BinaryVec doomed = {0}, children;
+    vec_push(&call->arena, &doomed, call->binary);
+    for (uint32_t i = 0; i < doomed.count; i++) {
+        if (!children_list_dependent(call->backend->store, &doomed.items[i], &call->arena,
+                                     &children, &call->error) ||
+            !backend_delete(call->backend, &doomed.items[i], call->caller->watch, &call->error))
+            return false;
+        vec_each (child, &children) vec_push(&call->arena, &doomed, *child);
+    }
+    put_count(call->result, "children", doomed.count - 1);
+    return true;
 }
 
 static bool delete_binary(Call *call) {
@@ -37,7 +53,7 @@ static bool delete_binary(Call *call) {
     json_decref(losses);
     if (permission != PERMISSION_GRANTED) return permission == PERMISSION_WITHHELD;
     put_flag(call->result, "deleted", true);
-    return backend_delete(backend, &call->binary, call->caller->watch, &call->error);
+    return delete_family(call);
 }
 
 static bool run(Call *call) {
@@ -64,6 +80,9 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
     if (field_has(result, "annotations"))
         page_add(page, STYLE_PLAIN, ", with all its annotations (%" PRIu64 ")",
                  field_number(result, "annotations"));
+    if (field_has(result, "children"))
+        page_add(page, STYLE_PLAIN, ", and the files extracted from it (%" PRIu64 ")",
+                 field_number(result, "children"));
     page_line(page, STYLE_PLAIN, ".");
     permission_render(page, result);
 }

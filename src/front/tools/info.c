@@ -1,3 +1,4 @@
+#include "front/store/children.h"
 #include "front/tools/call.h"
 #include "front/tools/render.h"
 
@@ -9,6 +10,8 @@ static bool run(Call *call) {
     put_text(own, "name", call->binary.name);
     put_number(own, "size", call->binary.size);
     bool has_hashes = store_put_hashes(call->backend->store, &call->binary, own, &call->error);
+    children_put_parents(call->backend->store, &call->settings->roots, &call->binary, own);
+    json_object_del(call->result, "parents");
     json_object_update_missing(own, call->result);
     json_decref(call->result);
     call->result = own;
@@ -82,6 +85,15 @@ static void render_summary(Page *page, const json_t *result) {
         page_field(page, texts[i], field_text(result, texts[i]));
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         page_field(page, lists[i], render_joined(arena, result, lists[i]));
+    field_each (parent, result, "parents")
+        page_field(page, "parent",
+                   arena_format(arena, "%.12s (%s), as %s at %s", field_text(parent, "sha256"),
+                                field_text(parent, "name"), field_text(parent, "member"),
+                                render_place(arena, parent)));
+    field_each (packaging, result, "packaging")
+        page_field(page, field_text(packaging, "kind"),
+                   arena_format(arena, "%s. %s", field_text(packaging, "name"),
+                                field_text(packaging, "logic")));
     render_facts(page, json_object_get(result, "facts"));
     const json_t *overlay = json_object_get(result, "overlay");
     if (overlay) {

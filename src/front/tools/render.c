@@ -4,9 +4,15 @@
 
 enum { STRING_SHOWN = 160, PLACE_WIDTH = 18 };
 
-const char *render_place(Arena *arena, const json_t *item) {
+static const char *own_place(Arena *arena, const json_t *item) {
     if (field_has(item, "addr") || !field_has(item, "file_offset")) return field_text(item, "addr");
     return arena_format(arena, "file:%s", field_text(item, "file_offset"));
+}
+
+const char *render_place(Arena *arena, const json_t *item) {
+    const json_t *child = json_object_get(item, "child");
+    if (!child) return own_place(arena, item);
+    return arena_format(arena, "%s in %.12s", own_place(arena, child), field_text(child, "sha256"));
 }
 
 const char *render_joined(Arena *arena, const json_t *object, const char *key) {

@@ -5,7 +5,8 @@
 
 #include "front/tools/tool.h"
 
-/* Where an item is: its `addr`, or "file:" and its `file_offset` if it is not mapped. */
+/* Where an item is: its `addr`, or "file:" and its `file_offset` if it is not mapped. With a
+ * `child`, it is that one's place and hash. */
 const char *render_place(Arena *arena, const json_t *item);
 /* A list of text as "a, b, c". */
 const char *render_joined(Arena *arena, const json_t *object, const char *key);

@@ -2,19 +2,17 @@
 
 extern const Tool open_tool, binaries_tool, delete_tool, info_tool, functions_tool, decompile_tool,
     disassemble_tool, read_tool, xrefs_tool, call_graph_tool, strings_tool, search_tool,
-    decode_tool, capabilities_tool, yara_tool, score_tool, intel_tool, fetch_sample_tool, diff_tool,
-    findings_tool, annotate_tool, triage_tool, report_tool, picture_tool, ask_tool, batch_tool;
+    decode_tool, extract_tool, capabilities_tool, yara_tool, score_tool, intel_tool,
+    fetch_sample_tool, diff_tool, findings_tool, annotate_tool, triage_tool, report_tool,
+    picture_tool, ask_tool, batch_tool;
 
 const Tool *const tool_table[] = {
-    &open_tool,        &binaries_tool,     &delete_tool,
-    &info_tool,        &functions_tool,    &decompile_tool,
-    &disassemble_tool, &read_tool,         &xrefs_tool,
-    &call_graph_tool,  &strings_tool,      &search_tool,
-    &decode_tool,      &capabilities_tool, &yara_tool,
-    &score_tool,       &intel_tool,        &fetch_sample_tool,
-    &diff_tool,        &findings_tool,     &annotate_tool,
-    &triage_tool,      &report_tool,       &picture_tool,
-    &ask_tool,         &batch_tool,        NULL,
+    &open_tool,      &binaries_tool,    &delete_tool, &info_tool,         &functions_tool,
+    &decompile_tool, &disassemble_tool, &read_tool,   &xrefs_tool,        &call_graph_tool,
+    &strings_tool,   &search_tool,      &decode_tool, &extract_tool,      &capabilities_tool,
+    &yara_tool,      &score_tool,       &intel_tool,  &fetch_sample_tool, &diff_tool,
+    &findings_tool,  &annotate_tool,    &triage_tool, &report_tool,       &picture_tool,
+    &ask_tool,       &batch_tool,       NULL,
 };
 
 static const Parameter binary_parameter = {"binary", TYPE_TEXT, "Path, stored name or hash prefix",

@@ -110,5 +110,6 @@ static void weigh_feeds(Investigation *investigation, Testimony *testimony) {
 void evidence_weigh_opinions(Investigation *investigation, Testimony *testimony) {
     weigh_yara(investigation, testimony);
     weigh_score(investigation, testimony);
-    weigh_feeds(investigation, testimony);
+    /* The user asked about one file, and a feed's quota is small. */
+    if (!investigation_is_branch(investigation)) weigh_feeds(investigation, testimony);
 }

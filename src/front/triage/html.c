@@ -2,6 +2,7 @@
 #include "front/tools/render.h"
 #include "front/triage/documents.h"
 #include "front/triage/report.h"
+#include "front/triage/report_children.h"
 #include "front/triage/report_model.h"
 
 static const char head[] =
@@ -60,6 +61,10 @@ static void add_functions(Page *page, const char *heading, const json_t *report,
 
 static void add_lists(Page *page, const json_t *report) {
     Arena *arena = page->arena;
+    TextVec contents = report_children_sentences(arena, report);
+    if (contents.count) page_line(page, STYLE_PLAIN, "<h2>Packaging and contents</h2>");
+    vec_each (sentence, &contents)
+        page_line(page, STYLE_PLAIN, "<p>%s</p>", escaped(arena, report_defang(arena, *sentence)));
     if (begin_list(page, "Behaviours", report, "behaviors")) {
         field_each (behavior, report, "behaviors") add_behavior(page, report, behavior);
         page_line(page, STYLE_PLAIN, "</ul>");

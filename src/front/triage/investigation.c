@@ -20,7 +20,7 @@ static bool holds_other_data(const char *path) {
 }
 
 bool investigation_begin(Investigation *investigation, Call *call) {
-    *investigation = (Investigation){call, &call->arena, call->result};
+    *investigation = (Investigation){call, &call->binary, &call->arena, call->result};
     const char *path = field_text(call->arguments, "transcript");
     if (*path && holds_other_data(path))
         return error_set(&call->error, "%s exists and is no transcript; name another file", path);
@@ -29,6 +29,13 @@ bool investigation_begin(Investigation *investigation, Call *call) {
         return error_set(&call->error, "cannot write the transcript %s: %s", path, strerror(errno));
     investigation->results = json_array();
     return true;
+}
+
+Investigation investigation_branch(const Investigation *investigation, const Binary *binary) {
+    return (Investigation){investigation->call,    binary,
+                           investigation->arena,   json_object(),
+                           investigation->results, investigation->transcript,
+                           investigation->step};
 }
 
 bool investigation_end(Investigation *investigation) {
@@ -51,6 +58,7 @@ static const char *reason_for(const Tool *tool, const json_t *arguments) {
         {"decode", "", "Recover hidden strings, and the routines that decode them"},
         {"strings", "", "Collect URLs, hosts, paths, registry keys and commands"},
         {"capabilities", "", "Match the code against rules for known behaviours"},
+        {"extract", "", "List the files that it carries, and store those that may hold logic"},
         {"xrefs", "", "Find the code that calls a telling import"},
         {"yara", "", "Scan with the YARA rules"},
         {"score", "", "Score it with the EMBER model"},
@@ -67,6 +75,8 @@ static void transcribe(Investigation *investigation, const Call *call, json_t *a
                        bool succeeded) {
     json_t *entry = json_pack("{sisssssO}", "step", investigation->step, "tool", call->tool->name,
                               "reason", reason_for(call->tool, arguments), "arguments", arguments);
+    if (!text_equal(investigation->binary->sha256, investigation->call->binary.sha256))
+        put_text(entry, "child", investigation->binary->name);
     if (succeeded) {
         json_object_set(entry, "result", call->result);
     } else {
@@ -84,7 +94,7 @@ static void transcribe(Investigation *investigation, const Call *call, json_t *a
 
 const json_t *investigation_ask(Investigation *investigation, const char *tool, json_t *arguments) {
     if (!arguments) arguments = json_object();
-    put_text(arguments, "binary", investigation->call->binary.sha256);
+    put_text(arguments, "binary", investigation->binary->sha256);
     Call call;
     bool succeeded = call_run(&call, investigation->call->caller, tool_named(tool), arguments);
     investigation->step++;

@@ -7,18 +7,25 @@
 #include "front/tools/call.h"
 
 typedef struct {
-    Call *call; /* Of `triage` itself. */
+    Call *call;           /* Of `triage` itself. */
+    const Binary *binary; /* The call's, or one that it carries. */
     Arena *arena;
     json_t *report;
     json_t *results; /* Keeps every result until the end. */
     FILE *transcript;
     unsigned step;
     TextMap indicators;
-    bool has_failed_step;
+    bool has_failed_step, has_unread_children;
     Error failure; /* Of the latest step that failed. */
 } Investigation;
 
 bool investigation_begin(Investigation *investigation, Call *call);
+/* One of another binary, that shares the transcript. The caller frees its report, and takes over
+ * its count of steps. */
+Investigation investigation_branch(const Investigation *investigation, const Binary *binary);
+static inline bool investigation_is_branch(const Investigation *investigation) {
+    return investigation->report != investigation->call->result;
+}
 /* False if the transcript could not be written. */
 bool investigation_end(Investigation *investigation);
 

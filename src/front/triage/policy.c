@@ -7,12 +7,14 @@
 
 #include "base/words.h"
 #include "front/triage/evidence.h"
+#include "front/triage/following.h"
 #include "front/triage/imports.h"
 
 enum { REPORT_VERSION = 1, STRINGS_READ = 400, HIDDEN_READ = 200, SHORTEST_PACKED = 4096 };
+enum { SMALLEST_RUNTIME = 32 << 20 };
 
 typedef struct {
-    Investigation investigation;
+    Investigation *investigation;
     const char *unread; /* Why some of the code could not be read; NULL if all could. */
     bool hides_indicator, has_decoder;
     /* How many of the strong behaviours only say what it can do, and how many of those by rules. */
@@ -23,19 +25,25 @@ typedef struct {
 
 static void note_unread(Triage *triage, const char *reason) {
     if (!triage->unread) triage->unread = reason;
-    append_format(triage->investigation.report, "limitations", "Not all code was read: %s.",
+    append_format(triage->investigation->report, "limitations", "Not all code was read: %s.",
                   reason);
 }
 
 static void put_identity(Triage *triage, const json_t *info) {
     static const char *const texts[] = {"sha256", "sha1", "md5", "description", "format", "arch"};
-    json_t *report = triage->investigation.report;
-    put_text(report, "name", triage->investigation.call->binary.name);
+    json_t *report = triage->investigation->report;
+    put_text(report, "name", triage->investigation->binary->name);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         put_text(report, texts[i], field_text(info, texts[i]));
-    put_number(report, "size", triage->investigation.call->binary.size);
+    put_number(report, "size", triage->investigation->binary->size);
     field_each (trait, info, "traits") append_text(report, "traits", item_text(trait));
     field_each (anomaly, info, "anomalies") append_text(report, "anomalies", item_text(anomaly));
+    field_each (listed, info, "packaging") {
+        json_t *packaging = append_object(report, "packaging");
+        put_text(packaging, "name", field_text(listed, "name"));
+        put_text(packaging, "logic", field_text(listed, "logic"));
+    }
+    put_copy(report, "parents", info);
     const json_t *facts = json_object_get(info, "facts");
     put_text(report, "imphash", field_text(facts, "imphash"));
     put_text(report, "signer", field_text(facts, "signer"));
@@ -44,8 +52,8 @@ static void put_identity(Triage *triage, const json_t *info) {
 }
 
 static void weigh_packing(Triage *triage, const json_t *info) {
-    Investigation *investigation = &triage->investigation;
-    bool is_named = field_lists(info, "traits", "upx") || field_lists(info, "traits", "packed");
+    Investigation *investigation = triage->investigation;
+    bool is_named = field_lists(info, "traits", "packed");
     /* Without sections, as packers leave an ELF file, the segments tell. */
     const char *list =
         field_count(info, "sections") || field_is(info, "format", "raw") ? "sections" : "segments";
@@ -68,25 +76,27 @@ static void weigh_packing(Triage *triage, const json_t *info) {
                          field_has(range, "name") ? field_text(range, "name") : "a segment",
                          json_number_value(json_object_get(range, "entropy"))));
     }
-    if (packing || is_named)
-        note_unread(triage, field_lists(info, "traits", "upx") ? "it is packed with UPX"
-                                                               : "it appears to be packed");
+    const char *reason = "it appears to be packed";
+    field_each (packaging, info, "packaging") {
+        if (field_is(packaging, "kind", "packer"))
+            reason = arena_format(investigation->arena, "it is packed with %.40s",
+                                  field_text(packaging, "name"));
+    }
+    if (packing || is_named) note_unread(triage, reason);
 }
 
 static void weigh_unread_code(Triage *triage, const json_t *info, const json_t *analysis) {
-    static const char *const by_trait[][2] = {
-        {"nsis", "it is an NSIS installer, whose script and files were not unpacked"},
-        {"pyinstaller", "it carries Python code, which was not unpacked"},
-        {"hermes", "it carries Hermes bytecode"},
-        {"electron", "it runs JavaScript, which was not read"},
-        {"node", "it runs JavaScript, which was not read"},
-        {"bun", "it runs JavaScript, which was not read"},
-    };
-    Arena *arena = triage->investigation.arena;
-    json_t *report = triage->investigation.report;
-    for (size_t i = 0; i < COUNT_OF(by_trait); i++) {
-        if (field_lists(info, "traits", by_trait[i][0])) note_unread(triage, by_trait[i][1]);
+    Arena *arena = triage->investigation->arena;
+    json_t *report = triage->investigation->report;
+    field_each (packaging, info, "packaging") {
+        if (!field_is(packaging, "kind", "packer"))
+            note_unread(
+                triage,
+                arena_format(arena,
+                             "it was made with %.40s, and its logic lies outside the native code",
+                             field_text(packaging, "name")));
     }
+    if (field_lists(info, "traits", "hermes")) note_unread(triage, "it carries Hermes bytecode");
     if (field_lists(info, "traits", "dotnet") && field_count(info, "limitations"))
         note_unread(triage, "some of its managed code could not be found");
     uint64_t functions = field_number(analysis, "function_count"),
@@ -166,7 +176,7 @@ static json_t *lesser_behavior(Investigation *investigation, const json_t *strin
 }
 
 static void weigh_hidden_string(Triage *triage, const json_t *string) {
-    Investigation *investigation = &triage->investigation;
+    Investigation *investigation = triage->investigation;
     const json_t *decoder = json_object_get(string, "decoder");
     bool is_telling = is_indicator(string) && !field_flag(string, "common");
     if (field_is(string, "how", "stack") && !is_telling) return;
@@ -195,7 +205,7 @@ static void weigh_hidden_string(Triage *triage, const json_t *string) {
 }
 
 static void weigh_decoding(Triage *triage) {
-    Investigation *investigation = &triage->investigation;
+    Investigation *investigation = triage->investigation;
     const json_t *found =
         investigation_ask(investigation, "decode", json_pack("{si}", "limit", HIDDEN_READ));
     field_each (string, found, "strings") weigh_hidden_string(triage, string);
@@ -223,7 +233,7 @@ static void weigh_strings(Triage *triage) {
     enum { MOST_OF_A_CLASS = 12 };
     static const char *const classes[] = {"url",      "domain",  "ip",     "path",
                                           "registry", "command", "keyword"};
-    Investigation *investigation = &triage->investigation;
+    Investigation *investigation = triage->investigation;
     json_t *arguments = json_pack("{si}", "limit", STRINGS_READ);
     for (size_t i = 0; i < COUNT_OF(classes); i++) append_text(arguments, "class", classes[i]);
     const json_t *listing = investigation_ask(investigation, "strings", arguments);
@@ -269,7 +279,7 @@ static void conclude(json_t *report, const char *verdict, double confidence, con
 }
 
 static void decide(Triage *triage) {
-    json_t *report = triage->investigation.report;
+    json_t *report = triage->investigation->report;
     unsigned strong = count_strong(report);
     const Testimony *testimony = &triage->testimony;
     if (testimony->conviction) {
@@ -298,9 +308,9 @@ static void decide(Triage *triage) {
                  "A YARA rule, the model or a few engines flag it, which alone is not enough.");
     } else if (triage->unread) {
         conclude(report, "unknown", 0.3,
-                 arena_format(triage->investigation.arena, "No verdict can be given, since %s.",
+                 arena_format(triage->investigation->arena, "No verdict can be given, since %s.",
                               triage->unread));
-    } else if (triage->investigation.has_failed_step) {
+    } else if (triage->investigation->has_failed_step) {
         conclude(report, "unknown", 0.2,
                  "No verdict can be given, since part of the analysis failed.");
     } else if (strong) {
@@ -325,9 +335,10 @@ static void put_origin(json_t *report) {
     put_text(report, "created", stamp);
 }
 
-static void investigate(Triage *triage, const json_t *info) {
-    Investigation *investigation = &triage->investigation;
-    json_t *report = investigation->report;
+static const json_t *identify(Triage *triage) {
+    json_t *report = triage->investigation->report;
+    const json_t *info = investigation_ask(triage->investigation, "info", NULL);
+    if (!info) return NULL;
     put_origin(report);
     put_list(report, "behaviors");
     put_list(report, "indicators");
@@ -338,7 +349,35 @@ static void investigate(Triage *triage, const json_t *info) {
                 "Strings whose key comes from outside the file, or from another function's earlier "
                 "work, stay hidden.");
     put_identity(triage, info);
+    return info;
+}
+
+/* Bun's, Node's or Electron's own code takes minutes, and says nothing about the author's. */
+static bool passes_over_runtime(Triage *triage, const json_t *info) {
+    const Binary *binary = triage->investigation->binary;
+    if (binary->size < SMALLEST_RUNTIME || !field_has(info, "arch") ||
+        text_equal(binary->reading.profile, "deep"))
+        return false;
+    field_each (packaging, info, "packaging") {
+        if (!field_is(packaging, "kind", "runtime")) continue;
+        note_unread(triage, arena_format(triage->investigation->arena,
+                                         "its logic is JavaScript, and its native code was taken "
+                                         "for that of %.40s (the deep profile reads it)",
+                                         field_text(packaging, "name")));
+        return true;
+    }
+    return false;
+}
+
+static void investigate(Triage *triage, const json_t *info) {
+    Investigation *investigation = triage->investigation;
+    json_t *report = investigation->report;
     weigh_packing(triage, info);
+    if (passes_over_runtime(triage, info)) {
+        evidence_weigh_opinions(investigation, &triage->testimony);
+        decide(triage);
+        return;
+    }
     /* The other steps need analysis too, and would each wait for the same crash or hang. */
     const json_t *analysis = investigation_ask(investigation, "open", NULL);
     if (analysis) {
@@ -356,14 +395,29 @@ static void investigate(Triage *triage, const json_t *info) {
     decide(triage);
 }
 
+static bool examine_child(Investigation *investigation) {
+    Triage triage = {investigation};
+    const json_t *info = identify(&triage);
+    if (info) investigate(&triage, info);
+    return info;
+}
+
 bool policy_investigate(Call *call) {
-    Triage triage = {0};
-    if (!investigation_begin(&triage.investigation, call)) return false;
-    const json_t *info = investigation_ask(&triage.investigation, "info", NULL);
+    Investigation investigation;
+    if (!investigation_begin(&investigation, call)) return false;
+    Triage triage = {&investigation};
+    const json_t *info = identify(&triage);
     if (info) {
+        /* Where the logic is in the children, a large runtime must not use up their time. */
+        bool is_wrapper = field_count(info, "packaging");
+        if (is_wrapper) following_run(&investigation, examine_child);
         investigate(&triage, info);
+        /* After a crash or a hang, this would only wait for another. */
+        if (!is_wrapper && !investigation.has_failed_step)
+            following_run(&investigation, examine_child);
+        following_weigh(&investigation);
     } else {
-        call->error = triage.investigation.failure;
+        call->error = investigation.failure;
     }
-    return investigation_end(&triage.investigation) && info;
+    return investigation_end(&investigation) && info;
 }

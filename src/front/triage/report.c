@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "front/tools/render.h"
 #include "front/triage/documents.h"
+#include "front/triage/report_children.h"
 #include "front/triage/report_model.h"
 
 enum { LONGEST_SHOWN = 200 };
@@ -133,11 +134,16 @@ static void render_text(Page *page, const json_t *report) {
     for (size_t i = 0; i < COUNT_OF(identity); i++)
         page_field(page, identity[i], field_text(report, identity[i]));
 
+    TextVec contents = report_children_sentences(arena, report);
+    if (contents.count) page_heading(page, "Packaging and contents");
+    vec_each (sentence, &contents)
+        page_line(page, STYLE_PLAIN, "- %s", report_defang(arena, *sentence));
     if (field_count(report, "behaviors")) page_heading(page, "Behaviours");
     field_each (behavior, report, "behaviors") render_behavior(page, report, behavior);
     if (field_count(report, "indicators")) page_heading(page, "Indicators");
-    size_t type_width = render_width(report, "indicators", "type", 10),
-           place_width = render_width(report, "indicators", "addr", 18);
+    size_t type_width = render_width(report, "indicators", "type", 10), place_width = 0;
+    field_each (indicator, report, "indicators")
+        place_width = MAX(place_width, strlen(render_place(arena, indicator)));
     field_each (indicator, report, "indicators") {
         page_cell(page, STYLE_ADDRESS, place_width, "%s", render_place(arena, indicator));
         page_cell(page, STYLE_PLAIN, type_width, "%s", field_text(indicator, "type"));
@@ -230,6 +236,9 @@ static void render_markdown(Page *page, const json_t *report) {
             page_line(page, STYLE_PLAIN, "- %s: %s", identity[i],
                       code(arena, field_text(report, identity[i])));
     }
+    TextVec contents = report_children_sentences(arena, report);
+    if (contents.count) markdown_heading(page, "Packaging and contents");
+    vec_each (sentence, &contents) page_line(page, STYLE_PLAIN, "- %s", prose(arena, *sentence));
     if (field_count(report, "behaviors")) markdown_heading(page, "Behaviours");
     field_each (behavior, report, "behaviors") {
         const char *mark = field_flag(behavior, "strong") ? "**" : "";

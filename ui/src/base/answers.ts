@@ -119,10 +119,30 @@ export interface Behavior {
 }
 
 export interface Indicator extends Located {
+  child?: Located & { sha256: string; member: string };
   type: string;
   value: string;
   grounded: boolean;
   how?: string;
+}
+
+export interface Child extends Located {
+  member: string;
+  sha256?: string;
+  description?: string;
+  verdict?: string;
+  behaviors?: Behavior[];
+  error?: string;
+}
+
+export interface Member extends Located {
+  id: number;
+  name?: string;
+  kind: string;
+  role: string;
+  size?: number;
+  sha256?: string;
+  error?: string;
 }
 
 export interface Report {
@@ -138,6 +158,9 @@ export interface Report {
   imphash?: string;
   signer?: string;
   traits?: string[];
+  packaging?: { name: string; logic: string }[];
+  parents?: { sha256: string; name: string; member?: string }[];
+  children?: Child[];
   behaviors: Behavior[];
   indicators: Indicator[];
   limitations: string[];
@@ -152,6 +175,7 @@ export interface Report {
 export interface Answers {
   decompile: { functions: Decompiled[] };
   disassemble: Disassembled;
+  extract: { members: Member[]; total: number; limitations?: string[] };
   functions: { functions: FunctionRow[]; total: number };
   call_graph: CallTree;
   read: { addr?: string; file_offset?: string; section?: string; hex?: string };

@@ -9,6 +9,7 @@ import { Explorer } from "../code/Explorer";
 import { type Navigator, PANES, type Place } from "../code/places";
 import { downloadReport, post, type Status } from "./api";
 import { CapabilitiesTab, FindingsTab, RulesTab } from "./claims";
+import { ContentsTab } from "./contents";
 import { Verdict } from "./evidence";
 import { ImportsTab, StringsTab } from "./listings";
 import { ReportTab } from "./ReportTab";
@@ -50,6 +51,7 @@ export function FilePage(props: { sha256: string; route: Route; status: Status }
     code: ["Code", () => <Explorer navigator={navigatorAt(place.current)} />],
     strings: ["Strings", () => <StringsTab />],
     imports: ["Imports", () => <ImportsTab />],
+    contents: ["Contents", () => <ContentsTab />],
     capabilities: ["Capabilities", () => <CapabilitiesTab />],
     findings: ["Findings", () => <FindingsTab />],
     rules: ["Rules", () => <RulesTab sha256={sha256} />],

@@ -2,6 +2,7 @@
 import type { Behavior, Report } from "../base/answers";
 import { Failure, Waiting } from "../base/controls";
 import { Text } from "../base/text";
+import { ChildPlace, Family } from "./contents";
 import { Copyable, EvidenceList, PlaceLink, Section, Techniques } from "./evidence";
 import { Pictures } from "./Pictures";
 import { Steps } from "./Steps";
@@ -65,6 +66,7 @@ function Conclusion({ report, names }: { report: Report; names?: Record<string, 
           </p>
         )}
       </div>
+      <Family report={report} />
       <Section title="Behaviours" total={behaviors.length}>
         {!behaviors.length && <p class="faint">None were found.</p>}
         {behaviors.map((behavior) => (
@@ -94,7 +96,7 @@ function Conclusion({ report, names }: { report: Report; names?: Record<string, 
                 </span>
               )}
             </span>
-            <PlaceLink of={indicator} />
+            {indicator.child ? <ChildPlace of={indicator.child} /> : <PlaceLink of={indicator} />}
           </div>
         ))}
       </Section>

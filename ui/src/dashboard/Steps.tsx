@@ -18,6 +18,11 @@ function StepCard({ step }: { step: Step }) {
         <span class="grow">
           <Text of={step.reason} />
         </span>
+        {step.child && (
+          <span class="tag clipped">
+            <Text of={step.child} />
+          </span>
+        )}
         {step.by === "model" && <span class="tag">model</span>}
         {step.error && <span class="tag warning">failed</span>}
       </summary>

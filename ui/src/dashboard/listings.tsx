@@ -19,9 +19,9 @@ const CLASSES = {
   keyword: "Keywords",
 };
 
-const headings = (...names: string[]) => names.map((name) => <span>{name}</span>);
+export const headings = (...names: string[]) => names.map((name) => <span>{name}</span>);
 
-const Cell = ({ of, kind = "" }: { of: string | undefined; kind?: string }) => (
+export const Cell = ({ of, kind = "" }: { of: string | undefined; kind?: string }) => (
   <span class={`clipped ${kind}`}>
     <Text of={of} />
   </span>

@@ -35,5 +35,7 @@ export const linkTo = (tab: string, target?: string, sha256 = readRoute().sha256
 
 export const linkToPlace = (place: Place): string => linkTo(place.pane, place.target);
 
-export const linkToEvidence = (item: Located): string =>
-  item.addr ? linkTo("code", item.addr) : linkTo("data", `file:${item.file_offset}`);
+export const linkToEvidence = (item: Located, sha256?: string): string =>
+  item.addr
+    ? linkTo("code", item.addr, sha256)
+    : linkTo("data", `file:${item.file_offset}`, sha256);

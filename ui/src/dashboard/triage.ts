@@ -7,6 +7,7 @@ import { followTriage } from "./events";
 export interface Step {
   step: number;
   by?: string;
+  child?: string;
   tool?: string;
   reason?: string;
   arguments?: Record<string, unknown>;

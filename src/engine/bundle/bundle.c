@@ -1,0 +1,170 @@
+/* Runs every reader, ranks what they found, and gives a member's bytes. */
+#include <inttypes.h>
+
+#include "base/words.h"
+#include "engine/bundle/readers.h"
+
+enum { LONGEST_NAME = 1024, TELLING_BYTES = 272, TAR_MARK = 257, ASAR_MARK = 16 };
+
+bool bundle_has_at(Bytes bytes, uint64_t offset, Bytes marker) {
+    Bytes there = bytes_slice(bytes, offset, marker.size);
+    return there.size && there.size == marker.size && !memcmp(there.data, marker.data, there.size);
+}
+
+size_t bundle_find(Bytes bytes, size_t from, Bytes marker) {
+    Bytes rest = bytes_slice(bytes, from, SIZE_MAX);
+    const uint8_t *found =
+        rest.size ? memmem(rest.data, rest.size, marker.data, marker.size) : NULL;
+    return found ? (size_t)(found - bytes.data) : SIZE_MAX;
+}
+
+size_t bundle_find_last(Bytes bytes, Bytes marker) {
+    for (size_t at = bytes.size; at--;) {
+        if (bytes.data[at] == marker.data[0] && bundle_has_at(bytes, at, marker)) return at;
+    }
+    return SIZE_MAX;
+}
+
+const char *bundle_name(Bundle *bundle, Bytes name) {
+    if (!name.size) return "";
+    const char *text = (const char *)name.data;
+    return arena_text(&bundle->arena, text, strnlen(text, MIN(name.size, LONGEST_NAME)));
+}
+
+bool bundle_has_extension(const char *name, const char *extensions) {
+    const char *dot = strrchr(name, '.');
+    char extension[8] = "";
+    if (!dot || !dot[1] || strlen(dot) > sizeof extension) return false;
+    memcpy(extension, dot + 1, strlen(dot));
+    text_make_lower(extension);
+    return words_contain(extensions, extension);
+}
+
+void bundle_note(Bundle *bundle, const char *sentence) {
+    vec_each (known, &bundle->limitations) {
+        if (text_equal(*known, sentence)) return;
+    }
+    vec_push(&bundle->arena, &bundle->limitations, sentence);
+}
+
+void bundle_place(BundleMember *member, Bytes holder, uint64_t offset, uint64_t size) {
+    member->stored = bytes_slice(holder, offset, size);
+    if (member->stored.size != size) member->obstacle = "its bytes lie outside the file";
+}
+
+static Role role_by_contents(Bytes head) {
+    const struct {
+        unsigned offset;
+        Bytes mark;
+        Role role;
+    } marks[] = {
+        {0, LITERAL("\177ELF"), ROLE_PROGRAM},
+        {0, LITERAL("MZ"), ROLE_PROGRAM},
+        {1, LITERAL("\xfa\xed\xfe"), ROLE_PROGRAM},
+        {0, LITERAL("\xca\xfe\xba\xbe\0\0\0\2"), ROLE_PROGRAM},
+        {0, LITERAL("#!"), ROLE_SCRIPT},
+        {0, LITERAL("PK\3\4"), ROLE_ARCHIVE},
+        {0, LITERAL("\x1f\x8b\x08"), ROLE_ARCHIVE},
+        {0, LITERAL("\3757zXZ"), ROLE_ARCHIVE},
+        {0, LITERAL("BZh"), ROLE_ARCHIVE},
+        {0, LITERAL("!<arch>\n"), ROLE_ARCHIVE},
+        {TAR_MARK, LITERAL("ustar"), ROLE_ARCHIVE},
+        {ASAR_MARK, LITERAL("{\"files\":"), ROLE_ARCHIVE},
+    };
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (bundle_has_at(head, marks[i].offset, marks[i].mark)) return marks[i].role;
+    }
+    return ROLE_DATA;
+}
+
+static Role guess_role(const BundleMember *member) {
+    static const char scripts[] = "bat|cjs|cmd|hta|js|jse|lnk|mjs|ps1|py|pyc|sh|vbe|vbs|wsf";
+    if (member->zip && member->zip->is_encrypted) return ROLE_LOCKED;
+    Arena scratch = {0};
+    Bytes head;
+    expand(member->codec, member->stored, TELLING_BYTES, &scratch, &head);
+    Role role = role_by_contents(head);
+    arena_free(&scratch);
+    return role == ROLE_DATA && bundle_has_extension(member->name, scripts) ? ROLE_SCRIPT : role;
+}
+
+bool bundle_add(Bundle *bundle, BundleMember member) {
+    if (bundle->members.count == BUNDLE_MOST_MEMBERS) {
+        bundle_note(bundle, "It has too many members to list them all.");
+        return false;
+    }
+    Bytes file = bundle->image->file;
+    uintptr_t offset = (uintptr_t)member.stored.data - (uintptr_t)file.data;
+    if (member.stored.data && offset < file.size) member.offset = offset;
+    if (member.codec == CODEC_NONE && !member.zip) member.size = member.stored.size;
+    if (!member.stored.size && !member.obstacle) {
+        member.obstacle = "it is empty";
+        member.role = MAX(member.role, ROLE_DATA);
+    } else if (member.role == ROLE_DATA) {
+        member.role = guess_role(&member);
+    }
+    member.order = bundle->members.count;
+    vec_push(&bundle->arena, &bundle->members, member);
+    return true;
+}
+
+/* Only the front can start the `upx` program, so it does the work for a member of this kind. */
+static void list_packed_program(Bundle *bundle) {
+    if (image_has_trait(bundle->image, "upx") &&
+        bundle_add(bundle,
+                   (BundleMember){"unpacked", "upx", bundle->image->file, .role = ROLE_ENTRY}))
+        vec_last(&bundle->members).size = 0;
+}
+
+static int compare_members(const void *left, const void *right) {
+    const BundleMember *a = left, *b = right;
+    return a->role != b->role ? COMPARE(a->role, b->role) : COMPARE(a->order, b->order);
+}
+
+void bundle_list(Bundle *bundle, const Image *image) {
+    /* The last three leave out what the earlier ones have explained. */
+    static BundleReader *const readers[] = {pyinstaller_list,
+                                            asar_list,
+                                            bun_list,
+                                            node_list,
+                                            nsis_list,
+                                            archives_list_tar,
+                                            archives_list_ar,
+                                            archives_list_stream,
+                                            archives_list_zip,
+                                            parts_list_resources,
+                                            parts_list_programs,
+                                            parts_list_overlay};
+    *bundle = (Bundle){image};
+    for (size_t i = 0; i < COUNT_OF(readers); i++) readers[i](bundle);
+    list_packed_program(bundle);
+    vec_sort(&bundle->members, compare_members);
+}
+
+const char *bundle_role_name(Role role) {
+    static const char *const names[] = {"entry",   "logic",  "program", "script",
+                                        "archive", "locked", "data",    "library"};
+    return names[role];
+}
+
+bool bundle_extract(const BundleMember *member, const char *password, size_t limit, Arena *arena,
+                    Bytes *bytes, Error *error) {
+    if (member->obstacle) return error_set(error, "%s", member->obstacle);
+    limit = MIN(limit, BUNDLE_LARGEST_MEMBER);
+    if (member->size > limit)
+        return error_set(error, "it has %" PRIu64 " bytes, over the limit of %zu", member->size,
+                         limit);
+    if (member->zip) return zip_extract(member->zip, password, arena, bytes, error);
+    Expanded outcome =
+        expand(member->codec, member->stored, member->size ? member->size : limit, arena, bytes);
+    if (outcome == EXPANDED_TO_LIMIT && !member->size)
+        return error_set(error, "it expands to more than the limit of %zu bytes", limit);
+    if (outcome != EXPANDED_WHOLE || (member->size && bytes->size != member->size))
+        return error_set(error, "its compressed data is damaged or encrypted");
+    if (!member->prefix.size) return true;
+    Text whole = {arena};
+    text_add_bytes(&whole, member->prefix.data, member->prefix.size);
+    text_add_bytes(&whole, bytes->data, bytes->size);
+    *bytes = (Bytes){(const uint8_t *)whole.data, whole.length};
+    return true;
+}

@@ -1,0 +1,49 @@
+/* The files that a sample carries: the members of bundles, installers and archives, its resources
+ * and overlay, and programs that lie in its data. */
+#pragma once
+
+#include "engine/bundle/expand.h"
+#include "engine/format/image.h"
+#include "engine/format/zip.h"
+
+enum { BUNDLE_MOST_MEMBERS = 100000, BUNDLE_LARGEST_MEMBER = 512 << 20 };
+
+/* Why a member matters, the most first. Those before ROLE_DATA are worth a triage of their own. */
+typedef enum {
+    ROLE_ENTRY, /* The author's code that runs first. */
+    ROLE_LOGIC, /* More of the author's code. */
+    ROLE_PROGRAM,
+    ROLE_SCRIPT,
+    ROLE_ARCHIVE,
+    ROLE_LOCKED, /* Behind a password, so it may be anything. */
+    ROLE_DATA,
+    ROLE_LIBRARY, /* By its name, a part of the runtime or of a dependency. */
+} Role;
+
+typedef struct {
+    const char *name; /* The sample's own bytes. It may be any path. */
+    const char *kind; /* What holds it: "pyinstaller", "zip", "resource"... */
+    Bytes stored;
+    Codec codec;
+    uint64_t size;   /* After expanding, without the prefix; 0 if only that tells. */
+    uint64_t offset; /* In the file: of `stored`, or of the compressed stream that holds that. */
+    Bytes prefix;    /* A header that the bundler took off. */
+    const ZipEntry *zip;
+    const char *obstacle; /* Why it cannot be extracted; else NULL. */
+    Role role;
+    uint32_t order;
+} BundleMember;
+
+typedef struct Bundle {
+    const Image *image;
+    Arena arena;
+    VEC(BundleMember) members; /* By role, and then in the file's order. */
+    TextVec limitations;       /* Sentences. */
+} Bundle;
+
+/* Cannot fail: what is damaged gives a limitation, or a member with an obstacle. */
+void bundle_list(Bundle *bundle, const Image *image);
+const char *bundle_role_name(Role role);
+/* The bytes are in the arena, or borrowed from the file or the bundle. */
+bool bundle_extract(const BundleMember *member, const char *password, size_t limit, Arena *arena,
+                    Bytes *bytes, Error *error);

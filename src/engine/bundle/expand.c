@@ -1,0 +1,115 @@
+/* Three libraries behind one loop. Each gets its input and its room from a Stream. */
+#include "engine/bundle/expand.h"
+
+#define ZLIB_CONST
+#include <bzlib.h>
+#include <lzma.h>
+#include <zlib.h>
+
+#include "base/text.h"
+#include "base/vec.h"
+
+enum { CHUNK = 1 << 16, MOST_INPUT = 1 << 30, GZIP_HEADER = 16, XZ_MEMORY = 512 << 20 };
+
+typedef enum { STEP_MORE, STEP_END, STEP_FAILED } Step;
+
+typedef struct {
+    Codec codec;
+    Bytes input;
+    z_stream zlib;
+    bz_stream bzip2;
+    lzma_stream lzma;
+} Stream;
+
+static bool begin_lzma(Stream *stream, size_t limit) {
+    Reader header = {stream->input};
+    unsigned properties = read_u8(&header);
+    uint32_t dictionary = read_u32(&header);
+    /* No match reaches further back than the output is long. */
+    lzma_options_lzma options = {.dict_size = (uint32_t)MIN(dictionary, limit + CHUNK),
+                                 .lc = properties % 9,
+                                 .lp = properties / 9 % 5,
+                                 .pb = properties / 45};
+    const lzma_filter filters[] = {{LZMA_FILTER_LZMA1, &options}, {LZMA_VLI_UNKNOWN}};
+    stream->input = read_bytes(&header, reader_left(&header));
+    return lzma_raw_decoder(&stream->lzma, filters) == LZMA_OK;
+}
+
+static bool begin(Stream *stream, size_t limit) {
+    switch (stream->codec) {
+    case CODEC_BZIP2: return BZ2_bzDecompressInit(&stream->bzip2, 0, 0) == BZ_OK;
+    case CODEC_XZ: return lzma_stream_decoder(&stream->lzma, XZ_MEMORY, 0) == LZMA_OK;
+    case CODEC_LZMA: return begin_lzma(stream, limit);
+    case CODEC_GZIP: return inflateInit2(&stream->zlib, MAX_WBITS + GZIP_HEADER) == Z_OK;
+    case CODEC_ZLIB: return inflateInit2(&stream->zlib, MAX_WBITS) == Z_OK;
+    default: return inflateInit2(&stream->zlib, -MAX_WBITS) == Z_OK;
+    }
+}
+
+/* Each library ignores a stream that it has not begun. */
+static void end(Stream *stream) {
+    inflateEnd(&stream->zlib);
+    BZ2_bzDecompressEnd(&stream->bzip2);
+    lzma_end(&stream->lzma);
+}
+
+static Step step(Stream *stream, size_t wanted, Text *out) {
+    uint8_t chunk[CHUNK];
+    unsigned offered = (unsigned)MIN(stream->input.size, MOST_INPUT), room = MIN(wanted, CHUNK);
+    size_t unread, unused;
+    Step outcome;
+    if (stream->codec == CODEC_BZIP2) {
+        bz_stream *bzip2 = &stream->bzip2;
+        bzip2->next_in = (char *)stream->input.data, bzip2->avail_in = offered;
+        bzip2->next_out = (char *)chunk, bzip2->avail_out = room;
+        int status = BZ2_bzDecompress(bzip2);
+        outcome = status == BZ_OK ? STEP_MORE : status == BZ_STREAM_END ? STEP_END : STEP_FAILED;
+        unread = bzip2->avail_in, unused = bzip2->avail_out;
+    } else if (stream->codec == CODEC_XZ || stream->codec == CODEC_LZMA) {
+        lzma_stream *lzma = &stream->lzma;
+        lzma->next_in = stream->input.data, lzma->avail_in = offered;
+        lzma->next_out = chunk, lzma->avail_out = room;
+        lzma_ret status = lzma_code(lzma, LZMA_RUN);
+        outcome = status == LZMA_OK           ? STEP_MORE
+                  : status == LZMA_STREAM_END ? STEP_END
+                                              : STEP_FAILED;
+        unread = lzma->avail_in, unused = lzma->avail_out;
+    } else {
+        z_stream *zlib = &stream->zlib;
+        zlib->next_in = stream->input.data, zlib->avail_in = offered;
+        zlib->next_out = chunk, zlib->avail_out = room;
+        int status = inflate(zlib, Z_NO_FLUSH);
+        outcome = status == Z_OK ? STEP_MORE : status == Z_STREAM_END ? STEP_END : STEP_FAILED;
+        unread = zlib->avail_in, unused = zlib->avail_out;
+    }
+    text_add_bytes(out, chunk, room - unused);
+    stream->input = bytes_slice(stream->input, offered - unread, SIZE_MAX);
+    bool is_stuck = unread == offered && unused == room;
+    return outcome == STEP_MORE && is_stuck ? STEP_FAILED : outcome;
+}
+
+/* Files of these formats may be joined end to end, and then mean their contents joined. */
+static bool has_another_stream(const Stream *stream, Bytes packed) {
+    return stream->codec >= CODEC_GZIP && stream->codec <= CODEC_XZ && stream->input.size > 3 &&
+           memcmp(stream->input.data, packed.data, 3) == 0;
+}
+
+Expanded expand(Codec codec, Bytes packed, size_t limit, Arena *arena, Bytes *bytes) {
+    if (codec == CODEC_NONE) {
+        *bytes = bytes_slice(packed, 0, limit);
+        return packed.size > limit ? EXPANDED_TO_LIMIT : EXPANDED_WHOLE;
+    }
+    Text out = {arena};
+    Stream stream = {.input = packed};
+    Step outcome;
+    do {
+        stream = (Stream){codec, stream.input};
+        outcome = begin(&stream, limit) ? STEP_MORE : STEP_FAILED;
+        while (outcome == STEP_MORE && out.length <= limit)
+            outcome = step(&stream, limit + 1 - out.length, &out);
+        end(&stream);
+    } while (outcome == STEP_END && has_another_stream(&stream, packed));
+    *bytes = (Bytes){(const uint8_t *)text_string(&out), MIN(out.length, limit)};
+    if (out.length > limit) return EXPANDED_TO_LIMIT;
+    return outcome == STEP_END ? EXPANDED_WHOLE : EXPANDED_TO_DAMAGE;
+}

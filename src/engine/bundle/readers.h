@@ -1,0 +1,30 @@
+/* What the readers of each kind of bundle share. A reader adds nothing for a file of another kind.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "engine/bundle/bundle.h"
+
+typedef void BundleReader(Bundle *bundle);
+BundleReader pyinstaller_list, asar_list, bun_list, node_list, nsis_list, archives_list_zip,
+    archives_list_tar, archives_list_ar, archives_list_stream, parts_list_resources,
+    parts_list_overlay, parts_list_programs;
+
+/* Where `stored` lies in the file, that sets `offset`. A member of ROLE_DATA gets the role that its
+ * name and its first bytes suggest. False once there are too many members. */
+bool bundle_add(Bundle *bundle, BundleMember member);
+/* Sets `stored` to that range of `holder`, and gives the member an obstacle if it is not there. */
+void bundle_place(BundleMember *member, Bytes holder, uint64_t offset, uint64_t size);
+/* Repeats are dropped. */
+void bundle_note(Bundle *bundle, const char *sentence);
+/* A copy of a name, up to any NUL. An endless one is cut. */
+const char *bundle_name(Bundle *bundle, Bytes name);
+/* Whether a name ends with a dot and one of "js|mjs", in any case. */
+bool bundle_has_extension(const char *name, const char *extensions);
+
+/* These take string literals, which may hold NULs. */
+#define LITERAL(text) ((Bytes){(const uint8_t *)(text), sizeof(text) - 1})
+bool bundle_has_at(Bytes bytes, uint64_t offset, Bytes marker);
+/* The first place at or after `from`; SIZE_MAX if there is none. */
+size_t bundle_find(Bytes bytes, size_t from, Bytes marker);
+size_t bundle_find_last(Bytes bytes, Bytes marker);

@@ -1,0 +1,123 @@
+#include "front/extract/extraction.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "front/extract/upx.h"
+#include "front/intel/archive.h"
+#include "front/store/children.h"
+
+enum { LONGEST_PART = 100 };
+
+bool extraction_begin(Extraction *extraction, Call *call) {
+    *extraction = (Extraction){call, call->settings->max_size};
+    return children_depth(call->backend->store, &call->binary) < EXTRACTION_MOST_DEPTH ||
+           error_set(&call->error,
+                     "%s lies %d extractions deep, which is the limit; to go on, open its copy in "
+                     "the store's folder \"samples\" by its path",
+                     call->binary.name, EXTRACTION_MOST_DEPTH);
+}
+
+static bool cannot_write(const Call *call, Error *error) {
+    return error_set(error, "cannot write in %s: %s", call->settings->home, strerror(errno));
+}
+
+static bool write_piece(Extraction *extraction, const json_t *reply, int output, uint64_t *written,
+                        Error *error) {
+    uint64_t size = field_number(reply, "size");
+    if (!size) return error_set(error, "it is empty");
+    if (size > extraction->room)
+        return error_set(error, "it has %" PRIu64 " bytes, over the limit of %" PRIu64, size,
+                         extraction->room);
+    Arena arena = {0};
+    Bytes piece = archive_contents(reply, &arena);
+    *written += piece.size;
+    bool is_written =
+        piece.size && *written <= size
+            ? os_write_all(output, piece.data, piece.size) || cannot_write(extraction->call, error)
+            : error_set(error, "the worker sent something other than its bytes");
+    arena_free(&arena);
+    return is_written;
+}
+
+static bool fetch(Extraction *extraction, json_t *member, int output, Error *error) {
+    Call *call = extraction->call;
+    json_t *request = json_copy(member);
+    const char *password = field_text(call->arguments, "password");
+    put_text(request, "password", *password ? password : USUAL_PASSWORD);
+    put_number(request, "room", extraction->room);
+    uint64_t written = 0, size = 1;
+    bool is_going = true;
+    while (is_going && written < size) {
+        put_number(request, "from", written);
+        json_t *reply = pool_ask(call->backend->pool, &call->binary, "member", request,
+                                 call->caller->watch, error);
+        is_going = reply && write_piece(extraction, reply, output, &written, error);
+        size = field_number(reply, "size");
+        if (field_has(reply, "file_offset"))
+            put_address(member, "file_offset", field_address(reply, "file_offset"));
+        json_decref(reply);
+    }
+    json_decref(request);
+    return is_going;
+}
+
+static bool unpack(const Extraction *extraction, int output, Error *error) {
+    Call *call = extraction->call;
+    int sample = store_open_sample(call->backend->store, &call->binary, error);
+    bool is_unpacked =
+        sample >= 0 && upx_unpack(sample, output, extraction->room, call->caller->watch, error);
+    os_close(sample);
+    return is_unpacked;
+}
+
+/* The end of a name, from the start of a character on. */
+static const char *ending(const char *name) {
+    name += strlen(name) - MIN(strlen(name), LONGEST_PART);
+    while ((*name & 0xc0) == 0x80) name++;
+    return name;
+}
+
+/* With its parent's name before it, it cannot pass for a path, a hash or one of the user's files.
+ */
+static const char *name_child(Call *call, const char *member) {
+    for (const char *at = member; *at; at++) {
+        if (*at == '/' || *at == '\\') member = at + 1;
+    }
+    Text visible = {&call->arena};
+    text_add_visible(&visible, member, strlen(member));
+    return arena_format(&call->arena, "%s:%s", ending(call->binary.name),
+                        ending(text_string(&visible)));
+}
+
+static bool import(Extraction *extraction, json_t *member, int descriptor, Error *error) {
+    Call *call = extraction->call;
+    Store *store = call->backend->store;
+    if (field_has(member, "target"))
+        put_format(member, "name", "range-%s", field_text(member, "file_offset"));
+    InputFile input = {name_child(call, field_text(member, "name"))};
+    input.descriptor = os_reopen_regular(descriptor, input.path, &input.state, error);
+    Binary child;
+    bool is_stored = input.descriptor >= 0 &&
+                     store_import(store, &input, extraction->room, &child, error) &&
+                     children_link(store, &call->binary, &child, member, error);
+    os_close(input.descriptor);
+    if (!is_stored) return false;
+    extraction->room -= child.size;
+    put_text(member, "sha256", child.sha256);
+    put_number(member, "size", child.size);
+    return true;
+}
+
+bool extraction_store(Extraction *extraction, json_t *member, Error *error) {
+    Draft draft;
+    if (!os_draft_begin(&draft, extraction->call->settings->home))
+        return cannot_write(extraction->call, error);
+    bool is_stored =
+        (field_is(member, "kind", "upx") ? unpack(extraction, draft.descriptor, error)
+                                         : fetch(extraction, member, draft.descriptor, error)) &&
+        import(extraction, member, draft.descriptor, error);
+    os_draft_end(&draft);
+    return is_stored;
+}

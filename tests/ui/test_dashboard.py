@@ -4,6 +4,7 @@ import shutil
 import threading
 
 from playwright.sync_api import expect
+from support.bundles import written, zip_of
 from support.model import Model, call, submit
 
 URL = "https://updates.example.invalid/check-in"
@@ -121,3 +122,20 @@ def test_signing_in_and_bad_files_say_what_to_do(page, serve, hider, tmp_path):
     }"""
     page.evaluate(text)
     expect(page.locator(".conclusion")).to_contain_text("unknown")
+
+
+def test_from_an_archive_to_its_members_and_back(page, serve, hider, tmp_path):
+    files = {"<b>tool": hider.read_bytes(), "note.txt": b"only a note"}
+    drop(page, serve(), written(tmp_path / "kit.zip", zip_of(files)))
+    expect(page.locator(".conclusion")).to_contain_text("suspicious")
+    page.get_by_role("link", name="<b>tool").click()
+    expect(page.locator("h1")).to_have_text("kit.zip:<b>tool")
+    page.get_by_role("link", name="kit.zip", exact=True).click()
+    expect(page.locator("h1")).to_have_text("kit.zip")
+    page.locator(".indicator a").click()
+    expect(page.locator("h1")).to_have_text("kit.zip:<b>tool")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("kit.zip")
+    page.get_by_role("link", name="Contents").click()
+    page.get_by_text("note.txt").click()
+    expect(page.locator("h1")).to_have_text("kit.zip:note.txt")

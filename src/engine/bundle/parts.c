@@ -7,15 +7,6 @@
 /* Each candidate is loaded, to learn where it ends. */
 enum { MOST_CANDIDATES = 64, PE_POINTER = 0x3c, FURTHEST_PE_HEADER = 4096 };
 
-/* The member whose stored bytes hold that offset, or NULL. */
-static const BundleMember *member_at(const Bundle *bundle, uint64_t offset) {
-    uintptr_t place = (uintptr_t)bundle->image->file.data + offset;
-    vec_each (member, &bundle->members) {
-        if (place - (uintptr_t)member->stored.data < member->stored.size) return member;
-    }
-    return NULL;
-}
-
 void parts_list_resources(Bundle *bundle) {
     const Image *image = bundle->image;
     vec_each (resource, &image->resources) {
@@ -75,10 +66,31 @@ static uint64_t measure_program(Bytes bytes) {
     return size;
 }
 
+typedef struct {
+    uint64_t start, end;
+    bool is_resource;
+} Span;
+
+typedef VEC(Span) SpanVec;
+
+/* The parts of the file that members have explained, by their start. */
+static SpanVec find_spans(Bundle *bundle) {
+    SpanVec spans = {0};
+    vec_each (member, &bundle->members) {
+        if (member->stored.size && member->stored.data == bundle->image->file.data + member->offset)
+            vec_push(&bundle->arena, &spans,
+                     {member->offset, member->offset + member->stored.size,
+                      text_equal(member->kind, "resource")});
+    }
+    vec_sort(&spans, vec_by_key);
+    return spans;
+}
+
 void parts_list_programs(Bundle *bundle) {
     const Image *image = bundle->image;
     /* A packer's stream keeps the headers that it starts with almost as they were. */
     if (image_has_trait(image, "upx")) return;
+    SpanVec spans = find_spans(bundle);
     unsigned candidates = 0;
     for (uint64_t at = 1; at < image->file.size; at++) {
         uint8_t first = image->file.data[at];
@@ -86,9 +98,11 @@ void parts_list_programs(Bundle *bundle) {
         Bytes rest = bytes_slice(image->file, at, SIZE_MAX);
         /* The slices of a universal file are chosen, and not extracted. */
         if (!starts_program(rest, !image->slices.count)) continue;
-        const BundleMember *holder = member_at(bundle, at);
-        if (holder && (holder->offset == at || !text_equal(holder->kind, "resource"))) {
-            at = holder->offset + holder->stored.size - 1;
+        uint32_t next = vec_lower_bound(&spans, at + 1);
+        const Span *holder = next ? &spans.items[next - 1] : NULL;
+        /* A resource may have a header of its own before the program. */
+        if (holder && at < holder->end && (holder->start == at || !holder->is_resource)) {
+            at = holder->end - 1;
             continue;
         }
         if (candidates++ == MOST_CANDIDATES) {

@@ -254,6 +254,10 @@ static void weigh_strings(Triage *triage) {
             continue;
         /* A page of help that mentions a command is not itself one. */
         if (!field_has(string, "match") && strchr(field_text(string, "text"), '\n')) continue;
+        /* In a script's code, as opposed to its quoted strings, `this.top` is no host. */
+        if (field_is(investigation->report, "format", "raw") &&
+            field_is(string, "class", "domain") && strpbrk(field_text(string, "text"), "(){};"))
+            continue;
         for (size_t i = 0; i < COUNT_OF(classes); i++) {
             if (!field_is(string, "class", classes[i])) continue;
             if (counts[i]++ < MOST_OF_A_CLASS) investigation_indicate(investigation, string);

@@ -35,7 +35,7 @@ bool bundle_has_extension(const char *name, const char *extensions) {
     const char *dot = strrchr(name, '.');
     char extension[8] = "";
     if (!dot || !dot[1] || strlen(dot) > sizeof extension) return false;
-    memcpy(extension, dot + 1, strlen(dot));
+    memcpy(extension, dot + 1, strlen(dot + 1) + 1);
     text_make_lower(extension);
     return words_contain(extensions, extension);
 }

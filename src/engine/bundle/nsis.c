@@ -15,9 +15,14 @@ typedef struct {
     Codec codec; /* Of the blocks that say that they are compressed. */
 } Installer;
 
+/* The usual properties, a dictionary of whole megabytes, and the zero that every stream starts
+ * with. */
 static bool is_lzma(Bytes data, size_t at) {
-    return bundle_has_at(data, at, LITERAL("\x5d\0\0")) &&
-           bundle_has_at(data, at + 5, LITERAL("\0"));
+    enum { USUAL_PROPERTIES = 0x5d };
+    Reader reader = reader_at(data, at, 6);
+    uint8_t properties = read_u8(&reader);
+    uint32_t dictionary = read_u32(&reader);
+    return properties == USUAL_PROPERTIES && dictionary % (1 << 20) == 0 && !read_u8(&reader);
 }
 
 /* NSIS has a bzip2 of its own, without the usual headers. */

@@ -214,6 +214,10 @@ void following_weigh(Investigation *investigation) {
                    field_text(worst, "summary"));
         put_copy(report, "verdict", worst);
         put_copy(report, "confidence", worst);
+    } else if (field_is(report, "format", "raw") && field_is(report, "verdict", "unknown") &&
+               field_count(report, "children") && !field_count(report, "opinions")) {
+        put_text(report, "summary",
+                 "It is an archive, and none of the files in it that were read is suspicious.");
     } else if (has_unread && field_is(report, "verdict", "benign")) {
         put_text(report, "verdict", "unknown");
         put_fraction(report, "confidence", 0.3);

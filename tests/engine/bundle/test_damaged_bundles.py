@@ -1,7 +1,9 @@
 """Seeded damage to the tables of real bundles: never a crash, and the file still opens."""
 
+import importlib.util
 import io
 import lzma
+import marshal
 import random
 import tarfile
 
@@ -85,3 +87,16 @@ def test_without_its_pyz_a_pyinstaller_file_still_gives_its_script(vitrine, tool
     report = vitrine.ask("triage", path)
     assert any("PYZ is damaged" in sentence for sentence in report["limitations"])
     assert report["behaviors"] and report["children"][0]["member"] == "main.pyc"
+
+
+def test_damaged_python_bytecode_still_gives_its_strings(vitrine, tmp_path):
+    code = marshal.dumps(compile(f"def f(): return lambda: {bundles.URL!r}", "a.py", "exec"))
+    chance, noted = random.Random(8), 0
+    for _ in range(ROUNDS):
+        data = bytearray(importlib.util.MAGIC_NUMBER + bytes(12) + code)
+        for _ in range(12):
+            data[chance.randrange(17, data.index(b"https"))] = chance.randrange(256)
+        path = written(tmp_path / "a.pyc", data)
+        assert bundles.URL in vitrine.text("strings", path)
+        noted += "limitations" in vitrine.ask("info", path)
+    assert noted

@@ -1,25 +1,13 @@
 import gzip
 import json
 
-import jsonschema
 import pytest
 from support import ROOT, bundles
 from support.bundles import written, zip_of
 from support.model import Model, submit
 
 HIDDEN_URL = "https://updates.example.invalid/check-in"
-SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 PLAIN = "int main(void) { return 0; }"
-
-
-@pytest.fixture
-def triage(vitrine):
-    def run(path, *options):
-        report = vitrine.ask("triage", path, *options)
-        jsonschema.validate(report, SCHEMA)
-        return report
-
-    return run
 
 
 @pytest.fixture
@@ -83,7 +71,7 @@ def test_depth_and_count_are_limited_and_the_report_says_so(triage, tmp_path):
     many = zip_of({f"{n}.sh": b"echo same" for n in range(20)})
     for data, followed, left in (content, 3, 1), (many, 1, 4):
         report = triage(written(tmp_path / "sample", data))
-        assert len(report["children"]) == followed
+        assert len(report["children"]) == followed and "an archive" in report["summary"]
         assert any(f"not followed: {left}." in sentence for sentence in report["limitations"])
 
 

@@ -5,13 +5,11 @@ import random
 import re
 import shutil
 
-import jsonschema
 import pytest
 from support import ROOT
 from support.engine import symbols_of
 
 URL = "https://updates.example.invalid/check-in"
-SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 
 INJECTOR = """
 #include <windows.h>
@@ -23,16 +21,6 @@ int main(void) {
     if (never) CreateRemoteThread(0, 0, 0, 0, 0, 0, 0);
     if (never) ClearEventLogA(0, 0);
 }"""
-
-
-@pytest.fixture
-def triage(vitrine):
-    def run(path, *options):
-        report = vitrine.ask("triage", path, *options)
-        jsonschema.validate(report, SCHEMA)
-        return report
-
-    return run
 
 
 @pytest.fixture

@@ -28,7 +28,8 @@ static bool is_lzma(Bytes data, size_t at) {
 /* NSIS has a bzip2 of its own, without the usual headers. */
 static bool is_bzip2(Bytes data, size_t at) {
     Reader reader = reader_at(data, at, 2);
-    return read_u8(&reader) == '1' && read_u8(&reader) < 14;
+    uint8_t mark = read_u8(&reader), top_of_origin = read_u8(&reader);
+    return mark == '1' && top_of_origin < 14;
 }
 
 static BundleMember read_block(const Installer *installer, uint64_t at, const char *name) {

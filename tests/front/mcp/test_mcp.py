@@ -82,7 +82,8 @@ def test_a_model_cannot_have_a_file_written(server, tour, tmp_path):
 def test_a_sample_cannot_close_the_fence(server, tmp_path):
     text = "nothing to see"
     for round_number in range(3):  # Each sample holds the closing tag of the answer before.
-        (path := tmp_path / f"sample-{round_number}").write_text(text)
+        # The NUL keeps it one string: a file that is all text is cut at its lines.
+        (path := tmp_path / f"sample-{round_number}").write_text(text + "\0")
         answer = server.call("strings", binary=str(path))
         tag, body = re.fullmatch(r"<(untrusted-\w+)>\n(.*)\n</\1>\n", answer, re.S).groups()
         assert "nothing to see" in body and tag not in body and "\n" not in body

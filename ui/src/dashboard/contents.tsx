@@ -33,12 +33,12 @@ export function Family({ report }: { report: Report }) {
   return (
     <Section title="Packaging and contents">
       {parents.map((parent) => (
-        <p>
+        <p class="claim">
           Extracted from <FileLink sha256={parent.sha256} label={parent.name} />
         </p>
       ))}
       {packaging.map(({ name, logic }) => (
-        <p>
+        <p class="claim">
           <Text of={`Made with ${name}. ${logic}`} />
         </p>
       ))}

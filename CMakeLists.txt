@@ -13,6 +13,7 @@ endif()
 
 option(VITRINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(VITRINE_TESTS "Build the tests, and treat warnings as errors" OFF)
+option(VITRINE_FUZZ "Link fuzz/ with libFuzzer; needs clang" OFF)
 
 add_compile_definitions(_GNU_SOURCE VITRINE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
@@ -29,6 +30,12 @@ if(VITRINE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   # Tests start thousands of short processes, and with static runtimes each starts and ends sooner.
   add_link_options(-fsanitize=address,undefined -static-libasan -static-libubsan)
+endif()
+if(VITRINE_FUZZ)
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer")
+  add_compile_definitions(VITRINE_SANITIZE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -54,6 +61,9 @@ include(cmake/worker.cmake)
 include(cmake/front.cmake)
 include(cmake/ui.cmake)
 
+if(VITRINE_TESTS OR VITRINE_FUZZ)
+  include(cmake/fuzz.cmake)
+endif()
 if(VITRINE_TESTS)
   enable_testing()
   include(cmake/tests.cmake)

@@ -50,6 +50,6 @@ list(TRANSFORM redirections PREPEND --redefine-sym=)
 execute_process(COMMAND ${CMAKE_OBJCOPY} ${redirections} ${CXXABI_ARCHIVE} ${demangler}
   COMMAND_ERROR_IS_FATAL ANY)
 target_link_libraries(engine PRIVATE ${demangler})
-if(NOT VITRINE_SANITIZE)
+if(NOT VITRINE_SANITIZE AND NOT VITRINE_FUZZ)
   target_link_options(engine INTERFACE -static-libgcc)
 endif()

@@ -45,6 +45,9 @@ static uint64_t identity_of(const Program *program) {
 }
 
 static uint64_t checksum_of(const Header *header, const void *const arrays[ARRAY_COUNT]) {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    return header->checksum; /* As an attacker would, since nothing signs it. */
+#endif
     uint64_t hash = header->shortfalls;
     for (unsigned i = 0; i < ARRAY_COUNT; i++)
         hash = map_mix(hash, map_hash_bytes(arrays[i], header->counts[i] * item_sizes[i]));

@@ -14,6 +14,7 @@ typedef struct Recovery Recovery;
 
 /* It lives in the arena. */
 Recovery *recovery_new(const Program *program, const Classifier *classifier, Arena *arena);
+void recovery_free(Recovery *recovery);
 /* Never NULL. In a large program, only functions with signs of decoding are interpreted. */
 const Revealed *recovery_of(Recovery *recovery, uint32_t function);
 /* The same, but only a small program is interpreted without such signs, so it costs little. */

@@ -11,13 +11,7 @@ extern const char built_in_capabilities[];
 
 enum { MATCHES_GIVEN = 3, PROBLEMS_GIVEN = 50, QUOTE_LENGTH = 120 };
 
-struct Matched {
-    uint64_t key;
-    RuleSet *set;
-    Matches matches;
-};
-
-static const struct Matched *match(Request *request) {
+static const Matched *match(Request *request) {
     Sample *sample = request->sample;
     VEC(RuleSource) sources = {0};
     uint64_t key = 0;
@@ -29,8 +23,7 @@ static const struct Matched *match(Request *request) {
         key = map_mix(key + source.is_users, map_hash_bytes(source.text, strlen(source.text)));
         key = map_mix(key, map_hash_bytes(source.path, strlen(source.path)));
     }
-    if (!sample->matched) sample->matched = arena_new(&sample->arena, struct Matched, 1);
-    struct Matched *kept = sample->matched;
+    Matched *kept = &sample->matched;
     if (kept->set && kept->key == key) return kept;
     rules_free(kept->set);
     matches_free(&kept->matches);
@@ -114,7 +107,7 @@ bool answer_capabilities(Request *request) {
     if (field_has(arguments, "target") &&
         !target_function(request, field_text(arguments, "target"), &only))
         return false;
-    const struct Matched *kept = match(request);
+    const Matched *kept = match(request);
     const bool *is_runtime = sample_runtime_code(request->sample);
     VEC(Group) groups = {0};
     Map by_rule = {0};

@@ -48,7 +48,7 @@ static bool answer(Sample *sample, const json_t *message) {
 }
 
 int main(int count, char **arguments) {
-    Sample sample = {0};
+    Sample sample = {.new_snapshot = DESCRIPTOR_NEW_SNAPSHOT};
     if (!os_map_file(DESCRIPTOR_SAMPLE, &sample.file)) {
         fputs("vitrine-worker has no sample to map; it is for vitrine to start\n", stderr);
         return 2;

@@ -5,10 +5,22 @@
 #include "engine/evidence/runtime_code.h"
 #include "engine/runtime/runtime.h"
 #include "engine/types/api.h"
-#include "protocol/protocol.h"
+#include "engine/worker/decompiled.h"
 
 static const char *given_name(const void *annotations, uint64_t address) {
     return annotations_value(annotations, NOTE_NAME, address, "");
+}
+
+void sample_free(Sample *sample) {
+    decompiled_forget(sample);
+    rules_free(sample->matched.set);
+    matches_free(&sample->matched.matches);
+    if (sample->recovery) recovery_free(sample->recovery);
+    sample_forget_names(sample);
+    annotations_free(&sample->annotations);
+    if (sample->has_program) program_free(&sample->program);
+    image_free(&sample->image);
+    arena_free(&sample->arena);
 }
 
 const Program *sample_program(Sample *sample) {
@@ -18,9 +30,9 @@ const Program *sample_program(Sample *sample) {
     if (!sample->snapshot.size ||
         !program_load(program, &sample->image, sample->profile, sample->snapshot)) {
         program_analyse(program, &sample->image, sample->profile, sample->threads);
-        sample->has_saved = program_save(program, DESCRIPTOR_NEW_SNAPSHOT);
+        sample->has_saved = program_save(program, sample->new_snapshot);
     }
-    os_close(DESCRIPTOR_NEW_SNAPSHOT);
+    os_close(sample->new_snapshot);
     Arena scratch = {0};
     LiteralVec slices = slices_find(program, &scratch);
     if (slices.count) image_add_literals(&sample->image, &slices);

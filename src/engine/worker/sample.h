@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "engine/evidence/capabilities/match.h"
 #include "engine/evidence/hidden.h"
 #include "engine/worker/annotations.h"
 
@@ -15,8 +16,16 @@ typedef struct {
 
 typedef VEC(Name) NameVec;
 
+/* The capability rules of the last request for them, and what they matched. */
+typedef struct {
+    uint64_t key;
+    RuleSet *set;
+    Matches matches;
+} Matched;
+
 typedef struct {
     Bytes file, snapshot, debug_file;
+    int new_snapshot; /* A descriptor to write one to, or -1. */
     bool is_loaded;
     bool has_saved; /* A new snapshot. */
     Image image;
@@ -38,10 +47,13 @@ typedef struct {
     HiddenFindings hidden;
     Recovery *recovery;
     const bool *is_runtime;
-    struct Matched *matched;
+    Matched matched;
     struct Extraction *extraction;
     struct Decompiled *decompiled;
 } Sample;
+
+/* A worker just exits; this is for programs that load one sample after another. */
+void sample_free(Sample *sample);
 
 const Program *sample_program(Sample *sample);
 const NameVec *sample_names(Sample *sample);

@@ -7,7 +7,7 @@
 #include "engine/worker/describe.h"
 #include "engine/worker/search.h"
 
-typedef enum { MATCH_WHOLE, MATCH_PART, MATCH_PURPOSE, MATCH_NONE } Match;
+typedef enum { MATCH_WHOLE, MATCH_PART, MATCH_PURPOSE, MATCH_NONE } Closeness;
 
 typedef struct {
     const char *name;
@@ -83,7 +83,7 @@ static void offer_definition(Search *search, const Api *api, const Definition *d
     if (in_full) put_details(arena, item, definition->type);
 }
 
-static Match match_of(const Api *api, const Definition *definition, const Query *query) {
+static Closeness match_of(const Api *api, const Definition *definition, const Query *query) {
     const Type *type = definition->type;
     /* The tags of enums are names of our own making. */
     if (definition->meaning == MEANING_KEYWORD ||
@@ -120,7 +120,7 @@ static bool search_system(Search *search, const Api *api, const char *text) {
     Query query = {function ? function->name : text, words_split(arena, text, ' ')};
     query.is_number = words_parse_number(text + (*text == '-'), &query.number);
     if (*text == '-') query.number = -query.number;
-    for (Match match = MATCH_WHOLE; match < MATCH_NONE; match++) {
+    for (Closeness match = MATCH_WHOLE; match < MATCH_NONE; match++) {
         vec_each (definition, &api_scope(api)->definitions) {
             if (match_of(api, definition, &query) == match)
                 offer_definition(search, api, definition, match == MATCH_WHOLE);

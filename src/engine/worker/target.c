@@ -54,9 +54,15 @@ static Candidates find_spelled(Request *request, const char *text) {
     return found;
 }
 
-typedef enum { MATCH_EXACT, MATCH_SIGNATURE, MATCH_LAST_PART, MATCH_ANY_CASE, MATCH_COUNT } Match;
+typedef enum {
+    MATCH_EXACT,
+    MATCH_SIGNATURE,
+    MATCH_LAST_PART,
+    MATCH_ANY_CASE,
+    MATCH_COUNT
+} Closeness;
 
-static bool fits(const Name *name, const char *text, Match match, Arena *arena) {
+static bool fits(const Name *name, const char *text, Closeness match, Arena *arena) {
     if (match == MATCH_EXACT) return text_equal(name->name, text);
     if (match == MATCH_SIGNATURE) {
         const char *signature = strchr(text, '(') && strstr(text, name->name)
@@ -74,7 +80,7 @@ static bool fits(const Name *name, const char *text, Match match, Arena *arena) 
 
 static Candidates find_named(Request *request, const char *text) {
     Candidates found = find_spelled(request, text), imports = {0};
-    for (Match match = 0; match < MATCH_COUNT && !found.count && !imports.count; match++) {
+    for (Closeness match = 0; match < MATCH_COUNT && !found.count && !imports.count; match++) {
         vec_each (name, sample_names(request->sample)) {
             if (fits(name, text, match, request->arena))
                 add_candidate(text_equal(name->kind, "import") ? &imports : &found, *name);

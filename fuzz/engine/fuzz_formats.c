@@ -1,0 +1,16 @@
+/* Headers, tables and containers, without any analysis of code. */
+#include "engine/asking.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char *const details[] = {"imports",  "exports",  "symbols", "resources",
+                                          "sections", "segments", "packages"};
+    Sample sample = {0};
+    if (asking_load(&sample, (Bytes){data, size}, "")) {
+        ASK(&sample, "info", "{}");
+        ASK(&sample, "info", "{\"detail\": \"%s\"}", details[size % COUNT_OF(details)]);
+        ASK(&sample, "ember", "{}");
+        ASK(&sample, "unzip", "{\"contents\": true, \"password\": \"infected\"}");
+    }
+    sample_free(&sample);
+    return 0;
+}

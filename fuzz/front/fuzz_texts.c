@@ -1,0 +1,23 @@
+/* The text that the front reads itself: a model file, labels, and a language model's message. */
+#include "front/agent/reply.h"
+#include "front/batch/csv.h"
+#include "front/score/model.h"
+#include "fuzzer.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static double features[EMBER_2_FEATURES];
+    for (size_t i = 0; i < COUNT_OF(features) && !features[COUNT_OF(features) - 1]; i++)
+        features[i] = (double)(i % 7) - 2.5;
+    Arena arena = {0};
+    Error error;
+    const char *text = arena_text(&arena, (const char *)data, size);
+    model_predict(text, features, &(Prediction){0}, &error);
+    csv_read((Bytes){data, size}, &arena, &(CsvRowVec){0}, &error);
+    json_t *message = json_object();
+    put_text(message, "content", text);
+    json_decref(reply_calls(message, "submit_report", "verdict", &arena));
+    reply_text(message, &arena);
+    json_decref(message);
+    arena_free(&arena);
+    return 0;
+}

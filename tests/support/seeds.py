@@ -1,0 +1,245 @@
+"""The inputs that fuzzing starts from, all made of the project's own specimens."""
+
+import json
+import shutil
+import struct
+import subprocess
+import zipfile
+
+from support import ROOT, languages
+from support.engine import load_image
+from support.product import Vitrine
+
+TESTS = ROOT / "tests/engine"
+GREETER = TESTS / "format/specimens/greeter.c"
+UNBOUND = "-Wl,-undefined,dynamic_lookup"
+WINDOWS = "-Wl,/entry:main,/force:unresolved"
+SMALL = "-Wl,-z,max-page-size=256,-z,common-page-size=256,-z,noseparate-code,-z,norelro"
+# In the order of fuzz_code.c.
+PROCESSORS = ["x86_64", "x86", "aarch64", "a32", "thumb", "mipsel", "mips-clang"]
+
+# Each call, with the command that gives what a worker would answer to its methods.
+METHODS = {
+    "identify": ["open"],
+    "analyse": ["open"],
+    "info": ["info"],
+    "functions": ["functions", "--limit", 3],
+    "decompile": ["decompile", "main"],
+    "disassemble": ["disassemble", "main", "--limit", 4],
+    "read": ["read", "main"],
+    "xrefs": ["xrefs", "main"],
+    "call_graph": ["call_graph", "main"],
+    "strings": ["strings", "--limit", 3, "--sort", "rank"],
+    "search": ["search", "main"],
+    "decode": ["decode"],
+    "capabilities": ["capabilities", "--all"],
+    "diff": ["diff", "sample", "--limit", 2],
+}
+CALLS = [
+    *({"tool": tool} for tool in ("open", "info", "functions", "strings", "capabilities")),
+    *({"tool": tool} for tool in ("decode", "score", "picture")),
+    *(
+        {"tool": tool, "arguments": {"target": "main"}}
+        for tool in ("decompile", "disassemble", "read", "xrefs", "call_graph")
+    ),
+    {"tool": "search", "arguments": {"queries": "main"}},
+    {"tool": "yara", "arguments": {"draft": True}},
+    {"tool": "diff", "arguments": {"new": "sample"}},
+    {"tool": "open", "arguments": {"bootstrap": "sample.exe"}},
+    {"tool": "annotate", "arguments": {"target": "main", "comment": "x"}},
+    *(
+        {"tool": "report", "arguments": {"format": form, "fresh": True}}
+        for form in ("markdown", "html", "stix", "csv")
+    ),
+]
+
+
+def programs(toolchain):
+    for processor in PROCESSORS:
+        yield toolchain.build(GREETER, f"elf-{processor}", SMALL)
+        yield toolchain.build(GREETER, f"elf-{processor}", "-c")
+    for target in ("pe-x86_64", "pe-x86"):
+        yield toolchain.build(GREETER, target, "-s")
+    for target in ("macho-x86_64", "macho-aarch64"):
+        yield toolchain.build(GREETER, target, UNBOUND)
+
+
+def formats(toolchain, folder):
+    yield from (path.read_bytes() for path in programs(toolchain))
+    slice_ = toolchain.build(GREETER, "macho-x86_64", UNBOUND).read_bytes()
+    header = struct.pack(">7I", 0xCAFEBABE, 1, 0x1000007, 3, 4096, len(slice_), 12)
+    yield header.ljust(4096, b"\0") + slice_
+    with zipfile.ZipFile(folder / "sample.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(GREETER, "greeter.c")
+    yield (folder / "sample.zip").read_bytes()
+    yield languages.dotnet_program(toolchain).read_bytes()
+
+
+def metadata(toolchain, folder):
+    specimens = languages.SPECIMENS
+    yield (folder / "sample.pdb").read_bytes()
+    paths = [
+        languages.dotnet_program(toolchain),
+        languages.objc_program(toolchain),
+        languages.objc_program(toolchain, "macho-x86_64"),
+        toolchain.build(specimens / "ledger.c", "elf-x86_64", "-O2", "-gdwarf-5", SMALL),
+        toolchain.build(specimens / "ledger.c", "elf-x86-clang", "-O2", "-gdwarf-4", SMALL),
+        toolchain.build(specimens / "zoo.cpp", "elf-x86_64", "-O1", "-lstdc++", SMALL),
+        toolchain.build(specimens / "zoo.cpp", "pe-x86_64-msvc", "-O1", WINDOWS),
+        languages.go_program(toolchain, flags="-s -w"),
+    ]
+    for version in (96, 99):
+        compiler = languages.PACKAGES / f"hermes-{version}/hermesc/linux64-bin/hermesc"
+        command = compiler, "-w", "-emit-binary", "-out", "OUTPUT", specimens / "shop.js"
+        paths.append(toolchain.make(f"seed-{version}.hbc", *command))
+    yield from (path.read_bytes() for path in paths)
+
+
+def code(toolchain, _):
+    """Each function alone, after the byte that names its processor."""
+    for number, processor in enumerate(PROCESSORS):
+        for source in (TESTS / "analysis/specimens/shapes.c", ROOT / "examples/hidden_url.c"):
+            path = toolchain.build(source, f"elf-{processor}", "-O2", "-c", "-ffunction-sections")
+            data = path.read_bytes()
+            for section in load_image(path).sections:
+                if section.name.startswith(".text.") and section.size > 16:
+                    choice = number + 7 * 19 * (section.size % 3 == 0)  # Sets the top bit.
+                    yield bytes([choice]) + data[section.offset :][: min(section.size, 400)]
+
+
+def rules(*_):
+    for path in sorted((ROOT / "data/capabilities").glob("*.yml")):
+        yield from (rule.encode() for rule in path.read_text().split("\n---\n")[:8])
+
+
+def declarations(*_):
+    yield b"struct node { struct node *next; char name[8]; };\nint main(struct node *n, int k)"
+    yield b"typedef union { float f; unsigned u : 3; } U; enum e { A = 1 << 2, B };\nU main(enum e)"
+    yield b"__flags enum m { R = 1 }; typedef void (*H[2])(int);\nlong main(@m int a, H h, ...)"
+
+
+def snapshots(_, folder):
+    yield from (path.read_bytes() for path in (folder / "recording/cache").glob("*/*"))
+    lists = struct.pack("<7I", 2, 4, 8, 1, 0, 1, 1)
+    yield (struct.pack("<3Q2IB", 0x1000, 1, 2, 30, 9, 0) + b"f\0" + lists + b"\1\0\0\0puts\0") * 2
+
+
+def names(*_):
+    yield from b"""_ZNSt6vectorIiSaIiEE9push_backERKi ?f@?$Box@H@zoo@@QEBAPEAUPet@2@AEBH@Z
+        ??_R4Cat@@6B@ _ZN4shop5total17h0123456789abcdefE _RINvNtCs1_4shop4cart3sumRShE
+        _RNvXs_Cs1_4shopNtB4_4CartNtNtCs2_4core3fmt5Debug3fmt $s4shop4CartV3add_5countySS_SitKF
+        $s4shop4CartVAA6PricedA2aDP5totalSivgTW $sSaySSGSayxGSlsWl""".split()
+
+
+def texts(*_):
+    yield (
+        b"tree\nversion=v3\nnum_class=1\nmax_feature_idx=2380\nobjective=binary sigmoid:1\n\n"
+        b"Tree=0\nnum_leaves=3\nnum_cat=0\nsplit_feature=5 9\nthreshold=0.5 -1\n"
+        b"decision_type=2 10\nleft_child=1 -1\nright_child=-2 -3\nleaf_value=0.1 -0.2 0.3\n\n"
+        b"end of trees\n"
+    )
+    yield b'sep=;\r\nfile;label\r\n"a;""b""";clean\r\n'
+    yield "file\tlabel\nä\tharmful\n".encode("utf-16")
+    yield b"<think>hm</think><tool_call>{name: 'read', 'arguments': {target: 0x10, /* c */ a: True,"
+    yield b'```json\n{"verdict": "benign", "behaviors": [{"attack": ["T1"]}]}\n```'
+
+
+def replies(_, folder):
+    recorded = json.loads((folder / "replies.json").read_text())
+    for number, call in enumerate(CALLS):
+        own = {call["tool"], "identify", "analyse", "locate"}
+        is_alone = call["tool"] in METHODS and call["tool"] != "diff"
+        kept = {key: reply for key, reply in recorded.items() if key in own or not is_alone}
+        yield json.dumps({"call": number, **kept}).encode()
+
+
+def messages():
+    def request(method, **params):
+        return {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+
+    views = {"io.modelcontextprotocol/ui": {"mimeTypes": ["text/html;profile=mcp-app"]}}
+    able = {"elicitation": {}, "extensions": views | {"io.modelcontextprotocol/tasks": {}}}
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": able,
+        "progressToken": 1,
+    }
+    hello = request("initialize", protocolVersion="2025-03-26", capabilities=able, clientInfo={})
+    edits = [{"action": "rename", "target": "main", "name": "start"}]
+    others = [
+        *(request(method) for method in ("tools/list", "prompts/list", "server/discover")),
+        request("prompts/get", name="triage", arguments={"binary": "sample"}),
+        request("resources/read", uri="ui://vitrine/decompiler"),
+        request("tasks/get", taskId="1"),
+        request("notifications/cancelled", requestId=1),
+        request("tools/call", name="annotate", arguments={"edits": edits}),
+        request("tools/call", name="view_read", arguments={"tool": "info", "arguments": {}}),
+        request("tools/call", name="findings", arguments={"summary": "x", "attack": ["T1027"]}),
+        *(request("tools/call", name=c["tool"], arguments=c.get("arguments", {})) for c in CALLS),
+    ]
+    for message in others:
+        yield [hello, message]
+        yield message | {"params": message["params"] | {"_meta": meta}}
+
+
+def mcp(*_):
+    return (json.dumps(message).encode() for message in messages())
+
+
+def http(_, folder):
+    def request(line, body="", *headers):
+        usual = "Host: localhost", "Authorization: Bearer token", f"Content-Length: {len(body)}"
+        return "\r\n".join([f"{line} HTTP/1.1", *usual, *headers, "", body]).encode()
+
+    file = "/api/files/" + json.loads((folder / "replies.json").read_text())["identify"]["sha256"]
+    as_json = "Content-Type: application/json", "Accept: application/json, text/event-stream"
+    conversation, stateless = list(messages())[:2]
+    yield request("POST /mcp", json.dumps(conversation[0]), *as_json, "Origin: http://[::1]:80")
+    version = (
+        "MCP-Protocol-Version: 2026-07-28",
+        "Mcp-Method: tools/list",
+        "Mcp-Name: =?base64?eA=?=",
+    )
+    yield request("POST /mcp", json.dumps(stateless), *as_json, *version)
+    yield request("DELETE /mcp", "", "Mcp-Session-Id: 1")
+    yield request("POST /messages?session=1", "{}", *as_json)
+    yield request("POST /api/files?name=a%2fb", "MZ", "Sec-Fetch-Site: same-origin")
+    yield request(f"POST {file}/tools/read", '{"target": "main"}', *as_json)
+    yield request(f"POST {file}/annotations", '{"edits": []}', *as_json)
+    yield request(f"GET {file}/events", "", "Last-Event-ID: 2")
+    for path in ("/api/status", "/api/files?limit=1&filter=a", file, f"{file}/report?format=csv"):
+        yield request(f"GET {path}")
+
+
+FUZZERS = [formats, metadata, code, rules, declarations, snapshots, names]
+FUZZERS += [texts, replies, mcp, http]
+
+
+def record_replies(folder):
+    vitrine, recorded = Vitrine(folder / "recording"), {}
+    for method, (tool, *arguments) in METHODS.items():
+        answer = vitrine.run(tool, "sample", *arguments, "--json", cwd=folder).stdout
+        recorded[method] = json.loads(answer)
+    change = {"kind": "name", "image": "x", "addr": "0x1000", "new": "f", "value": "f"}
+    recorded["annotate"] = {"changes": [change]}
+    recorded["transfer"] = {"annotations": [change], "matched": 1}
+    recorded |= {method: {} for method in ("fingerprints", "belongings", "ember", "picture")}
+    recorded["locate"] = {"addr": "0x1000", "function": "main"}
+    recorded["yara_material"] = {"strings": recorded["strings"]["strings"]}
+    (folder / "replies.json").write_text(json.dumps(recorded))
+    (folder / "calls.json").write_text(json.dumps(CALLS))
+
+
+def write_seeds(toolchain, folder):
+    """Makes the folder that the fuzzers run in, with seeds/NAME for each."""
+    folder.mkdir()
+    example = toolchain.build(ROOT / "examples/hidden_url.c", "elf-x86_64", "-O1", SMALL)
+    shutil.copy(example, folder / "sample")
+    target = "--target=x86_64-pc-windows-msvc", "-nostdlib", "-fuse-ld=lld", "-g", "-gcodeview"
+    source = languages.SPECIMENS / "ledger.c"
+    subprocess.run(["clang", *target, WINDOWS, source, "-o", folder / "sample.exe"], check=True)
+    record_replies(folder)
+    for fuzzer in FUZZERS:
+        (seeds := folder / "seeds" / fuzzer.__name__).mkdir(parents=True)
+        for number, seed in enumerate(fuzzer(toolchain, folder)):
+            (seeds / str(number)).write_bytes(seed)

@@ -60,6 +60,7 @@ include(cmake/engine.cmake)
 include(cmake/worker.cmake)
 include(cmake/front.cmake)
 include(cmake/ui.cmake)
+include(cmake/install.cmake)
 
 if(VITRINE_TESTS OR VITRINE_FUZZ)
   include(cmake/fuzz.cmake)

@@ -113,6 +113,8 @@ static bool take_flag(Parser *parser, const char *word) {
         line->action = ACTION_VERSION;
     } else if (text_equal(word, "--markdown") && line->action == ACTION_HELP) {
         line->action = ACTION_REFERENCE;
+    } else if (text_equal(word, "--man") && line->action == ACTION_HELP) {
+        line->action = ACTION_MAN_PAGE;
     } else if (near) {
         return error_usage(parser->error, "no option %s; did you mean %s?", flag, near);
     } else {

@@ -4,7 +4,7 @@
 #include "front/cli/commands.h"
 #include "front/tools/tool.h"
 
-typedef enum { ACTION_RUN, ACTION_HELP, ACTION_REFERENCE, ACTION_VERSION } Action;
+typedef enum { ACTION_RUN, ACTION_HELP, ACTION_REFERENCE, ACTION_MAN_PAGE, ACTION_VERSION } Action;
 
 typedef struct {
     Action action;

@@ -1,9 +1,7 @@
 #include "front/cli/help.h"
 
-#include <ctype.h>
-
 #include "base/words.h"
-#include "front/settings.h"
+#include "front/cli/terms.h"
 
 enum { LINE_WIDTH = 100, TERM_WIDTH = 22 };
 
@@ -31,59 +29,10 @@ static void add_entry(Text *out, const char *term, const char *meaning) {
     add_wrapped(out, meaning, TERM_WIDTH + 2);
 }
 
-static const char *parameter_term(const Parameter *parameter, Arena *arena) {
-    char *capitals = arena_format(arena, "%s", parameter->name);
-    for (char *letter = capitals; *letter; letter++) *letter = (char)toupper(*letter);
-    if (parameter->traits & PARAMETER_POSITIONAL) return capitals;
-    const char *flag = parameter_flag(parameter->name, arena);
-    if (parameter->type == TYPE_FLAG) return flag;
-    return arena_format(arena, "%s %s", flag, parameter->type == TYPE_NUMBER ? "N" : capitals);
-}
-
-static const char *parameter_meaning(const Parameter *parameter, Arena *arena) {
-    Text meaning = {arena};
-    text_add(&meaning, parameter->help);
-    TextVec choices = words_split(arena, parameter->choices ? parameter->choices : "", '|');
-    vec_each (choice, &choices)
-        text_format(&meaning, "%s %s", choice == choices.items ? ":" : ",", *choice);
-    text_add_char(&meaning, '.');
-    if (parameter->type == TYPE_TEXT_LIST) text_add(&meaning, " May be repeated.");
-    if (parameter->fallback) text_format(&meaning, " Default: %s.", parameter->fallback);
-    if (parameter->traits & PARAMETER_USER_ONLY) text_add(&meaning, " Command line only.");
-    return meaning.data;
-}
-
-static const char *setting_term(const Setting *setting, Arena *arena) {
-    if (!setting->placeholder) return parameter_flag(setting->flag, arena);
-    return arena_format(arena, "--%s %s", setting->flag, setting->placeholder);
-}
-
-static const char *usage(const Tool *tool, Arena *arena) {
-    Text line = {arena};
-    text_format(&line, "vitrine %s", tool->name);
-    ParameterVec parameters = tool_parameters(tool, arena);
-    vec_each (parameter, &parameters) {
-        if (!(parameter->traits & PARAMETER_POSITIONAL)) continue;
-        text_format(&line, parameter->traits & PARAMETER_REQUIRED ? " %s%s" : " [%s%s]",
-                    parameter_term(parameter, arena),
-                    parameter->type == TYPE_TEXT_LIST ? "..." : "");
-    }
-    text_add(&line, " [OPTIONS]");
-    return line.data;
-}
-
-static const char *summary(const char *description, Arena *arena) {
-    return arena_text(arena, description, strcspn(description, ".") + 1);
-}
-
-static const char *command_term(const Command *command, Arena *arena) {
-    return arena_format(arena, "%s%s", command->name, command->takes_sample ? " [FILE]" : "");
-}
-
 static void add_settings(Text *out) {
     for (const Setting *setting = setting_table; setting->flag; setting++) {
         if (setting->heading) text_format(out, "\nOptions for %s:\n", setting->heading);
-        add_entry(out, setting_term(setting, out->arena), setting->help);
+        add_entry(out, terms_setting(setting, out->arena), setting->help);
     }
     text_add(out, "\nEach is also a variable: --max-size is VITRINE_MAX_SIZE, and so on.\n");
 }
@@ -92,13 +41,14 @@ static void add_overview(Text *out) {
     text_add(out, "vitrine looks at an unknown binary in a sandbox, and never runs it.\n\n"
                   "Usage: vitrine COMMAND [BINARY] [TARGET] [OPTIONS]\n\nCommands:\n");
     for (const Tool *const *tool = tool_table; *tool; tool++) {
-        add_entry(out, (*tool)->name, summary((*tool)->description, out->arena));
+        add_entry(out, (*tool)->name, terms_summary((*tool)->description, out->arena));
     }
     for (const Command *command = command_table; command->name; command++) {
-        add_entry(out, command_term(command, out->arena),
-                  summary(command->description, out->arena));
+        add_entry(out, terms_command(command, out->arena),
+                  terms_summary(command->description, out->arena));
     }
-    add_entry(out, "help [COMMAND]", "Explain a command. With --markdown, print the whole manual.");
+    add_entry(out, "help [COMMAND]",
+              "Explain a command. With --markdown or --man, print the manual.");
     add_settings(out);
     text_add(out,
              "--json prints an answer as one JSON object, and --version prints the version.\n");
@@ -106,7 +56,7 @@ static void add_overview(Text *out) {
 
 const char *help_command(const Command *command, Arena *arena) {
     Text out = {arena};
-    text_format(&out, "Usage: vitrine %s [OPTIONS]\n\n", command_term(command, arena));
+    text_format(&out, "Usage: vitrine %s [OPTIONS]\n\n", terms_command(command, arena));
     add_wrapped(&out, command->description, 0);
     add_settings(&out);
     return out.data;
@@ -118,12 +68,12 @@ const char *help_text(const Tool *tool, Arena *arena) {
         add_overview(&out);
         return out.data;
     }
-    text_format(&out, "Usage: %s\n\n", usage(tool, arena));
+    text_format(&out, "Usage: %s\n\n", terms_usage(tool, arena));
     add_wrapped(&out, tool->description, 0);
     text_add_char(&out, '\n');
     ParameterVec parameters = tool_parameters_for(tool, true, false, arena);
     vec_each (parameter, &parameters) {
-        add_entry(&out, parameter_term(parameter, arena), parameter_meaning(parameter, arena));
+        add_entry(&out, terms_parameter(parameter, arena), terms_meaning(parameter, arena));
     }
     add_entry(&out, "--json", "Print one JSON object.");
     text_format(&out, "\nExample: vitrine %s %s\n", tool->name, tool->example);
@@ -136,14 +86,14 @@ static void add_tool_reference(Text *out, const Tool *tool) {
     add_wrapped(out, tool->description, 0);
     text_format(
         out, "\n```\n%s\nvitrine %s %s\n```\n\n| MCP | command line | meaning |\n|---|---|---|\n",
-        usage(tool, arena), tool->name, tool->example);
+        terms_usage(tool, arena), tool->name, tool->example);
     ParameterVec parameters = tool_parameters(tool, arena);
     vec_each (parameter, &parameters) {
         if (parameter->traits & PARAMETER_READING && !tool->lists_reading_options) continue;
         if (parameter->traits & PARAMETER_MODEL_ONLY) {
             if (!(parameter->traits & PARAMETER_UNLISTED))
                 text_format(out, "| `%s` | | %s |\n", parameter->name,
-                            parameter_meaning(parameter, arena));
+                            terms_meaning(parameter, arena));
             continue;
         }
         if (!(parameter->traits & PARAMETER_USER_ONLY) && !tool->is_user_only) {
@@ -151,8 +101,8 @@ static void add_tool_reference(Text *out, const Tool *tool) {
         } else {
             text_add(out, "| ");
         }
-        text_format(out, "| `%s` | %s |\n", parameter_term(parameter, arena),
-                    parameter_meaning(parameter, arena));
+        text_format(out, "| `%s` | %s |\n", terms_parameter(parameter, arena),
+                    terms_meaning(parameter, arena));
     }
 }
 
@@ -163,15 +113,15 @@ const char *help_reference(Arena *arena) {
     text_add(&out, tools_preface);
     text_add(&out, "\n## Other commands\n\n| command | meaning |\n|---|---|\n");
     for (const Command *command = command_table; command->name; command++) {
-        text_format(&out, "| `%s` | %s |\n", command_term(command, arena), command->description);
+        text_format(&out, "| `%s` | %s |\n", terms_command(command, arena), command->description);
     }
     text_add(&out, "\n## Settings\n");
     for (const Setting *setting = setting_table; setting->flag; setting++) {
         if (setting->heading)
             text_format(&out, "\n| for %s | variable | meaning |\n|---|---|---|\n",
                         setting->heading);
-        text_format(&out, "| `%s` | `%s` | %s |\n", setting_term(setting, arena), setting->variable,
-                    setting->help);
+        text_format(&out, "| `%s` | `%s` | %s |\n", terms_setting(setting, arena),
+                    setting->variable, setting->help);
     }
     for (const Tool *const *tool = tool_table; *tool; tool++) add_tool_reference(&out, *tool);
     return out.data;

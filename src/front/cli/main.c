@@ -7,7 +7,9 @@
 #include "base/escape.h"
 #include "base/os_socket.h"
 #include "front/cli/command_line.h"
+#include "front/cli/completion.h"
 #include "front/cli/help.h"
+#include "front/cli/man.h"
 #include "front/cli/output.h"
 #include "front/tools/call.h"
 
@@ -63,6 +65,7 @@ static bool run(const CommandLine *line, Arena *arena, Error *error) {
                                          : help_text(line->tool, arena),
                            error);
     case ACTION_REFERENCE: return output_text(help_reference(arena), error);
+    case ACTION_MAN_PAGE: return output_text(man_page(arena), error);
     case ACTION_RUN: break;
     }
     if (line->command) return line->command->run(&line->settings, line->wants_json, error);
@@ -98,6 +101,11 @@ int main(int count, char **words) {
         fputs(help_text(NULL, &arena), stderr);
         arena_free(&arena);
         return EXIT_USAGE;
+    }
+    if (count > 2 && text_equal(words[1], "--complete")) {
+        fputs(completion_list(words + 2, &arena), stdout);
+        arena_free(&arena);
+        return status;
     }
     if (!command_line_parse(&line, words + 1, &arena, &error) || !run(&line, &arena, &error)) {
         explain(&line, &error, &arena);

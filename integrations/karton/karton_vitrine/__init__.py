@@ -1,0 +1,1 @@
+"""A Karton service that triages samples with vitrine."""

@@ -1,0 +1,3 @@
+from .service import VitrineService
+
+VitrineService.main()

@@ -1,0 +1,50 @@
+"""Runs vitrine on one file, in a store of its own, so that nothing builds up on a consumer."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+class VitrineError(Exception):
+    """vitrine gave no answer. The message is its own."""
+
+
+@dataclass(frozen=True)
+class Child:
+    name: str  # Chosen by the sample, so never a path.
+    sha256: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Examination:
+    program: str
+    folder: Path
+    seconds: int
+
+    @property
+    def sample(self) -> Path:
+        return self.folder / "sample"
+
+    def ask(self, tool: str, *options: str) -> dict[str, Any]:
+        command = [self.program, tool, str(self.sample), "--json", *options]
+        # A fleet would spend the feeds' quota, and tell them of a whole collection.
+        settings = {"VITRINE_HOME": str(self.folder / "store"), "VITRINE_OFFLINE": "1"}
+        settings["VITRINE_TIMEOUT"] = str(self.seconds)
+        environment = {"VITRINE_THREADS": "1"} | os.environ | settings
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            raise VitrineError(done.stderr.strip() or f"exit status {done.returncode}")
+        answer: dict[str, Any] = json.loads(done.stdout)
+        return answer
+
+    def children(self, most: int) -> list[Child]:
+        members = self.ask("extract", "--all", "--limit", str(most)).get("members", [])
+        stored = {
+            member["sha256"]: member.get("name", "") for member in members if "sha256" in member
+        }
+        samples = self.folder / "store/samples"
+        return [Child(name, sha256, samples / sha256) for sha256, name in stored.items()]

@@ -1,0 +1,164 @@
+"""The Karton service, with Karton's own router, Valkey and SeaweedFS, all on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import pytest
+from karton.core import Config, Consumer, Producer, Resource, Task
+from karton.core.inspect import KartonState
+from support import BUILD, ROOT
+from support.product import PROGRAM
+
+SERVERS = ROOT / ".venv/servers/bin"
+pytestmark = [
+    pytest.mark.skipif(not (SERVERS / "weed").exists(), reason="./check found no micromamba"),
+    pytest.mark.skipif(BUILD.name != "build", reason="the service has no C to sanitize"),
+]
+
+CONFIGURATION = """
+[redis]
+host=127.0.0.1
+port={redis}
+[s3]
+address=http://127.0.0.1:{s3}
+access_key=test
+secret_key=test
+bucket=karton
+[system]
+crash_started_tasks_on_timeout=1
+task_started_timeout=5
+gc_interval=1
+"""
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [each.getsockname()[1] for each in sockets]
+
+
+def eventually(answer):
+    deadline = time.monotonic() + 120
+    while not (found := answer()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Fleet:
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+
+    def start(self, *command, **variables):
+        env = {"PYTHONPATH": str(ROOT / "integrations/karton"), "HOME": str(self.folder)}
+        env |= {"TMPDIR": str(self.folder), "AWS_EC2_METADATA_DISABLED": "true", **variables}
+        with open(self.folder / f"{len(self.processes)}.log", "w") as log:
+            options = {"stdout": log, "stderr": log, "start_new_session": True}
+            self.processes.append(subprocess.Popen(command, env=env, cwd=self.folder, **options))
+        return self.processes[-1]
+
+    def start_servers(self):
+        redis, *ports = free_ports(9)
+        self.start(SERVERS / "valkey-server", "--port", str(redis), "--bind", "127.0.0.1")
+        names = [f"{s}.port{k}" for s in ("s3", "master", "volume", "filer") for k in ("", ".grpc")]
+        flags = [f"-{name}={port}" for name, port in zip(names, ports, strict=True)]
+        flags += ["-ip=127.0.0.1", "-s3", "-s3.port.iceberg=0", "-master.telemetry=false"]
+        flags += ["-master.peers=none", "-master.volumeSizeLimitMB=64", "-dir=."]
+        keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
+        self.start(SERVERS / "weed", "server", *flags, **keys)
+        (self.folder / "karton.ini").write_text(CONFIGURATION.format(redis=redis, s3=ports[0]))
+        eventually(lambda: is_listening(ports[0]) and is_listening(redis))
+        self.config = Config(self.folder / "karton.ini")
+        self.producer = Producer(self.config, identity="test")
+        self.producer.backend.check_bucket_exists("karton", create=True)
+        self.start(sys.executable, "-m", "karton.system")
+
+    def start_consumer(self, program):
+        return self.start(
+            sys.executable, "-m", "karton_vitrine", KARTON_VITRINE_PROGRAM=str(program)
+        )
+
+    def submit(self, name, content):
+        headers = {"type": "sample", "stage": "recognized", "kind": "runnable"}
+        self.producer.send_task(Task(headers, {"sample": Resource(name, content)}))
+
+    def queue(self, identity):
+        return KartonState(self.producer.backend, parse_resources=True).queues.get(identity)
+
+
+@pytest.fixture
+def fleet(tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    made = Fleet(tmp_path)
+    try:
+        made.start_servers()
+        yield made
+    finally:
+        for process in made.processes:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+
+class Collector(Consumer):
+    """Never runs, so what is sent to it stays in its queue."""
+
+    identity = "collector"
+    filters = [{"origin": "karton.vitrine"}]  # noqa: RUF012
+
+    def process(self, task):
+        raise NotImplementedError
+
+
+def test_every_sample_ends_as_a_report_or_as_a_task_to_restart(fleet, toolchain, tour):
+    backend = fleet.producer.backend
+    backend.register_bind(Collector(fleet.config)._bind)
+
+    def sent(**headers):
+        tasks = fleet.queue("collector").pending_tasks
+        return [task for task in tasks if headers.items() <= task.headers.items()]
+
+    def by_name(tasks):
+        return {task.get_resource("sample").name: task for task in tasks}
+
+    (slow := fleet.folder / "slow").write_text("#!/bin/sh\n: > begun; exec /bin/sleep 600\n")
+    slow.chmod(0o700)
+    doomed = fleet.start_consumer(slow)
+    eventually(lambda: fleet.queue("karton.vitrine"))
+    hider = toolchain.strip(toolchain.build(ROOT / "examples/hidden_url.c", "elf-x86_64", "-O1"))
+    fleet.submit("hider", hider.read_bytes())
+    eventually((fleet.folder / "begun").exists)
+    fleet.start_consumer(PROGRAM)
+    fleet.submit("../plain", tour.read_bytes())
+    fleet.submit("carrier", tour.read_bytes() + hider.read_bytes())
+    fleet.submit("empty", b"")
+    os.killpg(doomed.pid, signal.SIGKILL)
+
+    eventually(lambda: len(fleet.queue("karton.vitrine").crashed_tasks) == 2)
+    failed = by_name(fleet.queue("karton.vitrine").crashed_tasks)
+    assert set(failed) == {"hider", "empty"} and "empty" in "".join(failed["empty"].error)
+    backend.restart_task(failed["hider"])
+    eventually(lambda: len(sent(type="report")) == 3)
+
+    reports = by_name(sent(type="report"))
+    assert reports["../plain"].headers["verdict"] == "benign"
+    report = json.loads(reports["hider"].get_resource("report").content)
+    assert report["verdict"] == "suspicious" and "example.invalid" in str(report["indicators"])
+    tags = by_name(sent(stage="analyzed"))["hider"].get_payload("tags")
+    assert {"vitrine:suspicious", "attack:t1140"} <= set(tags)
+    [child] = sent(kind="raw")
+    assert child.get_resource("sample").content == hider.read_bytes()
+    assert child.get_resource("parent").name == "carrier"

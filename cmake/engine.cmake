@@ -45,7 +45,8 @@ file(GLOB llvm_folders /usr/lib/llvm-*/lib)
 find_library(CXXABI_ARCHIVE libc++abi.a HINTS ${llvm_folders} REQUIRED)
 set(demangler ${CMAKE_BINARY_DIR}/libdemangler.a)
 set(redirections malloc=demangler_malloc realloc=demangler_realloc free=demangler_free
-  memmove=demangler_memmove __memmove_chk=demangler_checked_memmove)
+  memmove=demangler_memmove __memmove_chk=demangler_checked_memmove
+  __cxa_demangle=demangler_itanium) # So that no other copy can take its place.
 list(TRANSFORM redirections PREPEND --redefine-sym=)
 execute_process(COMMAND ${CMAKE_OBJCOPY} ${redirections} ${CXXABI_ARCHIVE} ${demangler}
   COMMAND_ERROR_IS_FATAL ANY)

@@ -87,9 +87,8 @@ class Fleet:
         self.start(sys.executable, "-m", "karton.system")
 
     def start_consumer(self, program):
-        return self.start(
-            sys.executable, "-m", "karton_vitrine", KARTON_VITRINE_PROGRAM=str(program)
-        )
+        settings = {"KARTON_VITRINE_PROGRAM": str(program), "VITRINE_MAX_SIZE": "1M"}
+        return self.start(sys.executable, "-m", "karton_vitrine", **settings)
 
     def submit(self, name, content):
         headers = {"type": "sample", "stage": "recognized", "kind": "runnable"}
@@ -144,12 +143,12 @@ def test_every_sample_ends_as_a_report_or_as_a_task_to_restart(fleet, toolchain,
     fleet.start_consumer(PROGRAM)
     fleet.submit("../plain", tour.read_bytes())
     fleet.submit("carrier", tour.read_bytes() + hider.read_bytes())
-    fleet.submit("empty", b"")
+    fleet.submit("large", bytes(2 << 20))
     os.killpg(doomed.pid, signal.SIGKILL)
 
     eventually(lambda: len(fleet.queue("karton.vitrine").crashed_tasks) == 2)
     failed = by_name(fleet.queue("karton.vitrine").crashed_tasks)
-    assert set(failed) == {"hider", "empty"} and "empty" in "".join(failed["empty"].error)
+    assert set(failed) == {"hider", "large"} and "--max-size" in "".join(failed["large"].error)
     backend.restart_task(failed["hider"])
     eventually(lambda: len(sent(type="report")) == 3)
 

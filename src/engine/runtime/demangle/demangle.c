@@ -19,7 +19,7 @@ typedef struct {
 /* The library's calls have no argument that could carry it. */
 static _Thread_local Budget *budget;
 
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
+char *demangler_itanium(const char *symbol, char *buffer, size_t *size, int *status);
 void *demangler_malloc(size_t size);
 void *demangler_realloc(void *old, size_t size);
 void demangler_free(void *memory);
@@ -59,7 +59,7 @@ void *demangler_checked_memmove(void *to, const void *from, size_t size, size_t 
 static const char *demangle_within(Budget *limits, const char *symbol) {
     if (setjmp(limits->give_up)) return NULL;
     int status;
-    return __cxa_demangle(symbol, NULL, NULL, &status);
+    return demangler_itanium(symbol, NULL, NULL, &status);
 }
 
 static char *demangle_itanium(const char *symbol, Arena *arena) {

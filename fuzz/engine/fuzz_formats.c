@@ -8,6 +8,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (asking_load(&sample, (Bytes){data, size}, "")) {
         ASK(&sample, "info", "{}");
         ASK(&sample, "info", "{\"detail\": \"%s\"}", details[size % COUNT_OF(details)]);
+        json_t *listed = asking_for(&sample, "members", "{\"limit\": 8}");
+        for (size_t id = 1; id <= field_count(listed, "members"); id++)
+            ASK(&sample, "member", "{\"id\": %zu, \"room\": 100000}", id);
+        json_decref(listed);
         ASK(&sample, "ember", "{}");
         ASK(&sample, "unzip", "{\"contents\": true, \"password\": \"infected\"}");
     }

@@ -10,6 +10,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -172,6 +173,13 @@ bool os_map_file(int descriptor, Bytes *bytes) {
     if (data == MAP_FAILED) return false;
     *bytes = (Bytes){data, (size_t)status.st_size};
     return true;
+}
+
+int os_obstacle_to_writing(const char *folder) {
+    enum { LEAST_ROOM = 1 << 20 };
+    struct statvfs disk;
+    if (access(folder, W_OK) != 0) return errno;
+    return statvfs(folder, &disk) == 0 && disk.f_bavail * disk.f_frsize < LEAST_ROOM ? ENOSPC : 0;
 }
 
 bool os_make_folder(const char *path, bool *is_new) {

@@ -54,6 +54,10 @@ static void add(CommentVec *all, uint64_t address, const char *how, const char *
     text_add_quoted(&comment->text, text, LONGEST_QUOTED);
 }
 
+void hidden_comments_free(HiddenComments *comments) {
+    if (comments) arena_free(&comments->arena);
+}
+
 static const CommentVec *comments_of(HiddenComments *comments, uint32_t function) {
     const Program *program = comments->program;
     const Revealed *revealed = recovery_if_likely(comments->recovery, function);

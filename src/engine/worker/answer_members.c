@@ -10,14 +10,6 @@
 
 enum { PIECE_SIZE = 6 << 20 };
 
-typedef struct Extraction {
-    Bundle bundle;
-    /* The member that is being fetched, so that it is expanded only once. */
-    const BundleMember *member;
-    Arena arena;
-    Bytes bytes;
-} Extraction;
-
 static Extraction *extraction_of(Sample *sample) {
     if (sample->extraction) return sample->extraction;
     sample->extraction = arena_new(&sample->arena, Extraction, 1);

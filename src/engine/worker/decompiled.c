@@ -57,6 +57,11 @@ void decompiled_forget(Sample *sample) {
     sample->decompiled->decompiler = NULL;
 }
 
+void decompiled_free(Sample *sample) {
+    decompiled_forget(sample);
+    if (sample->decompiled) hidden_comments_free(sample->decompiled->comments);
+}
+
 IndexVec decompiled_functions(Request *request) {
     const Program *program = sample_program(request->sample);
     IndexVec functions = {0};

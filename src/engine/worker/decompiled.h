@@ -8,6 +8,7 @@
 Decompiler *decompiled_decompiler(Sample *sample);
 /* Drops both, for when what the user has said about the sample changes. */
 void decompiled_forget(Sample *sample);
+void decompiled_free(Sample *sample);
 
 /* Every function that has code of its own, which an import's stub has not. */
 IndexVec decompiled_functions(Request *request);

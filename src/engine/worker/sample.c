@@ -12,10 +12,14 @@ static const char *given_name(const void *annotations, uint64_t address) {
 }
 
 void sample_free(Sample *sample) {
-    decompiled_forget(sample);
+    decompiled_free(sample);
     rules_free(sample->matched.set);
     matches_free(&sample->matched.matches);
     if (sample->recovery) recovery_free(sample->recovery);
+    if (sample->extraction) {
+        arena_free(&sample->extraction->arena);
+        arena_free(&sample->extraction->bundle.arena);
+    }
     sample_forget_names(sample);
     annotations_free(&sample->annotations);
     if (sample->has_program) program_free(&sample->program);

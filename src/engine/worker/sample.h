@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "engine/bundle/bundle.h"
 #include "engine/evidence/capabilities/match.h"
 #include "engine/evidence/hidden.h"
 #include "engine/worker/annotations.h"
@@ -15,6 +16,14 @@ typedef struct {
 } Name;
 
 typedef VEC(Name) NameVec;
+
+typedef struct {
+    Bundle bundle;
+    /* The member that is being fetched, so that it is expanded only once. */
+    const BundleMember *member;
+    Arena arena;
+    Bytes bytes;
+} Extraction;
 
 /* The capability rules of the last request for them, and what they matched. */
 typedef struct {
@@ -48,7 +57,7 @@ typedef struct {
     Recovery *recovery;
     const bool *is_runtime;
     Matched matched;
-    struct Extraction *extraction;
+    Extraction *extraction;
     struct Decompiled *decompiled;
 } Sample;
 

@@ -65,9 +65,19 @@ static const char *const migrations[] = {
     "CREATE INDEX children_by_parent ON children (parent);",
 };
 
+/* SQLite says "disk I/O error" or "unable to open" for causes that have plainer names. */
 static bool fail(Store *store, Error *error) {
-    return error_set(error, "cannot use the store in %s: %s", store->folder,
-                     sqlite3_errmsg(store->database));
+    int code = sqlite3_errcode(store->database);
+    bool is_of_disk = code == SQLITE_IOERR || code == SQLITE_FULL || code == SQLITE_CANTOPEN ||
+                      code == SQLITE_READONLY;
+    int obstacle = is_of_disk ? os_obstacle_to_writing(store->folder) : 0;
+    const char *way_out = code == SQLITE_BUSY
+                              ? "; another process holds it, so try again or end that"
+                          : obstacle == ENOSPC ? "; make room, for which its folder cache may go"
+                          : obstacle           ? "; make it writable, or name a copy with --home"
+                                               : "";
+    return error_set(error, "cannot use the store in %s: %s%s", store->folder,
+                     obstacle ? strerror(obstacle) : sqlite3_errmsg(store->database), way_out);
 }
 
 static bool execute(Store *store, const char *sql, Error *error) {

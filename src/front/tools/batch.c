@@ -2,23 +2,19 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/os_socket.h"
 #include "base/os_thread.h"
 #include "front/agent/agent.h"
 #include "front/agent/verdict.h"
-#include "front/batch/evaluation.h"
+#include "front/batch/results.h"
 
-enum { MOST_DEPTH = 64, PLAIN_PROGRESS_MILLISECONDS = 10000 };
+enum { PLAIN_PROGRESS_MILLISECONDS = 10000 };
 
 typedef struct {
     Call *call;
-    TextVec paths;
-    TextMap listed;            /* From each path, as a line spells it, into `paths`. */
-    struct stat output_status; /* It may lie in a folder that is listed. */
+    FileList files;
     int output;
     pthread_mutex_t lock; /* For what follows. */
     Evaluation evaluation;
@@ -26,119 +22,14 @@ typedef struct {
     bool has_failed;
 } Batch;
 
-static const char *as_written(Arena *arena, const char *path) {
-    json_t *line = json_object();
-    put_text(line, "path", path);
-    const char *written = arena_format(arena, "%s", field_text(line, "path"));
-    json_decref(line);
-    return written;
-}
-
-/* Changes when the file does. */
-static const char *stamp_of(Arena *arena, const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0) return "";
-    return arena_format(arena, "%jd %jd.%09ld", (intmax_t)status.st_size,
-                        (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
-
-/* Within a folder, links and special files are passed over. What the user names is always tried. */
-static void add_path(Batch *batch, const char *path, unsigned depth) {
-    Arena *arena = &batch->call->arena;
-    struct stat status;
-    bool is_there = access_exists(batch->call->settings, path) &&
-                    (depth ? lstat(path, &status) : stat(path, &status)) == 0;
-    if (is_there && S_ISDIR(status.st_mode) && depth < MOST_DEPTH &&
-        access(path, R_OK | X_OK) == 0) {
-        TextVec names = os_list_folder(arena, path);
-        vec_sort(&names, vec_by_text);
-        vec_each (name, &names)
-            add_path(
-                batch,
-                arena_format(arena, "%s%s%s", path, text_ends_with(path, "/") ? "" : "/", *name),
-                depth + 1);
-    } else if (!depth || (is_there && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))) {
-        const char *written = as_written(arena, path);
-        uint32_t twin = text_map_get(&batch->listed, written);
-        bool is_output = is_there && status.st_dev == batch->output_status.st_dev &&
-                         status.st_ino == batch->output_status.st_ino;
-        if (is_output || (twin != NONE && text_equal(batch->paths.items[twin], path))) return;
-        text_map_put(arena, &batch->listed, written, batch->paths.count);
-        vec_push(arena, &batch->paths, path);
-    }
-}
-
-/* Whether an earlier line says what this run would: of the same file, by the same model. */
-static bool still_holds(Call *call, const json_t *line, const char *path) {
-    const json_t *investigator = json_object_get(line, "investigator");
-    return field_has(line, "verdict") && !field_has(investigator, "failure") &&
-           field_is(line, "stamp", stamp_of(&call->arena, path)) &&
-           text_equal(field_text(investigator, "model"),
-                      verdict_wants_model(call) ? call->settings->model : "") &&
-           (field_flag(line, "intel") || !field_flag(call->arguments, "intel"));
-}
-
-/* Counts the verdicts that an earlier run left in the output, and drops their files from the list.
- * It cuts off the half line that a killed run may have left. */
-static bool resume(Batch *batch, FILE *earlier) {
-    Call *call = batch->call;
-    /* Where each file's last line that holds starts, plus one. */
-    off_t *starts = arena_new(&call->arena, off_t, batch->paths.count), end = 0;
-    char *text = NULL;
-    size_t capacity = 0;
-    uint32_t kept = 0;
-    for (ssize_t length;
-         (length = getline(&text, &capacity, earlier)) > 0 && text[length - 1] == '\n';
-         end += length) {
-        json_t *line = json_loads(text, 0, NULL);
-        uint32_t index = text_map_get(&batch->listed, field_text(line, "path"));
-        if (index != NONE && !field_flag(call->arguments, "fresh"))
-            starts[index] = still_holds(call, line, batch->paths.items[index]) ? end + 1 : 0;
-        json_decref(line);
-    }
-    free(text);
-    bool is_read = feof(earlier);
-    for (uint32_t i = 0; i < batch->paths.count; i++) {
-        json_t *line = starts[i] && fseeko(earlier, starts[i] - 1, SEEK_SET) == 0
-                           ? json_loadf(earlier, JSON_DISABLE_EOF_CHECK, NULL)
-                           : NULL;
-        if (line) evaluation_add(&batch->evaluation, line);
-        if (!line) batch->paths.items[kept++] = batch->paths.items[i];
-        json_decref(line);
-    }
-    put_count(call->result, "resumed", batch->paths.count - kept);
-    batch->paths.count = kept;
-    return is_read && ftruncate(fileno(earlier), end) == 0;
-}
-
-/* Locked until it is closed; or NULL. */
-static FILE *open_output(Call *call, const char *given) {
-    int holder = -1;
-    const char *path =
-        access_for_writing(call->settings, given, &call->arena, &holder, &call->error);
-    bool is_ours = path && os_is_absent_or_starts_with(path, "{\"path\":");
-    FILE *file = is_ours ? fopen(path, "a+e") : NULL;
-    if (path && !is_ours)
-        error_set(&call->error, "%s exists and is no output of batch; name another file", given);
-    if (is_ours && !file) error_set(&call->error, "cannot write %s: %s", given, strerror(errno));
-    os_close(holder);
-    if (file && flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        error_set(&call->error, "another batch is writing to %s; wait, or name another file",
-                  given);
-        fclose(file);
-        return NULL;
-    }
-    return file;
-}
-
 static void show_progress(Batch *batch) {
     bool is_terminal =
         isatty(STDERR_FILENO) && !(batch->output == STDOUT_FILENO && isatty(STDOUT_FILENO));
     if (!is_terminal && os_now() < batch->next_progress) return;
     batch->next_progress = os_now() + PLAIN_PROGRESS_MILLISECONDS;
     fprintf(stderr, is_terminal ? "batch: %" PRIu64 " of %u\r" : "batch: %" PRIu64 " of %u\n",
-            batch->done, batch->paths.count);
-    if (is_terminal && batch->done == batch->paths.count) fputs("\033[K", stderr);
+            batch->done, batch->files.paths.count);
+    if (is_terminal && batch->done == batch->files.paths.count) fputs("\033[K", stderr);
 }
 
 static void write_line(Batch *batch, const json_t *line, Arena *arena) {
@@ -159,7 +50,7 @@ static void write_line(Batch *batch, const json_t *line, Arena *arena) {
 static void triage_one(void *context, uint32_t index, unsigned thread) {
     (void)thread;
     Batch *batch = context;
-    const char *path = batch->paths.items[index];
+    const char *path = batch->files.paths.items[index];
     pthread_mutex_lock(&batch->lock);
     bool is_over = batch->has_failed;
     pthread_mutex_unlock(&batch->lock);
@@ -179,7 +70,8 @@ static void triage_one(void *context, uint32_t index, unsigned thread) {
     uint64_t start = os_now();
     Call call;
     put_text(line, "path", path);
-    if (access_exists(batch->call->settings, path)) put_text(line, "stamp", stamp_of(&arena, path));
+    if (access_exists(batch->call->settings, path))
+        put_text(line, "stamp", files_stamp(&arena, path));
     put_flag(line, "intel", !caller.skips_feeds);
     if (call_run(&call, &caller, tool_named("triage"), arguments)) {
         json_object_update_missing(line, call.result);
@@ -212,23 +104,27 @@ static bool run(Call *call) {
     if (!check_model(call) || (*labels_path && !labels_read(call->settings, labels_path,
                                                             &call->arena, &labels, &call->error)))
         return false;
-    Batch batch = {call, .output = STDOUT_FILENO, .lock = PTHREAD_MUTEX_INITIALIZER,
+    Batch batch = {call,
+                   {call->settings, &call->arena},
+                   .output = STDOUT_FILENO,
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
                    .next_progress = os_now() + PLAIN_PROGRESS_MILLISECONDS,
                    .evaluation =
                        evaluation_new(&call->arena, *labels_path ? &labels : NULL, call->result)};
-    FILE *file = *output ? open_output(call, output) : NULL;
+    FILE *file = *output ? results_open(call, output) : NULL;
     if (*output && !file) return false;
     if (file) batch.output = fileno(file);
-    bool is_to_file =
-        fstat(batch.output, &batch.output_status) == 0 && S_ISREG(batch.output_status.st_mode);
-    if (!is_to_file) batch.output_status = (struct stat){0};
-    field_each (path, call->arguments, "path") add_path(&batch, item_text(path), 0);
-    if (file && is_to_file && !resume(&batch, file)) {
+    bool is_to_file = fstat(batch.output, &batch.files.output_status) == 0 &&
+                      S_ISREG(batch.files.output_status.st_mode);
+    if (!is_to_file) batch.files.output_status = (struct stat){0};
+    field_each (path, call->arguments, "path") files_add(&batch.files, item_text(path));
+    if (file && is_to_file && !results_resume(call, file, &batch.files, &batch.evaluation)) {
         batch.has_failed = true;
         error_set(&call->error, "cannot resume %s: %s", output, strerror(errno));
     }
     uint64_t jobs = field_number(call->arguments, "jobs");
-    os_parallel_for(jobs ? (unsigned)jobs : os_core_count(), batch.paths.count, triage_one, &batch);
+    os_parallel_for(jobs ? (unsigned)jobs : os_core_count(), batch.files.paths.count, triage_one,
+                    &batch);
     if (file) fclose(file);
     evaluation_finish(&batch.evaluation);
     call->has_printed = !*output;

@@ -2,7 +2,7 @@
 
 #include "front/rules/sources.h"
 
-extern const char built_in_capabilities[], attack_ids[];
+extern const char attack_names[], attack_ids[];
 
 bool technique_is_well_formed(const char *id) {
     if (*id != 'T' || strspn(id + 1, "0123456789") != 4) return false;
@@ -13,21 +13,19 @@ const char *techniques_stored_path(const Settings *settings, Arena *arena) {
     return arena_format(arena, "%s/attack-names.tsv", settings->home);
 }
 
+static const char *name_in(const char *table, const char *id, Arena *arena) {
+    const char *key = arena_format(arena, "\n%s\t", id), *at = strstr(table, key);
+    return at ? arena_text(arena, at + strlen(key), strcspn(at + strlen(key), "\n")) : NULL;
+}
+
 const char *technique_name(const Settings *settings, const char *id, Arena *arena) {
     Bytes stored;
     Error ignored;
-    const char *key = arena_format(arena, "\n%s\t", id), *at;
-    if (sources_read(techniques_stored_path(settings, arena), 1 << 20, arena, &stored, &ignored) &&
-        (at = strstr((const char *)stored.data, key)))
-        return arena_text(arena, at + strlen(key), strcspn(at + strlen(key), "\n"));
-    /* Triage reports these two from hidden strings, and no rule has them. */
-    if (text_equal(id, "T1027")) return "Obfuscated Files or Information";
-    if (text_equal(id, "T1140")) return "Deobfuscate/Decode Files or Information";
-    /* A rule has "Tactic::Technique::Subtechnique [ID]". */
-    const char *end = strstr(built_in_capabilities, arena_format(arena, " [%s]", id));
-    if (!end) return NULL;
-    for (at = end; at[-1] != ':';) at--;
-    return arena_text(arena, at, (size_t)(end - at));
+    const char *name =
+        sources_read(techniques_stored_path(settings, arena), 1 << 20, arena, &stored, &ignored)
+            ? name_in((const char *)stored.data, id, arena)
+            : NULL;
+    return name ? name : name_in(attack_names, id, arena);
 }
 
 bool technique_exists(const Settings *settings, const char *id, Arena *arena) {

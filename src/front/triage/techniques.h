@@ -7,7 +7,7 @@
 bool technique_is_well_formed(const char *id);
 /* Whether ATT&CK has it, by the built-in ids or the list that `update` has stored. */
 bool technique_exists(const Settings *settings, const char *id, Arena *arena);
-/* From the list that `update` has stored, or else from the built-in rules; NULL if it is in
+/* From the list that `update` has stored, or else from the built-in one; NULL if it is in
  * neither. */
 const char *technique_name(const Settings *settings, const char *id, Arena *arena);
 const char *techniques_stored_path(const Settings *settings, Arena *arena);

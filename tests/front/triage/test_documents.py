@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from html.parser import HTMLParser
 
 import jsonschema
@@ -70,3 +71,9 @@ def test_indicators_and_techniques_are_exported(vitrine, sample):
     layer = json.loads(vitrine.text("report", sample, "--format", "navigator"))
     techniques = {item["techniqueID"]: item for item in layer["techniques"]}
     assert techniques["T1140"]["score"] == 2 and techniques["T1055"]["comment"] == HOSTILE
+
+
+def test_the_built_in_names_of_techniques_cover_the_rules():
+    rules = "".join(path.read_text() for path in ROOT.glob("data/capabilities/*.yml"))
+    used = {f"{key}\t{name}" for name, key in re.findall(r":([^:\n]+) \[(T[\d.]+)\]", rules)}
+    assert used and used <= set((ROOT / "data/attack-names.tsv").read_text().splitlines())

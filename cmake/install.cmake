@@ -21,7 +21,7 @@ install(DIRECTORY docs TYPE DOC)
 # The notices of what is linked statically, embedded, or bundled in the tarball.
 set(notices ${CMAKE_INSTALL_DOCDIR}/notices)
 install(FILES data/capabilities/NOTICE DESTINATION ${notices} RENAME mitre)
-foreach(package libyara-dev libssl-dev libpcre2-dev libyaml-dev zlib1g-dev libc++abi-dev libzydis-dev
+foreach(package libyara-dev libssl-dev libpcre2-dev libyaml-dev zlib1g-dev libc++abi-dev liblzma-dev libbz2-dev libzydis-dev
     libzycore-dev libcapstone-dev libcivetweb-dev libjansson-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${notices} RENAME ${package} OPTIONAL)

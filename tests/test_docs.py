@@ -21,7 +21,9 @@ def test_the_guide_shows_what_its_commands_print(vitrine, tmp_path):
 
 
 def test_every_link_leads_to_a_page_and_a_heading():
-    links = [(p, link) for p in PAGES for link in re.findall(r"\]\((?!https:)(\S+?)\)", p.read_text())]
+    links = [
+        (p, link) for p in PAGES for link in re.findall(r"\]\((?!https:)(\S+?)\)", p.read_text())
+    ]
     assert len(links) > 100
     for page, link in links:
         name, _, anchor = link.partition("#")

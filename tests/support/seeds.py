@@ -1,12 +1,13 @@
 """The inputs that fuzzing starts from, all made of the project's own specimens."""
 
+import io
 import json
 import shutil
 import struct
 import subprocess
-import zipfile
+import tarfile
 
-from support import ROOT, languages
+from support import ROOT, bundles, languages
 from support.engine import load_image
 from support.product import Vitrine
 
@@ -33,11 +34,12 @@ METHODS = {
     "search": ["search", "main"],
     "decode": ["decode"],
     "capabilities": ["capabilities", "--all"],
+    "members": ["extract"],
     "diff": ["diff", "sample", "--limit", 2],
 }
 CALLS = [
     *({"tool": tool} for tool in ("open", "info", "functions", "strings", "capabilities")),
-    *({"tool": tool} for tool in ("decode", "score", "picture")),
+    *({"tool": tool} for tool in ("decode", "score", "picture", "extract")),
     *(
         {"tool": tool, "arguments": {"target": "main"}}
         for tool in ("decompile", "disassemble", "read", "xrefs", "call_graph")
@@ -64,14 +66,23 @@ def programs(toolchain):
         yield toolchain.build(GREETER, target, UNBOUND)
 
 
-def formats(toolchain, folder):
+def formats(toolchain, _):
     yield from (path.read_bytes() for path in programs(toolchain))
     slice_ = toolchain.build(GREETER, "macho-x86_64", UNBOUND).read_bytes()
     header = struct.pack(">7I", 0xCAFEBABE, 1, 0x1000007, 3, 4096, len(slice_), 12)
     yield header.ljust(4096, b"\0") + slice_
-    with zipfile.ZipFile(folder / "sample.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.write(GREETER, "greeter.c")
-    yield (folder / "sample.zip").read_bytes()
+    yield bundles.zip_of({"greeter.c": GREETER.read_bytes()})
+    for packing in ("", "gz", "xz", "bz2"):
+        with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=f"w:{packing}") as archive:
+            archive.add(GREETER, "folder/" * 20 + "greeter.c")
+        yield buffer.getvalue()
+    yield toolchain.make("seed.a", "ar", "rc", "OUTPUT", GREETER).read_bytes()
+    yield bundles.asar_archive(toolchain).read_bytes()
+    # The payloads, behind less than the programs that they come with.
+    host = toolchain.build(GREETER, "elf-x86_64", SMALL).read_bytes()
+    yield host + bundles.bun_program(toolchain).read_bytes()[-8192:]
+    yield bundles.pyinstaller_program(toolchain).read_bytes()
+    yield bundles.nsis_installer(toolchain, "zlib", GREETER).read_bytes()
     yield languages.dotnet_program(toolchain).read_bytes()
 
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <spawn.h>
@@ -28,6 +29,13 @@ struct Process {
     int failure;
     sem_t started;
 };
+
+const char *os_user_name(Arena *arena) {
+    struct passwd entry, *found = NULL;
+    char texts[4096];
+    getpwuid_r(getuid(), &entry, texts, sizeof texts, &found);
+    return arena_format(arena, "%s", found ? found->pw_name : "?");
+}
 
 const char *os_own_program(Arena *arena) {
     char path[PATH_MAX];
@@ -126,6 +134,12 @@ Process *os_process_start(const char *const arguments[], const int descriptors[]
     error_set(error, "cannot start %s: %s", arguments[0], strerror(failure));
     release(process);
     return NULL;
+}
+
+bool os_process_has_ended(const Process *process) {
+    siginfo_t ending = {0};
+    return waitid(P_PID, (id_t)process->id, &ending, WEXITED | WNOWAIT | WNOHANG) != 0 ||
+           ending.si_pid != 0;
 }
 
 ProcessEnd os_process_end(Process *process) {

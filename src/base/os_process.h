@@ -8,6 +8,8 @@ enum { PROCESS_MAX_DESCRIPTORS = 8 };
 
 typedef struct Process Process;
 
+/* "?" if the user has none. */
+const char *os_user_name(Arena *arena);
 const char *os_own_program(Arena *arena);
 /* The path of a program in the same folder as this one. */
 const char *os_sibling_program(Arena *arena, const char *name);
@@ -26,5 +28,6 @@ typedef struct {
     char last_words[4096]; /* The start of its stderr. */
 } ProcessEnd;
 
+bool os_process_has_ended(const Process *process);
 /* Kills the process unless it is already ending, waits for it, and frees it. */
 ProcessEnd os_process_end(Process *process);

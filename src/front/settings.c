@@ -33,6 +33,18 @@ const Setting setting_table[] = {
      "When to rotate the audit journal. Default: 16M.", SETTING_SIZE, FIELD(journal_size),
      RELAY_STARTS_WITH},
 
+    {"engine", "VITRINE_ENGINE", "NAME",
+     "For binaries that were opened without one: native, ghidra, or auto, which uses Ghidra for a "
+     "processor that only it has. Default: auto.",
+     SETTING_TEXT, FIELD(engine), RELAY_SENDS, "Ghidra"},
+    {"ghidra-dir", "GHIDRA_INSTALL_DIR", "DIR",
+     "Ghidra 11.3 or later, or none. Default: the newest in /opt, your home folder or Homebrew.",
+     SETTING_TEXT, FIELD(ghidra_folder), RELAY_STARTS_WITH},
+    {"java-home", "JAVA_HOME", "DIR", "A JDK for it. If this is too old, another is looked for.",
+     SETTING_TEXT, FIELD(java_home), RELAY_STARTS_WITH},
+    {"ghidra-heap", "VITRINE_GHIDRA_HEAP", "SIZE", "The cap on each JVM's heap. Default: 2G.",
+     SETTING_SIZE, FIELD(ghidra_heap), RELAY_STARTS_WITH},
+
     {"llm", "VITRINE_LLM", "URL", "An OpenAI-compatible server, such as http://localhost:8080/v1.",
      SETTING_TEXT, FIELD(llm), RELAY_KEEPS, "triage, ask and batch"},
     {"model", "VITRINE_MODEL", "NAME", "The model, as that server names it.", SETTING_TEXT,
@@ -202,6 +214,8 @@ bool settings_init(Settings *settings, Arena *arena, Error *error) {
         .max_size = 1 << 30,
         .timeout = 300,
         .journal_size = 16 << 20,
+        .engine = "auto",
+        .ghidra_heap = (uint64_t)2 << 30,
         .job_after = 5,
         .evict_after = 1800,
         .keep_loaded = 2,

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#define ENGINE_CHOICES "auto|native|ghidra"
+
 typedef enum { WRITE_NEVER, WRITE_IF_CONFIRMED, WRITE_ALWAYS } WritePolicy;
 
 typedef struct {
@@ -17,6 +19,10 @@ typedef struct {
     const char *ember_model;
     const char *virustotal_url, *bazaar_url, *threatfox_url, *otx_url;
     const char *capa_rules_url, *yara_rules_url, *attack_url, *ember_url;
+
+    const char *engine, *ghidra_folder, *java_home;
+    uint64_t ghidra_heap;
+    const char *engine_of_call; /* What a call has asked for, for those that it makes; or NULL. */
 
     const char *sample; /* What a call without `binary` means; or NULL. */
     WritePolicy writing;

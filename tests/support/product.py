@@ -9,9 +9,11 @@ PROGRAM = BUILD / "vitrine"
 
 
 class Vitrine:
+    patience = 120
+
     def __init__(self, home):
         self.home = home
-        self.env = {"VITRINE_HOME": str(home)}
+        self.env = {"VITRINE_HOME": str(home), "GHIDRA_INSTALL_DIR": "none"}
 
     def start(self, *arguments, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -20,7 +22,7 @@ class Vitrine:
     def run(self, *arguments, status=0, **options):
         command = [PROGRAM, *map(str, arguments)]
         done = subprocess.run(
-            command, env=self.env, capture_output=True, text=True, timeout=120, **options
+            command, env=self.env, capture_output=True, text=True, timeout=self.patience, **options
         )
         assert done.returncode == status, done.stderr
         # A sanitizer also exits with 1, and a worker's report is passed on.

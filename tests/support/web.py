@@ -23,6 +23,7 @@ needs_node = pytest.mark.skipif(
 
 class Server:
     def __init__(self, vitrine, *arguments, token=TOKEN):
+        self.patience = vitrine.patience
         self.process = vitrine.start(
             "serve", "--port", 0, *arguments, *(["--token", token] if token else [])
         )
@@ -49,7 +50,7 @@ class Server:
             "Accept": "application/json, text/event-stream",
         }
         headers = {k: v for k, v in (usual | (headers or {})).items() if v is not None}
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=self.patience)
         connection.request(method, path, json.dumps(body) if type(body) is dict else body, headers)
         return connection.getresponse()
 

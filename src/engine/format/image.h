@@ -174,6 +174,7 @@ typedef struct Image {
     uint64_t base;
     uint64_t entry;
     bool has_entry;
+    uint64_t slice_offset; /* Where in a universal file the chosen program starts. */
     uint64_t overlay_offset, overlay_size; /* What follows all that the headers describe. */
 
     VEC(Segment) segments; /* By address, not overlapping. A raw file is one segment. */

@@ -128,7 +128,6 @@ static bool answer_compilable(Request *request, uint32_t function) {
 
 bool answer_decompile(Request *request) {
     if (!target_require_code(request)) return false;
-    put_text(request->result, "engine", "native");
     if (field_flag(request->arguments, "all")) return answer_all(request);
     IndexVec functions = {0};
     field_each (target, request->arguments, "target") {

@@ -1,5 +1,6 @@
 /* Loading the sample, and saying in short what it is. */
 #include "base/os_thread.h"
+#include "engine/arch/arch.h"
 #include "engine/runtime/runtime.h"
 #include "engine/worker/describe.h"
 
@@ -38,12 +39,30 @@ bool answer_identify(Request *request) {
     put_text(request->result, "description", image->description);
     put_text(request->result, "format", image_format_name(image->format));
     put_text(request->result, "arch", image->arch);
+    put_flag(request->result, "foreign_processor",
+             image->arch && !arch_find(image->arch, image->bits, image->big_endian) &&
+                 !image->methods.count);
     put_count(request->result, "bits", image->bits);
     if (image->has_entry) put_address(request->result, "entry", image->entry);
     if (request->sample->debug_file.size)
         put_text(request->result, "debug_file", image->has_foreign_debug_file ? "foreign" : "used");
     const char *pdb = image_fact(image, "pdb");
     put_name(request->result, "debug_name", pdb ? pdb : image_fact(image, "debug_link"));
+    return true;
+}
+
+/* What another engine needs, to put everything at the same addresses. */
+bool answer_layout(Request *request) {
+    const Image *image = request->image;
+    json_t *result = request->result;
+    answer_identify(request);
+    put_text(result, "image", annotations_image_name(image, request->arena));
+    put_address(result, "base", image->base);
+    put_address(result, "slice_offset", image->slice_offset);
+    put_flag(result, "is_fixed", image->arch && image->memory.data == image->file.data);
+    vec_each (function, &sample_program(request->sample)->functions) {
+        if (function->flags & FUNCTION_MAIN) put_address(result, "main", function->address);
+    }
     return true;
 }
 

@@ -13,6 +13,7 @@ static const struct {
     {"load", answer_load},
     {"picture", answer_picture},
     {"identify", answer_identify},
+    {"layout", answer_layout},
     {"analyse", answer_analyse},
     {"info", answer_info},
     {"functions", answer_functions},

@@ -22,7 +22,7 @@ void request_progress(uint64_t done, uint64_t total);
 
 typedef bool Handler(Request *request);
 
-Handler answer_load, answer_identify, answer_analyse, answer_info, answer_functions,
+Handler answer_load, answer_identify, answer_layout, answer_analyse, answer_info, answer_functions,
     answer_decompile, answer_disassemble, answer_read, answer_xrefs, answer_call_graph,
     answer_strings, answer_search, answer_annotations, answer_annotate, answer_decode,
     answer_capabilities, answer_yara_compile, answer_yara_scan, answer_yara_material, answer_ember,

@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/os_socket.h"
 #include "front/agent/chat.h"
 #include "front/cli/clients.h"
 #include "front/cli/output.h"
+#include "front/ghidra/installation.h"
+#include "front/ghidra/projects.h"
 #include "front/http/guard.h"
 #include "front/net/client.h"
 #include "front/pool/worker.h"
@@ -16,7 +19,7 @@
 #include "front/store/journal.h"
 #include "front/store/locks.h"
 
-enum { LOCK_MILLISECONDS = 1000, LONGEST_PROBE_SECONDS = 20 };
+enum { LOCK_MILLISECONDS = 1000, LONGEST_PROBE_SECONDS = 20, LONGEST_JVM_SECONDS = 120 };
 
 /* What has FAILED keeps analysis from working. */
 typedef enum { OK, WARNING, FAILED, SKIPPED } Status;
@@ -26,6 +29,8 @@ typedef struct {
     Arena arena;
     Store *store;
     bool has_engine;
+    Installation ghidra; /* With a JDK once all of it has been found. */
+    bool has_ghidra;
     /* Of the check under way. */
     Error finding;
     const char *fix;
@@ -132,13 +137,64 @@ static Status check_model(Visit *visit) {
                               is_local ? "" : ", and is not this machine"));
 }
 
+/* Without Ghidra everything else works, unless it is what the user has chosen. */
+static Status ghidra_fault(const Visit *visit) {
+    return text_equal(visit->settings->engine, "ghidra") ? FAILED : WARNING;
+}
+
+static Status check_ghidra(Visit *visit) {
+    Installation *ghidra = &visit->ghidra;
+    visit->fix = "Install or complete Ghidra as docs/ghidra.md says.";
+    if (!installation_find(visit->settings, &visit->arena, ghidra, &visit->finding)) {
+        bool is_wanted = installation_is_named(visit->settings) || ghidra->major;
+        return is_wanted || ghidra_fault(visit) == FAILED ? ghidra_fault(visit) : SKIPPED;
+    }
+    visit->has_ghidra = installation_check_decompiler(ghidra, &visit->arena, &visit->finding);
+    if (!visit->has_ghidra) return ghidra_fault(visit);
+    return found(visit, OK,
+                 arena_format(&visit->arena, "%s in %s, with its native decompiler",
+                              ghidra->version, ghidra->folder));
+}
+
+static Status check_jdk(Visit *visit) {
+    if (!visit->has_ghidra) return found(visit, SKIPPED, "only Ghidra needs one");
+    Installation *ghidra = &visit->ghidra;
+    visit->fix = "Install a whole JDK, and bubblewrap.";
+    if (!installation_find_jdk(visit->settings, &visit->arena, ghidra, &visit->finding))
+        return ghidra_fault(visit);
+    if (!visit->store) return found(visit, SKIPPED, "there is no store to compile into");
+    Watch watch = watch_new(LONGEST_JVM_SECONDS);
+    Worker *worker = worker_start_ghidra(visit->settings, NULL, NULL, &watch, &visit->finding);
+    if (!worker) return ghidra_fault(visit);
+    worker_stop(worker);
+    return found(visit, OK,
+                 arena_format(&visit->arena, "%u in %s; Ghidra's worker compiles and starts",
+                              ghidra->java, ghidra->jdk));
+}
+
+static Status check_projects(Visit *visit) {
+    if (!visit->has_ghidra || !visit->store) return found(visit, SKIPPED, "only Ghidra has them");
+    visit->fix = "Allow writing in the folder ghidra/projects of the store.";
+    const char *folder = projects_folder(visit->settings, "", &visit->arena, &visit->finding);
+    if (!folder) return ghidra_fault(visit);
+    if (access(folder, W_OK) != 0) return found(visit, ghidra_fault(visit), strerror(errno));
+    TextVec locked = projects_locked(visit->settings, &visit->arena);
+    if (!locked.count) return found(visit, OK, folder);
+    visit->fix = "Close it in Ghidra, so that annotations can be saved there. A lock that a crash "
+                 "has left goes with the next save.";
+    return found(visit, WARNING,
+                 arena_format(&visit->arena, "%u locked, such as that of %.12s", locked.count,
+                              locked.items[0]));
+}
+
 static const struct {
     const char *name;
     Status (*run)(Visit *visit);
 } checks[] = {
-    {"engine", check_engine}, {"sandbox", check_sandbox}, {"store", check_store},
-    {"locks", check_locks},   {"journal", check_journal}, {"backend", check_backend},
-    {"keys", check_keys},     {"model", check_model},
+    {"engine", check_engine}, {"sandbox", check_sandbox},  {"store", check_store},
+    {"locks", check_locks},   {"journal", check_journal},  {"backend", check_backend},
+    {"keys", check_keys},     {"model", check_model},      {"ghidra", check_ghidra},
+    {"jdk", check_jdk},       {"project", check_projects},
 };
 
 static const char *render(const json_t *result, Arena *arena) {

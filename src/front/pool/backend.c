@@ -4,6 +4,7 @@
 
 #include "base/os_socket.h"
 #include "base/os_thread.h"
+#include "front/ghidra/projects.h"
 #include "front/store/annotations.h"
 #include "front/store/journal.h"
 #include "front/store/locks.h"
@@ -43,10 +44,13 @@ int backend_lock_binary(Backend *backend, const Binary *binary, Watch *watch, Er
 }
 
 bool backend_delete(Backend *backend, const Binary *binary, Watch *watch, Error *error) {
-    return jobs_cancel_on(backend->jobs, binary->sha256, watch,
-                          "the call was cancelled, because its binary was deleted", error) &&
-           pool_evict(backend->pool, binary, watch, error) &&
-           store_delete(backend->store, binary, error);
+    bool is_deleted =
+        jobs_cancel_on(backend->jobs, binary->sha256, watch,
+                       "the call was cancelled, because its binary was deleted", error) &&
+        pool_evict(backend->pool, binary, watch, error) &&
+        store_delete(backend->store, binary, error);
+    if (is_deleted) projects_remove(backend->settings, binary->sha256);
+    return is_deleted;
 }
 
 static bool purge_one(Backend *backend, const Binary *binary, Error *error) {

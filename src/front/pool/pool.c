@@ -7,11 +7,14 @@
 #include "front/pool/worker.h"
 
 /* Seats beyond the resident ones are for calls that would otherwise wait for other binaries. */
-enum { RESIDENT_COUNT = 8, SEAT_COUNT = 64 };
+enum { RESIDENT_COUNT = 8, RESIDENT_JVM_COUNT = 2, SEAT_COUNT = 64 };
+
+/* A binary can have a seat in each. */
+typedef enum { LANE_NATIVE = 0, LANE_BACKGROUND = 1, LANE_GHIDRA = 2, LANE_COUNT = 4 } Lane;
 
 typedef struct {
     Binary binary; /* Whose seat it is. Changes under the lock. */
-    bool is_background;
+    Lane lane;
     bool is_held;
     Watch *holder;     /* NULL unless a call holds it. */
     uint64_t last_use; /* In the pool's count of uses; 0 if it has no worker. */
@@ -43,10 +46,9 @@ void pool_free(Pool *pool) {
     free(pool);
 }
 
-static Seat *seat_of(Pool *pool, const Binary *binary, bool is_background) {
+static Seat *seat_of(Pool *pool, const Binary *binary, Lane lane) {
     for (Seat *seat = pool->seats; seat < pool->seats + SEAT_COUNT; seat++) {
-        if (seat->is_background == is_background && text_equal(seat->binary.sha256, binary->sha256))
-            return seat;
+        if (seat->lane == lane && text_equal(seat->binary.sha256, binary->sha256)) return seat;
     }
     return NULL;
 }
@@ -83,24 +85,24 @@ static void vacate(Seat *seat) {
 
 /* A job that works through a long list moves to the background with its worker. One that reports no
  * progress may still be analysing, which a second worker would only repeat. */
-static void move_job_aside(Pool *pool, const Binary *binary) {
-    Seat *front = seat_of(pool, binary, false), *back = seat_of(pool, binary, true);
+static void move_job_aside(Pool *pool, const Binary *binary, Lane lane) {
+    Seat *front = seat_of(pool, binary, lane),
+         *back = seat_of(pool, binary, lane | LANE_BACKGROUND);
     if (!front || !front->holder || (back && back->is_held)) return;
     Progress progress = watch_progress(front->holder);
     if (!progress.is_job || !progress.total) return;
-    front->is_background = true;
-    if (back) back->is_background = false;
+    front->lane = lane | LANE_BACKGROUND;
+    if (back) back->lane = lane;
 }
 
 /* Waits for the binary's seat, or for any. A worker in it is ready for that binary. */
-static Seat *hold_seat(Pool *pool, const Binary *binary, bool is_background, Watch *watch,
-                       Error *error) {
+static Seat *hold_seat(Pool *pool, const Binary *binary, Lane lane, Watch *watch, Error *error) {
     Seat *seat;
     for (;;) {
         if (!watch_allows(watch, error)) return NULL;
         pthread_mutex_lock(&pool->lock);
-        if (!is_background) move_job_aside(pool, binary);
-        seat = seat_of(pool, binary, is_background);
+        if (!(lane & LANE_BACKGROUND)) move_job_aside(pool, binary, lane);
+        seat = seat_of(pool, binary, lane);
         if (!seat) seat = longest_idle_seat(pool, false);
         bool is_free = seat && !seat->is_held;
         watch_set_queued(watch, !is_free);
@@ -108,11 +110,11 @@ static Seat *hold_seat(Pool *pool, const Binary *binary, bool is_background, Wat
         os_wait_until(&pool->seat_released, &pool->lock, os_now() + WATCH_TICK_MILLISECONDS);
         pthread_mutex_unlock(&pool->lock);
     }
-    bool is_same = is_read_alike(&seat->binary, binary);
+    bool is_same = seat->lane == lane && is_read_alike(&seat->binary, binary);
     seat->is_held = true;
     seat->holder = watch;
     seat->binary = *binary;
-    seat->is_background = is_background;
+    seat->lane = lane;
     pthread_mutex_unlock(&pool->lock);
     if (seat->worker && (!is_same || worker_has_left(seat->worker))) vacate(seat);
     return seat;
@@ -142,15 +144,32 @@ void pool_evict_idle(Pool *pool, uint64_t milliseconds, unsigned spared) {
     }
 }
 
-json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const json_t *arguments,
-                 Watch *watch, Error *error) {
-    Seat *seat = hold_seat(pool, binary, watch->is_background, watch, error);
-    if (!seat) return NULL;
-    if (seat->worker && !worker_catch_up(seat->worker, pool->store, binary, watch)) vacate(seat);
-    if (!seat->worker) {
-        pool_evict_idle(pool, 0, RESIDENT_COUNT);
-        seat->worker = worker_start(pool->settings, pool->store, binary, watch, error);
+/* A JVM takes a hundred times the memory of a native worker, so fewer of them stay. */
+static void evict_spare_jvms(Pool *pool) {
+    for (;;) {
+        Seat *oldest = NULL;
+        unsigned count = 0;
+        pthread_mutex_lock(&pool->lock);
+        for (Seat *seat = pool->seats; seat < pool->seats + SEAT_COUNT; seat++) {
+            if (!(seat->lane & LANE_GHIDRA) || (!seat->is_held && !seat->worker)) continue;
+            count++;
+            if (!seat->is_held && (!oldest || seat->last_use < oldest->last_use)) oldest = seat;
+        }
+        bool must_go = oldest && count > RESIDENT_JVM_COUNT;
+        if (must_go) oldest->is_held = true;
+        pthread_mutex_unlock(&pool->lock);
+        if (!must_go) return;
+        vacate(oldest);
+        release_seat(pool, oldest);
     }
+}
+
+static Lane lane_of(const Watch *watch, Lane engine) {
+    return watch->is_background ? engine | LANE_BACKGROUND : engine;
+}
+
+static json_t *ask_and_release(Pool *pool, Seat *seat, const char *method, const json_t *arguments,
+                               Watch *watch, Error *error) {
     json_t *result =
         seat->worker ? worker_ask(seat->worker, method, arguments, watch, error) : NULL;
     if (seat->worker && !worker_is_alive(seat->worker)) vacate(seat);
@@ -159,9 +178,35 @@ json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const jso
     return result;
 }
 
+json_t *pool_ask(Pool *pool, const Binary *binary, const char *method, const json_t *arguments,
+                 Watch *watch, Error *error) {
+    Seat *seat = hold_seat(pool, binary, lane_of(watch, LANE_NATIVE), watch, error);
+    if (!seat) return NULL;
+    if (seat->worker && !worker_catch_up(seat->worker, pool->store, binary, watch)) vacate(seat);
+    if (!seat->worker) {
+        pool_evict_idle(pool, 0, RESIDENT_COUNT);
+        seat->worker = worker_start(pool->settings, pool->store, binary, watch, error);
+    }
+    return ask_and_release(pool, seat, method, arguments, watch, error);
+}
+
+json_t *pool_ask_ghidra(Pool *pool, const Binary *binary, const char *method,
+                        const json_t *arguments, Watch *watch, Error *error) {
+    Seat *seat = hold_seat(pool, binary, lane_of(watch, LANE_GHIDRA), watch, error);
+    if (!seat) return NULL;
+    if (!seat->worker) {
+        evict_spare_jvms(pool);
+        json_t *identity = pool_ask(pool, binary, "layout", NULL, watch, error);
+        if (identity)
+            seat->worker = worker_start_ghidra(pool->settings, binary, identity, watch, error);
+        json_decref(identity);
+    }
+    return ask_and_release(pool, seat, method, arguments, watch, error);
+}
+
 bool pool_evict(Pool *pool, const Binary *binary, Watch *watch, Error *error) {
-    for (int is_background = 0; is_background <= 1; is_background++) {
-        Seat *seat = hold_seat(pool, binary, is_background, watch, error);
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+        Seat *seat = hold_seat(pool, binary, lane, watch, error);
         if (!seat) return false;
         vacate(seat);
         release_seat(pool, seat);

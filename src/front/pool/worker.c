@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "base/os_process.h"
 #include "base/words.h"
+#include "front/ghidra/jvm.h"
 #include "front/store/annotations.h"
 #include "protocol/protocol.h"
 
@@ -19,6 +20,7 @@ struct Worker {
     const Settings *settings;
     const char *binary_name;
     Process *process; /* NULL once it has ended. */
+    bool is_ghidra;
     int channel;
     int debug_file; /* Until it is launched. */
     const char *snapshot_path;
@@ -45,7 +47,12 @@ static void pass_on_last_words(Worker *worker, const char *words) {
     }
 }
 
-static const char *cause_of_death(const ProcessEnd *end, Arena *arena) {
+static const char *cause_of_death(Worker *worker, const ProcessEnd *end) {
+    Arena *arena = &worker->arena;
+    if (worker->is_ghidra && strstr(end->last_words, "OutOfMemoryError"))
+        return "Ghidra's heap is full; raise --ghidra-heap";
+    if (worker->is_ghidra && text_starts_with(end->last_words, "bwrap: "))
+        return "bubblewrap cannot start; to run Ghidra unprotected, pass --no-sandbox";
     if (end->exit_status == EXIT_OUT_OF_MEMORY) return "it ran out of memory";
     if (end->signal == SIGKILL) return "it was killed, perhaps for lack of memory";
     if (end->signal)
@@ -69,7 +76,7 @@ static void give_up(Worker *worker, Transfer outcome, const char *method, Watch 
         error_set(error, "worker crashed during \"%s\" on %s (%s); other calls may still work",
                   method, worker->binary_name,
                   outcome == TRANSFER_MALFORMED ? "it sent a malformed or oversized reply"
-                                                : cause_of_death(&end, &worker->arena));
+                                                : cause_of_death(worker, &end));
     }
 }
 
@@ -244,6 +251,28 @@ Worker *worker_start_on(const Settings *settings, int descriptor, const char *na
     bool is_ready =
         launch(worker, descriptor < 0 ? os_open_handle("/dev/null") : descriptor, -1, error) &&
         greet(worker, watch, error) && load(worker, &(Reading){0}, options, watch, error);
+    json_decref(options);
+    if (is_ready) return worker;
+    worker_stop(worker);
+    return NULL;
+}
+
+Worker *worker_start_ghidra(const Settings *settings, const Binary *binary, json_t *identity,
+                            Watch *watch, Error *error) {
+    Worker *worker = worker_new(settings, binary ? binary->name : "no sample");
+    worker->is_ghidra = true;
+    json_t *options = json_pack("{sO*}", "identity", identity);
+    put_text(options, "name", worker->binary_name);
+    int ends[2];
+    if (os_socket_pair(ends)) {
+        worker->channel = ends[0];
+        worker->process = jvm_start(settings, binary, ends[1], options, watch, error);
+        os_close(ends[1]);
+    } else {
+        error_set(error, "cannot make a socket: %s", strerror(errno));
+    }
+    bool is_ready = worker_is_alive(worker) && greet(worker, watch, error) &&
+                    (!binary || load(worker, &binary->reading, options, watch, error));
     json_decref(options);
     if (is_ready) return worker;
     worker_stop(worker);

@@ -13,6 +13,10 @@ Worker *worker_start(const Settings *settings, Store *store, const Binary *binar
 /* Starts one on a file that is not in the store, or with -1 on none. It closes the descriptor. */
 Worker *worker_start_on(const Settings *settings, int descriptor, const char *name, Watch *watch,
                         Error *error);
+/* Starts Ghidra's. `identity` is the native worker's answer to "layout". With NULL for it and for
+ * the binary, the worker only greets us. */
+Worker *worker_start_ghidra(const Settings *settings, const Binary *binary, json_t *identity,
+                            Watch *watch, Error *error);
 /* Whether a worker starts and greets us. It is given no sample. */
 bool worker_probe(const Settings *settings, Watch *watch, Error *error);
 void worker_stop(Worker *worker);

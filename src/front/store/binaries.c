@@ -35,6 +35,8 @@ static void take_binary(void *context, sqlite3_stmt *row) {
     COPY_COLUMN(binary.edition, row, 9);
     binary.was_used_today = sqlite3_column_int(row, 10);
     COPY_COLUMN(binary.reading.debug, row, 11);
+    COPY_COLUMN(binary.reading.engine, row, 12);
+    COPY_COLUMN(binary.processor, row, 13);
     vec_push(listing->arena, listing->binaries, binary);
 }
 
@@ -44,7 +46,8 @@ bool binaries_select(Store *store, Query condition, Arena *arena, BinaryVec *fou
     condition.sql = arena_format(
         arena,
         "SELECT sha256, name, size, opened, description, arch, slice, "
-        "profile, base, edition, used = date(), debug FROM binaries WHERE %s ORDER BY rowid DESC",
+        "profile, base, edition, used = date(), debug, engine, processor FROM binaries "
+        "WHERE %s ORDER BY rowid DESC",
         condition.sql);
     condition.visit = take_binary;
     condition.context = &listing;
@@ -155,9 +158,9 @@ bool store_remember(Store *store, const Binary *binary, Error *error) {
     snprintf(base, sizeof base, "0x%" PRIx64, reading->base);
     Query update = {
         "UPDATE binaries SET description = ?2, arch = ?3, slice = ?4, profile = ?5, base = ?6, "
-        "debug = ?7 WHERE sha256 = ?1",
+        "debug = ?7, engine = ?8, processor = ?9 WHERE sha256 = ?1",
         {binary->sha256, binary->description, reading->arch, reading->slice, reading->profile, base,
-         reading->debug}};
+         reading->debug, reading->engine, binary->processor}};
     return database_run(store, update, error);
 }
 

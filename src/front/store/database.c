@@ -63,6 +63,9 @@ static const char *const migrations[] = {
     "  kind TEXT NOT NULL, file_offset TEXT NOT NULL, depth INTEGER NOT NULL,"
     "  UNIQUE (sha256, parent));"
     "CREATE INDEX children_by_parent ON children (parent);",
+
+    "ALTER TABLE binaries ADD engine TEXT;"
+    "ALTER TABLE binaries ADD processor TEXT;",
 };
 
 /* SQLite says "disk I/O error" or "unable to open" for causes that have plainer names. */

@@ -22,7 +22,7 @@ typedef void RowVisitor(void *context, sqlite3_stmt *row);
 
 typedef struct {
     const char *sql;
-    const char *parameters[8]; /* For ?1, ?2 and so on. Columns convert numbers themselves. */
+    const char *parameters[12]; /* For ?1, ?2 and so on. Columns convert numbers themselves. */
     RowVisitor *visit;
     void *context;
 } Query;

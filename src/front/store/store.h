@@ -15,7 +15,7 @@ typedef struct Store Store;
 
 /* How a binary is to be read. Empty text means the default. */
 typedef struct {
-    char arch[32], slice[32], profile[16];
+    char arch[48], slice[32], profile[16], engine[8];
     uint64_t base;
     char debug[65]; /* The hash of its debug file, or "none" if the user wants none. */
 } Reading;
@@ -26,6 +26,7 @@ typedef struct {
     uint64_t size;
     Reading reading;
     char description[128]; /* What a worker took it for; empty before one has seen it. */
+    char processor[8];     /* "native", "foreign" if the native engine lacks it, or "none". */
     char opened[24];       /* When it was imported, in ISO 8601. */
     char edition[17];      /* Of its annotations; empty if it never had any. */
     bool was_used_today;
@@ -54,7 +55,7 @@ bool store_list(Store *store, const TextVec *roots, Arena *arena, BinaryVec *bin
 bool store_list_unused(Store *store, const TextVec *roots, uint64_t days, Arena *arena,
                        BinaryVec *binaries, Error *error);
 void store_note_use(Store *store, const Binary *binary);
-/* Keeps a binary's `reading` and `description`. */
+/* Keeps a binary's `reading`, `description` and `processor`. */
 bool store_remember(Store *store, const Binary *binary, Error *error);
 /* Whether a file that it or an ancestor was imported from is still there, unchanged. */
 bool store_has_original(Store *store, const Binary *binary);

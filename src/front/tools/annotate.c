@@ -2,6 +2,8 @@
  * the caller's own text, and the user is shown the change that is then made. */
 #include "front/store/annotations.h"
 #include "front/tools/edits.h"
+#include "front/tools/engines.h"
+#include "front/tools/ghidra_sync.h"
 #include "front/tools/permission.h"
 #include "front/tools/render.h"
 
@@ -64,8 +66,7 @@ static bool take_plan(Call *call, const json_t *plan, const json_t *sources, boo
 static bool plan_changes(Call *call, json_t *sources, bool is_import, json_t *changes) {
     json_t *request = json_pack("{sO}", is_import ? "annotations" : "edits", sources),
            *by_key = json_object(), *change;
-    json_t *plan = pool_ask(call->backend->pool, &call->binary, "annotate", request,
-                            call->caller->watch, &call->error);
+    json_t *plan = engines_ask(call, "annotate", request);
     bool is_planned = plan && take_plan(call, plan, sources, is_import, by_key);
     const char *key;
     json_object_foreach (by_key, key, change) {
@@ -105,11 +106,23 @@ static bool apply(Call *call, json_t *sources, bool is_import) {
     return annotations_change(store, &call->binary, changes, undos, &call->error);
 }
 
+/* They are stored whatever happens here, and a later call saves what this one cannot. */
+static void save_in_project(Call *call) {
+    Binary latest;
+    if (store_find(call->backend->store, &(TextVec){0}, call->binary.sha256, &latest, &call->error))
+        memcpy(call->binary.edition, latest.edition, sizeof latest.edition);
+    json_t *state = ghidra_sync(call);
+    ghidra_sync_warn(call->result, "warnings", state);
+    if (!state)
+        append_format(call->result, "warnings", "Ghidra's project does not have this yet: %s.",
+                      call->error.message);
+    json_decref(state);
+}
+
 static bool edit(Call *call, json_t *sources, bool is_import) {
     if (!permission_is_possible(call)) return false;
     /* Any long wait, for analysis or behind another call, comes before the lock. */
-    json_t *analysed = pool_ask(call->backend->pool, &call->binary, "analyse", NULL,
-                                call->caller->watch, &call->error);
+    json_t *analysed = engines_ask(call, "analyse", NULL);
     int lock = analysed ? backend_lock_binary(call->backend, &call->binary, call->caller->watch,
                                               &call->error)
                         : -1;
@@ -117,6 +130,7 @@ static bool edit(Call *call, json_t *sources, bool is_import) {
     put_text(call->result, "name", call->binary.name);
     bool succeeded = lock >= 0 && apply(call, sources, is_import);
     os_close(lock);
+    if (succeeded && call->engine != ENGINE_NATIVE) save_in_project(call);
     return succeeded;
 }
 

@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "front/store/notebook.h"
 #include "front/tools/debug_file.h"
+#include "front/tools/engines.h"
 #include "front/tools/permission.h"
 
 static bool import_file(Call *call, const char *path) {
@@ -76,15 +77,21 @@ bool call_prepare_binary(Call *call) {
         store_drop_snapshots(call->backend->store, binary);
     }
     has_changed |= field_has(call->arguments, "debug_file") || call->tool->lists_reading_options;
-    if (!has_changed && reading->base == old_base && *binary->description) return true;
+    if (!has_changed && reading->base == old_base && *binary->processor)
+        return engines_choose(call);
     json_t *identity =
         pool_ask(call->backend->pool, binary, "identify", NULL, call->caller->watch, &call->error);
     if (!identity) return false;
     snprintf(binary->description, sizeof binary->description, "%s",
              field_text(identity, "description"));
+    snprintf(binary->processor, sizeof binary->processor, "%s",
+             !field_has(identity, "arch")                ? "none"
+             : field_flag(identity, "foreign_processor") ? "foreign"
+                                                         : "native");
     bool is_chosen = debug_file_choose(call, identity);
     json_decref(identity);
-    return is_chosen && store_remember(call->backend->store, binary, &call->error);
+    return is_chosen && store_remember(call->backend->store, binary, &call->error) &&
+           engines_choose(call);
 }
 
 bool call_ask_worker(Call *call, const char *method) {
@@ -92,8 +99,7 @@ bool call_ask_worker(Call *call, const char *method) {
     json_t *arguments = json_copy(call->arguments);
     json_object_del(arguments, "binary");
     json_decref(call->result);
-    call->result = pool_ask(call->backend->pool, &call->binary, method, arguments,
-                            call->caller->watch, &call->error);
+    call->result = engines_ask(call, method, arguments);
     json_decref(arguments);
     return call->result != NULL;
 }
@@ -108,7 +114,17 @@ bool call_import_binary(Call *call) {
         call, is_named ? field_text(call->arguments, "binary") : call->settings->sample, true);
 }
 
+/* The calls that this one makes in turn take their settings from it. */
+static void pass_on_engine(Call *call) {
+    Settings *settings = arena_copy(&call->arena, call->settings, sizeof *settings);
+    Caller *caller = arena_copy(&call->arena, call->caller, sizeof *caller);
+    settings->engine_of_call = field_text(call->arguments, "engine");
+    call->settings = caller->settings = settings;
+    call->caller = caller;
+}
+
 static bool open_binary(Call *call) {
+    if (field_has(call->arguments, "engine")) pass_on_engine(call);
     if (!call_import_binary(call)) return false;
     call->caller->watch->is_background |= field_flag(call->arguments, "background");
     watch_set_binary(call->caller->watch, call->binary.sha256);
@@ -166,6 +182,10 @@ void call_free(Call *call) {
 
 void call_render(const Tool *tool, const json_t *result, const json_t *arguments, Page *page) {
     tool->render(page, result, arguments);
+    if (field_is(result, "engine", "ghidra"))
+        page_note(page, "Ghidra gave this answer%s.",
+                  field_flag(result, "stands_in") ? ", as the native engine lacks this processor"
+                                                  : "");
     if (!field_has(result, "total")) return;
     uint64_t total = field_number(result, "total");
     uint64_t next = field_number(result, "next_offset");

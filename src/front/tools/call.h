@@ -32,6 +32,12 @@ typedef struct {
     void *step_context;
 } Caller;
 
+typedef enum {
+    ENGINE_NATIVE,
+    ENGINE_GHIDRA,
+    ENGINE_GHIDRA_STANDS_IN, /* Unasked, for a processor that the native engine lacks. */
+} Engine;
+
 struct Call {
     const Tool *tool;
     const Caller *caller;
@@ -42,6 +48,8 @@ struct Call {
     Arena arena;
     json_t *result;
     Error error;
+    Engine engine;
+    bool has_synced;  /* With the Ghidra project. */
     bool has_printed; /* The answer is on stdout already, and the result only sums it up. */
     bool is_unsaved;  /* The result is a report that ran out of time. */
     /* See permission.h. */

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "front/ghidra/projects.h"
 #include "front/store/annotations.h"
 #include "front/store/children.h"
 #include "front/store/job_records.h"
@@ -45,6 +46,8 @@ static bool delete_binary(Call *call) {
     put_text(call->result, "name", call->binary.name);
     put_text(call->result, "sha256", call->binary.sha256);
     put_count(call->result, "annotations", annotations);
+    put_text(call->result, "kept_project",
+             projects_refuge(call->settings, call->binary.sha256, &call->arena));
     /* What is lost goes into the journal, from where it can be had again. */
     json_t *losses = json_array();
     Permission permission = annotations_list(backend->store, &call->binary, losses, &call->error)
@@ -84,6 +87,9 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         page_add(page, STYLE_PLAIN, ", and the files extracted from it (%" PRIu64 ")",
                  field_number(result, "children"));
     page_line(page, STYLE_PLAIN, ".");
+    if (field_has(result, "kept_project"))
+        page_line(page, STYLE_PLAIN, "Its Ghidra project may hold your work, and is kept as %s.",
+                  field_text(result, "kept_project"));
     permission_render(page, result);
 }
 

@@ -2,6 +2,7 @@
 
 #include "front/store/notebook.h"
 #include "front/tools/call.h"
+#include "front/tools/engines.h"
 #include "front/tools/render.h"
 #include "front/triage/documents.h"
 #include "front/triage/techniques.h"
@@ -26,8 +27,7 @@ static bool read_function(Call *call, json_t *finding) {
     if (!field_has(call->arguments, "target")) return true;
     json_t *request = json_object();
     put_copy(request, "target", call->arguments);
-    json_t *found = pool_ask(call->backend->pool, &call->binary, "locate", request,
-                             call->caller->watch, &call->error);
+    json_t *found = engines_ask(call, "locate", request);
     bool is_found = found != NULL;
     put_address(finding, "addr", field_address(found, "addr"));
     put_text(finding, "function", field_text(found, "function"));

@@ -1,9 +1,17 @@
+#include <stdio.h>
+
 #include "front/intel/archive.h"
 #include "front/tools/bootstrap.h"
 #include "front/tools/render.h"
 
 static bool run(Call *call) {
     if (!archive_open_protected(call) || !call_ask_worker(call, "analyse")) return false;
+    if (field_has(call->arguments, "engine")) {
+        Reading *reading = &call->binary.reading;
+        snprintf(reading->engine, sizeof reading->engine, "%s",
+                 field_text(call->arguments, "engine"));
+        if (!store_remember(call->backend->store, &call->binary, &call->error)) return false;
+    }
     put_text(call->result, "name", call->binary.name);
     put_text(call->result, "sha256", call->binary.sha256);
     put_number(call->result, "size", call->binary.size);
@@ -21,6 +29,10 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         arena_format(page->arena, "%" PRIu64 " functions, %" PRIu64 " references (%s profile)",
                      field_number(result, "function_count"),
                      field_number(result, "reference_count"), field_text(result, "profile")));
+    if (field_has(result, "ghidra"))
+        page_field(page, "engine",
+                   arena_format(page->arena, "Ghidra %s, as %s", field_text(result, "ghidra"),
+                                field_text(result, "language")));
     page_field(page, "debug file", field_text(result, "debug_file"));
     render_sentences(page, "Limitations", result, "limitations");
     bootstrap_render(page, result);

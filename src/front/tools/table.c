@@ -1,24 +1,49 @@
+#include "front/settings.h"
 #include "front/tools/tool.h"
 
 extern const Tool open_tool, binaries_tool, delete_tool, info_tool, functions_tool, decompile_tool,
     disassemble_tool, read_tool, xrefs_tool, call_graph_tool, strings_tool, search_tool,
     decode_tool, extract_tool, capabilities_tool, yara_tool, score_tool, intel_tool,
     fetch_sample_tool, diff_tool, findings_tool, annotate_tool, triage_tool, report_tool,
-    picture_tool, ask_tool, batch_tool;
+    picture_tool, ask_tool, batch_tool, ghidra_tool;
 
 const Tool *const tool_table[] = {
-    &open_tool,      &binaries_tool,    &delete_tool, &info_tool,         &functions_tool,
-    &decompile_tool, &disassemble_tool, &read_tool,   &xrefs_tool,        &call_graph_tool,
-    &strings_tool,   &search_tool,      &decode_tool, &extract_tool,      &capabilities_tool,
-    &yara_tool,      &score_tool,       &intel_tool,  &fetch_sample_tool, &diff_tool,
-    &findings_tool,  &annotate_tool,    &triage_tool, &report_tool,       &picture_tool,
-    &ask_tool,       &batch_tool,       NULL,
+    &open_tool,
+    &binaries_tool,
+    &delete_tool,
+    &info_tool,
+    &functions_tool,
+    &decompile_tool,
+    &disassemble_tool,
+    &read_tool,
+    &xrefs_tool,
+    &call_graph_tool,
+    &strings_tool,
+    &search_tool,
+    &decode_tool,
+    &extract_tool,
+    &capabilities_tool,
+    &yara_tool,
+    &score_tool,
+    &intel_tool,
+    &fetch_sample_tool,
+    &diff_tool,
+    &findings_tool,
+    &annotate_tool,
+    &triage_tool,
+    &report_tool,
+    &picture_tool,
+    &ask_tool,
+    &batch_tool,
+    &ghidra_tool,
+    NULL,
 };
 
 static const Parameter binary_parameter = {"binary", TYPE_TEXT, "Path, stored name or hash prefix",
                                            PARAMETER_REQUIRED | PARAMETER_POSITIONAL};
 
 static const Parameter reading_options[] = {
+    {"engine", TYPE_TEXT, "Who reads the code; only open remembers it", .choices = ENGINE_CHOICES},
     {"profile", TYPE_TEXT, "How hard analysis looks", .choices = "fast|default|deep"},
     {"arch", TYPE_TEXT,
      "Read the file as raw code for x86, x86_64, aarch64, arm, thumb, mips or mipsel; auto undoes "

@@ -384,6 +384,8 @@ static void investigate(Triage *triage, const json_t *info) {
     }
     /* The other steps need analysis too, and would each wait for the same crash or hang. */
     const json_t *analysis = investigation_ask(investigation, "open", NULL);
+    /* Whichever engine shows the code, the evidence is from what the native one can read. */
+    if (field_has(analysis, "native")) analysis = json_object_get(analysis, "native");
     if (analysis) {
         weigh_unread_code(triage, info, analysis);
         weigh_decoding(triage);

@@ -367,6 +367,7 @@ LoadResult macho_load(Image *image, const LoadOptions *options, Error *error) {
         return LOAD_OTHER_FORMAT;
     }
     image->format = FORMAT_MACHO;
+    image->slice_offset = macho.slice_offset;
     image->bits = 8 * macho.word;
     image->big_endian = header.big_endian;
     image->arch = cpu_name(image, macho.cpu);

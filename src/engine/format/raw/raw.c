@@ -2,6 +2,7 @@
  * any other file, which is told apart by its first bytes. */
 #include <inttypes.h>
 
+#include "base/words.h"
 #include "engine/format/loader.h"
 
 /* Lines of: an offset, a tab, bytes in hex, a tab, a description. */
@@ -51,6 +52,17 @@ static const char *describe(Image *image) {
     return is_text(image->file) ? "text" : "data of no known format";
 }
 
+/* One of Ghidra's, which is PROCESSOR:ENDIANNESS:BITS:VARIANT. */
+static bool take_language_id(Image *image, const char *name) {
+    TextVec parts = words_split(&image->arena, name, ':');
+    uint64_t bits;
+    if (parts.count != 4 || !words_parse_number(parts.items[2], &bits)) return false;
+    image->arch = name;
+    image->bits = bits > 32 ? 64 : 32;
+    image->big_endian = text_equal(parts.items[1], "BE");
+    return true;
+}
+
 static bool choose_processor(Image *image, const char *name, Error *error) {
     for (size_t i = 0; i < COUNT_OF(processors); i++) {
         if (!text_equal(processors[i].alias, name)) continue;
@@ -59,9 +71,11 @@ static bool choose_processor(Image *image, const char *name, Error *error) {
         image->big_endian = processors[i].big_endian;
         return true;
     }
-    return error_usage(
-        error, "no processor \"%.40s\"; use x86, x86_64, aarch64, arm, thumb, mips or mipsel",
-        name);
+    return take_language_id(image, name) ||
+           error_usage(error,
+                       "no processor \"%.40s\"; use x86, x86_64, aarch64, arm, thumb, mips or "
+                       "mipsel, or a language of Ghidra's such as z80:LE:16:default",
+                       name);
 }
 
 LoadResult raw_load(Image *image, const LoadOptions *options, Error *error) {

@@ -1,0 +1,19 @@
+/* Where the Ghidra projects are: in the store, a folder a binary. Ghidra's worker writes there, so
+ * the front never reads from one. */
+#pragma once
+
+#include "front/settings.h"
+
+/* The real path, made if it is not there; or NULL. With "" for the hash, that of all projects. */
+const char *projects_folder(const Settings *settings, const char *sha256, Arena *arena,
+                            Error *error);
+/* The path of the project's file that Ghidra's GUI accepts, which may lead through a link in the
+ * home folder; or NULL. From now on the project may hold work that the store does not have. */
+const char *projects_hand_over(const Settings *settings, const char *sha256, Arena *arena,
+                               Error *error);
+/* Where projects_remove would put it, or NULL if it would be deleted. */
+const char *projects_refuge(const Settings *settings, const char *sha256, Arena *arena);
+/* One that was handed over is only moved aside. */
+void projects_remove(const Settings *settings, const char *sha256);
+/* The hashes of those that have Ghidra's lock file. */
+TextVec projects_locked(const Settings *settings, Arena *arena);

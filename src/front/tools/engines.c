@@ -1,0 +1,113 @@
+#include "front/tools/engines.h"
+
+#include "base/words.h"
+#include "front/ghidra/installation.h"
+#include "front/tools/ghidra_sync.h"
+
+static bool is_ghidra_installed(Call *call) {
+    Installation installation;
+    Error ignored;
+    return installation_find(call->settings, &call->arena, &installation, &ignored);
+}
+
+bool engines_choose(Call *call) {
+    const Binary *binary = &call->binary;
+    const char *usual = call->settings->engine, *chosen = call->settings->engine_of_call;
+    if (!words_contain(ENGINE_CHOICES, usual))
+        return error_usage(&call->error,
+                           "--engine (VITRINE_ENGINE) must be auto, native or ghidra, not \"%s\"",
+                           usual);
+    if (!chosen) chosen = binary->reading.engine;
+    if (!words_contain("native|ghidra", chosen))
+        chosen = text_equal(binary->processor, "none") ? "native" : usual;
+    bool may_stand_in = text_equal(chosen, "auto") && text_equal(binary->processor, "foreign");
+    call->engine = text_equal(chosen, "ghidra")                ? ENGINE_GHIDRA
+                   : may_stand_in && is_ghidra_installed(call) ? ENGINE_GHIDRA_STANDS_IN
+                                                               : ENGINE_NATIVE;
+    return true;
+}
+
+static bool is_about_code(const char *method, const json_t *arguments) {
+    const char *kind = field_text(arguments, "kind");
+    if (text_equal(method, "functions")) return !words_contain("swift|objc|got|dylibs", kind);
+    if (text_equal(method, "search")) return !words_contain("bytes|api", kind);
+    return words_contain("analyse|annotate|call_graph|decompile|disassemble|locate|read|strings|"
+                         "xrefs",
+                         method);
+}
+
+static json_t *ask_native(Call *call, const char *method, const json_t *arguments) {
+    return pool_ask(call->backend->pool, &call->binary, method, arguments, call->caller->watch,
+                    &call->error);
+}
+
+/* Strings and matches in data are found natively, and Ghidra adds what it knows of the code. A
+ * summary also has the native one, which says how much of the code the evidence covers. */
+static bool add_native_part(Call *call, const char *method, json_t *request) {
+    if (!words_contain("analyse|strings|search", method)) return true;
+    json_t *arguments = json_copy(request);
+    if (text_equal(method, "search")) {
+        /* Ghidra's matches come first, so any of these may fall into the window. */
+        uint64_t end = window_of(request).end;
+        json_object_del(arguments, "offset");
+        put_number(arguments, "limit", end > INT32_MAX ? 0 : end);
+        put_flag(arguments, "data_only", true);
+    }
+    json_t *found = ask_native(call, method, arguments);
+    json_decref(arguments);
+    return found && json_object_set_new(request, "native", found) == 0;
+}
+
+static json_t *ask_ghidra(Call *call, const char *method, const json_t *arguments) {
+    json_t *request = arguments ? json_copy((json_t *)arguments) : json_object();
+    json_t *result = add_native_part(call, method, request)
+                         ? pool_ask_ghidra(call->backend->pool, &call->binary, method, request,
+                                           call->caller->watch, &call->error)
+                         : NULL;
+    if (text_equal(method, "analyse")) put_copy(result, "native", request);
+    json_decref(request);
+    put_text(result, "engine", "ghidra");
+    put_flag(result, "stands_in", call->engine == ENGINE_GHIDRA_STANDS_IN);
+    return result;
+}
+
+/* `obstacle` is why Ghidra did not stand in, if it tried. */
+static json_t *answer_natively(Call *call, const char *method, const json_t *arguments,
+                               const char *obstacle) {
+    json_t *result = ask_native(call, method, arguments);
+    put_text(result, "engine", "native");
+    if (!text_equal(call->binary.processor, "foreign")) return result;
+    const char *advice =
+        obstacle ? arena_format(&call->arena, "Ghidra could not stand in: %s", obstacle)
+        : is_ghidra_installed(call)
+            ? "Ghidra may read this processor: use the engine ghidra"
+            : arena_format(&call->arena, "Ghidra may read this processor: %s", installation_advice);
+    if (result && (obstacle || field_has(result, "limitations")))
+        append_format(result, "limitations", "%s.", advice);
+    if (!result && strstr(call->error.message, "cannot read code"))
+        error_set(&call->error, "%s. %s", call->error.message, advice);
+    return result;
+}
+
+json_t *engines_ask(Call *call, const char *method, const json_t *arguments) {
+    if (!is_about_code(method, arguments)) return ask_native(call, method, arguments);
+    if (call->engine == ENGINE_NATIVE) return answer_natively(call, method, arguments, NULL);
+    if (field_flag(arguments, "compilable")) {
+        error_usage(&call->error, "compilable C comes from the native engine alone");
+        return NULL;
+    }
+    if (text_equal(method, "annotate")) return ask_ghidra(call, method, arguments);
+    json_t *state = ghidra_sync(call), *result = NULL;
+    Error objection;
+    if (state) {
+        result = ask_ghidra(call, method, arguments);
+        if (result && text_equal(method, "analyse")) ghidra_sync_warn(result, "limitations", state);
+    } else if (call->engine == ENGINE_GHIDRA_STANDS_IN &&
+               watch_allows(call->caller->watch, &objection)) {
+        call->engine = ENGINE_NATIVE;
+        result = answer_natively(call, method, arguments,
+                                 arena_format(&call->arena, "%s", call->error.message));
+    }
+    json_decref(state);
+    return result;
+}

@@ -1,0 +1,12 @@
+/* Which engine answers a call's questions about code. Evidence is always the native worker's. */
+#pragma once
+
+#include "front/tools/call.h"
+
+/* Sets call->engine. It is the first of: the call's own `engine`, the one that `open` was given,
+ * the setting, and Ghidra for a processor that the native engine lacks. */
+bool engines_choose(Call *call);
+
+/* As pool_ask on the call's binary, of whichever worker has that method. Unless the method is
+ * "annotate", the caller must not hold the binary's lock. */
+json_t *engines_ask(Call *call, const char *method, const json_t *arguments);

@@ -1,0 +1,145 @@
+"""What only the Ghidra engine has: other processors, a project, and a JVM to keep in check."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import ROOT
+from support.engine import symbols_of
+from support.ghidra import Resident
+from support.mcp import children_of, wait_for
+
+BARE = """
+volatile int counter;
+const char *volatile motto;
+__attribute__((noinline)) int scale(int value) { return value * 0x1234 + counter; }
+void _start(void) { motto = "https://bare.example.invalid/"; for (;;) counter = scale(counter); }
+"""
+
+
+@pytest.fixture
+def vitrine(ghidra, tmp_path):
+    return ghidra.vitrine(tmp_path)
+
+
+def descendants(pid):
+    return [each for child in children_of(pid) for each in (child, *descendants(child))]
+
+
+def jvms_of(process):
+    def is_jvm(pid):
+        return Path(f"/proc/{pid}/comm").read_text() == "java\n"
+
+    return list(filter(is_jvm, descendants(process.pid)))
+
+
+def test_the_worker_compiles_without_a_warning(ghidra, tmp_path):
+    jars = ":".join(map(str, ghidra.folder.glob("Ghidra/*/*/lib/*.jar")))
+    variant = "11" if ghidra.version.startswith("11") else "12"
+    sources = [*ROOT.glob("ghidra/vitrine/*.java"), *ROOT.glob(f"ghidra/{variant}/*.java")]
+    # The two that are off are about the manifests and annotations inside others' jars.
+    options = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-d", tmp_path, "-cp", jars]
+    subprocess.run([ghidra.jdk / "bin/javac", *options, *sources], check=True)
+
+
+def test_ghidra_stands_in_for_a_processor_that_only_it_has(vitrine, toolchain, tmp_path):
+    program = toolchain.build(BARE, "elf-riscv", "-O1", "-static")
+    with Resident(vitrine) as server:
+        sha256 = server.open(program)
+        answer = server.ask(sha256, "decompile", target="scale")
+        assert answer["engine"] == "ghidra" and "* 0x1234" in answer["functions"][0]["code"]
+        assert answer["functions"][0]["addr"] == hex(symbols_of(program)["scale"])
+        assert "lacks this processor" in server.call("functions", binary=sha256)
+        [string] = server.ask(sha256, "strings", filter="bare.example")["strings"]
+        assert string["used_by"][0]["function"] == "_start"
+        # Ghidra reads the code, but the rules of triage do not.
+        assert "unknown" in server.call("triage", binary=sha256).lower()
+
+        # LD A,7; CALL 0x8006; RET; ADD A,A; RET
+        (tmp_path / "rom").write_bytes(bytes.fromhex("3e07 cd0680 c9 87 c9"))
+        rom = server.open(tmp_path / "rom", arch="z80:LE:16:default", base="0x8000")
+        listing = server.ask(rom, "disassemble", target="0x8006")["instructions"]
+        assert [each["text"] for each in listing] == ["ADD A,A", "RET"]
+
+        (tmp_path / "odd").write_bytes(
+            program.read_bytes().replace(b"\2\0\xf3\0", b"\2\0\xee\x7e", 1)
+        )
+        odd = server.open(tmp_path / "odd")
+        answer = server.ask(odd, "strings", filter="bare.example")
+        assert answer["total"] == 1 and "could not stand in" in answer["limitations"][0]
+        assert len(jvms_of(server.process)) == 2
+
+
+def test_edits_go_both_ways_between_vitrine_and_ghidra_alone(ghidra, vitrine, ledger, tmp_path):
+    at = {name: hex(address) for name, address in symbols_of(ledger).items()}
+    vitrine.run("annotate", ledger, "add_up", "--prototype", "int sum_of(void *list, int)")
+    vitrine.run("annotate", ledger, "sum_of", "--variable", "p1", "--name", "mask")
+    project = vitrine.ask("ghidra", ledger)["project"]
+    assert project.startswith(f"{tmp_path}/vitrine-ghidra/")
+    assert {path.stat().st_uid for path in vitrine.home.rglob("*")} == {os.getuid()}
+
+    with Resident(vitrine) as server:
+        sha256 = server.open(ledger, engine="ghidra")
+        comment = {"action": "comment", "target": "sum_of", "text": "first note"}
+        server.call("annotate", binary=sha256, edits=[comment])
+        with ghidra.start_script(project, tmp_path, "stay", at["add_up"]) as gui:
+            seen = next(line for line in gui.stdout if "sees" in line)
+            assert "int sum_of(void * list, int mask) // first note" in seen
+            rename = {"action": "rename", "target": "sum_of", "name": "meanwhile"}
+            assert "open in Ghidra" in server.call("annotate", binary=sha256, edits=[rename])
+            assert "meanwhile(" in server.call("decompile", binary=sha256, target="main")
+            assert "1 locked" in vitrine.text("doctor")
+            gui.communicate("\n", timeout=600)
+
+        ghidra.run_script(project, tmp_path, "edit", at["unreferenced"])
+        assert "typed by hand" in server.call("decompile", binary=sha256, target="named_by_hand")
+        code = vitrine.text("decompile", ledger, "named_by_hand", "--engine", "native")
+        assert "named_by_hand(char *text)" in code and "typed by hand" in code
+    entry = json.loads((vitrine.home / "audit.jsonl").read_text().splitlines()[-1])
+    assert entry["by"] == "Ghidra's GUI"
+    assert {change["addr"] for change in entry["changes"]} == {at["unreferenced"]}
+
+    # Neither another analysis nor deleting the binary loses what is in the project.
+    assert vitrine.ask("open", ledger, "--fresh", "--profile", "deep")["profile"] == "deep"
+    assert len(vitrine.ask("annotate", ledger)["annotations"]) == 8
+    kept = Path(vitrine.ask("delete", ledger.name)["kept_project"]).rename(tmp_path / "kept")
+    assert "meanwhile(" in ghidra.run_script(kept / "vitrine.gpr", tmp_path, "look", at["add_up"])
+
+
+def test_a_jvm_is_confined_and_replaced_when_it_is_wedged(ghidra, vitrine, ledger):
+    assert vitrine.ask("functions", ledger, "--engine", "ghidra", "--profile", "fast")["total"]
+    [database] = vitrine.home.glob("ghidra/projects/*/vitrine.rep/idata/*/*.db/db.*.gbf")
+    saved = database.stat().st_mtime_ns
+    assert vitrine.ask("functions", ledger)["engine"] == "native"
+
+    with Resident(vitrine, "--engine", "ghidra") as server:
+        sha256 = server.open(ledger)
+        [jvm] = jvms_of(server.process)
+        assert os.readlink(f"/proc/{jvm}/ns/net") != os.readlink("/proc/self/ns/net")
+        mounts = [line.split() for line in Path(f"/proc/{jvm}/mounts").read_text().splitlines()]
+        writable = {path for _, path, _, options, *_ in mounts if options.startswith("rw")}
+        assert {path for path in writable if not path.startswith(("/dev", "/proc"))} == {
+            "/",
+            "/tmp",
+            "/project",
+        }
+        assert not Path(f"/proc/{jvm}/root{vitrine.home}").exists()
+        os.kill(jvm, signal.SIGKILL)
+        wait_for(lambda: not Path(f"/proc/{jvm}").exists())
+        assert server.ask(sha256, "functions")["engine"] == "ghidra"
+    assert database.stat().st_mtime_ns == saved, "it was analysed again"
+
+    with vitrine.start("functions", ledger, "--engine", "ghidra", "--timeout", 3) as process:
+        [jvm] = wait_for(lambda: jvms_of(process))
+        os.kill(jvm, signal.SIGSTOP)
+        assert b"within the budget of 3 s" in process.communicate(timeout=60)[1]
+    wait_for(lambda: not Path(f"/proc/{jvm}").exists())
+    assert "--ghidra-heap" in vitrine.refusal(
+        "open", ledger, "--engine=ghidra", "--ghidra-heap=16M"
+    )
+    assert vitrine.ask("open", ledger, "--engine", "ghidra", "--no-sandbox")["profile"] == "fast"
+    vitrine.run("delete", ledger.name)
+    assert not list(vitrine.home.glob("ghidra/projects/*"))

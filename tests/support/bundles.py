@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shutil
+import struct
 import subprocess
 import sys
 import zipfile
@@ -155,3 +156,15 @@ def contents_of(vitrine, path, *options):
     """What --all stores, by name."""
     members = members_of(vitrine, path, "--all", *options)
     return {name: bytes_of(vitrine, item) for name, item in members.items() if "sha256" in item}
+
+
+SLICE_ROOM = 1 << 17
+
+
+def universal_of(*programs):
+    header = struct.pack(">II", 0xCAFEBABE, len(programs))
+    for index, data in enumerate(programs):
+        header += data[4:8][::-1] + struct.pack(">4I", 0, SLICE_ROOM * (index + 1), len(data), 14)
+    return (
+        b"".join(part.ljust(SLICE_ROOM, b"\0") for part in [header, *programs[:-1]]) + programs[-1]
+    )

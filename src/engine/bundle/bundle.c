@@ -3,6 +3,7 @@
 
 #include "base/words.h"
 #include "engine/bundle/readers.h"
+#include "engine/format/macho/macho.h"
 
 enum { LONGEST_NAME = 1024, TELLING_BYTES = 272, TAR_MARK = 257, ASAR_MARK = 16 };
 
@@ -61,7 +62,6 @@ static Role role_by_contents(Bytes head) {
         {0, LITERAL("\177ELF"), ROLE_PROGRAM},
         {0, LITERAL("MZ"), ROLE_PROGRAM},
         {1, LITERAL("\xfa\xed\xfe"), ROLE_PROGRAM},
-        {0, LITERAL("\xca\xfe\xba\xbe\0\0\0\2"), ROLE_PROGRAM},
         {0, LITERAL("#!"), ROLE_SCRIPT},
         {0, LITERAL("PK\3\4"), ROLE_ARCHIVE},
         {0, LITERAL("\x1f\x8b\x08"), ROLE_ARCHIVE},
@@ -74,7 +74,7 @@ static Role role_by_contents(Bytes head) {
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         if (bundle_has_at(head, marks[i].offset, marks[i].mark)) return marks[i].role;
     }
-    return ROLE_DATA;
+    return macho_is_universal(head) ? ROLE_PROGRAM : ROLE_DATA;
 }
 
 static Role guess_role(const BundleMember *member) {
@@ -123,7 +123,8 @@ static int compare_members(const void *left, const void *right) {
 
 void bundle_list(Bundle *bundle, const Image *image) {
     /* The last three leave out what the earlier ones have explained. */
-    static BundleReader *const readers[] = {pyinstaller_list,
+    static BundleReader *const readers[] = {parts_list_slices,
+                                            pyinstaller_list,
                                             asar_list,
                                             bun_list,
                                             node_list,

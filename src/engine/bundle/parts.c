@@ -1,11 +1,20 @@
-/* What any file may carry without being a bundle: resources, an overlay, and whole programs that
- * lie somewhere in its bytes. */
+/* What any file may carry without being a bundle: slices for other processors, resources, an
+ * overlay, and whole programs that lie somewhere in its bytes. */
 #include <inttypes.h>
 
 #include "engine/bundle/readers.h"
 
 /* Each candidate is loaded, to learn where it ends. */
 enum { MOST_CANDIDATES = 64, PE_POINTER = 0x3c, FURTHEST_PE_HEADER = 4096 };
+
+void parts_list_slices(Bundle *bundle) {
+    vec_each (slice, &bundle->image->slices) {
+        if (slice->is_loaded) continue;
+        BundleMember member = {slice->arch, "slice", .role = ROLE_PROGRAM};
+        bundle_place(&member, bundle->image->file, slice->offset, slice->size);
+        bundle_add(bundle, member);
+    }
+}
 
 void parts_list_resources(Bundle *bundle) {
     const Image *image = bundle->image;
@@ -32,7 +41,7 @@ void parts_list_overlay(Bundle *bundle) {
     if (bundle_add(bundle, overlay) && is_listed) vec_last(&bundle->members).role = ROLE_DATA;
 }
 
-static bool starts_program(Bytes bytes, bool may_be_macho) {
+static bool starts_program(Bytes bytes) {
     Reader header = {bytes};
     switch (bytes.data[0]) {
     case 'M': {
@@ -48,7 +57,7 @@ static bool starts_program(Bytes bytes, bool may_be_macho) {
     case 0xce:
     case 0xcf:
         /* After the magic come a small number for the processor, and one for the kind of file. */
-        return may_be_macho && bundle_has_at(bytes, 1, LITERAL("\xfa\xed\xfe")) &&
+        return bundle_has_at(bytes, 1, LITERAL("\xfa\xed\xfe")) &&
                bundle_has_at(bytes, 5, LITERAL("\0\0")) &&
                bundle_has_at(bytes, 13, LITERAL("\0\0\0"));
     default: return false;
@@ -91,13 +100,16 @@ void parts_list_programs(Bundle *bundle) {
     /* A packer's stream keeps the headers that it starts with almost as they were. */
     if (image_has_trait(image, "upx")) return;
     SpanVec spans = find_spans(bundle);
+    uint64_t own_start = 0;
+    vec_each (slice, &image->slices) {
+        if (slice->is_loaded) own_start = slice->offset;
+    }
     unsigned candidates = 0;
     for (uint64_t at = 1; at < image->file.size; at++) {
         uint8_t first = image->file.data[at];
         if (first != 'M' && first != 0x7f && (first | 1) != 0xcf) continue;
         Bytes rest = bytes_slice(image->file, at, SIZE_MAX);
-        /* The slices of a universal file are chosen, and not extracted. */
-        if (!starts_program(rest, !image->slices.count)) continue;
+        if (at == own_start || !starts_program(rest)) continue;
         uint32_t next = vec_lower_bound(&spans, at + 1);
         const Span *holder = next ? &spans.items[next - 1] : NULL;
         /* A resource may have a header of its own before the program. */

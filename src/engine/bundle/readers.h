@@ -7,8 +7,8 @@
 
 typedef void BundleReader(Bundle *bundle);
 BundleReader pyinstaller_list, asar_list, bun_list, node_list, nsis_list, archives_list_zip,
-    archives_list_tar, archives_list_ar, archives_list_stream, parts_list_resources,
-    parts_list_overlay, parts_list_programs;
+    archives_list_tar, archives_list_ar, archives_list_stream, parts_list_slices,
+    parts_list_resources, parts_list_overlay, parts_list_programs;
 
 /* Where `stored` lies in the file, that sets `offset`. A member of ROLE_DATA gets the role that its
  * name and its first bytes suggest. False once there are too many members. */

@@ -155,6 +155,13 @@ typedef struct {
     const char *selector, *encoding;
 } EncodedMethod;
 
+/* One processor's program in a universal Mach-O file, where the header says that it is. */
+typedef struct {
+    const char *arch;
+    uint64_t offset, size;
+    bool is_loaded;
+} UniversalSlice;
+
 typedef struct {
     const char *arch;  /* Read the file as raw code for this processor, or NULL. */
     uint64_t base;     /* Where raw bytes are mapped. */
@@ -186,8 +193,8 @@ typedef struct Image {
     VEC(Resource) resources;
     VEC(Fact) facts;
     VEC(Packaging) packagings;
+    VEC(UniversalSlice) slices;
     TextVec libraries;
-    TextVec slices;    /* The processors of a universal file. */
     TextVec traits;    /* "signed", "dotnet", "go", "upx"... */
     TextVec anomalies; /* Sentences. */
 

@@ -170,7 +170,7 @@ static void put_summary(Request *request) {
         put_text(item, "kind", packaging->kind);
         put_text(item, "logic", packaging->logic);
     }
-    put_sentences(result, "slices", &image->slices);
+    vec_each (slice, &image->slices) append_text(result, "slices", slice->arch);
     for (uint32_t i = 0; i < MIN(image->libraries.count, MOST_LIBRARIES); i++) {
         append_format(result, "libraries", "%.*s", LONGEST_NAME_SHOWN, image->libraries.items[i]);
     }

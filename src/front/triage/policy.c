@@ -115,14 +115,6 @@ static void weigh_unread_code(Triage *triage, const json_t *info, const json_t *
                                          " functions could not be followed to their end",
                                          incomplete, functions));
     }
-    if (field_count(info, "slices") > 1) {
-        note_unread(
-            triage,
-            arena_format(
-                arena,
-                "of its %zu slices only that for %.24s was analysed (--slice chooses another)",
-                field_count(info, "slices"), field_text(info, "arch")));
-    }
     const json_t *overlay = json_object_get(info, "overlay");
     if (field_has(overlay, "warning") && !triage->unread &&
         2 * field_number(overlay, "size") > field_number(info, "size"))

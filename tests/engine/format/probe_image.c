@@ -40,7 +40,7 @@ static void print_image(const Image *image) {
             NUMBER(item, kind))
     RECORDS("fact", &image->facts, TEXT(item, group), TEXT(item, key), TEXT(item, value))
     RECORDS("library", &image->libraries, probe_print_text("text", *item))
-    RECORDS("slice", &image->slices, probe_print_text("text", *item))
+    RECORDS("slice", &image->slices, probe_print_text("text", item->arch))
     RECORDS("trait", &image->traits, probe_print_text("text", *item))
     RECORDS("anomaly", &image->anomalies, probe_print_text("text", *item))
 }

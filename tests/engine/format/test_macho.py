@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import BUILD
+from support.bundles import SLICE_ROOM, universal_of, written
 from support.engine import load_image, output, patched, symbols_of
 
 GREETER = Path(__file__).parent / "specimens/greeter.c"
@@ -64,18 +65,14 @@ def test_chained_fixups_bind_and_rebase(toolchain, tmp_path):
 
 def test_a_slice_of_a_universal_file_can_be_chosen(toolchain, tmp_path):
     slices = [toolchain.build(GREETER, target, UNBOUND).read_bytes() for target in TARGETS]
-    header, room = struct.pack(">II", 0xCAFEBABE, 2), 1 << 17
-    for index, data in enumerate(slices):
-        header += data[4:8][::-1] + struct.pack(">4I", 0, room * (index + 1), len(data), 14)
-    path = tmp_path / "universal"
-    path.write_bytes(header.ljust(room, b"\0") + slices[0].ljust(room, b"\0") + slices[1])
+    path = written(tmp_path / "universal", universal_of(*slices))
     assert (load_image(path).arch, load_image(path).slices) == ("aarch64", ["x86_64", "aarch64"])
     chosen, thin = (
         load_image(path, "--slice", "x86_64"),
         load_image(toolchain.build(GREETER, TARGETS[0], UNBOUND)),
     )
     assert (chosen.arch, chosen.pointers) == ("x86_64", thin.pointers)
-    assert chosen.sections[0].offset == thin.sections[0].offset + room
+    assert chosen.sections[0].offset == thin.sections[0].offset + SLICE_ROOM
     command = [BUILD / "tests/probe_image", path, "--slice", "mips"]
     refusal = subprocess.run(command, capture_output=True, text=True).stderr
     assert 'no slice for "mips"; it has: x86_64 aarch64' in refusal

@@ -3,7 +3,7 @@ import json
 
 import pytest
 from support import ROOT, bundles
-from support.bundles import written, zip_of
+from support.bundles import universal_of, written, zip_of
 from support.model import Model, submit
 
 HIDDEN_URL = "https://updates.example.invalid/check-in"
@@ -54,6 +54,27 @@ def test_a_carrier_is_benign_only_if_all_that_it_carries_was_read(triage, carrie
     assert triage(carrier(zip_of({"a.sh": b"echo hello"})))["verdict"] == "unknown"
     cut_short = triage(carrier(zip_of({"a.gz": gzip.compress(plain)[:-99]})))
     assert cut_short["verdict"] == "unknown" and "damaged" in cut_short["children"][1]["error"]
+
+
+def test_a_universal_file_is_judged_by_all_of_its_slices(triage, toolchain, carrier, tmp_path):
+    def build(source, target):
+        return toolchain.build(source, target, "-O1", "-Wl,-undefined,dynamic_lookup").read_bytes()
+
+    def judge(data):
+        return triage(written(tmp_path / "universal", data))
+
+    arm, intel = build(PLAIN, "macho-aarch64"), build(PLAIN, "macho-x86_64")
+    source = (ROOT / "examples/hidden_url.c").read_text()
+    stdio = "int puts(const char *); typedef unsigned long size_t; enum { EOF = -1 };"
+    hiding = build(source.replace("#include <stdio.h>", stdio), "macho-x86_64")
+    report = judge(universal_of(intel, arm))
+    assert report["verdict"] == "benign"
+    assert [(c["kind"], c["member"]) for c in report["children"]] == [("slice", "x86_64")]
+    assert judge(universal_of(hiding, arm))["verdict"] == "suspicious"
+    assert judge(universal_of(intel, arm + hiding))["verdict"] == "suspicious"
+    assert judge(universal_of(arm, intel)[:-99])["verdict"] == "unknown"
+    three = zip_of({"tool": universal_of(intel, arm, hiding)})
+    assert triage(carrier(three))["verdict"] == "suspicious"
 
 
 def test_pyinstallers_script_gives_its_indicators(triage, toolchain):

@@ -58,27 +58,34 @@ static bool is_called(const char *arch, const char *wanted) {
 
 static bool refuse_slice(const Image *image, const char *wanted, Error *error) {
     error_usage(error, "the file has no slice for \"%.40s\"; it has:", wanted);
-    vec_each (slice, &image->slices) error_usage(error, "%s %s", error->message, *slice);
+    vec_each (slice, &image->slices) error_usage(error, "%s %s", error->message, slice->arch);
     return image->slices.count ? false : error_usage(error, "%s %s", error->message, image->arch);
+}
+
+bool macho_is_universal(Bytes file) {
+    Reader header = {file, .big_endian = true};
+    uint32_t magic = read_u32(&header), count = read_u32(&header);
+    /* A Java class has the same magic, and then its version, which is 45 or more. */
+    return (magic == UNIVERSAL_32 || magic == UNIVERSAL_64) && count <= MAX_SLICES;
 }
 
 /* Without a wish, the choice is AArch64, then x86-64, then the first. False if the wish fails. */
 static bool choose_slice(Macho *macho, const char *wanted) {
     Image *image = macho->image;
     macho->slice = image->file;
+    if (!macho_is_universal(image->file)) return true;
     Reader header = {image->file, .big_endian = true};
     uint32_t magic = read_u32(&header), count = read_u32(&header);
-    /* A Java class has the same magic, and then its version, which is 45 or more. */
-    if ((magic != UNIVERSAL_32 && magic != UNIVERSAL_64) || count > MAX_SLICES) return true;
     unsigned word = magic == UNIVERSAL_64 ? 8 : 4, best = 0;
     uint64_t end = 0;
+    uint32_t chosen = NONE;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t cpu = read_u32(&header), subtype = read_u32(&header) & 0xffffff;
         uint64_t offset = read_uint(&header, word), size = read_uint(&header, word);
         reader_skip(&header, word);
         if (header.failed) break;
         const char *arch = cpu == MACHO_CPU_ARM64 && subtype == 2 ? "arm64e" : cpu_name(image, cpu);
-        vec_push(&image->arena, &image->slices, arch);
+        vec_push(&image->arena, &image->slices, {arch, offset, size});
         Bytes slice = bytes_slice(image->file, offset, size);
         if (slice.size) end = MAX(end, offset + slice.size);
         unsigned rank = !slice.size               ? 1
@@ -88,9 +95,11 @@ static bool choose_slice(Macho *macho, const char *wanted) {
         if (wanted) rank = is_called(arch, wanted);
         if (rank <= best) continue;
         best = rank;
+        chosen = i;
         macho->slice = slice;
         macho->slice_offset = offset;
     }
+    if (chosen != NONE) image->slices.items[chosen].is_loaded = true;
     if (end) loader_set_overlay(image, end);
     return best || !wanted;
 }

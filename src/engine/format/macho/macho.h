@@ -55,3 +55,6 @@ void macho_link_object(Macho *macho);
 
 /* signature.c */
 void macho_read_signature(Macho *macho);
+
+/* By its first 8 bytes. */
+bool macho_is_universal(Bytes file);

@@ -9,7 +9,7 @@ static const Summary *stub_at(const Discovery *discovery, const Image *image, ui
 }
 
 void messages_add_references(Discovery *discovery, const Image *image) {
-    if (!image->messages.count) return;
+    if (image->format != FORMAT_MACHO) return;
     vec_each (candidate, &discovery->candidates) {
         if (!candidate->summary || stub_at(discovery, image, candidate->address)) continue;
         Arena scratch = {0};
@@ -20,6 +20,10 @@ void messages_add_references(Discovery *discovery, const Image *image) {
             const Summary *stub = stub_at(discovery, image, reference->to);
             uint64_t slot =
                 stub && stub->references.count ? stub->references.items[0].to : reference->to;
+            /* The stub reads the selector for its caller, who is the sender. */
+            if (slot != reference->to)
+                vec_push(&scratch, &wider.references,
+                         {reference->from, slot, NONE, REFERENCE_READ});
             /* These come first, since the last call at an instruction is the one that it makes. */
             for (uint32_t i = vec_lower_bound(&image->messages, slot);
                  i < image->messages.count && image->messages.items[i].slot == slot; i++)

@@ -131,7 +131,8 @@ bool command_line_parse(CommandLine *line, char **words, Arena *arena, Error *er
         const char *word = *parser.next++;
         if (may_be_flag && text_equal(word, "--")) {
             may_be_flag = false;
-        } else if (may_be_flag && word[0] == '-' && word[1] && !strchr("0123456789", word[1])) {
+        } else if (may_be_flag && word[0] == '-' && word[1] && !strchr("0123456789[", word[1])) {
+            /* A negative number and Objective-C's -[Class method] are no flags. */
             if (!take_flag(&parser, word)) return false;
         } else if (!take_positional(&parser, word)) {
             return false;

@@ -32,6 +32,24 @@ def test_a_message_is_shown_and_referenced_as_a_call(vitrine, toolchain, target)
     assert "[Cart empty]" in main
     assert re.search(r'\[\w+ add:@"green tea" count:.*argc\]', main), main
     assert list(names_of(vitrine, program, "--calls", "-[Cart add:count:]").values()) == ["main"]
+    assert "[" in code_of(vitrine, program, "-[Cart add:count:]").split("{")[-1]
+
+
+def test_a_message_through_a_stub_of_apples_linker_has_its_sender(vitrine, toolchain):
+    source = r"""__asm__(".section __TEXT,__objc_methname,cstring_literals\n"
+        "Lname: .asciz \"launch\"\n"
+        ".section __DATA,__objc_selrefs\n .p2align 3\n slot: .quad Lname\n"
+        ".section __TEXT,__objc_stubs,regular,pure_instructions\n .p2align 5\n"
+        "_stub: adrp x1, slot@PAGE\n ldr x1, [x1, slot@PAGEOFF]\n"
+        "adrp x16, _objc_msgSend@GOTPAGE\n ldr x16, [x16, _objc_msgSend@GOTPAGEOFF]\n"
+        "br x16\n .text");
+        int stub(void *);
+        int main(int count, char **arguments) { return stub(arguments) + 1; }"""
+    built = toolchain.build(source, "macho-aarch64", "-O1", "-Wl,-undefined,dynamic_lookup")
+    program = toolchain.strip(built)
+    assert "[argv launch]" in code_of(vitrine, program, "main")
+    uses = vitrine.ask("xrefs", program, "@selector(launch)")["references"]
+    assert "main" in [use["function"] for use in uses]
 
 
 def test_a_real_program_has_the_methods_that_llvm_objdump_lists(vitrine):
@@ -51,6 +69,11 @@ def test_every_swift_symbol_of_a_real_program_is_demangled(vitrine):
     names = names_of(vitrine, SWIFT_PROGRAM, "--kind", "swift").values()
     assert "DSStore.DSStore.IconPlacement.init(filename:x:y:)" in names
     assert not any(name.startswith("sub_") for name in names)
+
+
+def test_swifts_imports_are_demangled_in_code(vitrine):
+    code = code_of(vitrine, SWIFT_PROGRAM, "main")
+    assert "Swift.print(_:separator:terminator:)(" in code and "$s" not in code
 
 
 def test_swift_types_and_conformances_agree_with_the_symbols(vitrine):

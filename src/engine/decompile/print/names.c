@@ -113,10 +113,10 @@ void print_function_name(Printer *printer, uint32_t function) {
 void print_import_name(Printer *printer, uint32_t index) {
     const Decompiler *decompiler = printer->decompiler;
     const Import *import = &decompiler->image->imports.items[index];
-    const char *name =
-        import->slot && (text_starts_with(import->name, "_Z") || import->name[0] == '?')
-            ? program_name_at(decompiler->program, import->slot, printer->out.arena)
-            : NULL;
+    bool is_mangled = text_starts_with(import->name, "_Z") || strspn(import->name, "?$");
+    const char *name = import->slot && is_mangled
+                           ? program_name_at(decompiler->program, import->slot, printer->out.arena)
+                           : NULL;
     if (!printer->unit) {
         print_name(printer, TOKEN_IMPORT, name ? name : import->name, "", import->slot);
         return;

@@ -41,14 +41,26 @@ static void add_code(Maker *maker, uint32_t function) {
     maker->print.instruction_count = listing.count;
 }
 
+/* Where the word at an address leads, if it is a pointer; else that address. A file with a fixed
+ * base does not mark its pointers, and their bytes may well read as three letters. */
+static uint64_t through_pointer(const Image *image, uint64_t address) {
+    const Pointer *pointer = image_pointer_at(image, address);
+    if (pointer) return pointer->import == NONE ? pointer->target : address;
+    uint64_t word;
+    return !image->is_movable && !image->assembly &&
+                   image_read(image, address, image->bits / 8, &word) &&
+                   image_segment_at(image, word)
+               ? word
+               : address;
+}
+
 static const char *quoted_string(Maker *maker, uint64_t address) {
     const Image *image = maker->program->image;
-    const Pointer *pointer = image_pointer_at(image, address);
-    if (pointer && pointer->import == NONE) address = pointer->target;
+    address = through_pointer(image, address);
     if (program_function_containing(maker->program, address) != NONE) return NULL;
     const char *text = string_at(image, address, &maker->scratch, NULL);
     /* Any table may start with a letter or two. */
-    if (!text || strnlen(text, 3) < 3) return NULL;
+    if (!text || strnlen(text, 3) < 3 || through_pointer(image, address) != address) return NULL;
     Text quoted = {&maker->scratch};
     text_add_quoted(&quoted, text, LONGEST_USE);
     return quoted.data;

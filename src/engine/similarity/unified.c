@@ -26,14 +26,23 @@ static size_t stem_length(const char *word, size_t length) {
     return length;
 }
 
-static uint64_t key_of(const char *line) {
+/* A line of IL starts with its address. 0 for any other line. */
+static uint64_t address_of(const char *line) {
+    char *end;
+    line += strspn(line, " ");
+    uint64_t address = text_starts_with(line, "0x") ? strtoull(line, &end, 16) : 0;
+    return address && text_starts_with(end, "  ") ? address : 0;
+}
+
+/* `addresses` are those of the lines, which move with the code before them. */
+static uint64_t key_of(const char *line, const Map *addresses) {
     uint64_t hash = 0;
     line += strspn(line, " ");
-    /* A line of IL starts with its address. */
-    if (text_starts_with(line, "0x") && strstr(line, "  ")) line = strstr(line, "  ");
     for (size_t length; *line; line += length) {
         for (length = 0; isalnum((uint8_t)line[length]) || line[length] == '_';) length++;
         length = MAX(length, 1);
+        if (text_starts_with(line, "0x") && map_get(addresses, strtoull(line, NULL, 16)) != NONE)
+            continue;
         hash = map_mix(hash, map_hash_bytes(line, stem_length(line, length)));
     }
     return hash;
@@ -41,7 +50,11 @@ static uint64_t key_of(const char *line) {
 
 static AddressVec keys_of(const TextVec *lines, Arena *arena) {
     AddressVec keys = {0};
-    vec_each (line, lines) vec_push(arena, &keys, key_of(*line));
+    Map addresses = {0};
+    vec_each (line, lines) {
+        if (address_of(*line)) map_put(arena, &addresses, address_of(*line), 0);
+    }
+    vec_each (line, lines) vec_push(arena, &keys, key_of(*line, &addresses));
     return keys;
 }
 

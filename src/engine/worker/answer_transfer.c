@@ -82,10 +82,12 @@ bool answer_belongings(Request *request) {
     return true;
 }
 
+typedef enum { OF_SAMPLE, CARRIED } NameOrigin;
+
 typedef struct {
     Request *request;
     Matching matching;
-    TextMap names; /* In use in the sample. */
+    TextMap names; /* Those in use, each with its NameOrigin. */
     Map named;     /* Addresses that have been given one. */
     Scope scope;
 } Transfer;
@@ -145,6 +147,9 @@ static const char *claim_name(Transfer *transfer, uint64_t address, const char *
     const char *present = program_name_at(program, address, request->arena);
     bool is_named = (symbol && !strstr(symbol->name, "::virtual_")) ||
                     (present && (text_equal(present, "main") || text_equal(present, "entry")));
+    /* Code may now reach a global through a slot, which must not become a second one. */
+    is_named |= program_function_at(program, address) == NONE &&
+                text_map_get(&transfer->names, wanted) == OF_SAMPLE;
     if (map_get(&transfer->named, address) != NONE || program_import_at(program, address) != NONE ||
         (gives_way && is_named) || (present && text_equal(present, wanted))) {
         map_put(request->arena, &transfer->named, address, 0);
@@ -157,7 +162,7 @@ static const char *claim_name(Transfer *transfer, uint64_t address, const char *
     }
     if (text_map_get(&transfer->names, name) != NONE)
         name = arena_format(request->arena, "%s_at%" PRIx64, name, address);
-    text_map_put(request->arena, &transfer->names, name, 0);
+    text_map_put(request->arena, &transfer->names, name, CARRIED);
     map_put(request->arena, &transfer->named, address, 0);
     return name;
 }
@@ -261,7 +266,7 @@ bool answer_transfer(Request *request) {
     transfer.scope = scope_over(&sample->annotations.scope);
     vec_each (name, sample_names(sample)) {
         if (!text_equal(name->kind, "import"))
-            text_map_put(request->arena, &transfer.names, name->name, 0);
+            text_map_put(request->arena, &transfer.names, name->name, OF_SAMPLE);
     }
     carry_declarations(&transfer);
     uint64_t left_behind = 0, matched = 0;

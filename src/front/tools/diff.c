@@ -88,6 +88,15 @@ static void render_code(Page *page, const json_t *match) {
         page_note(page, "The code is the same, but for addresses and automatic names.");
 }
 
+static void render_matches(Page *page, const json_t *result, bool changed, const char *heading) {
+    size_t count = 0;
+    field_each (match, result, "matches") {
+        if (field_flag(match, "changed") != changed) continue;
+        if (!count++) page_heading(page, "%s", heading);
+        render_match(page, match);
+    }
+}
+
 static void render_unmatched(Page *page, const json_t *result, const char *key,
                              const char *heading) {
     if (field_count(result, key)) page_heading(page, "%s", heading);
@@ -111,16 +120,10 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
               field_text(result, "old_name"), field_text(result, "new_name"),
               field_number(counts, "changed"), field_number(counts, "added"),
               field_number(counts, "removed"), field_number(counts, "same"));
-    field_each (match, result, "matches") {
-        if (!match_index ||
-            field_flag(match, "changed") !=
-                field_flag(field_item(result, "matches", match_index - 1), "changed"))
-            page_heading(page, field_flag(match, "changed") ? "Changed, the least similar first"
-                                                            : "The same");
-        render_match(page, match);
-    }
+    render_matches(page, result, true, "Changed, the least similar first");
     render_unmatched(page, result, "added", "Added");
     render_unmatched(page, result, "removed", "Removed");
+    render_matches(page, result, false, "The same");
     render_sentences(page, "Limitations", result, "limitations");
     if (field_number(counts, "changed"))
         page_note(page, "Give a function as the target to see how its code changed.");

@@ -43,10 +43,21 @@ TEST(automatic_names_are_no_change) {
     arena_free(&arena);
 }
 
+TEST(il_that_has_moved_is_no_change) {
+    Arena arena = {0};
+    const char *old = "  0x20  br 0x27\n  0x25  ldc.i4 0x99\n  0x27  ret\n";
+    assert_string_equal(
+        unified_diff(old, "  0x30  br 0x37\n  0x35  ldc.i4 0x99\n  0x37  ret\n", &arena), "");
+    assert_string_not_equal(
+        unified_diff(old, "  0x30  br 0x37\n  0x35  ldc.i4 0x98\n  0x37  ret\n", &arena), "");
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_diff_turns_the_old_code_into_the_new),
         cmocka_unit_test(automatic_names_are_no_change),
+        cmocka_unit_test(il_that_has_moved_is_no_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

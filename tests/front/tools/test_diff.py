@@ -70,6 +70,34 @@ def test_a_target_gives_the_change_in_its_code(vitrine, old, new):
     assert "checksum" in vitrine.refusal("diff", old.named, new.named, "checksun")
 
 
+def test_what_has_changed_comes_before_what_has_not(vitrine, old, new):
+    lines = vitrine.text("diff", old.path, new.path).splitlines()
+    assert lines.index("Added") < lines.index("Removed") < lines.index("The same")
+
+
+def test_a_pointer_that_reads_as_text_is_no_string(vitrine, toolchain):
+    """In a file with a fixed base, such as Go's, the address 0x414141 is also "AAA"."""
+    source = """const char word[] __attribute__((section("odd"))) = "a word";
+        const char *const pointer = word;
+        const void *whence(void) { return &pointer; }
+        int main(void) { return 0; }"""
+    old, new = (
+        toolchain.build(source, "elf-x86_64", "-O1", "-no-pie", f"-Wl,--section-start=odd={start}")
+        for start in ("0x414141", "0x424242")
+    )
+    assert vitrine.ask("diff", old, new)["counts"]["changed"] == 0
+
+
+def test_a_global_keeps_its_name_to_itself_when_it_gains_a_slot(vitrine, toolchain):
+    source = "int level; int *where(void) { return &level; }"
+    old, new = (
+        toolchain.build(source, "elf-x86_64", "-O1", "-shared", "-fPIC", *more)
+        for more in (["-Wl,-Bsymbolic"], [])
+    )
+    vitrine.run("open", new, "--bootstrap", old)
+    assert not [note for note in annotations(vitrine, new) if "level" in note["value"]]
+
+
 def test_a_file_without_code_is_named(vitrine, old, tmp_path):
     (note := tmp_path / "note.txt").write_text("no program")
     assert "note.txt" in vitrine.refusal("diff", old.path, note)

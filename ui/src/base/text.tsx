@@ -28,6 +28,10 @@ export function Text({ of, hasLines }: { of: string | undefined; hasLines?: bool
   );
 }
 
+/** For what clips a name. Qualified names differ at their ends, so those lose their starts. */
+export const clipping = (name: string | undefined): string =>
+  /^[^(]*(::|\.)/.test(name ?? "") ? "clipped from-start" : "clipped";
+
 export const count = (number: number): string => number.toLocaleString("en");
 
 export const counted = (number: number, noun: string): string =>

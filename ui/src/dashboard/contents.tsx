@@ -43,23 +43,21 @@ export function Family({ report }: { report: Report }) {
         </p>
       ))}
       {children.map((child) => (
-        <article class="claim">
+        <article class="claim child">
           <header>
             <h3>
               <FileLink sha256={child.sha256} label={child.member} />
             </h3>
             {child.verdict && <Verdict of={child.verdict} />}
+            <span class="faint">
+              <Text of={child.error ?? child.description} />
+            </span>
           </header>
-          <p class="faint">
-            <Text
-              of={
-                child.error ??
-                [child.description, ...(child.behaviors ?? []).map((b) => b.description)].join(
-                  " · ",
-                )
-              }
-            />
-          </p>
+          {child.behaviors?.map((behavior) => (
+            <p class="faint">
+              <Text of={behavior.description} />
+            </p>
+          ))}
         </article>
       ))}
     </Section>
@@ -91,7 +89,7 @@ export function ContentsTab() {
       )}
       <PagedList
         label="Contents"
-        columns="import-columns"
+        columns="member-columns"
         header={headings("Role", "Name", "Size")}
         empty={<Empty title={filter ? "No members match" : "No other files were found in it"} />}
         query={filter}

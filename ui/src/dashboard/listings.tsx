@@ -4,7 +4,7 @@ import { Choice, Empty, Filter } from "../base/controls";
 import { useSettled } from "../base/hooks";
 import { PagedList } from "../base/PagedList";
 import { useProgram } from "../base/program";
-import { counted, Text } from "../base/text";
+import { clipping, counted, Text } from "../base/text";
 import { linkTo, linkToEvidence } from "./routes";
 
 const CLASSES = {
@@ -106,8 +106,11 @@ export function ImportsTab() {
         cells={(row) => (
           <>
             <Cell kind="faint" of={row.addr} />
-            <Cell kind="t-import" of={row.demangled ?? row.name} />
-            <Cell kind="faint" of={row.library} />
+            <Cell
+              kind={`t-import ${clipping(row.demangled ?? row.name)}`}
+              of={row.demangled ?? row.name}
+            />
+            <Cell kind="faint from-start" of={row.library} />
           </>
         )}
         onOpen={(row) => (location.hash = linkTo("data", row.addr ?? row.name))}

@@ -3,7 +3,9 @@
 import json
 from itertools import combinations
 
+import pytest
 from playwright.sync_api import expect
+from support.languages import OBJC_PROGRAM, dotnet_program, go_program
 
 
 def test_a_rename_by_click_reaches_the_models_next_call(page, serve, show, vitrine, hider):
@@ -86,6 +88,51 @@ def test_a_graph_of_87_nodes_has_no_overlap_and_moves(page, serve, show, sprawl)
     expect(nodes.last).to_be_in_viewport()
     nodes.filter(has_text="caller_29").click()
     expect(root).to_have_text("caller_29")
+
+
+def test_paths_use_the_whole_width(serve, show, sprawl):
+    view = show(
+        serve(), "call_graph", width=360, binary=sprawl, target="caller_0", to="leaf_19" + "_x" * 19
+    )
+    expect(view.locator(".node")).to_have_count(3)
+    assert view.locator(".root").evaluate("node => node.getBoundingClientRect().left") < 30
+
+
+def test_a_qualified_name_that_is_too_long_keeps_its_end(serve, show, toolchain):
+    view = show(
+        serve(), "decompile", binary=dotnet_program(toolchain), target="Shop.Program::Fetch"
+    )
+    name = view.locator(".sidebar .clipped", has_text="WebClient::DownloadFile")
+    frame, text = name.bounding_box(), name.locator("bdi").bounding_box()
+    assert text["x"] < frame["x"] and text["x"] + text["width"] <= frame["x"] + frame["width"] + 1
+
+
+@pytest.mark.parametrize("target", ["elf-mipsel", "elf-thumb"])
+def test_calls_in_assembly_are_links(serve, show, toolchain, target):
+    source = """int puts(const char *);
+        __attribute__((noinline)) int greet(int n) { while (n--) puts("hello"); return n; }
+        int outer(int n) { return greet(n) + 1; }"""
+    program = toolchain.build(source, target, "-O1", "-shared", "-fPIC", "-Wl,-Bsymbolic")
+    view = show(serve(), "decompile", binary=program, target="outer")
+    view.get_by_role("button", name="Assembly").click()
+    view.locator(".assembly .name", has_text="greet").click()
+    expect(view.locator(".caption")).to_contain_text("greet")
+    branch = view.locator(".assembly .name", has_text="0x").last
+    goal = branch.inner_text()
+    branch.click()
+    expect(view.locator(".current")).to_have_attribute("data-addr", goal)
+    view.locator(".assembly .name", has_text="puts").click()
+    expect(view.locator(".reference").first).to_be_visible()
+
+
+def test_the_browser_lists_what_the_model_was_given(serve, show, toolchain):
+    server = serve()
+    view = show(server, "functions", binary=go_program(toolchain, flags="-s -w"))
+    expect(view.locator(".list-row").first).to_contain_text("main.")
+    view = show(server, "functions", binary=OBJC_PROGRAM, kind="types", filter="AppDelegate")
+    expect(view.locator(".total")).to_have_text("1 type")
+    view.locator(".list-row", has_text="class").click()
+    expect(view.locator(".dump")).to_be_visible()
 
 
 def test_the_browser_filters_sorts_and_opens_functions(page, serve, show, sprawl):

@@ -73,11 +73,14 @@ function read(tool: unknown, args: Arguments): Answers[keyof Answers] {
   if (tool === "decompile") return decompile(index);
   const self = linkTo(index);
   if (tool === "disassemble") {
-    const calls = calleesOf(index).map((callee) => `call ${callee.name}`);
-    const texts = ["push rbx", ...calls, "ret"];
+    const calls = calleesOf(index).map((to) => ({ text: `call ${to.name}`, leads_to: to }));
+    const lines = [{ text: "push rbx" }, ...calls, { text: "ret" }];
     return {
       ...self,
-      instructions: texts.map((text, step) => ({ addr: hex(Number(self.addr) + 4 * step), text })),
+      instructions: lines.map((line, step) => ({
+        addr: hex(Number(self.addr) + 4 * step),
+        ...line,
+      })),
     };
   }
   if (tool !== "call_graph") throw new Error("the fixtures have no data, only functions");

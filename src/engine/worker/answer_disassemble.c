@@ -14,6 +14,7 @@ enum { MOST_IN_A_ROW = 100000, USES_GIVEN = 6, CONTEXT_BEFORE = 8 };
 typedef struct {
     uint64_t address;
     const Block *ends; /* The block that it is the last of, or NULL. */
+    uint64_t branch;   /* Where the block that it is in branches to; else 0. */
 } Line;
 
 typedef VEC(Line) LineVec;
@@ -35,6 +36,24 @@ static void add_comments(Request *request, Text *comment, uint32_t function, uin
     }
 }
 
+/* Where a call or a branch leads. Its text may not say, or may give a name that several have. */
+static void put_goal(Request *request, json_t *item, uint32_t function, Line line,
+                     const char *text) {
+    const Program *program = &request->sample->program;
+    const char *number = arena_format(request->arena, "0x%" PRIx64, line.branch);
+    uint64_t goal = line.branch && text_ends_with(text, number) ? line.branch : 0;
+    ReferenceSpan span = references_at(program, function, line.address);
+    vec_each (reference, &span) {
+        if (reference->kind == REFERENCE_CALL || reference->kind == REFERENCE_JUMP)
+            goal = reference->to;
+    }
+    if (!goal) return;
+    json_t *link = put_object(item, "leads_to");
+    put_address(link, "addr", goal);
+    put_text(link, "name", describe_name(request, goal));
+    put_flag(link, "import", program_import_at(program, goal) != NONE);
+}
+
 static void add_instruction(Request *request, uint32_t function, Line line,
                             const Map *jump_targets) {
     unsigned length;
@@ -43,6 +62,7 @@ static void add_instruction(Request *request, uint32_t function, Line line,
     put_address(item, "addr", line.address);
     put_text(item, "text", text ? text : "(not an instruction)");
     put_flag(item, "jump_target", map_get(jump_targets, line.address) != NONE);
+    if (text) put_goal(request, item, function, line, text);
     if (field_flag(request->arguments, "bytes") || !text) {
         Text hex = {request->arena};
         Bytes bytes = bytes_slice(image_bytes_at(request->image, line.address), 0, MAX(length, 1));
@@ -80,6 +100,7 @@ static void put_listing(Request *request, uint32_t function, const Flow *flow, u
     uint32_t wanted_line = 0;
     vec_each (block, &flow->blocks) {
         uint64_t end = block->address + block->size;
+        uint64_t branch = block->edge_count ? flow->edges.items[block->first_edge].address : 0;
         for (uint64_t at = block->address, next; at < end; at = next) {
             next = at + program_step_length(program, at);
             /* An instruction has one line, however many steps it has. */
@@ -91,6 +112,8 @@ static void put_listing(Request *request, uint32_t function, const Flow *flow, u
             }
             if (wanted >= origin && wanted < next) wanted_line = line;
             if (next >= end) lines.items[line].ends = block;
+            /* Not always the last line: a delay slot comes after its branch. */
+            if (!lines.items[line].branch) lines.items[line].branch = branch;
         }
         for (uint32_t i = 0; i < block->edge_count; i++) {
             uint64_t to = flow->edges.items[block->first_edge + i].address;

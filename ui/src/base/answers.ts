@@ -44,10 +44,17 @@ export interface Disassembled {
     bytes?: string;
     comment?: string;
     jump_target?: boolean;
+    leads_to?: { addr: string; name?: string; import?: boolean };
   }[];
 }
 
-export interface FunctionRow extends Link {
+export interface FunctionRow extends Omit<Link, "addr"> {
+  /** A library has none. */
+  addr?: string;
+  /** Of what is no function: "struct", "slot", "library"... */
+  kind?: string;
+  bases?: string[];
+  library?: string;
   size?: number;
   callers?: number;
   entry?: boolean;

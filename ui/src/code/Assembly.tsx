@@ -11,26 +11,38 @@ import { lineAfterKey, useCurrentLineInSight } from "./scrolling";
 
 type Instruction = Disassembled["instructions"][number];
 
-const CONDITION = "eq|ne|[gl][te]|h[is]|l[os]|[cv][cs]|mi|pl";
-const BRANCH = new RegExp(
-  `^(call|j\\w*|loop\\w*|[ct]bn?z|b(lx?|al)?\\.?(${CONDITION})?z?(\\.w)?)$`,
-);
-const REGISTER = /^([re][a-z]{2}|[rx]\d\d?|lr|ip|ra|t9|[atv]\d|\$\w+)$/;
-
-/** An instruction's parts. `goal` is where a direct branch or call leads. */
-function partsOf({ text }: Instruction) {
+/** Sets off the part of a line that names where it leads; failing that, all of its operands. */
+function partsOf({ text, comment, leads_to: goal }: Instruction) {
   const mnemonic = text.split(" ", 1)[0] ?? "";
   const operands = text.slice(mnemonic.length).trimStart();
-  const last = /(?:^|, )([^\s,[\]]+)$/.exec(operands)?.[1];
-  const isRegister = REGISTER.test(last ?? "");
-  const goal = BRANCH.test(mnemonic) && !isRegister ? last : undefined;
-  return { mnemonic, operands: goal ? operands.slice(0, -goal.length) : operands, goal };
+  const remark = comment ? `  ; ${comment}` : "";
+  const label = goal && [goal.name, goal.addr].find((each) => each && operands.includes(each));
+  const isInRemark = goal && !label && remark.includes(goal.name ?? goal.addr);
+  return {
+    mnemonic,
+    operands: <Linked text={operands} link={goal && !isInRemark ? (label ?? operands) : ""} />,
+    remark: <Linked text={remark} link={isInRemark ? (goal.name ?? goal.addr) : ""} />,
+  };
+}
+
+function Linked({ text, link }: { text: string; link: string }) {
+  if (!link) return <Text of={text} />;
+  const start = text.lastIndexOf(link);
+  return (
+    <>
+      <Text of={text.slice(0, start)} />
+      <span class="name t-function">
+        <Text of={link} />
+      </span>
+      <Text of={text.slice(start + link.length)} />
+    </>
+  );
 }
 
 function Row(props: { instruction: Instruction; index: number; isCurrent: boolean }) {
   const { instruction, index, isCurrent } = props;
   return useMemo(() => {
-    const { mnemonic, operands, goal } = partsOf(instruction);
+    const { mnemonic, operands, remark } = partsOf(instruction);
     return (
       <div
         class={classes("line", isCurrent && "current", instruction.jump_target && "jump-target")}
@@ -43,17 +55,8 @@ function Row(props: { instruction: Instruction; index: number; isCurrent: boolea
           <span class="mnemonic t-keyword">
             <Text of={mnemonic} />{" "}
           </span>
-          <Text of={operands} />
-          {goal && (
-            <span class="name t-function">
-              <Text of={goal} />
-            </span>
-          )}
-          {instruction.comment && (
-            <span class="t-comment">
-              <Text of={`  ; ${instruction.comment}`} />
-            </span>
-          )}
+          {operands}
+          {instruction.comment && <span class="t-comment">{remark}</span>}
         </span>
       </div>
     );
@@ -80,10 +83,10 @@ function Listing({ listing, target, go, onPoint }: PaneProps & { listing: Disass
   useEffect(() => program.onShown?.("the disassembly", listing.addr), []);
 
   function follow(instruction: Instruction | undefined) {
-    const goal = instruction && partsOf(instruction).goal;
+    const goal = instruction?.leads_to;
     if (!goal) return;
     onPoint(instruction.addr);
-    go({ pane: "assembly", target: goal });
+    go({ pane: goal.import ? "data" : "assembly", target: goal.addr });
   }
 
   function onClick(event: MouseEvent) {

@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { Await, Choice, Icon, IconButton } from "../base/controls";
 import { useLoaded, useSize } from "../base/hooks";
 import { type Arguments, type Program, useProgram } from "../base/program";
-import { classes, count, Text, visible } from "../base/text";
+import { classes, clipping, count, Text, visible } from "../base/text";
 import { type Box, branchesOf, edgeOf, layOut, NODE_HEIGHT } from "./layout";
 import type { PaneProps } from "./places";
 
@@ -45,7 +45,12 @@ function frame(boxes: Box[], width: number, height: number, least: number): Came
   const bottom = Math.max(...boxes.map((box) => box.y)) + NODE_HEIGHT + MARGIN;
   const [across, down] = [width / (right - left), height / (bottom - top)];
   const scale = Math.max(Math.min(across, down < least ? 1 : down, 1), least);
-  const x = across >= scale ? (left + right) / 2 : (boxes[0]?.width ?? 0) / 2;
+  // A side with little on it gives its room to the other.
+  const reach = width / scale / 2;
+  const x =
+    across >= scale
+      ? (left + right) / 2
+      : Math.min(Math.max((boxes[0]?.width ?? 0) / 2, left + reach), right - reach);
   const y = down >= scale ? (top + bottom) / 2 : 0;
   return { x: width / 2 - x * scale, y: height / 2 - y * scale, scale };
 }
@@ -135,6 +140,7 @@ function Canvas({ boxes, go }: { boxes: Box[]; go: PaneProps["go"] }) {
             <button
               class={classes(
                 "node",
+                clipping(link.name),
                 link.import && "import",
                 parent ? (box.x < 0 ? "caller" : "callee") : "root",
               )}
@@ -152,8 +158,10 @@ function Canvas({ boxes, go }: { boxes: Box[]; go: PaneProps["go"] }) {
                 go({ pane: parent ? "graph" : link.import ? "data" : "code", target: link.addr })
               }
             >
-              <Text of={link.name} />
-              {link.repeated && <span class="faint"> …</span>}
+              <bdi dir="ltr">
+                <Text of={link.name} />
+                {link.repeated && <span class="faint"> …</span>}
+              </bdi>
             </button>
           );
         })}
@@ -246,7 +254,9 @@ export function CallGraph(
             ? `${count(graph.leftOut)} more calls are left out.`
             : graph?.boxes.length === 1
               ? "None found. Calls through computed pointers are not followed."
-              : "Callers left, callees right. Click a box to centre on it; drag to pan."}
+              : options.to
+                ? "Each box calls those to its right. Drag to pan."
+                : "Callers left, callees right. Click a box to centre on it; drag to pan."}
         </span>
       </div>
     </>

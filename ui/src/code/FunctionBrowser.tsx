@@ -8,6 +8,7 @@ import { count, counted, Text } from "../base/text";
 import type { Place } from "./places";
 
 const ORDERS = {
+  "": "Usual order",
   address: "By address",
   name: "By name",
   size: "By size",
@@ -15,12 +16,14 @@ const ORDERS = {
   interest: "By interest",
 };
 const NARROWINGS = { calls: "Calls", string: "Uses", kind: "Kind" };
+const INVENTORIES: Record<string, string> = { types: "type", got: "slot", dylibs: "dylib" };
 const FLAGS = ["entry", "exported", "import", "thunk"] as const;
 
 const textOf = (value: unknown) =>
   typeof value === "string" || typeof value === "number" ? String(value) : "";
 
 function cells(row: FunctionRow) {
+  const detail = (row.uses ?? row.bases)?.join(", ") ?? row.library;
   return (
     <>
       <span class="faint">{row.addr}</span>
@@ -29,14 +32,19 @@ function cells(row: FunctionRow) {
           <Text of={row.name} />
         </span>
         {FLAGS.map((flag) => row[flag] && <span class="tag">{flag}</span>)}
-        {row.uses && (
+        {row.kind && (
+          <span class="tag">
+            <Text of={row.kind} />
+          </span>
+        )}
+        {detail && (
           <span class="uses faint">
-            <Text of={row.uses.join(", ")} />
+            <Text of={detail} />
           </span>
         )}
       </span>
-      <span class="number">{count(row.size ?? 0)}</span>
-      <span class="number">{count(row.callers ?? 0)}</span>
+      {!row.kind && <span class="number">{count(row.size ?? 0)}</span>}
+      {!row.kind && <span class="number">{count(row.callers ?? 0)}</span>}
     </>
   );
 }
@@ -49,7 +57,7 @@ export function FunctionBrowser(props: {
 }) {
   const program = useProgram();
   const [typed, setTyped] = useState(textOf(props.asked.filter));
-  const [sort, setSort] = useState(textOf(props.asked.sort) || "address");
+  const [sort, setSort] = useState(textOf(props.asked.sort));
   const [narrowings, setNarrowings] = useState(() =>
     Object.entries(NARROWINGS)
       .map(([key, label]) => ({ key, label, value: textOf(props.asked[key]) }))
@@ -61,6 +69,8 @@ export function FunctionBrowser(props: {
     sort,
     ...Object.fromEntries(narrowings.map(({ key, value }) => [key, value])),
   };
+  // These kinds are no functions, and have neither sizes nor callers nor another order.
+  const inventory = INVENTORIES[narrowings.find(({ key }) => key === "kind")?.value ?? ""];
   useEffect(() => {
     if (props.isShown) program.onShown?.("the list of functions");
   }, [props.isShown]);
@@ -80,7 +90,7 @@ export function FunctionBrowser(props: {
     <>
       <div class="toolbar wrapping">
         <Filter label="Filter by name" value={typed} onInput={setTyped} />
-        <Choice label="Order" value={sort} options={ORDERS} onChange={setSort} />
+        {!inventory && <Choice label="Order" value={sort} options={ORDERS} onChange={setSort} />}
         {narrowings.map((each) => (
           <button
             class="chip"
@@ -94,18 +104,22 @@ export function FunctionBrowser(props: {
           </button>
         ))}
         <span class="faint total" role="status">
-          {total !== undefined && counted(total, "function")}
+          {total !== undefined && counted(total, inventory ?? "function")}
         </span>
       </div>
       <PagedList
         label="Functions"
-        columns="function-columns"
-        header={[
-          heading("address", "Address"),
-          heading("name", "Name"),
-          heading("size", "Size", "number"),
-          heading("callers", "Callers", "number"),
-        ]}
+        columns={inventory ? "inventory-columns" : "function-columns"}
+        header={
+          inventory
+            ? [<span>Address</span>, <span>Name</span>]
+            : [
+                heading("address", "Address"),
+                heading("name", "Name"),
+                heading("size", "Size", "number"),
+                heading("callers", "Callers", "number"),
+              ]
+        }
         empty={
           <Empty title="No functions match">
             Try a shorter filter. A file without readable code has none.
@@ -118,7 +132,9 @@ export function FunctionBrowser(props: {
           return { rows: page.functions, total: page.total };
         }}
         cells={cells}
-        onOpen={(row) => props.go({ pane: row.import ? "data" : "code", target: row.addr })}
+        onOpen={(row) =>
+          row.addr && props.go({ pane: row.import || row.kind ? "data" : "code", target: row.addr })
+        }
         onTotal={setTotal}
       />
     </>

@@ -1,6 +1,6 @@
 // A function's callers, callees and variables.
 import type { Decompiled, Link } from "../base/answers";
-import { classes, count, Text, visible } from "../base/text";
+import { classes, clipping, count, Text, visible } from "../base/text";
 import type { Place } from "./places";
 
 interface Props {
@@ -23,7 +23,7 @@ function Links(props: Props & { title: string; links?: Link[]; total?: number })
           title={visible(`${link.name} at ${link.addr}`)}
           onClick={() => go({ pane: link.import ? "data" : "code", target: link.addr })}
         >
-          <span class={classes("clipped", link.import ? "t-import" : "t-function")}>
+          <span class={classes(clipping(link.name), link.import ? "t-import" : "t-function")}>
             <Text of={link.name} />
           </span>
           {link.indirect && <span class="faint">by address</span>}

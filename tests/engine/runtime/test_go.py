@@ -64,6 +64,14 @@ def test_modules_are_listed_with_their_versions(vitrine, toolchain, tmp_path):
     assert names[:2] == ["main.main", "example.com/tea.Brew"]
 
 
+def test_a_path_that_is_widened_for_windows_is_not_a_hidden_one(vitrine, toolchain):
+    report = vitrine.ask("triage", go_program(toolchain, "windows", "amd64", "-s -w"))
+    assert report["verdict"] == "benign"
+    paths = [indicator["value"] for indicator in report["indicators"]]
+    assert "/tmp/shop-receipt.txt" in paths
+    assert not [path for path in paths if "/src/internal/" in path]
+
+
 def test_calls_into_the_standard_library_are_capabilities(vitrine, toolchain):
     found = vitrine.ask("capabilities", go_program(toolchain, flags="-s -w"))["capabilities"]
     assert "delete a file" in [capability["name"] for capability in found]

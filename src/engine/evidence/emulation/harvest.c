@@ -135,8 +135,9 @@ static bool looks_meant(const Harvest *harvest, const Recovered *string, size_t 
     return letters > 1 && (is_wordy || (length >= 8 && 5 * plain >= 4 * length));
 }
 
-/* Whether the file has some bytes of memory as they are. */
-static bool is_in_file(Memory *memory, uint64_t start, size_t size, bool with_terminator) {
+/* Whether the file has some characters of memory as they are, or as they were before widening. */
+static bool is_in_file(Memory *memory, uint64_t start, size_t size, unsigned width,
+                       bool with_terminator) {
     uint64_t offset = 0;
     image_address_to_offset(memory->image, memory->latest_data, &offset);
     Bytes near = bytes_slice(memory->image->file, offset - MIN(offset, PLAIN_REACH),
@@ -144,7 +145,13 @@ static bool is_in_file(Memory *memory, uint64_t start, size_t size, bool with_te
     uint8_t bytes[LONGEST + 1] = {0};
     size = MIN(size, LONGEST);
     for (size_t i = 0; i < size; i++) bytes[i] = memory_cell(memory, start + i)->value;
-    return near.size && memmem(near.data, near.size, bytes, size + with_terminator);
+    if (!near.size) return false;
+    if (memmem(near.data, near.size, bytes, size + with_terminator)) return true;
+    if (width == 1) return false;
+    size_t length = size / width;
+    for (size_t i = 0; i < length; i++) bytes[i] = bytes[i * width];
+    bytes[length] = 0;
+    return memmem(near.data, near.size, bytes, length + (with_terminator || length < PIECE));
 }
 
 /* Of its start, its middle and its end. */
@@ -152,14 +159,14 @@ static unsigned count_plain_pieces(Memory *memory, Run run, size_t length) {
     size_t size = run.end - run.start, piece = length * run.width;
     unsigned found = 0;
     for (size_t i = 0; i < 3 && piece <= size; i++)
-        found += is_in_file(memory, run.start + i * (size - piece) / 2, piece, false);
+        found += is_in_file(memory, run.start + i * (size - piece) / 2, piece, run.width, false);
     return found;
 }
 
 static bool is_plain_in_file(Memory *memory, Run run, uint8_t marks) {
     size_t size = run.end - run.start;
     /* A short string can lie whole in one instruction, where no terminator follows it. */
-    if (is_in_file(memory, run.start, size, size <= 8)) return true;
+    if (is_in_file(memory, run.start, size, run.width, size <= 8)) return true;
     /* Code that formats or converts text does arithmetic on it too, and leaves most as it was. */
     return marks & MARKS_OF_DECODING && !(marks & MARK_XOR) &&
            count_plain_pieces(memory, run, PIECE) >= 2;
@@ -170,8 +177,8 @@ static bool is_joined(Memory *memory, Run run) {
     size_t size = run.end - run.start;
     for (size_t first = run.width; first < MIN(size, (size_t)PIECE * run.width);
          first += run.width) {
-        if (is_in_file(memory, run.start, first, true) &&
-            is_in_file(memory, run.start + first, size - first, true))
+        if (is_in_file(memory, run.start, first, run.width, true) &&
+            is_in_file(memory, run.start + first, size - first, run.width, true))
             return true;
     }
     return false;

@@ -13,8 +13,8 @@ static bool fits(Call *call, const Binary *file, Error *error) {
     bool is_used = field_is(identity, "debug_file", "used");
     if (identity && !is_used)
         error_set(error,
-                  "%s is no debug file for this build of %s; give the PDB or the debug file that "
-                  "was made with it",
+                  "%s is no debug file for this build of %s, or is damaged; give the PDB or the "
+                  "debug file that was made with it",
                   file->name, call->binary.name);
     json_decref(identity);
     if (!is_used) set_choice(call, "");

@@ -72,6 +72,13 @@ def test_a_debug_file_beside_the_program_is_found_and_kept(vitrine, toolchain, t
     assert "sum_overdue" not in names_of(vitrine, tmp_path / "ledger").values()
 
 
+def test_a_debug_file_that_was_cut_short_is_refused(vitrine, toolchain, tmp_path):
+    program = toolchain.build(SOURCE, "elf-x86_64", "-O2", "-gdwarf-5")
+    output("objcopy", "--only-keep-debug", program, cut := tmp_path / "cut")
+    cut.write_bytes(cut.read_bytes()[:2000])
+    assert "is damaged" in vitrine.refusal("open", toolchain.strip(program), "--debug-file", cut)
+
+
 def test_a_dsym_is_found_beside_the_program(vitrine, toolchain, tmp_path):
     target = "--target=arm64-apple-macos11"
     output("clang", target, "-O1", "-g", "-c", SOURCE, "-o", tmp_path / "ledger.o")

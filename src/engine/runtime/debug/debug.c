@@ -22,21 +22,23 @@ static bool belongs_to(const Image *debug, const Image *image) {
     return debug->entry == image->entry && debug->sections.count >= image->sections.count;
 }
 
-static const Image *load_debug_file(Metadata *metadata) {
-    Image *image = metadata->image, *debug = arena_new(&image->arena, Image, 1);
-    Error ignored;
-    LoadOptions options = {.slice = image->slices.count ? image->arch : NULL};
-    if (!image_load(debug, metadata->debug_file, &options, &ignored)) return NULL;
-    if (belongs_to(debug, image)) return image->debug_file = debug;
-    image_free(debug);
-    return NULL;
-}
-
 static bool has_local_functions(const Image *image) {
     vec_each (symbol, &image->symbols) {
         if (symbol->kind == SYMBOL_FUNCTION && !symbol->is_exported) return true;
     }
     return false;
+}
+
+static const Image *load_debug_file(Metadata *metadata) {
+    Image *image = metadata->image, *debug = arena_new(&image->arena, Image, 1);
+    Error ignored;
+    LoadOptions options = {.slice = image->slices.count ? image->arch : NULL};
+    if (!image_load(debug, metadata->debug_file, &options, &ignored)) return NULL;
+    /* One that was cut short still has its build id, and nothing to give. */
+    if (belongs_to(debug, image) && (dwarf_is_in(debug) || has_local_functions(debug)))
+        return image->debug_file = debug;
+    image_free(debug);
+    return NULL;
 }
 
 static bool use_debug_file(Metadata *metadata, struct DebugSource *source) {

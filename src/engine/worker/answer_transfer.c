@@ -8,6 +8,7 @@
 
 #include "engine/types/declare.h"
 #include "engine/worker/comparison.h"
+#include "engine/worker/describe.h"
 
 enum { LONGEST_NAME = 180, MOST_USES_TRIED = 4 };
 
@@ -17,16 +18,27 @@ static uint64_t anchor_at(const PlainListing *listing, uint32_t index) {
     return index + 1 < listing->count ? map_mix(hash, ~listing->items[index + 1].shape) : hash;
 }
 
-static void add_place(Request *request, json_t *item, uint64_t address, bool is_use) {
+/* A listing is not in the order of addresses, since a delay slot comes before its branch. */
+static uint32_t index_holding(const PlainListing *listing, uint64_t address) {
+    uint32_t nearest = 0;
+    for (uint32_t i = 1; i < listing->count; i++) {
+        if (address - listing->items[i].address < address - listing->items[nearest].address)
+            nearest = i;
+    }
+    return nearest;
+}
+
+/* `used` is the global that the instruction refers to, if the place stands for that; else 0. */
+static void add_place(Request *request, json_t *item, uint64_t address, uint64_t used) {
     const Program *program = &request->sample->program;
     uint32_t function = program_function_containing(program, address);
     if (function == NONE) return;
     json_t *place = append_object(item, "places");
     put_number(place, "function", function);
-    if (!is_use && address == program->functions.items[function].address) return;
+    if (!used && address == program->functions.items[function].address) return;
     Arena scratch = {0};
     PlainListing listing = fingerprint_listing(program, function, NULL, &scratch);
-    uint32_t index = MAX(vec_lower_bound(&listing, address + 1), 1) - 1, before = 0, all = 0;
+    uint32_t index = index_holding(&listing, address), before = 0, all = 0;
     for (uint32_t i = 0; i < listing.count; i++) {
         bool is_equal = anchor_at(&listing, i) == anchor_at(&listing, index);
         all += is_equal;
@@ -35,7 +47,11 @@ static void add_place(Request *request, json_t *item, uint64_t address, bool is_
     put_address(place, "anchor", listing.count ? anchor_at(&listing, index) : 0);
     put_number(place, "before", before);
     put_number(place, "all", all);
-    put_flag(place, "use", is_use);
+    /* A load from the GOT refers both to the slot and to the global. */
+    ReferenceSpan references = references_at(program, function, address);
+    for (uint32_t i = 0; used && i < references.count; i++) {
+        if (references.items[i].to == used) put_number(place, "use", i);
+    }
     arena_free(&scratch);
 }
 
@@ -53,12 +69,12 @@ static json_t *add_item(Request *request, Note note) {
     put_address(item, "addr", note.address);
     if (note.kind == NOTE_DECLARATION) return item;
     add_place(request, item,
-              is_tied_to_code(note.part) ? strtoull(note.part + 1, NULL, 16) : note.address, false);
+              is_tied_to_code(note.part) ? strtoull(note.part + 1, NULL, 16) : note.address, 0);
     ReferenceIndexSpan uses = program_references_to(program, note.address, 1);
     for (uint32_t i = 0; i < MIN(uses.count, MOST_USES_TRIED) &&
                          program_function_containing(program, note.address) == NONE;
          i++)
-        add_place(request, item, program->references.items[uses.items[i]].from, true);
+        add_place(request, item, program->references.items[uses.items[i]].from, note.address);
     return item;
 }
 
@@ -82,12 +98,10 @@ bool answer_belongings(Request *request) {
     return true;
 }
 
-typedef enum { OF_SAMPLE, CARRIED } NameOrigin;
-
 typedef struct {
     Request *request;
     Matching matching;
-    TextMap names; /* Those in use, each with its NameOrigin. */
+    TextMap names; /* In use in the sample. */
     Map named;     /* Addresses that have been given one. */
     Scope scope;
 } Transfer;
@@ -119,10 +133,10 @@ static Destination follow(Transfer *transfer, const json_t *place) {
     if (!field_has(place, "anchor"))
         return (Destination){program->functions.items[pairing->partner].address, pairing};
     uint64_t instruction = find_anchor(transfer, pairing->partner, place);
-    if (!field_flag(place, "use") || !instruction) return (Destination){instruction, pairing};
-    ReferenceSpan references = program_references_from(program, pairing->partner);
-    uint32_t index = vec_lower_bound(&references, instruction);
-    bool has_one = index < references.count && references.items[index].from == instruction &&
+    if (!field_has(place, "use") || !instruction) return (Destination){instruction, pairing};
+    ReferenceSpan references = references_at(program, pairing->partner, instruction);
+    uint64_t index = field_number(place, "use");
+    bool has_one = index < references.count &&
                    program_function_containing(program, references.items[index].to) == NONE;
     return (Destination){has_one ? references.items[index].to : 0, pairing};
 }
@@ -147,9 +161,6 @@ static const char *claim_name(Transfer *transfer, uint64_t address, const char *
     const char *present = program_name_at(program, address, request->arena);
     bool is_named = (symbol && !strstr(symbol->name, "::virtual_")) ||
                     (present && (text_equal(present, "main") || text_equal(present, "entry")));
-    /* Code may now reach a global through a slot, which must not become a second one. */
-    is_named |= program_function_at(program, address) == NONE &&
-                text_map_get(&transfer->names, wanted) == OF_SAMPLE;
     if (map_get(&transfer->named, address) != NONE || program_import_at(program, address) != NONE ||
         (gives_way && is_named) || (present && text_equal(present, wanted))) {
         map_put(request->arena, &transfer->named, address, 0);
@@ -162,7 +173,7 @@ static const char *claim_name(Transfer *transfer, uint64_t address, const char *
     }
     if (text_map_get(&transfer->names, name) != NONE)
         name = arena_format(request->arena, "%s_at%" PRIx64, name, address);
-    text_map_put(request->arena, &transfer->names, name, CARRIED);
+    text_map_put(request->arena, &transfer->names, name, 0);
     map_put(request->arena, &transfer->named, address, 0);
     return name;
 }
@@ -266,7 +277,7 @@ bool answer_transfer(Request *request) {
     transfer.scope = scope_over(&sample->annotations.scope);
     vec_each (name, sample_names(sample)) {
         if (!text_equal(name->kind, "import"))
-            text_map_put(request->arena, &transfer.names, name->name, OF_SAMPLE);
+            text_map_put(request->arena, &transfer.names, name->name, 0);
     }
     carry_declarations(&transfer);
     uint64_t left_behind = 0, matched = 0;

@@ -88,14 +88,17 @@ def test_a_pointer_that_reads_as_text_is_no_string(vitrine, toolchain):
     assert vitrine.ask("diff", old, new)["counts"]["changed"] == 0
 
 
-def test_a_global_keeps_its_name_to_itself_when_it_gains_a_slot(vitrine, toolchain):
-    source = "int level; int *where(void) { return &level; }"
+@pytest.mark.parametrize("target", ["elf-x86_64", "elf-aarch64", "elf-mipsel"])
+def test_a_globals_name_goes_to_it_and_not_to_its_slot_in_the_got(vitrine, toolchain, target):
+    source = "int before[ROOM] = {1}, level = 2; int *where(void) { return &level; }"
     old, new = (
-        toolchain.build(source, "elf-x86_64", "-O1", "-shared", "-fPIC", *more)
-        for more in (["-Wl,-Bsymbolic"], [])
+        Build(toolchain, source, target, "-O1", "-shared", "-fPIC", f"-DROOM={n}") for n in (1, 9)
     )
-    vitrine.run("open", new, "--bootstrap", old)
-    assert not [note for note in annotations(vitrine, new) if "level" in note["value"]]
+    edits = [{"action": "rename", "target": old.at["level"], "name": "depth"}]
+    vitrine.run("annotate", old.path, "--edits", json.dumps(edits))
+    vitrine.run("open", new.path, "--bootstrap", old.path)
+    carried = [(note["addr"], note["value"]) for note in annotations(vitrine, new.path)]
+    assert carried == [(new.at["level"], "depth")]
 
 
 def test_a_file_without_code_is_named(vitrine, old, tmp_path):

@@ -35,7 +35,9 @@ static const char *stub_name(const Program *program, const Function *function, A
         return readable(image->imports.items[function->import].name, arena);
     uint64_t slot = knowledge_stub_slot(program->knowledge, function->address);
     const Pointer *pointer = slot ? image_pointer_at(image, slot) : NULL;
-    const Symbol *symbol = pointer ? image_symbol_at(image, pointer->target) : NULL;
+    const Symbol *symbol =
+        pointer ? image_symbol_at(image, knowledge_pointee(program->knowledge, pointer->target))
+                : NULL;
     if (!symbol) return NULL;
     const char *given = given_name(program, symbol->address);
     return arena_format(arena, "%s@plt", given ? given : readable(symbol->name, arena));

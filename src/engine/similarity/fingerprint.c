@@ -176,12 +176,12 @@ static void make_one(void *context, uint32_t index, unsigned thread) {
     const Function *function = &program->functions.items[index];
     Maker maker = {program};
     maker.print = (Fingerprint){function->address, .size = function->size,
-                                .name = program_function_name(program, index, &maker.scratch),
-                                .is_import = function->import != NONE};
+                                .name = program_function_name(program, index, &maker.scratch)};
+    maker.print.is_import = function->import != NONE || text_ends_with(maker.print.name, "@plt");
     /* Names are compared as the file spells them, which tells overloads apart. */
     const Symbol *symbol = image_symbol_at(program->image, function->address);
     const char *spelling = symbol                                       ? symbol->name
-                           : function->import != NONE                   ? maker.print.name
+                           : maker.print.is_import                      ? maker.print.name
                            : function->flags & FUNCTION_MAIN            ? "main"
                            : function->address == program->image->entry ? "entry"
                                                                         : NULL;

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/map.h"
+#include "engine/analysis/knowledge.h"
 #include "engine/similarity/fingerprint.h"
 
 enum { MOST_NUMBERS = 8 };
@@ -57,6 +58,12 @@ static bool builds_base(const Scan *scan, bool has_reference, uint32_t *bases) {
     return builds;
 }
 
+/* Setting MIPS's global pointer, and reading by it, take numbers that only the layout decides. */
+static bool involves_global_pointer(const Program *program, const Scan *scan) {
+    uint8_t reg = program->knowledge->convention->global_pointer;
+    return reg && (scan->base == reg || scan->operand == reg);
+}
+
 /* The instructions whose numbers are parts of an address that a later one completes, such as the
  * offset of the GOT. */
 static Map find_address_parts(const Program *program, const Flow *flow, ReferenceSpan all,
@@ -76,7 +83,8 @@ static Map find_address_parts(const Program *program, const Flow *flow, Referenc
             Scan scan;
             if (!program_scan(program, step, &scan)) continue;
             if (builds_base(&scan, references_at(all, address).count, &bases) ||
-                scan.traits & SCAN_RELATIVE || scan.control == CONTROL_CALL)
+                scan.traits & SCAN_RELATIVE || scan.control == CONTROL_CALL ||
+                involves_global_pointer(program, &scan))
                 map_put(arena, &parts, address, 0);
         }
         bases |= passing;

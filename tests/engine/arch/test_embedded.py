@@ -61,3 +61,11 @@ def test_unnamed_routines_of_the_compiler_read_as_operators(vitrine, toolchain, 
     divides, wide, calls = (function["code"] for function in answer)
     assert "a1 / a2 + 1" in divides and " % " in wide and "sub_" not in divides + wide
     assert "sub_" in calls
+
+
+def test_a_stub_that_leads_to_a_thumb_function_of_the_file_has_its_name(vitrine, toolchain):
+    source = CALLER + "int both(void) { return greet(1) + part(); }"
+    library = toolchain.build(source, "elf-thumb", "-O1", "-shared", "-fPIC")
+    listed = vitrine.ask("functions", toolchain.strip(library), "--filter", "@plt")["functions"]
+    assert {function["name"] for function in listed} == {"greet@plt", "part@plt"}
+    assert "@plt" not in vitrine.text("diff", library, toolchain.strip(library))

@@ -101,6 +101,17 @@ def test_a_globals_name_goes_to_it_and_not_to_its_slot_in_the_got(vitrine, toolc
     assert carried == [(new.at["level"], "depth")]
 
 
+def test_mips_code_has_not_changed_when_only_its_global_pointer_has(vitrine, toolchain):
+    source = """char room[ROOM] = {1};
+        __attribute__((noinline)) static int twice(volatile int *a) { return 2 * *a + *a; }
+        int passed(int *a) { return twice(a); }"""
+    old, new = (
+        toolchain.build(source, "elf-mipsel", "-O2", "-shared", "-fPIC", f"-DROOM={n}")
+        for n in (8, 800)
+    )
+    assert vitrine.ask("diff", old, new, "passed")["matches"][0]["similarity"] == 1
+
+
 def test_a_file_without_code_is_named(vitrine, old, tmp_path):
     (note := tmp_path / "note.txt").write_text("no program")
     assert "note.txt" in vitrine.refusal("diff", old.path, note)

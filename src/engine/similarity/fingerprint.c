@@ -170,6 +170,12 @@ static Fingerprint copy_of(Fingerprint print, Arena *arena) {
     return print;
 }
 
+/* A thunk outside the PLT is a function of the author's that only calls another. */
+static bool is_linkers_stub(const Program *program, const Function *function) {
+    const Section *section = image_section_at(program->image, function->address);
+    return function->flags & FUNCTION_THUNK && section && text_starts_with(section->name, ".plt");
+}
+
 static void make_one(void *context, uint32_t index, unsigned thread) {
     Work *work = context;
     const Program *program = work->program;
@@ -177,7 +183,7 @@ static void make_one(void *context, uint32_t index, unsigned thread) {
     Maker maker = {program};
     maker.print = (Fingerprint){function->address, .size = function->size,
                                 .name = program_function_name(program, index, &maker.scratch)};
-    maker.print.is_import = function->import != NONE || text_ends_with(maker.print.name, "@plt");
+    maker.print.is_import = function->import != NONE || is_linkers_stub(program, function);
     /* Names are compared as the file spells them, which tells overloads apart. */
     const Symbol *symbol = image_symbol_at(program->image, function->address);
     const char *spelling = symbol                                       ? symbol->name

@@ -1,6 +1,7 @@
 #include "support/unit.h"
 
 #include "base/escape.h"
+#include "base/find.h"
 #include "base/words.h"
 
 TEST(addresses_are_read_however_they_are_typed) {
@@ -63,10 +64,25 @@ TEST(a_quotation_keeps_letters_and_says_when_it_is_cut) {
     arena_free(&arena);
 }
 
+TEST(bytes_are_found_where_memmem_finds_them) {
+    static uint8_t text[20000];
+    for (uint64_t seed = 3, round = 0; round < 600; round++) {
+        size_t length = 1 + random_next(&seed) % (round % 8 ? 200 : sizeof text);
+        uint8_t wanted[24];
+        size_t size = 1 + random_next(&seed) % sizeof wanted;
+        for (size_t i = 0; i < length; i++) text[i] = random_next(&seed) % 3 == 0;
+        for (size_t i = 0; i < size; i++) wanted[i] = random_next(&seed) % 3 == 0;
+        if (round % 2 && size <= length) memcpy(text + length - size, wanted, size);
+        assert_ptr_equal(bytes_find((Bytes){text, length}, wanted, size),
+                         memmem(text, length, wanted, size));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(addresses_are_read_however_they_are_typed),
         cmocka_unit_test(byte_patterns_have_wildcards_by_the_digit),
+        cmocka_unit_test(bytes_are_found_where_memmem_finds_them),
         cmocka_unit_test(a_swap_is_one_slip_and_another_word_is_none),
         cmocka_unit_test(any_bytes_become_valid_text_that_is_all_visible),
         cmocka_unit_test(a_quotation_keeps_letters_and_says_when_it_is_cut),

@@ -1,6 +1,7 @@
 /* Runs every reader, ranks what they found, and gives a member's bytes. */
 #include <inttypes.h>
 
+#include "base/find.h"
 #include "base/words.h"
 #include "engine/bundle/readers.h"
 #include "engine/format/macho/macho.h"
@@ -14,8 +15,7 @@ bool bundle_has_at(Bytes bytes, uint64_t offset, Bytes marker) {
 
 size_t bundle_find(Bytes bytes, size_t from, Bytes marker) {
     Bytes rest = bytes_slice(bytes, from, SIZE_MAX);
-    const uint8_t *found =
-        rest.size ? memmem(rest.data, rest.size, marker.data, marker.size) : NULL;
+    const uint8_t *found = bytes_find(rest, marker.data, marker.size);
     return found ? (size_t)(found - bytes.data) : SIZE_MAX;
 }
 

@@ -54,12 +54,12 @@ Recovery *recovery_new(const Program *program, const Classifier *classifier, Are
     return recovery;
 }
 
-/* Whether a function has a loop that stores characters which it has worked out. */
 void recovery_free(Recovery *recovery) {
     vec_each (cache, &recovery->idle_caches) arena_free(&(*cache)->arena);
     arena_free(&recovery->arena);
 }
 
+/* Whether a function has a loop that stores characters which it has worked out. */
 static bool decodes(Recovery *recovery, uint32_t index, Arena *arena) {
     const Function *function = &recovery->program->functions.items[index];
     if (!(function->flags & FUNCTION_HAS_LOOP) || function->instruction_count > LARGEST_DECODER)

@@ -2,6 +2,7 @@
  * traits that a section's name or a marker in its data gives away. */
 #include <inttypes.h>
 
+#include "base/find.h"
 #include "engine/format/loader.h"
 
 static const double PACKED_ENTROPY = 7.0, ENCRYPTED_ENTROPY = 7.5;
@@ -102,7 +103,7 @@ void loader_inspect_layout(Image *image) {
 static bool has_marker(Bytes bytes, const char *marker, bool (*confirms)(Bytes after)) {
     size_t length = strlen(marker);
     while (bytes.size > length) {
-        const uint8_t *found = memmem(bytes.data, bytes.size, marker, length);
+        const uint8_t *found = bytes_find(bytes, marker, length);
         if (!found) break;
         bytes = bytes_slice(bytes, (size_t)(found - bytes.data) + length, UINT64_MAX);
         if (confirms(bytes)) return true;

@@ -1,4 +1,5 @@
 /* Tells packers, installers and bundlers by the signs in data/packaging-signs.tsv. */
+#include "base/find.h"
 #include "base/words.h"
 #include "engine/format/loader.h"
 
@@ -38,8 +39,7 @@ static bool holds(Bytes bytes, const Pattern *pattern) {
     size_t length = 0;
     for (; length < pattern->size && pattern->bytes[length] != ANY_BYTE; length++)
         lead[length] = (uint8_t)pattern->bytes[length];
-    for (const uint8_t *found;
-         bytes.size && (found = memmem(bytes.data, bytes.size, lead, length));) {
+    for (const uint8_t *found; (found = bytes_find(bytes, lead, length));) {
         bytes = bytes_slice(bytes, (size_t)(found - bytes.data), SIZE_MAX);
         if (starts_with(bytes, pattern)) return true;
         bytes = bytes_slice(bytes, 1, SIZE_MAX);

@@ -20,6 +20,10 @@ static uint64_t divide_signed(__int128 dividend, int64_t divisor, bool wants_rem
     return negative ? -result : result;
 }
 
+static Wide joined(__int128 high, uint64_t low, unsigned bits) {
+    return (Wide)high << bits | low;
+}
+
 static uint64_t rotate_left(uint64_t value, uint64_t count, unsigned bits) {
     count %= bits;
     return count ? value << count | value >> (bits - count) : value;
@@ -51,8 +55,6 @@ static uint64_t evaluate_scalar(const IrNode *node, const IrOperand operands[3])
     uint64_t a = operands[0].value, b = operands[1].value, c = operands[2].value;
     unsigned size = operands[0].size ? operands[0].size : node->size, bits = 8 * size;
     int64_t signed_a = ir_signed(a, size), signed_b = ir_signed(b, size);
-    Wide wide = (Wide)a << bits | b;
-    __int128 signed_wide = (__int128)((Wide)(__int128)signed_a << bits | b);
     unsigned shift = (unsigned)(8 * node->immediate) & 63;
 
     switch ((IrOp)node->op) {
@@ -66,10 +68,12 @@ static uint64_t evaluate_scalar(const IrNode *node, const IrOperand operands[3])
     case IR_UREM: return divide(a, b, true);
     case IR_SDIV: return divide_signed(signed_a, signed_b, false);
     case IR_SREM: return divide_signed(signed_a, signed_b, true);
-    case IR_UDIV_WIDE: return divide(wide, c, false);
-    case IR_UREM_WIDE: return divide(wide, c, true);
-    case IR_SDIV_WIDE: return divide_signed(signed_wide, ir_signed(c, size), false);
-    case IR_SREM_WIDE: return divide_signed(signed_wide, ir_signed(c, size), true);
+    case IR_UDIV_WIDE: return divide(joined(a, b, bits), c, false);
+    case IR_UREM_WIDE: return divide(joined(a, b, bits), c, true);
+    case IR_SDIV_WIDE:
+        return divide_signed((__int128)joined(signed_a, b, bits), ir_signed(c, size), false);
+    case IR_SREM_WIDE:
+        return divide_signed((__int128)joined(signed_a, b, bits), ir_signed(c, size), true);
     case IR_NEG: return -a;
     case IR_NOT: return ~a;
     case IR_AND:

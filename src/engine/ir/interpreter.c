@@ -43,8 +43,6 @@ static IrStep run_node(IrMachine *machine, const IrNode *node, const IrOperand o
                        uint64_t *value, uint64_t *next) {
     uint64_t a = operands[0].value, b = operands[1].value;
     switch ((IrOp)node->op) {
-    case IR_GET: *value = machine->registers[node->immediate] & ir_mask(node->size); break;
-    case IR_PUT: machine->registers[node->immediate] = a; break;
     case IR_LOAD:
         return machine->load(machine->memory, a, node->size, value) ? IR_STEP_NEXT : IR_STEP_FAULT;
     case IR_STORE:
@@ -66,12 +64,27 @@ static IrStep run_node(IrMachine *machine, const IrNode *node, const IrOperand o
     return IR_STEP_NEXT;
 }
 
+/* Most nodes only move a value, and need no operands gathered. */
+static bool runs_alone(IrMachine *machine, const IrNode *node, uint64_t *values, uint32_t index) {
+    if (node->op == IR_PUT) {
+        machine->registers[node->immediate] = values[node->operands[0]];
+    } else if (node->op == IR_GET) {
+        values[index] = machine->registers[node->immediate] & ir_mask(node->size);
+    } else if (node->op == IR_CONST && !node->lane) {
+        values[index] = node->immediate & ir_mask(node->size);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 IrStep ir_step(IrMachine *machine, const IrInstruction *instruction, uint64_t *next) {
     *next = instruction->address + instruction->length;
     if (!spend(machine)) return IR_STEP_EXHAUSTED;
     uint64_t values[IR_MAX_NODES];
     for (uint32_t i = 0; i < instruction->count; i++) {
         const IrNode *node = &instruction->nodes[i];
+        if (runs_alone(machine, node, values, i)) continue;
         IrOperand operands[3] = {0};
         for (unsigned k = 0; k < ir_ops[node->op].operand_count; k++) {
             IrValue operand = node->operands[k];

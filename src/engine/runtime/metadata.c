@@ -1,4 +1,5 @@
 #include "engine/runtime/metadata.h"
+#include "base/find.h"
 
 enum { LONGEST_NAME = 1024, MOST_PLACES = 1 << 20 };
 
@@ -92,7 +93,7 @@ AddressVec metadata_find(Metadata *metadata, const void *wanted, size_t size) {
                                   MIN(range->size, budget));
         budget -= bytes.size;
         for (size_t at = 0; at < bytes.size && places.count < MOST_PLACES; at++) {
-            const uint8_t *found = memmem(bytes.data + at, bytes.size - at, wanted, size);
+            const uint8_t *found = bytes_find(bytes_slice(bytes, at, SIZE_MAX), wanted, size);
             if (!found) break;
             at = (size_t)(found - bytes.data);
             vec_push(&metadata->scratch, &places, range->address + at);

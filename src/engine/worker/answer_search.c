@@ -1,5 +1,6 @@
 /* Searching strings, names, bytes and constants. */
 #include "base/escape.h"
+#include "base/find.h"
 #include "base/os_thread.h"
 #include "base/words.h"
 #include "engine/evidence/constants.h"
@@ -46,12 +47,26 @@ static void search_notes(Search *search, const char *query, bool types_only) {
     }
 }
 
-static void search_strings(Search *search, const char *query) {
+/* Finding them all would take seconds in a large file. */
+static void search_hidden_strings(Search *search, const char *query) {
+    enum { LARGE_FILE = 16 << 20 };
     Request *request = search->request;
+    if (request->image->file.size > LARGE_FILE && request->sample->profile != PROFILE_DEEP) {
+        if (!field_has(request->result, "limitations"))
+            append_text(request->result, "limitations",
+                        "Hidden strings were not searched, as the file is large; strings with a "
+                        "filter searches them.");
+        return;
+    }
     vec_each (hidden, &sample_hidden(request->sample)->strings) {
         json_t *item = strcasestr(hidden->text, query) ? search_offer(search, "string") : NULL;
         if (item) put_hidden_string(request, item, hidden);
     }
+}
+
+static void search_strings(Search *search, const char *query) {
+    Request *request = search->request;
+    search_hidden_strings(search, query);
     Text scratch = {request->arena};
     const StringVec *strings = sample_strings(request->sample);
     vec_each (string, strings) {
@@ -74,9 +89,9 @@ static size_t find_pattern(Bytes file, size_t from, Bytes pattern, Bytes mask) {
         anchor = i + 1 - run;
     }
     for (; from + pattern.size <= file.size; from++) {
-        const uint8_t *at =
-            memmem(file.data + from + anchor, file.size - from - pattern.size + anchor_size,
-                   pattern.data + anchor, anchor_size);
+        const uint8_t *at = bytes_find(
+            bytes_slice(file, from + anchor, file.size - from - pattern.size + anchor_size),
+            pattern.data + anchor, anchor_size);
         if (!at) break;
         from = (size_t)(at - file.data) - anchor;
         size_t same = 0;

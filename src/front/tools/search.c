@@ -64,6 +64,7 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
                       page_argument(page, "offset", arena_format(page->arena, "%" PRIu64, next)));
         }
     }
+    render_sentences(page, "Limitations", result, "limitations");
 }
 
 const Tool search_tool = {

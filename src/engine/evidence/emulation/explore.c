@@ -13,6 +13,8 @@ enum {
     MOST_IDLE = 1500, /* Instructions in a row that get no further. */
     LONGEST_SET_UP = 40000,
     LEAST_PATIENCE = 400,
+    LONGEST_SILENCE = 120000,   /* Of what looks like decoding, and gives no text. */
+    COST_OF_CALL = 200,         /* Of an unknown function, which no cipher needs again and again. */
     MOST_DOUBTS_FROM_MAIN = 24, /* It sets up the keys that its callees use. */
     MOST_VAIN_RUNS = 1,
     SHORTEST_LOOP = 48,  /* A callee that ran longer may have made a whole string. */
@@ -50,6 +52,8 @@ typedef struct {
     Frame frames[DEEPEST + 1];
     Map first_paths, forked; /* By address. */
     VEC(Fork) forks;
+    Map model_by_callee; /* By the address of its name. */
+    VEC(const Model *) models;
 } Walk;
 
 Exploration *exploration_new(const Program *program, const Classifier *classifier, const Api *api,
@@ -79,6 +83,10 @@ static void add_fork(Walk *walk, uint64_t address) {
     memcpy(fork->state.shadows, walk->machine->shadows, sizeof fork->state.shadows);
 }
 
+static void renew_patience(Machine *machine) {
+    machine->latest_progress = machine->latest_decoding = machine->latest_text = machine->ir.budget;
+}
+
 static bool resume_fork(Walk *walk) {
     while (walk->forks.count && is_visited(walk, vec_last(&walk->forks).address))
         walk->forks.count--;
@@ -89,7 +97,7 @@ static bool resume_fork(Walk *walk) {
     walk->out->harvest.cursor = fork->writes;
     memcpy(machine->ir.registers, fork->state.registers, sizeof fork->state.registers);
     memcpy(machine->shadows, fork->state.shadows, sizeof fork->state.shadows);
-    machine->latest_progress = machine->latest_decoding = machine->ir.budget;
+    renew_patience(machine);
     walk->address = fork->address;
     walk->depth = walk->stale = 0;
     walk->stop = NULL;
@@ -176,12 +184,22 @@ static void give_up(Walk *walk, const char *reason) {
     }
 }
 
+static const Model *model_of(Walk *walk, const char *name) {
+    uint32_t index = map_get(&walk->model_by_callee, (uintptr_t)name);
+    if (index == NONE) {
+        map_put(walk->arena, &walk->model_by_callee, (uintptr_t)name, index = walk->models.count);
+        vec_push(walk->arena, &walk->models, library_model(name));
+    }
+    return walk->models.items[index];
+}
+
 static void call_library(Walk *walk, const char *name) {
     Exploration *out = walk->out;
     Frame *frame = &walk->frames[walk->depth - 1];
-    const Model *model = name ? library_model(name) : NULL;
+    const Model *model = name ? model_of(walk, name) : NULL;
     note_arguments(walk, frame);
     if (!model || !library_is_incidental(model)) collect(walk, frame);
+    if (!model && (walk->stale || walk->depth > 1)) walk->machine->latest_decoding += COST_OF_CALL;
     walk->machine->memory.writer.depth = walk->depth;
     uint32_t known_names = out->library.resolved.count;
     Datum result = model ? library_call(&out->library, model) : machine_unknown(walk->machine);
@@ -283,7 +301,7 @@ static void visit(Walk *walk) {
         walk->stale++;
     } else {
         walk->stale = 0;
-        walk->machine->latest_progress = walk->machine->latest_decoding = walk->machine->ir.budget;
+        renew_patience(walk->machine);
         map_put(walk->arena, &walk->first_paths, walk->address, walk->path);
     }
     walk->machine->memory.writer.site = program_origin(walk->machine->program, walk->address);
@@ -304,7 +322,9 @@ static void follow_call(Walk *walk, uint64_t call) {
 static bool is_stuck(Walk *walk) {
     const Machine *machine = walk->machine;
     uint64_t patience = walk->vain_runs < MOST_VAIN_RUNS ? LONGEST_SET_UP : LEAST_PATIENCE;
-    bool is_in_vain = machine->latest_decoding - machine->ir.budget > patience;
+    bool is_in_vain =
+        machine->latest_decoding - machine->ir.budget > patience ||
+        machine->latest_text - machine->ir.budget > LONGEST_SILENCE / (1 + 8 * walk->vain_runs);
     walk->vain_runs += is_in_vain;
     return is_in_vain || machine->latest_progress - machine->ir.budget > MOST_IDLE;
 }

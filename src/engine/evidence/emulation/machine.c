@@ -2,7 +2,15 @@
  * load or a store when it calls for memory, and to the end when the instruction is done. */
 #include "engine/evidence/emulation/machine.h"
 
-enum { ALL_BYTES = 0xff, MOST_LIFTED = 30000, MOST_WRITES = 1 << 20, UNKNOWN_SPACING = 1 << 12 };
+#include "engine/analysis/strings.h"
+
+enum {
+    ALL_BYTES = 0xff,
+    SHORTEST_TEXT = 8,
+    LARGEST_BLOCK = 1 << 16,
+    MOST_WRITES = 1 << 20,
+    UNKNOWN_SPACING = 1 << 12
+};
 
 static uint8_t bytes_of(unsigned size) {
     return (uint8_t)((1u << size) - 1);
@@ -63,8 +71,8 @@ static bool uses_memory(IrOp op) {
 /* Goes on to the next node that uses memory, which it gives; or with `to_end`, past them all. */
 static const IrNode *shadow_nodes(Machine *machine, bool to_end) {
     const IrInstruction *instruction = machine->instruction;
-    for (; machine->shadowed < instruction->count; machine->shadowed++) {
-        const IrNode *node = &instruction->nodes[machine->shadowed];
+    for (uint32_t i = machine->shadowed; i < instruction->count; i++) {
+        const IrNode *node = &instruction->nodes[i];
         Shadow shadow = {0};
         if (node->op == IR_CONST) {
             shadow.marks = node->is_address ? 0 : MARK_IMMEDIATE;
@@ -73,6 +81,7 @@ static const IrNode *shadow_nodes(Machine *machine, bool to_end) {
         } else if (node->op == IR_PUT) {
             machine->shadows[node->immediate] = machine->nodes[node->operands[0]];
         } else if (uses_memory(node->op)) {
+            machine->shadowed = i;
             if (!to_end) return node;
         } else if (node->op == IR_OPAQUE_RESULT) {
             shadow.unknown = ALL_BYTES;
@@ -80,32 +89,49 @@ static const IrNode *shadow_nodes(Machine *machine, bool to_end) {
             shadow = shadow_of_pure(machine, node);
         }
         shadow.unknown &= bytes_of(node->size);
-        machine->nodes[machine->shadowed] = shadow;
+        machine->nodes[i] = shadow;
     }
     return NULL;
 }
 
-static uint64_t byte_of(const Memory *memory, uint64_t address, unsigned size,
-                        unsigned significance) {
-    return address + (memory->image->big_endian ? size - 1 - significance : significance);
+static unsigned significance_of(const Memory *memory, unsigned index, unsigned size) {
+    return memory->image->big_endian ? size - 1 - index : index;
 }
 
 static Datum read_datum(Memory *memory, uint64_t address, unsigned size) {
     Datum datum = {0};
+    Cell *cell = NULL;
     for (unsigned i = 0; i < size; i++) {
-        const Cell *cell = memory_cell(memory, byte_of(memory, address, size, i));
-        datum.number |= (uint64_t)cell->value << 8 * i;
-        datum.shadow.unknown |= (cell->marks & MARK_UNKNOWN) << i;
+        unsigned place = significance_of(memory, i, size);
+        cell = memory_next_cell(memory, address + i, cell);
+        datum.number |= (uint64_t)cell->value << 8 * place;
+        datum.shadow.unknown |= (cell->marks & MARK_UNKNOWN) << place;
         datum.shadow.marks |= cell->marks & ~(MARK_UNKNOWN | MARK_CLAIMED);
     }
     return datum;
 }
 
 static void write_datum(Memory *memory, uint64_t address, unsigned size, Datum datum) {
+    Cell *cell = NULL;
     for (unsigned i = 0; i < size; i++) {
-        memory_write(memory, byte_of(memory, address, size, i), (uint8_t)(datum.number >> 8 * i),
-                     datum.shadow.marks | (datum.shadow.unknown >> i & MARK_UNKNOWN));
+        unsigned place = significance_of(memory, i, size);
+        cell = memory_next_cell(memory, address + i, cell);
+        memory_write_cell(memory, cell, address + i, (uint8_t)(datum.number >> 8 * place),
+                          datum.shadow.marks | (datum.shadow.unknown >> place & MARK_UNKNOWN));
     }
+}
+
+/* Whether decoded characters, narrow or wide, lead up to an address. */
+static bool ends_text(Memory *memory, uint64_t end) {
+    unsigned letters = 0;
+    for (unsigned back = 1; back <= 2 * SHORTEST_TEXT && letters < SHORTEST_TEXT; back++) {
+        const Cell *cell = memory_cell(memory, end - back);
+        if (!cell->write || cell->marks & MARK_UNKNOWN ||
+            (cell->value && !is_text_byte(cell->value)))
+            return false;
+        letters += cell->value != 0;
+    }
+    return letters == SHORTEST_TEXT;
 }
 
 /* A program that loads anywhere has its headers at 0, where null pointers point. */
@@ -128,14 +154,17 @@ static bool load(void *context, uint64_t address, unsigned size, uint64_t *value
     machine->nodes[machine->shadowed] = datum.shadow;
     machine->shadowed += node->op == IR_LOAD;
     *value = datum.number;
-    return node->op == IR_LOAD || node->op == IR_COPY || !datum.shadow.unknown;
+    return node->op == IR_LOAD || node->op == IR_COPY ||
+           (!datum.shadow.unknown && machine->budget_before - machine->ir.budget <= LARGEST_BLOCK);
 }
 
 static bool store(void *context, uint64_t address, unsigned size, uint64_t value) {
     Machine *machine = context;
     const IrNode *node = shadow_nodes(machine, false);
     Shadow shadow = machine->nodes[node->op == IR_COPY ? machine->shadowed : node->operands[1]];
-    if (node->op != IR_STORE && machine->nodes[node->operands[2]].unknown) return false;
+    if (node->op != IR_STORE && (machine->nodes[node->operands[2]].unknown ||
+                                 machine->budget_before - machine->ir.budget > LARGEST_BLOCK))
+        return false;
     machine->shadowed += node->op == IR_STORE;
     if (machine->nodes[node->operands[0]].unknown &&
         !memory_is_elsewhere(&machine->memory, address))
@@ -147,34 +176,19 @@ static bool store(void *context, uint64_t address, unsigned size, uint64_t value
         (is_fresh || shadow.marks & (size <= 2 ? MARK_DATA | MARK_XOR : MARK_XOR)))
         machine->latest_progress = machine->ir.budget;
     bool is_letter = size <= 2 && value >= ' ' && value <= '~';
-    if (!shadow.unknown && shadow.marks & (is_letter ? MARKS_OF_DECODING : MARK_XOR))
+    if (!shadow.unknown && shadow.marks & (is_letter ? MARKS_OF_DECODING : MARK_XOR)) {
         machine->latest_decoding = machine->ir.budget;
+        if (ends_text(&machine->memory, address + size)) machine->latest_text = machine->ir.budget;
+    }
     if (machine->memory.log.count > MOST_WRITES) machine->ir.budget = 0;
     return true;
 }
 
-static const IrInstruction *lifted(Machine *machine, uint64_t address) {
-    LiftCache *cache = machine->cache;
-    uint32_t index = map_get(&cache->by_address, address);
-    if (index != NONE) return cache->items.items[index];
-    const Program *program = machine->program;
-    IrInstruction fresh;
-    if (!image_code_at(program->image, address) || !program_lift(program, address, &fresh))
-        return NULL;
-    if (cache->items.count == MOST_LIFTED) {
-        arena_free(&cache->arena);
-        *cache = (LiftCache){0};
-    }
-    map_put(&cache->arena, &cache->by_address, address, cache->items.count);
-    size_t size = offsetof(IrInstruction, nodes) + fresh.count * sizeof(IrNode);
-    vec_push(&cache->arena, &cache->items, arena_copy(&cache->arena, &fresh, size));
-    return vec_last(&cache->items);
-}
-
 IrStep machine_step(Machine *machine, uint64_t address, uint64_t *next) {
-    machine->instruction = lifted(machine, address);
+    machine->instruction = lift_cache_get(machine->cache, machine->program, address);
     if (!machine->instruction) return IR_STEP_FAULT;
     machine->shadowed = 0;
+    machine->budget_before = machine->ir.budget;
     machine->memory.writer.instruction = program_origin(machine->program, address);
     IrStep step = ir_step(&machine->ir, machine->instruction, next);
     *next = program_next_step(machine->program, machine->instruction, *next);
@@ -232,11 +246,14 @@ void machine_begin(Machine *machine, const Program *program, LiftCache *cache, u
                          {.memory = machine, load, store, budget},
                          .null_reach = reach_of_null(program->image),
                          .latest_progress = budget,
-                         .latest_decoding = budget};
+                         .latest_decoding = budget,
+                         .latest_text = budget};
     uint64_t origin = machine->memory.origin;
     for (unsigned reg = 0; reg < semantics->register_count; reg++) {
         RegisterKind kind = semantics->registers[reg].kind;
         if (kind == REGISTER_GENERAL) set_register(machine, reg, machine_unknown(machine));
+        if (kind == REGISTER_FLAG && machine->flag_count < COUNT_OF(machine->flags))
+            machine->flags[machine->flag_count++] = (uint8_t)reg;
         if (kind == REGISTER_SPECIAL)
             machine->ir.registers[reg] = origin + REGION_THREAD + REGION_SIZE / 2;
     }
@@ -281,4 +298,6 @@ Datum machine_result(const Machine *machine) {
 
 void machine_set_result(Machine *machine, Datum result) {
     set_register(machine, machine->convention->integer_results.items[0], result);
+    for (unsigned i = 0; i < machine->flag_count; i++)
+        set_register(machine, machine->flags[i], (Datum){0});
 }

@@ -2,12 +2,12 @@
  * unknown and how it was made. An unknown value still has a number, so that code can go on. */
 #pragma once
 
-#include "engine/analysis/program.h"
+#include "engine/evidence/emulation/lift_cache.h"
 #include "engine/evidence/emulation/memory.h"
 #include "engine/ir/interpreter.h"
 
 typedef struct {
-    uint8_t unknown; /* A bit for each byte. */
+    _Alignas(4) uint8_t unknown; /* A bit for each byte. */
     uint8_t marks;
     bool is_character; /* It descends from a character that was just loaded. */
 } Shadow;
@@ -17,13 +17,6 @@ typedef struct {
     Shadow shadow;
 } Datum;
 
-/* Lifted instructions, which outlast one run. */
-typedef struct {
-    Arena arena;
-    Map by_address;
-    VEC(const IrInstruction *) items;
-} LiftCache;
-
 typedef struct {
     const Program *program;
     const Convention *convention;
@@ -31,13 +24,16 @@ typedef struct {
     Memory memory;
     IrMachine ir;
     Shadow shadows[IR_MAX_REGISTERS];
+    uint8_t flags[16], flag_count; /* The registers of that kind. */
     uint64_t heap_used, elsewhere_used, null_reach;
     /* The budget that was left when a store last got further, to new memory or with a character;
      * and when one last stored what it had decoded. */
     uint64_t latest_progress, latest_decoding;
+    uint64_t latest_text; /* And when decoded characters last lay in a row. */
 
     /* Of the instruction that is running, or that ran last. */
     const IrInstruction *instruction;
+    uint64_t budget_before;
     uint32_t shadowed;
     Shadow nodes[IR_MAX_NODES];
 } Machine;
@@ -62,6 +58,7 @@ static inline uint64_t *machine_stack_pointer(Machine *machine) {
 Datum machine_argument(Machine *machine, unsigned index);
 void machine_set_argument(Machine *machine, unsigned index, uint64_t number);
 Datum machine_result(const Machine *machine);
+/* For a function that is left before its end, so the flags are reset too. */
 void machine_set_result(Machine *machine, Datum result);
 Datum machine_read(Machine *machine, uint64_t address, unsigned size);
 void machine_write(Machine *machine, uint64_t address, unsigned size, Datum datum);

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-enum { PAGE_SIZE = 64 };
-
 static bool is_free(const Image *image, uint64_t origin) {
     vec_each (segment, &image->segments) {
         if (segment->address < origin + REGIONS_END && origin < segment->address + segment->size)
@@ -28,14 +26,15 @@ static void fill_pointers(const Memory *memory, uint64_t start, Cell *page) {
     const Image *image = memory->image;
     unsigned word = image->bits / 8;
     for (uint32_t i = vec_lower_bound(&image->pointers, start - MIN(start, word - 1));
-         i < image->pointers.count && image->pointers.items[i].address < start + PAGE_SIZE; i++) {
+         i < image->pointers.count && image->pointers.items[i].address < start + MEMORY_PAGE_SIZE;
+         i++) {
         const Pointer *pointer = &image->pointers.items[i];
         uint64_t value = pointer->target;
         if (pointer->import != NONE)
             value += memory->origin + REGION_IMPORTS + IMPORT_SPACING * (uint64_t)pointer->import;
         for (unsigned k = 0; k < word; k++) {
             uint64_t at = pointer->address + k - start;
-            if (at < PAGE_SIZE)
+            if (at < MEMORY_PAGE_SIZE)
                 page[at] = (Cell){(uint8_t)(value >> 8 * (image->big_endian ? word - 1 - k : k)),
                                   pointer->is_indirect * MARK_UNKNOWN};
         }
@@ -45,9 +44,9 @@ static void fill_pointers(const Memory *memory, uint64_t start, Cell *page) {
 static void fill_page(Memory *memory, uint64_t start, Cell *page) {
     uint64_t distance = start - memory->origin;
     if (distance < REGION_STACK) return;
-    for (unsigned i = 0; i < PAGE_SIZE; i++) page[i].marks = MARK_UNKNOWN;
+    for (unsigned i = 0; i < MEMORY_PAGE_SIZE; i++) page[i].marks = MARK_UNKNOWN;
     if (distance < REGIONS_END) return;
-    for (unsigned i = 0; i < PAGE_SIZE;) {
+    for (unsigned i = 0; i < MEMORY_PAGE_SIZE;) {
         const Segment *segment = image_segment_at(memory->image, start + i);
         if (!segment) {
             i++;
@@ -55,32 +54,27 @@ static void fill_page(Memory *memory, uint64_t start, Cell *page) {
         }
         Reader reader = image_reader(memory->image, start + i);
         memory->latest_data = start + i;
-        for (; i < PAGE_SIZE && start + i - segment->address < segment->size; i++)
+        for (; i < MEMORY_PAGE_SIZE && start + i - segment->address < segment->size; i++)
             page[i] = (Cell){read_u8(&reader), MARK_DATA};
     }
     fill_pointers(memory, start, page);
 }
 
 Cell *memory_cell(Memory *memory, uint64_t address) {
-    uint64_t number = address / PAGE_SIZE, slot = number % COUNT_OF(memory->recent_pages);
+    uint64_t number = address / MEMORY_PAGE_SIZE, slot = number % COUNT_OF(memory->recent_pages);
     if (!memory->recent_pages[slot] || memory->recent_numbers[slot] != number) {
         uint32_t index = map_get(&memory->page_index, number);
         if (index == NONE) {
             index = memory->pages.count;
             map_put(memory->arena, &memory->page_index, number, index);
-            vec_push(memory->arena, &memory->pages, arena_new(memory->arena, Cell, PAGE_SIZE));
-            fill_page(memory, number * PAGE_SIZE, vec_last(&memory->pages));
+            vec_push(memory->arena, &memory->pages,
+                     arena_new(memory->arena, Cell, MEMORY_PAGE_SIZE));
+            fill_page(memory, number * MEMORY_PAGE_SIZE, vec_last(&memory->pages));
         }
         memory->recent_numbers[slot] = number;
         memory->recent_pages[slot] = memory->pages.items[index];
     }
-    return &memory->recent_pages[slot][address % PAGE_SIZE];
-}
-
-void memory_write(Memory *memory, uint64_t address, uint8_t value, uint8_t marks) {
-    Cell *cell = memory_cell(memory, address);
-    vec_push(memory->arena, &memory->log, {address, cell, *cell, memory->writer});
-    *cell = (Cell){value, marks & ~MARK_CLAIMED, memory->log.count};
+    return &memory->recent_pages[slot][address % MEMORY_PAGE_SIZE];
 }
 
 void memory_undo(Memory *memory, uint32_t count) {

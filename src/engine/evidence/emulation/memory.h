@@ -30,6 +30,8 @@ enum {
     IMPORT_SPACING = 16,
 };
 
+enum { MEMORY_PAGE_SIZE = 64 };
+
 typedef struct {
     uint8_t value, marks;
     uint32_t write; /* The position in the log of its latest write, plus 1; or 0. */
@@ -57,14 +59,29 @@ typedef struct {
 
     Map page_index;
     VEC(Cell *) pages;
-    uint64_t recent_numbers[8];
-    Cell *recent_pages[8];
+    uint64_t recent_numbers[64];
+    Cell *recent_pages[64];
 } Memory;
 
 Memory memory_new(const Image *image, Arena *arena);
 /* It stays where it is for as long as the arena lives. */
 Cell *memory_cell(Memory *memory, uint64_t address);
-void memory_write(Memory *memory, uint64_t address, uint8_t value, uint8_t marks);
+
+/* The same, sooner, given the cell of the address before; or NULL. */
+static inline Cell *memory_next_cell(Memory *memory, uint64_t address, Cell *previous) {
+    return previous && address % MEMORY_PAGE_SIZE ? previous + 1 : memory_cell(memory, address);
+}
+
+static inline void memory_write_cell(Memory *memory, Cell *cell, uint64_t address, uint8_t value,
+                                     uint8_t marks) {
+    vec_push(memory->arena, &memory->log, {address, cell, *cell, memory->writer});
+    *cell = (Cell){value, marks & ~MARK_CLAIMED, memory->log.count};
+}
+
+static inline void memory_write(Memory *memory, uint64_t address, uint8_t value, uint8_t marks) {
+    memory_write_cell(memory, memory_cell(memory, address), address, value, marks);
+}
+
 /* Takes back all writes but the first `count`. */
 void memory_undo(Memory *memory, uint32_t count);
 

@@ -1,0 +1,119 @@
+#include "engine/evidence/emulation/lift_cache.h"
+
+enum { MOST_LIFTED = 30000, OFTEN = 24, LOOK_AHEAD = 16 };
+
+typedef unsigned __int128 Registers;
+
+static Registers bit_of(uint64_t reg) {
+    return (Registers)1 << reg;
+}
+
+typedef struct {
+    uint64_t address;
+    Registers flags; /* Those that have been neither read nor written on the way here. */
+} Lead;
+
+typedef struct {
+    Lead leads[LOOK_AHEAD + 2];
+    unsigned count;
+    Registers read;
+} Search;
+
+static void add_successors(Search *search, const IrInstruction *instruction, Registers flags) {
+    const IrNode *last = instruction->count ? &instruction->nodes[instruction->count - 1] : NULL;
+    IrOp op = last ? last->op : IR_CONST;
+    if (op == IR_CALL) search->read |= flags;
+    if (!flags || op == IR_CALL) return;
+    if (op == IR_JUMP || op == IR_BRANCH || op == IR_RETURN) {
+        const IrNode *target = &instruction->nodes[last->operands[op == IR_BRANCH]];
+        if (target->op == IR_CONST)
+            search->leads[search->count++] = (Lead){target->immediate, flags};
+        if (target->op != IR_CONST) search->read |= flags;
+        if (op != IR_BRANCH) return;
+    }
+    search->leads[search->count++] = (Lead){instruction->address + instruction->length, flags};
+}
+
+static Registers flags_put_by(const Semantics *semantics, const IrInstruction *instruction) {
+    Registers flags = 0;
+    for (const IrNode *node = instruction->nodes; node < instruction->nodes + instruction->count;
+         node++) {
+        if (node->op == IR_PUT && semantics->registers[node->immediate].kind == REGISTER_FLAG)
+            flags |= bit_of(node->immediate);
+    }
+    return flags;
+}
+
+/* Those that it sets, and that every path after it sets again before reading. */
+static Registers dead_flags(const Program *program, const IrInstruction *instruction) {
+    Registers flags = flags_put_by(program->semantics, instruction);
+    Search search = {0};
+    add_successors(&search, instruction, flags);
+    for (unsigned steps = 0; search.count; steps++) {
+        Lead lead = search.leads[--search.count];
+        IrInstruction next;
+        if (steps >= LOOK_AHEAD || !program_lift(program, lead.address, &next)) {
+            search.read |= lead.flags;
+            continue;
+        }
+        for (const IrNode *node = next.nodes; node < next.nodes + next.count; node++) {
+            if (node->op == IR_OPAQUE) search.read |= lead.flags;
+            if (node->op == IR_GET) search.read |= lead.flags & bit_of(node->immediate);
+            if (node->op == IR_PUT) lead.flags &= ~bit_of(node->immediate);
+        }
+        add_successors(&search, &next, lead.flags & ~search.read);
+    }
+    return flags & ~search.read;
+}
+
+static void prune(IrInstruction *instruction, Registers dead) {
+    bool is_needed[IR_MAX_NODES] = {0};
+    for (uint32_t i = instruction->count; i--;) {
+        const IrNode *node = &instruction->nodes[i];
+        if (node->op == IR_PUT) {
+            is_needed[i] = !(dead & bit_of(node->immediate));
+        } else if (node->op != IR_GET && !ir_is_pure(node->op)) {
+            is_needed[i] = true;
+        }
+        if (node->op == IR_GET && is_needed[i]) dead &= ~bit_of(node->immediate);
+        for (unsigned k = 0; is_needed[i] && k < ir_ops[node->op].operand_count; k++)
+            is_needed[node->operands[k]] = true;
+    }
+    IrValue moved_to[IR_MAX_NODES] = {0}, count = 0;
+    for (uint32_t i = 0; i < instruction->count; i++) {
+        if (!is_needed[i]) continue;
+        IrNode node = instruction->nodes[i];
+        for (unsigned k = 0; k < ir_ops[node.op].operand_count; k++)
+            node.operands[k] = moved_to[node.operands[k]];
+        instruction->nodes[moved_to[i] = count++] = node;
+    }
+    instruction->count = count;
+}
+
+static uint32_t add(LiftCache *cache, const Program *program, uint64_t address) {
+    IrInstruction fresh;
+    if (!image_code_at(program->image, address) || !program_lift(program, address, &fresh))
+        return NONE;
+    if (cache->items.count == MOST_LIFTED) {
+        arena_free(&cache->arena);
+        *cache = (LiftCache){0};
+    }
+    map_put(&cache->arena, &cache->by_address, address, cache->items.count);
+    size_t size = offsetof(IrInstruction, nodes) + fresh.count * sizeof(IrNode);
+    vec_push(&cache->arena, &cache->items, {address, arena_copy(&cache->arena, &fresh, size)});
+    return cache->items.count - 1;
+}
+
+const IrInstruction *lift_cache_get(LiftCache *cache, const Program *program, uint64_t address) {
+    uint32_t *recent = &cache->recent[address % COUNT_OF(cache->recent)], index = *recent;
+    if (index >= cache->items.count || cache->items.items[index].address != address) {
+        index = map_get(&cache->by_address, address);
+        if (index == NONE) index = add(cache, program, address);
+        if (index == NONE) return NULL;
+        *recent = index;
+    }
+    Lifted *lifted = &cache->items.items[index];
+    if (lifted->runs <= OFTEN && lifted->runs++ == OFTEN)
+        prune(lifted->instruction, dead_flags(program, lifted->instruction));
+    return lifted->instruction;
+}

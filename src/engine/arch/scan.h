@@ -46,6 +46,7 @@ enum {
     SCAN_PRELUDE = 1 << 10,      /* A step that only prepares another step of its instruction. */
     SCAN_STAYS = 1 << 11,        /* A jump that is one side of a condition, and so no tail call. */
     SCAN_ENTRY = 1 << 12,        /* Only a function starts so. */
+    SCAN_ATOMIC = 1 << 13,       /* It reads and writes memory in one step. */
 };
 
 enum { NO_REGISTER = 0xff, SCAN_REGISTER_COUNT = 32 };

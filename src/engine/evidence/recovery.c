@@ -123,7 +123,7 @@ static bool is_likely(Recovery *recovery, uint32_t function) {
 }
 
 static const Revealed *keep(Arena *arena, const Exploration *exploration) {
-    Revealed kept = {.is_exhausted = exploration->is_exhausted};
+    Revealed kept = {.is_exhausted = exploration->is_exhausted || exploration->has_cut_decoding};
     vec_each (string, &exploration->harvest.strings) {
         vec_push(arena, &kept.strings, *string);
         vec_last(&kept.strings).text = arena_format(arena, "%s", string->text);

@@ -37,6 +37,8 @@ PATTERNS = {
     "adds_any": [r"adds_any\(int a1, \.\.\.\)"],
     "calls_with_any": [r"adds_any\(3, a1, 20, 30\) \+ 1"],
     "calls_the_system": [r"socket\(AF_INET, SOCK_STREAM|MEM_RESERVE, PAGE_EXECUTE_READWRITE"],
+    "leaves_early": [r"return 0;"],
+    "finds_a_slash": [r"strchr\(text, '/'\)"],
     "reads_a_struct": [r"struct stat status;|SYSTEMTIME ", r"\.(st_uid|wHour)"],
 }
 
@@ -90,3 +92,39 @@ def test_a_socket_address_has_the_fields_of_its_family(toolchain, vitrine):
     program = toolchain.build(IDIOMS, *BUILDS["x86-64"])
     code = vitrine.ask("decompile", program, "binds")["functions"][0]["code"]
     assert "struct sockaddr_in " in code and ".sin_port = a2;" in code, code
+
+
+def test_an_atomic_is_marked_and_a_local_ends_at_the_canary(toolchain, vitrine):
+    program = toolchain.build(IDIOMS, *BUILDS["x86-64"])
+    code = vitrine.text("decompile", program, "counts_at_once", "reads_one_byte")
+    assert re.search(r"// atomic:\n.* \+= 5;", code) and re.search(
+        r"(char|int8_t) local_\w+;", code
+    )
+
+
+def test_a_result_that_every_caller_ignores_is_a_leftover(toolchain, vitrine):
+    source = """int depth; void (*hook)(void);
+        __attribute__((noinline)) void leave(void) { if (--depth < 0) hook(); }
+        int first(void) { leave(); return 1; }
+        int second(void) { leave(); return 2; }
+        void last(void) { depth += 4; leave(); }"""
+    library = toolchain.build(source, "elf-x86_64", "-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic")
+    code = vitrine.text("decompile", library, "leave", "last")
+    assert "void leave(void)" in code and "void last(void)" in code
+
+
+def test_a_main_that_aligns_its_stack_keeps_plain_parameters(toolchain, vitrine):
+    source = "int puts(const char *); int main(int n, char **words) { return puts(words[1]) + n; }"
+    code = vitrine.text("decompile", toolchain.build(source, "elf-x86", "-O1"), "main")
+    assert "puts(argv[1]) + argc" in code, code
+
+
+def test_debug_information_types_globals_and_names_locals(toolchain, vitrine):
+    source = """struct item { void *data; long id; } *items; void (*fill)(struct item *);
+        int main(void) {
+            struct item wanted;
+            fill(&wanted);
+            for (struct item *at = items; at->id != wanted.id; at++) fill(at);
+        }"""
+    code = vitrine.text("decompile", toolchain.build(source, "elf-x86_64", "-O1", "-g"), "main")
+    assert "struct item wanted" in code and "->id" in code and "field_" not in code, code

@@ -1,6 +1,8 @@
 /* AArch64 loads, stores and atomics, as one thread sees them: an exclusive store succeeds. */
 #include "engine/arch/aarch64/lift.h"
 
+#include "engine/arch/scan.h"
+
 typedef struct {
     unsigned size;
     bool is_vector, loads;
@@ -74,6 +76,7 @@ static bool lift_atomic(A64Lifter *a, unsigned size) {
     IrInstruction *ir = a->ir;
     unsigned opc = a64_field(a, 12, 4);
     if (opc > SWAP && opc != LOAD_ACQUIRE) return false;
+    if (opc != LOAD_ACQUIRE) ir->traits |= SCAN_ATOMIC;
     IrValue address = a64_get_sp(a, a->rn, 8), old = ir_load(ir, address, size);
     IrValue value = a64_get(a, a->rm, size);
     if (opc == CLEAR) value = ir_unary(ir, IR_NOT, value);
@@ -113,6 +116,7 @@ static bool lift_exclusive(A64Lifter *a) {
     IrInstruction *ir = a->ir;
     Access access = {1u << a64_field(a, 30, 2), false, a64_bit(a, 22)};
     bool is_exclusive = !a64_bit(a, 23), is_pair = a64_bit(a, 21);
+    if (is_exclusive ? !access.loads : is_pair) ir->traits |= SCAN_ATOMIC;
     if (is_pair && !is_exclusive) {
         IrValue address = a64_get_sp(a, a->rn, 8), old = ir_load(ir, address, access.size);
         IrValue matches = ir_binary(ir, IR_EQ, old, a64_get(a, a->rm, access.size));

@@ -1,6 +1,8 @@
 /* Decodes one x86 instruction with Zydis and offers it to each group of lifters in turn. */
 #include "engine/arch/x86/lift.h"
 
+#include "engine/arch/scan.h"
+
 #include "engine/arch/semantics.h"
 
 /* MMX, AVX-512, segment, control and debug registers are not modelled. */
@@ -50,6 +52,7 @@ static bool lift(unsigned word_size, Bytes code, uint64_t address, IrInstruction
         x.has_address = false;
         x86_lift_opaque(&x);
     }
+    if (x.decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) ir->traits |= SCAN_ATOMIC;
     return true;
 }
 

@@ -1,6 +1,8 @@
 #include "engine/decompile/calls/products.h"
 
-enum { MAX_DEPTH = 4, MAX_VISITS = 40 };
+#include "engine/decompile/calls/callers.h"
+
+enum { MAX_DEPTH = 4, MAX_VISITS = 40, FEWEST_WITNESSES = 2 };
 
 void products_prefer(const Type **best, const Type *other) {
     if (!other) return;
@@ -38,6 +40,10 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
             more = product_of(decompiler, link->source.function, slot, depth + 1, visits);
             more.size = MIN(more.size, link->size);
             more.has_junk |= !more.is_computed;
+            /* What nobody else wants from it is a leftover here too. */
+            if (!slot && more.is_computed && (!more.is_dedicated || more.has_leftover) &&
+                callers_ignoring_result(decompiler, link->source.function) >= FEWEST_WITNESSES)
+                more = (Product){.has_junk = true};
         } else {
             more.has_junk = slot != 0;
         }
@@ -81,8 +87,9 @@ uint32_t products_apparent_result(Decompiler *decompiler, uint32_t function, boo
         return RESULT_FLOATS;
     }
     /* With no caller to tell, a result too many is harmless, and one too few is wrong. */
-    bool is_likely = has_callers ? products_is_sound(integer) && integer.is_dedicated
-                                 : products_is_sound(integer) ||
-                                       survey_of(decompiler, function)->products[0].is_dedicated;
+    bool is_likely =
+        has_callers ? products_is_sound(integer) && integer.is_dedicated && !integer.has_leftover
+                    : products_is_sound(integer) ||
+                          survey_of(decompiler, function)->products[0].is_dedicated;
     return is_likely ? 0 : NONE;
 }

@@ -2,10 +2,11 @@
  * uses it: the function, a callee that it is passed to, or a caller that it is returned to. A
  * result exists if a caller uses it; where not all callers are known, if the function looks as if
  * it gave one. Each search starts afresh, so no answer depends on which was asked for first. */
+#include "engine/decompile/calls/callers.h"
 #include "engine/decompile/calls/products.h"
 #include "engine/decompile/lift/go.h"
 
-enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4, MAX_CALLERS = 10 };
+enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4 };
 
 /* How many bytes are used, 0 if none, and as what. */
 typedef struct {
@@ -63,35 +64,6 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, bool 
     return need;
 }
 
-/* A function, and then those that call it, directly or through its thunks. */
-typedef struct {
-    uint32_t items[MAX_CALLERS + 1], count;
-    bool are_all;
-} Callers;
-
-static bool add_callers(const Program *program, Callers *callers) {
-    for (uint32_t next = 0; next < callers->count; next++) {
-        const Function *callee = &program->functions.items[callers->items[next]];
-        if (next && callee->target == NONE) continue;
-        ReferenceIndexSpan span = program_references_to(program, callee->address, 1);
-        for (uint32_t i = 0; i < span.count; i++) {
-            const Reference *reference = &program->references.items[span.items[i]];
-            if (reference->kind > REFERENCE_JUMP || reference->function == NONE) continue;
-            if (reference->function == callers->items[callers->count - 1]) continue;
-            if (callers->count > MAX_CALLERS) return false;
-            callers->items[callers->count++] = reference->function;
-        }
-    }
-    return true;
-}
-
-static const void *find_callers(Decompiler *decompiler, uint32_t function, Arena *scratch) {
-    (void)scratch;
-    Callers callers = {{function}, 1};
-    callers.are_all = add_callers(decompiler->program, &callers);
-    return context_keep(decompiler, &callers, sizeof callers);
-}
-
 /* What a function does with a parameter itself. */
 static Need own_need(Decompiler *decompiler, uint32_t function, unsigned slot, bool is_doubted) {
     const Survey *survey = survey_of(decompiler, function);
@@ -107,7 +79,7 @@ static Need own_need(Decompiler *decompiler, uint32_t function, unsigned slot, b
 
 /* What the calls of a function have in common. With no call, nothing is prepared. */
 static Omission omission_of(Decompiler *decompiler, uint32_t function) {
-    const Callers *callers = context_fact(decompiler, FACT_CALLERS, function, find_callers);
+    const Callers *callers = callers_of(decompiler, function);
     Omission all = {NONE};
     for (uint32_t i = 1; i < callers->count; i++) {
         const Survey *survey = survey_of(decompiler, callers->items[i]);
@@ -168,7 +140,7 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
         if (depth) return (Need){0};
         depth = MAX_DEPTH;
     }
-    const Callers *callers = context_fact(decompiler, FACT_CALLERS, function, find_callers);
+    const Callers *callers = callers_of(decompiler, function);
     for (uint32_t i = 0; i < callers->count; i++) {
         Need need = need_along(search, callers->items[i], (Endpoint){function, RESULT_PORTS + slot},
                                slot && !products_is_sound(product), depth);
@@ -182,7 +154,8 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
     bool is_pointer = own[0].type && own[0].type->kind == TYPE_POINTER;
     is_open |= !slot && own[0].is_deliberate && !is_pointer && !own[0].has_junk &&
                !own[RESULT_FLOATS].is_computed;
-    bool has_callers = callers->are_all && callers->count > 1;
+    bool has_callers = (callers->are_all && callers->count > 1 && !(flags & FUNCTION_EXPORTED)) ||
+                       callers_ignoring_result(decompiler, function);
     bool is_half = slot == 1 && decompiler->word_size == 4 && product.is_deliberate &&
                    products_is_sound(product) &&
                    !(product.has_leftover && decompiler->convention->aligns_pairs);

@@ -3,6 +3,7 @@
  * off. What is still alive after that is what the function itself needs. */
 #include "engine/decompile/calls/survey.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "engine/decompile/simplify/rules.h"
@@ -205,7 +206,7 @@ static bool is_unusual_source(const Ssa *ssa, const Value *value) {
 static bool may_be_float(Types *types, Value *value) {
     if (ssa_is_const(value)) {
         double size = fabs(ir_float_value(value->immediate, value->immediate >> 32 ? 8 : 4));
-        return size > 1e-12 && size < 1e19;
+        return (size > 1e-12 && size < 1e19) || size == DBL_MAX || size == FLT_MAX;
     }
     if (rules_is_pair(value)) value = value->in[1];
     const Type *type = types_hint(types, value, value->size);
@@ -246,7 +247,8 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         bool is_unknown = value->op == SSA_RESULT || value->op == IR_CALL;
         bool is_alone = ssa_is_leaf(value) ||
                         !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
-        product->has_leftover |= value->op == IR_MUL; /* Half of a long multiplication. */
+        /* The second may be half of a long multiplication. */
+        product->has_leftover |= result ? value->op == IR_MUL : !is_alone && !is_unknown;
         product->is_dedicated |=
             is_alone && (result < RESULT_FLOATS || may_be_float(demand->types, value));
         product->is_deliberate |=

@@ -96,6 +96,7 @@ static void lift_block(Ssa *ssa, Code *code, const Block *block, IrInstruction *
         }
         Step *step = add_step(ssa, code, ir, program_origin(ssa->program, at));
         IrOp op = code_last_op(code, step);
+        if (ir->traits & SCAN_ATOMIC) vec_push(ssa->arena, &ssa->atomics, at);
         at += ir->length;
         if (op != IR_CALL && !(op == IR_JUMP && block->end == BLOCK_TAIL_CALL)) continue;
         const IrNode *target = &ir->nodes[ir->nodes[ir->count - 1].operands[0]];

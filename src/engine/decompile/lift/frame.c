@@ -29,6 +29,7 @@ typedef struct {
     Ssa *ssa;
     VEC(Cell) cells;
     int64_t lowest_local, lowest_argument, highest; /* Of the exposed addresses. */
+    const Value *way_back;                          /* A push of an address that nothing follows. */
     bool may_move_down;
     bool returns_twice; /* It calls setjmp, after which a local may hold any later value. */
     VEC(Span) copied;   /* Exposed with a known length. */
@@ -110,6 +111,22 @@ static bool saves_a_place(const Ssa *ssa, const Value *value) {
     return import != NONE && strstr(ssa->image->imports.items[import].name, "setjmp");
 }
 
+/* gcc's main on x86 aligns its stack, and keeps the address of its arguments to undo that. */
+static const Value *find_way_back(const Ssa *ssa) {
+    Scan first;
+    if (ssa->word_size != 4 ||
+        !program_scan(ssa->program, ssa->program->functions.items[ssa->function].address, &first) ||
+        first.move != MOVE_ADDRESS || first.base != ssa->semantics->stack_pointer ||
+        first.displacement != 4)
+        return NULL;
+    vec_each (value, &ssa->values) {
+        if ((*value)->is_push && (*value)->in[1]->op == SSA_FRAME &&
+            (*value)->in[1]->immediate == 4)
+            return *value;
+    }
+    return NULL;
+}
+
 static void find_exposed(Frame *frame) {
     Ssa *ssa = frame->ssa;
     const int64_t *lowest = find_lowest(ssa);
@@ -119,7 +136,7 @@ static void find_exposed(Frame *frame) {
         bool has_length = (value->op == IR_COPY || value->op == IR_FILL) &&
                           ssa_is_const(value->in[2]) && value->in[2]->immediate < MAX_OFFSET;
         frame->returns_twice |= saves_a_place(ssa, value);
-        if (compares || lowest[value->id] != NOWHERE) continue;
+        if (compares || value == frame->way_back || lowest[value->id] != NOWHERE) continue;
         for (uint32_t i = is_direct(value); i < value->count; i++) {
             int64_t offset = lowest_of(lowest, value->in[i]);
             if (offset == NOWHERE) continue;
@@ -200,7 +217,8 @@ static void note_accesses(Frame *frame) {
             cell->holds_argument |= value->is_argument && !value->is_guess;
             cell->is_pushed |= is_store && value->is_push;
             cell->is_stored |= is_store && !ssa_is_junk(frame->ssa, value->in[1]);
-            cell->holds_machinery |= is_store && is_machinery(frame->ssa, value->in[1]);
+            cell->holds_machinery |=
+                is_store && (value == frame->way_back || is_machinery(frame->ssa, value->in[1]));
         }
     }
 }
@@ -287,6 +305,10 @@ static void rewrite(const Frame *frame, Cells *cells, Value *value) {
         has_value_cell |= cell->number != NONE;
     ssa->address = value->address;
     ssa_resolve_operands(value);
+    if (first && value->op == IR_STORE &&
+        (value == frame->way_back || value->in[1]->op == SSA_CANARY ||
+         (value->in[1]->op == SSA_INPUT && ssa_is_junk(ssa, value->in[1]))))
+        vec_push(ssa->arena, &ssa->fences, value->in[0]->immediate);
     if (first && value->is_guess && first->is_read_back && !first->is_pushed && first->offset < 0) {
         ssa_replace(ssa, value, ssa_undefined(ssa, value->size)); /* A local, and no argument. */
     } else if (has_value_cell) {
@@ -299,6 +321,7 @@ static void rewrite(const Frame *frame, Cells *cells, Value *value) {
 
 bool lift_promote_frame(Ssa *ssa, FrameFacts *facts) {
     Frame frame = {ssa, .lowest_local = NOWHERE, .lowest_argument = NOWHERE, .highest = ANYWHERE};
+    frame.way_back = find_way_back(ssa);
     find_exposed(&frame);
     int64_t beyond = frame.lowest_argument - call_stack_offset(ssa, SLOT_STACK);
     uint64_t word = (uint64_t)MAX(beyond, 0) / ssa->word_size;

@@ -208,7 +208,17 @@ static void print_bare(Printer *printer, const Expr *expr) {
     }
 }
 
+/* With no declaration in sight, data_4010 would read as a load. In sums it is plain enough. */
+static bool needs_ampersand(const Printer *printer, const Expr *expr, unsigned least) {
+    return !printer->unit && least <= BINDS_SHIFT && expr->kind == EXPR_GLOBAL &&
+           expr->type->kind == TYPE_ARRAY &&
+           !image_symbol_at(printer->decompiler->image, expr->number) &&
+           !printer->decompiler->image->literals.count &&
+           !context_opinion(printer->decompiler, expr->number).name;
+}
+
 void print_expr(Printer *printer, const Expr *expr, unsigned least) {
+    if (needs_ampersand(printer, expr, least)) print_text(printer, "&");
     bool is_wrapped = binding_of(printer, expr) < least;
     if (is_wrapped) print_text(printer, "(");
     printer->nesting++;

@@ -16,13 +16,18 @@ static void find_addresses(const StatementVec *list, AddressVec *addresses, Aren
 static void find_remarks(Printer *printer) {
     const Ssa *ssa = printer->tree->ssa;
     const Opinions *opinions = &ssa->decompiler->opinions;
-    if (!opinions->comment) return;
     uint64_t entry = ssa->program->functions.items[ssa->function].address;
     AddressVec addresses = {0};
     find_addresses(&printer->tree->statements, &addresses, ssa->arena);
     vec_sort(&addresses, vec_by_key);
+    vec_each (atomic, &ssa->atomics) {
+        uint32_t index = vec_lower_bound(&addresses, *atomic);
+        if (index < addresses.count && addresses.items[index] == *atomic)
+            vec_push(ssa->arena, &printer->remarks, {*atomic, "atomic:"});
+    }
     vec_each (block, &ssa->flow.blocks) {
-        for (uint64_t at = block->address; at - block->address < block->size; at++) {
+        for (uint64_t at = block->address; opinions->comment && at - block->address < block->size;
+             at++) {
             const char *text = opinions->comment(opinions->context, at);
             if (!text) continue;
             uint32_t next = vec_lower_bound(&addresses, at);

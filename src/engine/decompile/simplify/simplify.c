@@ -140,7 +140,10 @@ static bool simplify_effect(Ssa *ssa, Value *value) {
         value->count--; /* It was offered every register that may hold an argument. */
     if (value->op != IR_STORE) return true;
     Value *address = value->in[0], *stored = value->in[1];
-    if (stored->op == SSA_CANARY && address->op == SSA_FRAME) return false;
+    if (stored->op == SSA_CANARY && address->op == SSA_FRAME) {
+        vec_push(ssa->arena, &ssa->fences, address->immediate);
+        return false;
+    }
     /* A stack probe, such as `or [rsp], 0`. */
     if (stored->op == IR_LOAD && stored->in[0] == address && stored->address == value->address)
         return false;

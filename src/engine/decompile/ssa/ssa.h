@@ -107,6 +107,9 @@ typedef struct {
 
     bool reads_second_result; /* Before some return, after it was last written. */
 
+    AddressVec fences;  /* Offsets in the frame of the canary and saved registers. */
+    AddressVec atomics; /* Instructions that change memory in one step. */
+
     Flow flow;
     NodeVec nodes; /* The entry is first, and has no predecessor. */
     ValueVec values;

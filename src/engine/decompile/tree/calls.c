@@ -16,6 +16,10 @@ static Expr *argument(Tree *tree, const Value *call, uint32_t index) {
     Value *value = call->in[index + 1];
     if (parameters && index < parameters->ports.count) {
         const Type *wanted = parameters->ports.items[index].type;
+        const char *name = parameters->ports.items[index].name;
+        if (call->call->api && name && text_equal(name, "character") && ssa_is_const(value) &&
+            value->immediate < '\x7f')
+            return expr_constant(tree, value->immediate, &type_char);
         if (call->call->api || ssa_is_const(value)) return expr_as(tree, value, wanted);
         /* The callee only stores it or passes it on, so it cannot know that it is a pointer. */
         Expr *given = expr_of(tree, value);

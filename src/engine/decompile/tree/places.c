@@ -206,7 +206,8 @@ static Expr *object_place(Tree *tree, Object *object) {
                 index = tree->variables.count);
         Variable *variable = tree_new_variable(tree, object->type, 0);
         variable->object = object;
-        variable->hint = object->name;
+        const char *stated = types_debug_local(tree->ssa, object->start).name;
+        variable->hint = stated ? stated : object->name;
         tree_identify(tree, variable, types_frame_id(tree->arena, object->start));
     }
     return expr_variable(tree, tree->variables.items[index]);

@@ -106,6 +106,40 @@ static void unfold_choice(Tree *tree, Statement *statement) {
     vec_push(tree->arena, &statement->body, inner);
 }
 
+static bool is_truth(const Expr *expr) {
+    return expr && expr->type->kind == TYPE_BOOL && expr->kind != EXPR_NUMBER;
+}
+
+/* For a list that ends in an if that never falls through, and a return. */
+static void reshape_ending(Tree *tree, StatementVec *list) {
+    enum { LONG_BODY = 3 };
+    if (list->count < 2) return;
+    Statement *test = list->items[list->count - 2], *last = vec_last(list);
+    if (test->kind != STATEMENT_IF || test->other.count || !tree_is_closed(&test->body) ||
+        last->kind != STATEMENT_RETURN || !last->value)
+        return;
+    const Statement *first = test->body.items[0];
+    if (first->kind == STATEMENT_RETURN && test->body.count == 1 && is_truth(last->value) &&
+        first->value->kind == EXPR_NUMBER && first->value->number <= 1) {
+        bool is_or = first->value->number;
+        Statement *joined = tree_new_statement(
+            tree, STATEMENT_RETURN, test->address,
+            expr_binary(tree, is_or ? "||" : "&&", &type_bool,
+                        is_or ? test->value : expr_not(tree, test->value), last->value));
+        list->items[--list->count - 1] = joined;
+    } else if (test->body.count >= LONG_BODY && last->value->kind == EXPR_NUMBER) {
+        /* The short way out comes first, and the rest is not indented. */
+        StatementVec body = test->body, whole = {0};
+        test->body = (StatementVec){0};
+        vec_push(tree->arena, &test->body, last);
+        test->value = expr_not(tree, test->value);
+        for (uint32_t i = 0; i + 1 < list->count; i++)
+            vec_push(tree->arena, &whole, list->items[i]);
+        vec_each (statement, &body) vec_push(tree->arena, &whole, *statement);
+        *list = whole;
+    }
+}
+
 static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_needless) {
     StatementVec old = *list;
     list->count = 0;
@@ -122,6 +156,7 @@ static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_nee
         bool is_needless = tree_shape_loop(tree, list, guard);
         if (is_guard_needless) *is_guard_needless = is_needless && i + 1 == old.count;
     }
+    reshape_ending(tree, list);
 }
 
 /* `least` statements must be left. */

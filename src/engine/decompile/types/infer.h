@@ -33,6 +33,8 @@ Object *types_object(Types *types, const Value *place);
 
 /* The id of the variable that starts at an offset in the frame. */
 const char *types_frame_id(Arena *arena, int64_t offset);
+/* What debug information has there. */
+Member types_debug_local(const Ssa *ssa, int64_t offset);
 
 /* An address as base + offset + the sum of the terms. */
 enum { MAX_TERMS = 6 };

@@ -93,6 +93,12 @@ const char *types_frame_id(Arena *arena, int64_t offset) {
                         offset < 0 ? -(uint64_t)offset : (uint64_t)offset);
 }
 
+Member types_debug_local(const Ssa *ssa, int64_t offset) {
+    return debug_local_at(&ssa->decompiler->opinions.debug_types,
+                          ssa->program->functions.items[ssa->function].address,
+                          offset - ssa->convention->return_address_size);
+}
+
 static const Type *declared_type(const Ssa *ssa, const Object *object) {
     const Opinions *opinions = &ssa->decompiler->opinions;
     Opinion opinion = {0};
@@ -104,6 +110,8 @@ static const Type *declared_type(const Ssa *ssa, const Object *object) {
         if (!opinion.type)
             opinion.type = debug_type_at(&opinions->debug_types, (uint64_t)object->start);
     }
+    if (object->space == SSA_FRAME && !opinion.type)
+        opinion.type = types_debug_local(ssa, object->start).type;
     return opinion.type && opinion.type->size && opinion.type->size < MAX_ROOM ? opinion.type
                                                                                : NULL;
 }
@@ -129,6 +137,10 @@ static Object new_object(Types *types, const Mention *first, uint64_t *covered) 
         *covered = MAX(*covered, object.key + object.room);
     }
     Group group = {object.group, NONE, .size = types->ssa->word_size, .is_pointer = true};
+    if (object.type)
+        group.declared = type_pointer(
+            types->ssa->arena, object.type->kind == TYPE_ARRAY ? object.type->target : object.type,
+            group.size);
     vec_push(types->ssa->arena, &types->groups, group);
     return object;
 }
@@ -147,6 +159,11 @@ void objects_find(Types *types) {
             uint64_t end = i < mentions.count ? mentions.items[i].key : covered + LAST_ROOM;
             uint64_t top = key_of(SSA_FRAME, 0);
             if (object.key < top) end = i < mentions.count ? MIN(end, top) : top;
+            ssa_spend(types->ssa, types->ssa->fences.count / 8);
+            vec_each (fence, &types->ssa->fences) {
+                uint64_t key = key_of(SSA_FRAME, (int64_t)*fence);
+                if (key >= covered) end = MIN(end, key);
+            }
             object.first_bytes = first.first_bytes;
             object.used = first.size;
             bool is_plain = !first.is_taken || first.is_whole;

@@ -322,9 +322,11 @@ static void follow_call(Walk *walk, uint64_t call) {
 static bool is_stuck(Walk *walk) {
     const Machine *machine = walk->machine;
     uint64_t patience = walk->vain_runs < MOST_VAIN_RUNS ? LONGEST_SET_UP : LEAST_PATIENCE;
-    bool is_in_vain =
-        machine->latest_decoding - machine->ir.budget > patience ||
+    bool is_idle = machine->latest_decoding - machine->ir.budget > patience;
+    bool is_silent =
         machine->latest_text - machine->ir.budget > LONGEST_SILENCE / (1 + 8 * walk->vain_runs);
+    bool is_in_vain = is_idle || is_silent;
+    walk->out->has_cut_decoding |= is_silent && !is_idle;
     walk->vain_runs += is_in_vain;
     return is_in_vain || machine->latest_progress - machine->ir.budget > MOST_IDLE;
 }

@@ -21,6 +21,7 @@ typedef struct {
     LookupVec lookups;
     TextVec skipped; /* Imports that were called and have no model. */
     bool is_exhausted;
+    bool has_cut_decoding; /* It left a loop that seemed to decode, and gave no text. */
 } Exploration;
 
 /* All that it holds lives in the arena. */

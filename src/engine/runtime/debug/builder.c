@@ -161,6 +161,18 @@ void builder_declare(Builder *builder, uint64_t address, const Type *type) {
     vec_push(builder->arena, &builder->found.types, type);
 }
 
+void builder_declare_local(Builder *builder, uint64_t function, int64_t offset, Member local) {
+    DebugTypes *found = &builder->found;
+    uint64_t key = debug_local_key(function, offset);
+    uint32_t index = map_get(&found->local_by_place, key);
+    if (index == NONE) {
+        map_put(builder->arena, &found->local_by_place, key, found->locals.count);
+        vec_push(builder->arena, &found->locals, local);
+    } else if (found->locals.items[index].type != local.type) {
+        found->locals.items[index] = (Member){0}; /* Variables of two scopes share the place. */
+    }
+}
+
 static int compare_fields(const void *left, const void *right) {
     const Member *a = left, *b = right;
     if (a->offset != b->offset) return COMPARE(a->offset, b->offset);

@@ -169,11 +169,15 @@ static uint64_t first_range(const Dwarf *dwarf, const struct Unit *unit, Value v
     return 0;
 }
 
-/* Only an expression that is nothing but an address says where a variable is. */
+/* Only an expression that is nothing but an address or an offset says where a variable is. */
 static void read_location(const Dwarf *dwarf, const struct Unit *unit, Value value, Entry *entry) {
-    enum { OP_ADDRESS = 0x03, OP_ADDRESS_INDEX = 0xa1 };
+    enum { OP_ADDRESS = 0x03, OP_IN_FRAME = 0x91, OP_ADDRESS_INDEX = 0xa1 };
     Reader expression = {value.bytes, .big_endian = dwarf->big_endian};
     uint8_t operation = read_u8(&expression);
+    if (operation == OP_IN_FRAME) {
+        entry->place = (uint64_t)read_sleb128(&expression);
+        entry->is_in_frame = !expression.failed && !reader_left(&expression);
+    }
     if (operation != OP_ADDRESS && operation != OP_ADDRESS_INDEX) return;
     entry->address = operation == OP_ADDRESS
                          ? read_uint(&expression, unit->address_size)
@@ -197,6 +201,7 @@ static const char *text_of(Value value) {
 /* The attributes are numbered as in table 7.5 of DWARF 5. */
 static void keep_attribute(const Dwarf *dwarf, struct Unit *unit, uint64_t attribute, Value value,
                            Entry *entry) {
+    enum { OP_CFA = 0x9c };
     bool is_root = entry->offset == unit->first_entry;
     uint64_t link = value.kind == VALUE_LINK ? value.number : ENTRY_ELSEWHERE;
     switch (attribute) {
@@ -221,6 +226,7 @@ static void keep_attribute(const Dwarf *dwarf, struct Unit *unit, uint64_t attri
     case 0x38: read_place(value, entry); break;
     case 0x3c: entry->is_declaration = value.number; break;
     case 0x3e: entry->encoding = value.number; break;
+    case 0x40: entry->is_in_frame = value.bytes.size == 1 && *value.bytes.data == OP_CFA; break;
     case 0x49: entry->type = link; break;
     case 0x55:
         if (entry->tag != TAG_FUNCTION) break;

@@ -40,6 +40,9 @@ typedef struct {
     uint64_t offset, end;
     uint32_t tag; /* 0 for the end of a list of children. */
     bool has_children, is_declaration, is_bit_field, has_address, has_count, has_place;
+    /* A variable at `place` from its function's frame base; or a function whose base is the stack
+     * pointer before the call, as gcc has it. */
+    bool is_in_frame;
     const char *name, *linkage_name; /* Or NULL. */
     uint64_t type, origin, sibling;  /* Other entries, or 0. */
     uint64_t address;                /* Of a function, or of a variable that has a fixed one. */

@@ -137,7 +137,15 @@ void dwarf_read_types(Builder *builder, const Image *holder) {
     builder->reader = &dwarf;
     builder->read_type = read_type;
     builder->read_fields = read_fields;
-    for (Entry entry = {0}; dwarf_next_entry(&dwarf, &entry);) {
+    uint64_t function = 0;
+    for (Entry entry = {0}, whole; dwarf_next_entry(&dwarf, &entry);) {
+        if (entry.tag == TAG_FUNCTION && !entry.is_declaration)
+            function = entry.is_in_frame ? entry.address : 0;
+        if (entry.tag == TAG_VARIABLE && entry.is_in_frame && function &&
+            dwarf_whole_entry(&dwarf, entry.offset, &whole))
+            builder_declare_local(builder, function, (int64_t)entry.place,
+                                  (Member){builder_identifier(builder, whole.name),
+                                           builder_type(builder, entry.offset)});
         if (is_placed(&entry))
             builder_declare(builder, entry.address, builder_type(builder, entry.offset));
     }

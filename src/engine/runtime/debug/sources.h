@@ -45,6 +45,7 @@ const Type *builder_function(Builder *builder, const Type *result, const MemberV
 /* The name as C could have it; NULL for none. */
 const char *builder_identifier(Builder *builder, const char *name);
 void builder_declare(Builder *builder, uint64_t address, const Type *type);
+void builder_declare_local(Builder *builder, uint64_t function, int64_t offset, Member local);
 DebugTypes builder_finish(Builder *builder);
 
 /* A reader of names is false if the information is damaged, and may have read a part of it. */

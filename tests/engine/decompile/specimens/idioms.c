@@ -142,6 +142,27 @@ KEPT int reads_a_struct(const char *path) {
 }
 #endif
 
+KEPT int leaves_early(const char *text, int *count) {
+    int order = strcmp(text, "first");
+    if (order == 0) return 0;
+    *count += puts(text);
+    return order;
+}
+
+KEPT char *finds_a_slash(const char *text) {
+    return strchr(text, '/') + 1;
+}
+
+KEPT void counts_at_once(int *count) {
+    __atomic_fetch_add(count, 5, __ATOMIC_SEQ_CST);
+}
+
+KEPT int reads_one_byte(void (*read_into)(char *)) {
+    char byte;
+    read_into(&byte);
+    return byte;
+}
+
 int main(void) {
     return 0;
 }

@@ -145,9 +145,8 @@ bool image_is_constant(const Image *image, uint64_t address) {
            (sealed && address - sealed->address < sealed->size);
 }
 
-double bytes_entropy(Bytes bytes) {
-    /* With one table, a run of equal bytes would wait on its own last store. */
-    uint64_t counts[4][256] = {0};
+/* With one table, a run of equal bytes would wait on its own last store. */
+static void count_bytes(Bytes bytes, uint64_t counts[4][256]) {
     size_t at = 0;
     for (; at + 4 <= bytes.size; at += 4) {
         counts[0][bytes.data[at]]++;
@@ -156,11 +155,22 @@ double bytes_entropy(Bytes bytes) {
         counts[3][bytes.data[at + 3]]++;
     }
     for (; at < bytes.size; at++) counts[0][bytes.data[at]]++;
+}
+
+double bytes_entropy(Bytes bytes) {
+    enum { MOST_COUNTED = 16 << 20, PIECE = 4096 };
+    uint64_t counts[4][256] = {0}, total = 0;
+    size_t stride = PIECE * (bytes.size / MOST_COUNTED + 1);
+    for (size_t at = 0; at < bytes.size; at += stride) {
+        Bytes piece = bytes_slice(bytes, at, PIECE);
+        count_bytes(piece, counts);
+        total += piece.size;
+    }
     double entropy = 0;
     for (unsigned byte = 0; byte < 256; byte++) {
         uint64_t count = counts[0][byte] + counts[1][byte] + counts[2][byte] + counts[3][byte];
         if (!count) continue;
-        double share = (double)count / (double)bytes.size;
+        double share = (double)count / (double)total;
         entropy -= share * log2(share);
     }
     return entropy;

@@ -268,5 +268,5 @@ bool image_is_constant(const Image *image, uint64_t address);
 /* For a file without relocations: each other aligned word of data that is a mapped address. */
 PointerVec image_guess_pointers(const Image *image, Arena *arena);
 
-/* Shannon entropy in bits a byte, 0 to 8. */
+/* Shannon entropy in bits a byte, 0 to 8. Of over 16 MiB, it is that of pieces spread evenly. */
 double bytes_entropy(Bytes bytes);

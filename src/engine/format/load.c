@@ -16,8 +16,7 @@ static int compare_symbols(const void *left, const void *right) {
     int order = COMPARE(leading_underscores(a->name), leading_underscores(b->name));
     if (order) return order;
     if (a->is_exported != b->is_exported) return COMPARE(b->is_exported, a->is_exported);
-    order = COMPARE(strlen(a->name), strlen(b->name));
-    if (!order) order = strcmp(a->name, b->name);
+    order = strcmp(a->name, b->name);
     return order ? order : COMPARE(b->size, a->size);
 }
 

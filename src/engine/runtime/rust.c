@@ -87,7 +87,8 @@ void rust_read(Metadata *metadata) {
     TextMap seen = {0};
     uint64_t word = metadata->word;
     vec_each (pointer, metadata_pointers(metadata)) {
-        uint64_t size = metadata_word(metadata, pointer->address + word);
+        Reader after = image_reader(image, pointer->address + word);
+        uint64_t size = read_uint(&after, (unsigned)word);
         if (size < 4 || size > LONGEST_PATH || pointer->import != NONE) continue;
         Bytes text = bytes_slice(image_bytes_at(image, pointer->target), 0, size);
         if (text.size < size || memcmp(text.data + size - 3, ".rs", 3) != 0 ||

@@ -71,6 +71,7 @@ bool answer_analyse(Request *request) {
     answer_identify(request);
     json_object_del(request->result, "debug_name");
     put_text(request->result, "profile", profile_names[program->profile]);
+    put_flag(request->result, "unknown_processor", request->image->arch && !program->semantics);
     put_count(request->result, "function_count", program->functions.count);
     put_count(request->result, "reference_count", program->references.count);
     uint32_t incomplete = 0;

@@ -104,7 +104,7 @@ static void weigh_unread_code(Triage *triage, const json_t *info, const json_t *
     if (!field_has(info, "arch")) {
         note_unread(triage, "it is not a program in a format that vitrine reads, so only its "
                             "strings were examined");
-    } else if (!functions && !words_contain("x86|x86_64|aarch64", field_text(info, "arch"))) {
+    } else if (!functions && field_flag(analysis, "unknown_processor")) {
         note_unread(triage, arena_format(arena, "it is for another processor (%.24s)",
                                          field_text(info, "arch")));
     } else if (!functions && !triage->unread) {

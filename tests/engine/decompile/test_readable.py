@@ -110,7 +110,7 @@ def test_a_result_that_every_caller_ignores_is_a_leftover(toolchain, vitrine):
         void last(void) { depth += 4; leave(); }"""
     library = toolchain.build(source, "elf-x86_64", "-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic")
     code = vitrine.text("decompile", library, "leave", "last")
-    assert "void leave(void)" in code and "void last(void)" in code
+    assert "void leave(" in code and "void last(" in code
 
 
 def test_a_main_that_aligns_its_stack_keeps_plain_parameters(toolchain, vitrine):

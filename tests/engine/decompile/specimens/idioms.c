@@ -145,8 +145,8 @@ KEPT int reads_a_struct(const char *path) {
 KEPT int leaves_early(const char *text, int *count) {
     int order = strcmp(text, "first");
     if (order == 0) return 0;
-    *count += puts(text);
-    return order;
+    *count += order;
+    return puts(text) + 1;
 }
 
 KEPT char *finds_a_slash(const char *text) {

@@ -166,7 +166,7 @@ static Bytes url_at(Bytes text, size_t at, size_t scheme_length) {
     while (end < text.size && text.data[end] > ' ' && text.data[end] <= '~' &&
            !is_among(text.data[end], "\"<>\\^`{|}"))
         end++;
-    while (is_among(text.data[end - 1], ".,;:)'")) end--;
+    while (is_among(text.data[end - 1], ".,;:)'!")) end--;
     return end - at >= scheme_length + 3 ? bytes_slice(text, at, end - at) : (Bytes){0};
 }
 

@@ -41,7 +41,7 @@ endforeach()
 
 # libc++abi's demangler has no limits of its own, and a short name can expand without end. So its
 # allocations and copies are redirected to runtime/demangle/demangle.c, which holds them to a budget.
-file(GLOB llvm_folders /usr/lib/llvm-*/lib)
+file(GLOB llvm_folders ${CMAKE_SYSROOT}/usr/lib/llvm-*/lib)
 find_library(CXXABI_ARCHIVE libc++abi.a HINTS ${llvm_folders} REQUIRED)
 set(demangler ${CMAKE_BINARY_DIR}/libdemangler.a)
 set(redirections malloc=demangler_malloc realloc=demangler_realloc free=demangler_free

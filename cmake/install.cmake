@@ -8,7 +8,15 @@ add_custom_command(TARGET vitrine POST_BUILD
 
 # vitrine looks for its worker beside itself.
 set_target_properties(vitrine vitrine-worker PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/vitrine")
-install(TARGETS vitrine vitrine-worker RUNTIME_DEPENDENCY_SET libraries)
+if(CMAKE_CROSSCOMPILING)
+  install(TARGETS vitrine vitrine-worker)
+else()
+  install(TARGETS vitrine vitrine-worker RUNTIME_DEPENDENCY_SET libraries)
+  # The tarball brings the libraries that a system may lack.
+  install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/vitrine COMPONENT libraries
+    EXCLUDE_FROM_ALL PRE_INCLUDE_REGEXES "Zydis|Zycore|capstone|civetweb|jansson"
+    PRE_EXCLUDE_REGEXES ".")
+endif()
 install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/completions/vitrine
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
@@ -30,10 +38,6 @@ foreach(package preact zod @modelcontextprotocol/ext-apps @modelcontextprotocol/
   get_filename_component(name ${package} NAME)
   install(FILES ui/node_modules/${package}/LICENSE DESTINATION ${notices} RENAME ${name})
 endforeach()
-
-# The tarball brings the libraries that a system may lack.
-install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/vitrine COMPONENT libraries EXCLUDE_FROM_ALL
-  PRE_INCLUDE_REGEXES "Zydis|Zycore|capstone|civetweb|jansson" PRE_EXCLUDE_REGEXES ".")
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_SOURCE_DIR}/packaging/cpack.cmake)

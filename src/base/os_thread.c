@@ -66,3 +66,17 @@ void os_sleep(unsigned milliseconds) {
     struct timespec span = time_of(milliseconds);
     nanosleep(&span, NULL);
 }
+
+#ifdef __SANITIZE_THREAD__
+/* A worker has no environment to take these from. */
+const char *sanitizer_options(void) __asm__("__tsan_default_options");
+const char *sanitizer_options(void) {
+    return "halt_on_error=1:atexit_sleep_ms=0";
+}
+
+/* Jansson counts references with atomics that ThreadSanitizer cannot see. */
+const char *sanitizer_suppressions(void) __asm__("__tsan_default_suppressions");
+const char *sanitizer_suppressions(void) {
+    return "race:libjansson.so\n";
+}
+#endif

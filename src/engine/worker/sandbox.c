@@ -36,7 +36,7 @@ static bool lower_limit(int resource, uint64_t value) {
 }
 
 static bool set_limits(uint64_t memory_limit) {
-#ifndef VITRINE_SANITIZE /* AddressSanitizer reserves terabytes of addresses. */
+#if !defined(VITRINE_SANITIZE) && !defined(__SANITIZE_THREAD__) /* They reserve terabytes. */
     if (!lower_limit(RLIMIT_AS, memory_limit)) return false;
 #endif
     signal(SIGXFSZ, SIG_IGN); /* A snapshot that does not fit is only not saved. */

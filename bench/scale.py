@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Shows how opening and searching grow with the file. With --triage, it times a whole offline triage
-on an empty store against `objdump -d`, which parses outside any sandbox: give it files you trust."""
+"""Shows how opening and searching grow with the file. With --triage, it times an offline triage
+on an empty store against `objdump -d`, which has no sandbox: give it files that you trust."""
 
 import json
 import time

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Runs every tool that reads a file over each program and library below the given folders, and lists
-each crash and each call that used up its budget. It exits with 1 if there was any."""
+"""Runs every tool that reads a file over each program and library below the given folders, and
+lists each crash and each call that used up its budget. It exits with 1 if there was any."""
 
 import json
 import random

@@ -62,7 +62,8 @@ static void read_fates(Knowledge *knowledge, Arena *arena) {
             text_equal(symbol->name, "error_print_progname") && !image->libraries.count;
     vec_each (symbol, &image->symbols) {
         bool is_reserved = symbol->name[0] == '_' || symbol->name[0] == '?' ||
-                           text_ends_with(symbol->name, "longjmp");
+                           text_ends_with(symbol->name, "longjmp") ||
+                           text_starts_with(symbol->name, "runtime.");
         if (symbol->kind != SYMBOL_FUNCTION || (!is_reserved && !has_c_library)) continue;
         Fate fate = fate_by_name(&table, symbol->name);
         uint32_t position =

@@ -19,6 +19,7 @@ typedef enum {
     FACT_PARAMETERS,
     FACT_RESULTS,
     FACT_GO_ARGUMENTS,
+    FACT_GO_RESULTS,
     FACT_COUNT
 } FactKind;
 

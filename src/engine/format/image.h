@@ -221,6 +221,7 @@ typedef struct Image {
     uint64_t global_pointer; /* What a register holds for the whole program; 0 if there is none. */
     AddressVec thumb_starts; /* Of the entry, symbols and hints: those that are ARM's Thumb. */
     bool has_go_registers; /* Arguments are passed as Go does it, in registers of its own choice. */
+    bool has_go_stack;     /* Or on the stack, and results too. */
     bool has_soft_floats;  /* Floats are passed in integer registers. */
     bool is_movable;       /* It loads at any base, so `pointers` holds every absolute address. */
     /* The mapped sections as a key (the address) and an index, for image_section_at. */

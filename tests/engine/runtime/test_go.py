@@ -87,3 +87,14 @@ def test_decompiled_code_passes_arguments_and_results_in_registers(vitrine, tool
     assert re.search(
         r"tuple(_u64){3,} main.split\(([^,]*,){2}[^,]*\) ", code_of(vitrine, program, "main.split")
     )
+
+
+@pytest.mark.parametrize("processor", ["386", "arm", "mipsle"])
+def test_decompiled_code_takes_results_from_the_stack(vitrine, toolchain, processor):
+    program = go_program(toolchain, "linux", processor, "-s -w")
+    code = code_of(vitrine, program, "main.main")
+    assert re.search(r'(\w+) = os.Getenv\("SHOP_OWNER", 10\);[^$]*= \1.first;', code), code
+    assert re.search(r'(\w+) = main.split\([^$]*\1.fourth,\s+" and then ",\s+10,\s+\1.first', code)
+    assert "UNDEFINED" not in code
+    assert "morestack" not in code_of(vitrine, program, "runtime.ifaceeq")
+    assert "{a1, a3, a1 + " in code_of(vitrine, program, "main.split")

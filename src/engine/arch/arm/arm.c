@@ -19,7 +19,16 @@ static const Convention hard_floats = {
     .packs_floats = true,
 };
 
+/* See decompile/lift/go_stack.h. r10 holds the goroutine. */
+static const Convention go = {
+    .integer_results = REGISTERS(0, 1, 2, 3, 4, 5),
+    .preserved = REGISTERS(10),
+    .frame_pointer = 11,
+    .home_size = 4,
+};
+
 static const Convention *convention(const Image *image) {
+    if (image->has_go_stack) return &go;
     return image->has_soft_floats ? &soft_floats : &hard_floats;
 }
 

@@ -21,7 +21,16 @@ static const Convention hard_floats = {
     .floats_only_lead = true,
 };
 
+/* See decompile/lift/go_stack.h. fp holds the goroutine. */
+static const Convention go = {
+    .integer_results = REGISTERS(2, 3, 4, 5, 6, 7),
+    .preserved = REGISTERS(MIPS_FP),
+    .frame_pointer = MIPS_FP,
+    .home_size = 4,
+};
+
 static const Convention *convention(const Image *image) {
+    if (image->has_go_stack) return &go;
     return image->has_soft_floats ? &soft_floats : &hard_floats;
 }
 

@@ -69,7 +69,15 @@ static const Convention go_64 = {
     .return_address_size = 8,
 };
 
+/* See decompile/lift/go_stack.h. */
+static const Convention go_32 = {
+    ALWAYS,
+    .integer_results = REGISTERS(X86_AX, X86_BX, X86_CX, X86_DX, X86_SI, X86_DI),
+    .return_address_size = 4,
+};
+
 const Convention *x86_convention(const Image *image) {
+    if (image->has_go_stack) return &go_32;
     return image->format == FORMAT_PE ? &windows_32 : &system_v_32;
 }
 

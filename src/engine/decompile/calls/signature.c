@@ -5,6 +5,7 @@
 #include "engine/decompile/calls/callers.h"
 #include "engine/decompile/calls/products.h"
 #include "engine/decompile/lift/go.h"
+#include "engine/decompile/lift/go_stack.h"
 
 enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4 };
 
@@ -123,6 +124,8 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
 static Need result_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
     Decompiler *decompiler = search->decompiler;
     uint32_t flags = decompiler->program->functions.items[function].flags;
+    if (decompiler->image->has_go_stack)
+        return (Need){slot < go_results_of(decompiler, function).count ? decompiler->word_size : 0};
     Product product = slot ? products_of(decompiler, function, slot) : (Product){0};
     bool may_exist = !slot ||
                      (product.is_computed && (product.is_dedicated || !product.has_junk)) ||
@@ -264,7 +267,7 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
     }
     slots = fill_gaps(convention, slots);
     Parameters parameters = {.is_variadic =
-                                 survey->is_variadic && !decompiler->image->has_go_registers};
+                                 survey->is_variadic && !image_has_trait(decompiler->image, "go")};
     for (unsigned n = 0; n < SLOT_COUNT; n++) {
         unsigned slot = call_nth_slot(convention, n);
         if (!(slots & call_slot_bit(slot))) continue;

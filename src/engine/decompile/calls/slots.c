@@ -127,7 +127,7 @@ void call_finish_results(Decompiler *decompiler, Results *results) {
     static const char *const names[RESULT_COUNT] = {"first", "second", "third",   "fourth",
                                                     "fifth", "sixth",  "seventh", "eighth",
                                                     "ninth", "tenth"};
-    if (decompiler->word_size == 4 && results->count &&
+    if (decompiler->word_size == 4 && !decompiler->image->has_go_stack && results->count &&
         results->ports[results->count - 1].slot == 1) {
         *results = (Results){{{0, 8, type_integer(8, false)}}, 1};
     }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "engine/decompile/lift/go.h"
+#include "engine/decompile/lift/go_stack.h"
+#include "engine/ir/builder.h"
 
 enum {
     LOWEST_BASE = 0x10000,
@@ -88,6 +90,27 @@ static uint32_t past_cookie_check(Ssa *ssa, uint32_t function) {
     return is_epilog ? plain : function;
 }
 
+/* Puts the last step off until the results are in registers. */
+static void load_go_results(Ssa *ssa, Code *code, IrInstruction *ir) {
+    Step last = vec_pop(&code->steps);
+    GoResults results = go_results_of(ssa->decompiler, ssa->function);
+    ir_begin(ir, last.address, 0);
+    go_load_results(ssa, results, ir);
+    add_step(ssa, code, ir, last.address);
+    vec_push(ssa->arena, &code->steps, last);
+}
+
+static void store_go_results(Ssa *ssa, Code *code, const Block *block, uint64_t call_end,
+                             IrInstruction *ir) {
+    Step call = vec_last(&code->steps);
+    GoResults results = call.callee.function == NONE
+                            ? go_results_seen(ssa, block->address, call_end)
+                            : go_results_of(ssa->decompiler, call.callee.function);
+    ir_begin(ir, call.address, 0);
+    go_store_results(ssa, results, ir);
+    if (results.count) add_step(ssa, code, ir, call.address);
+}
+
 static void lift_block(Ssa *ssa, Code *code, const Block *block, IrInstruction *ir) {
     for (uint64_t at = block->address; at - block->address < block->size;) {
         if (!program_lift(ssa->program, at, ir)) {
@@ -98,10 +121,15 @@ static void lift_block(Ssa *ssa, Code *code, const Block *block, IrInstruction *
         IrOp op = code_last_op(code, step);
         if (ir->traits & SCAN_ATOMIC) vec_push(ssa->arena, &ssa->atomics, at);
         at += ir->length;
+        if (op == IR_RETURN && ssa->image->has_go_stack) load_go_results(ssa, code, ir);
         if (op != IR_CALL && !(op == IR_JUMP && block->end == BLOCK_TAIL_CALL)) continue;
         const IrNode *target = &ir->nodes[ir->nodes[ir->count - 1].operands[0]];
         step->callee = call_resolve(ssa->program, ssa->function, step->address,
                                     target->op == IR_CONST ? target->immediate : 0);
+        if (op == IR_CALL && ssa->image->has_go_stack) {
+            store_go_results(ssa, code, block, at, ir);
+            continue;
+        }
         if (op != IR_CALL || step->callee.function == NONE) continue;
         step->callee.function = past_cookie_check(ssa, step->callee.function);
         step->helper = call_helper_kind(ssa->decompiler, step->callee.function);

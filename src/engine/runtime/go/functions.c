@@ -142,7 +142,10 @@ void go_read(Metadata *metadata) {
                                            "version, so functions lack its names.");
         return;
     }
-    image->has_go_registers = passes_in_registers(image, &table);
+    image->has_go_registers = image->bits == 64 && passes_in_registers(image, &table);
+    /* With cgo, much of the code is C; an ELF file then has imports. */
+    image->has_go_stack =
+        image->bits == 32 && (!image->imports.count || image->format == FORMAT_PE);
     uint64_t damaged = 0;
     for (uint64_t i = 0; i < table.count; i++) {
         Symbol symbol = function_at(metadata, &table, i);

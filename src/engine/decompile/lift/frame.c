@@ -309,7 +309,9 @@ static void rewrite(const Frame *frame, Cells *cells, Value *value) {
         (value == frame->way_back || value->in[1]->op == SSA_CANARY ||
          (value->in[1]->op == SSA_INPUT && ssa_is_junk(ssa, value->in[1]))))
         vec_push(ssa->arena, &ssa->fences, value->in[0]->immediate);
-    if (first && value->is_guess && first->is_read_back && !first->is_pushed && first->offset < 0) {
+    /* Go reads its results back from where it puts arguments. */
+    bool is_local = first && first->is_read_back && !ssa->image->has_go_stack;
+    if (is_local && value->is_guess && !first->is_pushed && first->offset < 0) {
         ssa_replace(ssa, value, ssa_undefined(ssa, value->size)); /* A local, and no argument. */
     } else if (has_value_cell) {
         Value *loaded = access_cells(frame, cells, value);

@@ -54,7 +54,10 @@ def read_truth(path: Path) -> Truth | None:
 
 def f1_score(program: Path, path: Path, truth: Truth) -> float:
     with fresh_vitrine(program) as vitrine:
-        listed = vitrine.ask("functions", path, "--limit", "0").get("functions", [])
+        return f1_of(vitrine.ask("functions", path, "--limit", "0").get("functions", []), truth)
+
+
+def f1_of(listed: list[dict[str, str]], truth: Truth) -> float:
     found = {int(function["addr"], 16) for function in listed} - truth.cold_parts
     found = {start for start in found if not any(start in stubs for stubs in truth.stubs)}
     return 2 * len(found & truth.starts) / (len(found) + len(truth.starts))

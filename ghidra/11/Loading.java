@@ -7,6 +7,7 @@ import ghidra.app.util.importer.LcsHintLoadSpecChooser;
 import ghidra.app.util.importer.LoadSpecChooser;
 import ghidra.app.util.importer.LoaderArgsOptionChooser;
 import ghidra.app.util.importer.MessageLog;
+import ghidra.app.util.importer.SingleLoaderFilter;
 import ghidra.app.util.opinion.LoadResults;
 import ghidra.app.util.opinion.Loader;
 import ghidra.program.model.lang.Language;
@@ -27,7 +28,7 @@ final class Loading {
                 : new LcsHintLoadSpecChooser(language, language.getDefaultCompilerSpec());
         LoadResults<Program> results = AutoImporter.importFresh(
             bytes, null, "/", consumer, new MessageLog(), TaskMonitor.DUMMY, fits, chooser, name,
-            new LoaderArgsOptionChooser(options));
+            new LoaderArgsOptionChooser(new SingleLoaderFilter(Loader.class, options)));
         results.releaseNonPrimary(consumer);
         return results.getPrimaryDomainObject();
     }

@@ -84,14 +84,14 @@ final class Editor {
         }
     }
 
-    private void declare(String name, String declaration) throws IOException, UsrException {
+    private void declare(String name, String declaration) throws IOException {
         if (declaration != null) {
             reader.declare(declaration);
             return;
         }
         var types = program.getDataTypeManager();
         DataType type = types.getDataType("/" + name.replaceFirst("^\\w+ ", ""));
-        if (type != null) types.remove(List.of(type), TaskMonitor.DUMMY);
+        if (type != null) types.getRootCategory().remove(type, TaskMonitor.DUMMY);
     }
 
     /** A name from the file stays as a second label, which takes over again when ours goes. */
@@ -196,8 +196,8 @@ final class Editor {
     }
 
     private void resetVariable(Key key, Function function, HighSymbol symbol) throws UsrException {
-        Variable variable = HighFunctionDBUtil.getFunctionVariable(symbol);
-        if (variable == null) return;
+        Symbol stored = symbol.getSymbol();
+        if (stored == null || !(stored.getObject() instanceof Variable variable)) return;
         if (key.is("name")) {
             variable.setName(null, SourceType.DEFAULT);
         } else {

@@ -5,8 +5,8 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import ghidra.program.model.address.Address;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 
 /**
  * A JSON object with the habits of every answer: what is absent reads as empty, and what is empty
@@ -27,10 +27,6 @@ record Fields(JsonObject json) {
 
     static String hex(Address address) {
         return hex(address.getOffset());
-    }
-
-    Set<String> keys() {
-        return json.keySet();
     }
 
     boolean has(String key) {
@@ -123,7 +119,9 @@ record Fields(JsonObject json) {
     }
 
     private List<JsonElement> items(String key) {
-        return has(key) ? json.getAsJsonArray(key).asList() : List.of();
+        List<JsonElement> items = new ArrayList<>();
+        if (has(key)) json.getAsJsonArray(key).forEach(items::add);
+        return items;
     }
 
     /** The front's strings end at a NUL, so it refuses a reply that holds one. */

@@ -15,12 +15,18 @@ import java.util.Set;
 final class StringsAnswer {
     private static final int USERS_GIVEN = 4;
 
+    private static final String OTHER_ADDRESSES =
+        "Strings are at the native engine's addresses, which for this file are not Ghidra's.";
+
     private StringsAnswer() {}
 
     static void answer(Request request) {
         Fields found = request.arguments().object("native");
         for (Fields string : found.objects("strings")) putUsers(request.sample(), string);
-        found.json().asMap().forEach(request.result().json()::add);
+        for (var field : found.json().entrySet())
+            request.result().json().add(field.getKey(), field.getValue());
+        if (!request.sample().reading.sharesAddresses())
+            request.result().appendAll("limitations", List.of(OTHER_ADDRESSES));
     }
 
     static void putUsers(Sample sample, Fields string) {

@@ -9,7 +9,9 @@
  * Before a reply may come any number of {"progress": {"done": 3, "total": 10}}.
  * The first request is "load", with the load options and the user's annotations; "annotations"
  * replaces those later. A reply has "saved": true when the worker
- * has just completed a snapshot in DESCRIPTOR_NEW_SNAPSHOT. */
+ * has just completed a snapshot in DESCRIPTOR_NEW_SNAPSHOT.
+ *
+ * Ghidra's worker has only the channel, and gets annotations by "sync"; see ghidra/vitrine. */
 #pragma once
 
 #include "base/os_socket.h"

@@ -1,5 +1,6 @@
 """One suite for both engines, against what the compiler and binutils say of the same file."""
 
+import random
 import re
 import subprocess
 from types import SimpleNamespace
@@ -239,3 +240,42 @@ def test_a_bad_edit_changes_nothing(book):
         refusal = book.annotate(good, bad, fails=True)
         assert words in refusal and "nothing was changed" in refusal
     assert book.code("main") == before
+
+
+def test_types_and_new_functions_can_be_added_and_removed(book):
+    tokens = book.ask("decompile", target="main", tokens=True)["functions"][0]["tokens"]
+    [buffer] = {token["id"] for token in tokens if token.get("id", "").startswith("s")}
+    inside = hex(int(book.at["unreferenced"], 16) + 4)
+    edits = [
+        {"action": "declare", "text": "typedef struct { char label[24]; long count; } Record;"},
+        {"action": "type", "target": "main", "variable": buffer, "text": "Record"},
+        {"action": "type", "target": book.at["first"], "text": "Record *"},
+    ]
+    book.annotate(*edits)
+    assert re.search(r"\bRecord \w+;", book.code("main"))
+    book.annotate(*({"target": "Record"} | edit | {"remove": True} for edit in reversed(edits)))
+    assert "Record" not in book.code("main")
+
+    book.annotate({"action": "define", "target": inside, "name": "second_half"})
+    assert addresses(book.ask("decompile", target="second_half")["functions"]) == [inside]
+    book.annotate({"action": "undo"})
+    [whole] = book.ask("decompile", target=inside)["functions"]
+    assert whole["addr"] == book.at["unreferenced"]
+
+
+def test_any_run_of_renames_and_undos_leaves_the_names_that_it_should(book):
+    def names():
+        return {each["addr"]: each["name"] for each in book.ask("functions", limit=0)["functions"]}
+
+    choices, history = random.Random(9), [names()]
+    for step in range(12):
+        if len(history) > 1 and choices.random() < 0.4:
+            book.annotate({"action": "undo"})
+            history.pop()
+        else:
+            target = book.at[choices.choice(["main", "add_up", "_start"])]
+            book.annotate({"action": "rename", "target": target, "name": f"step_{step}"})
+            history.append(history[-1] | {target: f"step_{step}"})
+        assert names() == history[-1]
+    book.annotate(*[{"action": "undo"}] * (len(history) - 1))
+    assert names() == history[0]

@@ -3,6 +3,7 @@
 static void render(Page *page, const json_t *result, const json_t *arguments) {
     (void)arguments;
     render_strings(page, result);
+    render_sentences(page, "Limitations", result, "limitations");
     if (!field_number(result, "total")) page_note(page, "No strings match.");
 }
 

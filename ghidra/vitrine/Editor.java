@@ -76,7 +76,7 @@ final class Editor {
             switch (key.kind()) {
             case "name": rename(address, value); break;
             case "comment": comment(key, address, value); break;
-            case "function": define(address, value != null); break;
+            case "function": define(key, address, value); break;
             default: setType(key, address, value);
             }
         } catch (UsrException | IllegalArgumentException refused) {
@@ -134,10 +134,16 @@ final class Editor {
         }
     }
 
-    private void define(Address address, boolean isDefined) {
-        if (!isDefined) {
+    private void define(Key key, Address address, String value) throws UsrException {
+        boolean isThere = sample.functionAt(address) != null;
+        if (overwrite(key, value, isThere ? "found by analysis" : null) == null) {
             program.getFunctionManager().removeFunction(address);
-        } else if (sample.functionAt(address) == null) {
+            // It may have been cut from the function before it.
+            Function before =
+                address.previous() == null ? null : sample.functionHolding(address.previous());
+            if (before != null)
+                CreateFunctionCmd.fixupFunctionBody(program, before, TaskMonitor.DUMMY);
+        } else if (!isThere) {
             new DisassembleCommand(address, null, true).applyTo(program, TaskMonitor.DUMMY);
             if (program.getListing().getInstructionAt(address) == null ||
                 !new CreateFunctionCmd(address).applyTo(program, TaskMonitor.DUMMY))

@@ -47,6 +47,8 @@ final class ProjectFolder {
         }
     }
 
+    boolean hasLockFile() { return locator.getProjectLockFile().exists(); }
+
     /** Text that differs after any save, by whomever. */
     String stamp() {
         File data = new File(locator.getProjectDir(), DefaultProjectData.INDEXED_DATA_FOLDER_NAME);

@@ -2,6 +2,7 @@ package vitrine;
 
 import ghidra.framework.store.LockException;
 import ghidra.program.model.listing.Program;
+import ghidra.util.exception.VersionException;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -49,7 +50,8 @@ final class Session {
         boolean isFresh = arguments.flag("fresh");
         if (sample == null || isFresh) project.alone(() -> prepare(isFresh));
         boolean isStale = !arguments.is("edition", edition) || !project.stamp().equals(stamp);
-        return putWarnings(new Fields().putFlag("stale", isStale || unsaved > 0));
+        boolean canSaveNow = unsaved > 0 && !project.hasLockFile();
+        return putWarnings(new Fields().putFlag("stale", isStale || canSaveNow));
     }
 
     private Fields putWarnings(Fields result) {
@@ -70,6 +72,9 @@ final class Session {
             } else if (analysesAgain || !Analysis.covers(ledger.profile, reading.profile())) {
                 analyseAgain();
             }
+        } catch (VersionException newer) {
+            throw new Refusal(
+                "the project was saved by a newer Ghidra; use that one, or delete the binary and open it again");
         } catch (LockException inUse) {
             closeSample();
             throw new Refusal("%s, so it cannot be analysed; close it there, and try again",
@@ -94,6 +99,7 @@ final class Session {
     }
 
     private void create() throws Exception {
+        ledger.profile = "";
         ledger.startAnew(project.add(reading.name(), this, () -> {
             Program program = Importer.load(reading, this);
             ProjectFolder.transact(program, "Analysis", this::analyse);

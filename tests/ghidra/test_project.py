@@ -10,7 +10,7 @@ import pytest
 from support import ROOT
 from support.engine import symbols_of
 from support.ghidra import Resident
-from support.mcp import children_of, wait_for
+from support.mcp import Client, children_of, wait_for
 
 BARE = """
 volatile int counter;
@@ -107,6 +107,19 @@ def test_edits_go_both_ways_between_vitrine_and_ghidra_alone(ghidra, vitrine, le
     assert len(vitrine.ask("annotate", ledger)["annotations"]) == 8
     kept = Path(vitrine.ask("delete", ledger.name)["kept_project"]).rename(tmp_path / "kept")
     assert "meanwhile(" in ghidra.run_script(kept / "vitrine.gpr", tmp_path, "look", at["add_up"])
+
+
+def test_analysis_is_a_job_with_progress_and_runs_once_for_two_processes(vitrine, tour):
+    def job():
+        return vitrine.ask("binaries")["jobs"][0]
+
+    with Client(vitrine, "--engine", "ghidra") as client:
+        client.call("open", binary=str(tour), background=True)
+        wait_for(lambda: 0 < job().get("done", 0) <= job()["total"])
+        assert vitrine.ask("functions", tour, "--engine", "ghidra")["total"]
+        wait_for(lambda: job()["state"] != "running")
+        assert "Ghidra" in client.call("binaries", job=job()["id"])
+    assert len(list(vitrine.home.glob("ghidra/projects/*/vitrine.rep/idata/*/*.db"))) == 1
 
 
 def test_a_jvm_is_confined_and_replaced_when_it_is_wedged(ghidra, vitrine, ledger):

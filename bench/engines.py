@@ -30,7 +30,7 @@ from measure import (
     programs_in,
 )
 from proof.builds import Build, Cache, own_sources
-from proof.ghidra_c import compilable, guesses_types
+from proof.ghidra_c import compilable
 from proof.trials import Trial, judge, try_case, vitrine_decompiler
 
 ENGINES = ["native", "ghidra"]
@@ -146,10 +146,10 @@ def compare_file(vitrine: Vitrine, path: Path) -> None:
 
 
 def compare_round_trips(vitrine: Vitrine, cache: Cache) -> None:
-    print_heading("behave the same", "cases", "native", "ghidra", "it built", "no globals")
+    print_heading("behave the same", "cases", "native", "ghidra", "it built")
     native = vitrine_decompiler(vitrine.program, vitrine.environment)
     for build in COMPARED_BUILDS:
-        ours, theirs, without_globals = [], [], []
+        ours, theirs = [], []
         for source in own_sources():
             library = cache.library(source, build)
             answer = vitrine.ask("decompile", library, "--all", "--limit", "0", "--engine=ghidra")
@@ -157,13 +157,9 @@ def compare_round_trips(vitrine: Vitrine, cache: Cache) -> None:
                 ours.append(try_case(cache, native, Trial(source, case, build)).failure)
                 code = compilable(library, answer["functions"], case)
                 theirs.append(judge(cache, source, case, code))
-                if not guesses_types(code):
-                    without_globals.append(theirs[-1])
         built = sum(not failure.startswith("not compiled") for failure in theirs)
         counts = (len(ours), ours.count(""), theirs.count(""), built)
-        print_row(
-            str(build), *map(str, counts), f"{without_globals.count('')}/{len(without_globals)}"
-        )
+        print_row(str(build), *map(str, counts))
 
 
 def main() -> None:

@@ -108,7 +108,3 @@ def compilable(library: Path, functions: Sequence[Mapping[str, str]], case: str)
     # The canary is read through a register that C cannot name.
     code = re.sub(r"\*\(long \*\)\(in_FS_OFFSET \+ 0x28\)", "0", code)
     return PRELUDE + macros + data(library) + code
-
-
-def guesses_types(code: str) -> bool:
-    return bool(re.search(r"#define (PTR|DAT|UNK)_", code))

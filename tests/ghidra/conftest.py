@@ -21,7 +21,7 @@ def ghidra(tmp_path_factory):
     }
     if checks["ghidra"]["status"] == "skipped":
         pytest.skip("no Ghidra is installed; GHIDRA_INSTALL_DIR names one")
-    assert checks["ghidra"]["status"] == checks["jdk"]["status"] == "ok", checks
+    assert checks["ghidra"]["status"] == checks["jdk"]["status"] == "ok", checks["jdk"]["finding"]
     return Ghidra(checks["ghidra"]["finding"], checks["jdk"]["finding"], vitrine.home)
 
 

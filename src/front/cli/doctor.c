@@ -191,10 +191,10 @@ static const struct {
     const char *name;
     Status (*run)(Visit *visit);
 } checks[] = {
-    {"engine", check_engine}, {"sandbox", check_sandbox},  {"store", check_store},
-    {"locks", check_locks},   {"journal", check_journal},  {"backend", check_backend},
-    {"keys", check_keys},     {"model", check_model},      {"ghidra", check_ghidra},
-    {"jdk", check_jdk},       {"project", check_projects},
+    {"engine", check_engine}, {"sandbox", check_sandbox}, {"store", check_store},
+    {"locks", check_locks},   {"journal", check_journal}, {"backend", check_backend},
+    {"ghidra", check_ghidra}, {"jdk", check_jdk},         {"project", check_projects},
+    {"keys", check_keys},     {"model", check_model},
 };
 
 static const char *render(const json_t *result, Arena *arena) {

@@ -8,7 +8,7 @@
 Backend *stage_backend(void);
 /* From now on a worker answers with the member that its method names. NULL restores those of the
  * file "replies.json". */
-void stage_set_replies(const json_t *replies);
+void stage_set_replies(const json_t *given);
 
 /* A mutation of JSON that is JSON, for LLVMFuzzerCustomMutator. */
 size_t stage_mutate_json(uint8_t *data, size_t size, size_t room, unsigned seed);

@@ -64,8 +64,7 @@ static const char *const migrations[] = {
     "  UNIQUE (sha256, parent));"
     "CREATE INDEX children_by_parent ON children (parent);",
 
-    "ALTER TABLE binaries ADD engine TEXT;"
-    "ALTER TABLE binaries ADD processor TEXT;",
+    "ALTER TABLE binaries ADD engine TEXT; ALTER TABLE binaries ADD processor TEXT;",
 };
 
 /* SQLite says "disk I/O error" or "unable to open" for causes that have plainer names. */

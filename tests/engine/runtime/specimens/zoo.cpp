@@ -22,13 +22,27 @@ struct Duck : Bird, Swimmer {
     int depth() const override;
 };
 
-int Animal::legs() const { return age + 4; }
-int Animal::noise(int volume) const { return volume * age; }
-int Swimmer::depth() const { return gills * 100; }
-int Bird::legs() const { return age + 2; }
-int Bird::wings() const { return age * 7; }
-int Duck::noise(int volume) const { return volume + gills; }
-int Duck::depth() const { return gills + age * 3; }
+int Animal::legs() const {
+    return age + 4;
+}
+int Animal::noise(int volume) const {
+    return volume * age;
+}
+int Swimmer::depth() const {
+    return gills * 100;
+}
+int Bird::legs() const {
+    return age + 2;
+}
+int Bird::wings() const {
+    return age * 7;
+}
+int Duck::noise(int volume) const {
+    return volume + gills;
+}
+int Duck::depth() const {
+    return gills + age * 3;
+}
 
 } // namespace zoo
 

@@ -16,6 +16,8 @@ final class Ledger {
     /** Of the program; empty until one has been analysed and saved. */
     String fileId = "";
     String profile = "";
+    /** Null until the program has first been opened. */
+    Placement placement;
     /** The annotations in vitrine's store. */
     final Map<Key, String> stored = new LinkedHashMap<>();
     /** What the program showed, in Ghidra's spelling. The comments of analysis are among it. */
@@ -35,6 +37,8 @@ final class Ledger {
         Fields saved = Fields.parse(Files.readString(path));
         fileId = saved.text("file_id");
         profile = saved.text("profile");
+        if (saved.has("base"))
+            placement = new Placement(saved.address("base"), saved.text("start"));
         for (var table : tables.entrySet()) {
             for (Fields row : saved.objects(table.getKey()))
                 table.getValue().put(Key.of(row), row.text("value"));
@@ -43,11 +47,13 @@ final class Ledger {
 
     void startAnew(String newFileId) {
         fileId = newFileId;
+        placement = null;
         tables.values().forEach(Map::clear);
     }
 
     void save() throws IOException {
         Fields saved = new Fields().put("file_id", fileId).put("profile", profile);
+        saved.put("base", Fields.hex(placement.base())).put("start", placement.start());
         for (var table : tables.entrySet()) {
             for (var row : table.getValue().entrySet())
                 row.getKey().put(saved.append(table.getKey()), "").put("value", row.getValue());

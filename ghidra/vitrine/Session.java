@@ -94,8 +94,11 @@ final class Session {
         unsaved = 0;
         stamp = project.stamp();
         Program program = project.view(ledger.fileId);
-        if (program != null) sample = new Sample(program, reading);
-        return sample != null;
+        if (program == null) return false;
+        if (ledger.placement == null) ledger.placement = Placement.of(program);
+        ProjectFolder.transact(program, "Vitrine's base", ledger.placement::restore);
+        sample = new Sample(program, reading);
+        return true;
     }
 
     private void create() throws Exception {
@@ -110,8 +113,12 @@ final class Session {
 
     private void analyseAgain() throws Exception {
         Map<Key, String> before = Snapshot.of(sample);
-        project.change(ledger.fileId, "Analysis", this::analyse);
+        change("Analysis", this::analyse);
         absorb(before);
+    }
+
+    private void change(String description, ProjectFolder.Change change) throws Exception {
+        project.change(ledger.fileId, description, ledger.placement.around(change));
     }
 
     private void analyse(Program program) {
@@ -135,6 +142,7 @@ final class Session {
         }
         ledger = new Ledger(reading);
         if (sample == null || unsaved > 0 || !project.stamp().equals(stamp)) prepare(false);
+        if (ledger.placement == null) ledger.placement = Placement.of(sample.program);
         Map<Key, String> present = Snapshot.of(sample);
         Set<Key> outgoing = differences(annotations, ledger.stored);
         Fields result = new Fields();
@@ -172,7 +180,7 @@ final class Session {
 
     private void write(Set<Key> keys, Map<Key, String> before) throws Exception {
         try {
-            project.change(ledger.fileId, "Annotations from vitrine", program -> {
+            change("Annotations from vitrine", program -> {
                 try (Sample writable = new Sample(program, reading)) {
                     new Editor(writable, ledger).applyAll(keys, annotations);
                 }

@@ -109,6 +109,29 @@ def test_edits_go_both_ways_between_vitrine_and_ghidra_alone(ghidra, vitrine, le
     assert "meanwhile(" in ghidra.run_script(kept / "vitrine.gpr", tmp_path, "look", at["add_up"])
 
 
+def test_a_program_rebased_in_ghidra_keeps_its_addresses_here(ghidra, vitrine, tmp_path):
+    rom = tmp_path / "rom"
+    # CALL 0x1006; RET; ADD EAX,EAX; RET
+    rom.write_bytes(bytes.fromhex("e801000000 c3 01c0 c3"))
+    with Resident(vitrine, "--engine", "ghidra") as server:
+        sha256 = server.open(rom, arch="x86", base="0x1000")
+
+        def rename(name):
+            edit = {"action": "rename", "target": "0x1006", "name": name}
+            server.call("annotate", binary=sha256, edits=[edit])
+
+        rename("twice")
+        project = vitrine.ask("ghidra", rom)["project"]
+        ghidra.run_script(project, tmp_path, "rebase", "0x1000")
+        listed = server.ask(sha256, "annotate")["annotations"]
+        found = {(each["addr"], each["value"]) for each in listed}
+        assert {("0x1006", "twice"), ("0x1000", "named_by_hand")} <= found
+        assert "named_by_hand(" in server.call("decompile", binary=sha256, target="0x1000")
+        rename("doubled")
+        assert "doubled(" in ghidra.run_script(project, tmp_path, "move", "0x7001006")
+        assert "was moved in Ghidra" in server.ask(sha256, "functions", status=400)["error"]
+
+
 def test_analysis_is_a_job_with_progress_and_runs_once_for_two_processes(vitrine, tour):
     def job():
         return vitrine.ask("binaries")["jobs"][0]

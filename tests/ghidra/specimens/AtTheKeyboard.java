@@ -14,6 +14,14 @@ public class AtTheKeyboard extends GhidraScript {
         println("sees " + function.getPrototypeString(false, false) + " // " +
                 getPlateComment(function.getEntryPoint()));
         if (getScriptArgs()[0].equals("edit")) edit(function);
+        if (getScriptArgs()[0].equals("rebase")) {
+            edit(function);
+            currentProgram.setImageBase(toAddr(0x7000000), true);
+        }
+        if (getScriptArgs()[0].equals("move")) {
+            var block = getMemoryBlock(function.getEntryPoint());
+            currentProgram.getMemory().moveBlock(block, toAddr(0x7004000), monitor);
+        }
         if (getScriptArgs()[0].equals("stay")) System.in.read();
     }
 

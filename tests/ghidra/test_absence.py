@@ -1,5 +1,6 @@
 """Without Ghidra, or with one that cannot work. These need none to be installed."""
 
+import fcntl
 import json
 
 import pytest
@@ -59,3 +60,14 @@ def test_the_newest_in_the_home_folder_is_found_and_needs_its_own_java(vitrine, 
         (newest / f"Ghidra/Features/Decompiler/os/{platform}/decompile").mkdir(parents=True)
     assert finding(vitrine, "ghidra").startswith(f"ok: 99.10 in {newest}")
     assert "needs a JDK 900" in finding(vitrine, "jdk")
+
+
+def test_only_a_lock_that_is_held_and_not_by_a_worker_keeps_a_binary(vitrine, tour):
+    project = vitrine.home / "ghidra/projects" / vitrine.ask("info", tour)["sha256"]
+    project.mkdir(parents=True)
+    (project / "vitrine.lock").touch()
+    with (project / "vitrine.lock~").open("w") as lock, (project / "turn").open("w") as turn:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        assert "open in Ghidra" in vitrine.refusal("delete", tour.name)
+        fcntl.lockf(turn, fcntl.LOCK_EX)
+        assert vitrine.ask("delete", tour.name)["deleted"]

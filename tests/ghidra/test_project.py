@@ -92,6 +92,7 @@ def test_edits_go_both_ways_between_vitrine_and_ghidra_alone(ghidra, vitrine, le
             assert "open in Ghidra" in server.call("annotate", binary=sha256, edits=[rename])
             assert "meanwhile(" in server.call("decompile", binary=sha256, target="main")
             assert "1 locked" in vitrine.text("doctor")
+            assert "open in Ghidra" in vitrine.refusal("delete", ledger.name)
             gui.communicate("\n", timeout=600)
 
         ghidra.run_script(project, tmp_path, "edit", at["unreferenced"])

@@ -180,8 +180,7 @@ static Status check_projects(Visit *visit) {
     if (access(folder, W_OK) != 0) return found(visit, ghidra_fault(visit), strerror(errno));
     TextVec locked = projects_locked(visit->settings, &visit->arena);
     if (!locked.count) return found(visit, OK, folder);
-    visit->fix = "Close it in Ghidra, so that annotations can be saved there. A lock that a crash "
-                 "has left goes with the next save.";
+    visit->fix = "Close it in Ghidra, so that annotations can be saved there.";
     return found(visit, WARNING,
                  arena_format(&visit->arena, "%u locked, such as that of %.12s", locked.count,
                               locked.items[0]));

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -70,8 +71,15 @@ const char *projects_hand_over(const Settings *settings, const char *sha256, Are
     return folder ? arena_format(arena, "%s/" PROJECT ".gpr", folder) : NULL;
 }
 
+bool projects_was_handed_over(const Settings *settings, const char *sha256) {
+    Arena arena = {0};
+    bool is_marked = os_path_exists(path_of(settings, sha256, ".handed-over", &arena));
+    arena_free(&arena);
+    return is_marked;
+}
+
 const char *projects_refuge(const Settings *settings, const char *sha256, Arena *arena) {
-    if (!os_path_exists(path_of(settings, sha256, ".handed-over", arena))) return NULL;
+    if (!projects_was_handed_over(settings, sha256)) return NULL;
     for (unsigned number = 1;; number++) {
         const char *path =
             arena_format(arena, "%s/ghidra/kept-%.12s-%u", settings->home, sha256, number);
@@ -89,11 +97,33 @@ void projects_remove(const Settings *settings, const char *sha256) {
     arena_free(&arena);
 }
 
+/* The process that has locked a file, or -1. */
+static pid_t holder_of(const char *path) {
+    struct flock lock = {.l_type = F_WRLCK};
+    int descriptor = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    bool is_held =
+        descriptor >= 0 && fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    os_close(descriptor);
+    return is_held ? lock.l_pid : -1;
+}
+
+/* A killed JVM leaves its lock files behind, so they prove nothing. A worker has its turn for as
+ * long as it has the project, and may give up both between two looks. */
+bool projects_is_locked(const Settings *settings, const char *sha256) {
+    Arena arena = {0};
+    const char *lock = path_of(settings, sha256, "/" PROJECT ".lock~", &arena);
+    pid_t holder = holder_of(lock);
+    bool is_locked = holder >= 0 &&
+                     holder != holder_of(path_of(settings, sha256, "/turn", &arena)) &&
+                     holder == holder_of(lock);
+    arena_free(&arena);
+    return is_locked;
+}
+
 TextVec projects_locked(const Settings *settings, Arena *arena) {
     TextVec all = os_list_folder(arena, path_of(settings, "", "", arena)), locked = {0};
     vec_each (sha256, &all) {
-        if (os_path_exists(path_of(settings, *sha256, "/" PROJECT ".lock", arena)))
-            vec_push(arena, &locked, *sha256);
+        if (projects_is_locked(settings, *sha256)) vec_push(arena, &locked, *sha256);
     }
     return locked;
 }

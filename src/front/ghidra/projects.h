@@ -1,5 +1,5 @@
 /* Where the Ghidra projects are: in the store, a folder a binary. Ghidra's worker writes there, so
- * the front never reads from one. */
+ * the front never reads from one, and only asks who has locked it. */
 #pragma once
 
 #include "front/settings.h"
@@ -11,9 +11,12 @@ const char *projects_folder(const Settings *settings, const char *sha256, Arena 
  * home folder; or NULL. From now on the project may hold work that the store does not have. */
 const char *projects_hand_over(const Settings *settings, const char *sha256, Arena *arena,
                                Error *error);
+bool projects_was_handed_over(const Settings *settings, const char *sha256);
 /* Where projects_remove would put it, or NULL if it would be deleted. */
 const char *projects_refuge(const Settings *settings, const char *sha256, Arena *arena);
 /* One that was handed over is only moved aside. */
 void projects_remove(const Settings *settings, const char *sha256);
-/* The hashes of those that have Ghidra's lock file. */
+/* Whether a running Ghidra has it that is no worker of ours. */
+bool projects_is_locked(const Settings *settings, const char *sha256);
+/* The hashes of those. */
 TextVec projects_locked(const Settings *settings, Arena *arena);

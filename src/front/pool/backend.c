@@ -54,6 +54,10 @@ bool backend_delete(Backend *backend, const Binary *binary, Watch *watch, Error 
 }
 
 static bool purge_one(Backend *backend, const Binary *binary, Error *error) {
+    /* Work in the GUI is no use that the store sees, and may not be among the annotations yet. */
+    if (projects_was_handed_over(backend->settings, binary->sha256) ||
+        projects_is_locked(backend->settings, binary->sha256))
+        return true;
     Watch watch = watch_new(PURGE_BUDGET);
     json_t *entry =
         json_pack("{ssssss}", "by", "autopurge", "tool", "delete", "outcome", "accepted");

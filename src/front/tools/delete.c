@@ -41,6 +41,11 @@ static bool delete_binary(Call *call) {
                          "changed; the user can remove it with: vitrine delete %.12s",
                          call->binary.name, call->binary.sha256);
     }
+    if (projects_is_locked(call->settings, call->binary.sha256))
+        return error_set(&call->error,
+                         "the project of %s is open in Ghidra, which could then not save it; close "
+                         "it there, and try again",
+                         call->binary.name);
     uint64_t annotations = 0;
     if (!annotations_count(backend->store, &call->binary, &annotations, &call->error)) return false;
     put_text(call->result, "name", call->binary.name);

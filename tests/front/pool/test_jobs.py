@@ -176,14 +176,16 @@ def test_idle_binaries_are_unloaded_but_for_the_latest_two(vitrine, tmp_path):
 def test_autopurge_is_off_by_default_and_spares_what_is_annotated_or_in_use(
     vitrine, tour, tmp_path
 ):
-    unused, used = notes(tmp_path, 2)
+    unused, used, shown = notes(tmp_path, 3)
     for path in (unused, used):
         vitrine.run("info", path)
+    mark = f"ghidra/projects/{vitrine.ask('info', shown)['sha256']}.handed-over"
+    (vitrine.home / mark).mkdir(parents=True)
     vitrine.run("annotate", tour, "main", "--comment", "mine")
     with sqlite3.connect(vitrine.home / "vitrine.db") as database:
         database.execute("UPDATE binaries SET used = date('now', '-8 days')")
     vitrine.run("info", used)
-    for days, left in [([], 3), (["--autopurge-days", 9], 3), (["--autopurge-days", 7], 2)]:
+    for days, left in [([], 4), (["--autopurge-days", 9], 4), (["--autopurge-days", 7], 3)]:
         vitrine.run("mcp", *days, input="")
         assert vitrine.ask("binaries")["total"] == left
     assert "note-0" not in vitrine.text("binaries")

@@ -62,6 +62,15 @@ final class Importer {
         }
     }
 
+    /** Ghidra would wrap a base that is too high for the processor. */
+    static void checkRaw(Reading reading) {
+        Language language = language(reading);
+        Address last = language.getDefaultSpace().getMaxAddress();
+        if (Long.compareUnsigned(reading.base(), last.getOffset()) > 0)
+            throw Refusal.usage("the addresses of %s end at %s; choose a lower base",
+                                language.getLanguageID(), Fields.hex(last));
+    }
+
     private static Language language(Reading reading) {
         String id = LANGUAGES.getOrDefault(reading.arch(), reading.identity().text("arch"));
         id = LANGUAGES.getOrDefault(id, id);

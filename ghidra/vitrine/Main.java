@@ -72,6 +72,10 @@ public final class Main {
             session = new Session(Reading.of(arguments), channel);
             return new Fields();
         }
+        if (method.equals("check_raw")) {
+            Importer.checkRaw(session.reading);
+            return new Fields();
+        }
         if (method.equals("sync")) return session.sync(arguments);
         Handler handler = HANDLERS.get(method);
         if (handler == null) throw new Refusal("Ghidra's worker has no method \"%s\"", method);

@@ -61,6 +61,9 @@ def test_ghidra_stands_in_for_a_processor_that_only_it_has(vitrine, toolchain, t
         # LD A,7; CALL 0x8006; RET; ADD A,A; RET
         (tmp_path / "rom").write_bytes(bytes.fromhex("3e07 cd0680 c9 87 c9"))
         rom = server.open(tmp_path / "rom", arch="z80:LE:16:default", base="0x8000")
+        mistyped = server.call("open", binary=rom, arch="z80:LE:16:usual", fails=True)
+        assert "it has z80:LE:16:default" in mistyped
+        assert "end at 0xffff" in server.call("open", binary=rom, base="0x18000", fails=True)
         listing = server.ask(rom, "disassemble", target="0x8006")["instructions"]
         assert [each["text"] for each in listing] == ["ADD A,A", "RET"]
 
@@ -130,7 +133,7 @@ def test_a_program_rebased_in_ghidra_keeps_its_addresses_here(ghidra, vitrine, t
         assert "named_by_hand(" in server.call("decompile", binary=sha256, target="0x1000")
         rename("doubled")
         assert "doubled(" in ghidra.run_script(project, tmp_path, "move", "0x7001006")
-        assert "was moved in Ghidra" in server.ask(sha256, "functions", status=400)["error"]
+        assert "was moved in Ghidra" in server.call("functions", binary=sha256, fails=True)
 
 
 def test_analysis_is_a_job_with_progress_and_runs_once_for_two_processes(vitrine, tour):

@@ -90,8 +90,8 @@ bool call_prepare_binary(Call *call) {
                                                          : "native");
     bool is_chosen = debug_file_choose(call, identity);
     json_decref(identity);
-    return is_chosen && store_remember(call->backend->store, binary, &call->error) &&
-           engines_choose(call);
+    return is_chosen && engines_check_language(call) &&
+           store_remember(call->backend->store, binary, &call->error) && engines_choose(call);
 }
 
 bool call_ask_worker(Call *call, const char *method) {

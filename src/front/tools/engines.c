@@ -27,6 +27,18 @@ bool engines_choose(Call *call) {
     return true;
 }
 
+bool engines_check_language(Call *call) {
+    bool is_given = field_has(call->arguments, "arch") || field_has(call->arguments, "base");
+    if (!is_given || !strchr(call->binary.reading.arch, ':')) return true;
+    Error objection = {0};
+    json_t *answer = pool_ask_ghidra(call->backend->pool, &call->binary, "check_raw", NULL,
+                                     call->caller->watch, &objection);
+    bool is_refused = !answer && objection.is_usage;
+    json_decref(answer);
+    if (is_refused) call->error = objection;
+    return !is_refused;
+}
+
 static bool is_about_code(const char *method, const json_t *arguments) {
     const char *kind = field_text(arguments, "kind");
     if (text_equal(method, "functions")) return !words_contain("swift|objc|got|dylibs", kind);

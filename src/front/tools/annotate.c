@@ -1,5 +1,6 @@
 /* The worker finds what each edit refers to, and checks it. What is stored, though, is only ever
  * the caller's own text, and the user is shown the change that is then made. */
+#include "front/ghidra/projects.h"
 #include "front/store/annotations.h"
 #include "front/tools/edits.h"
 #include "front/tools/engines.h"
@@ -7,7 +8,20 @@
 #include "front/tools/permission.h"
 #include "front/tools/render.h"
 
+/* A list or an export would otherwise lack the last work in the GUI. */
+static void catch_up_with_gui(Call *call) {
+    if (call->engine == ENGINE_NATIVE ||
+        !projects_was_handed_over(call->settings, call->binary.sha256))
+        return;
+    json_t *state = ghidra_sync(call);
+    if (!state)
+        append_format(call->result, "warnings", "Changes made in Ghidra may be missing: %s.",
+                      call->error.message);
+    json_decref(state);
+}
+
 static bool list(Call *call) {
+    catch_up_with_gui(call);
     json_t *all = json_array();
     bool is_export = field_has(call->arguments, "export");
     bool is_read = annotations_list(call->backend->store, &call->binary, all, &call->error);

@@ -48,10 +48,12 @@ TEST(every_thread_gets_the_answer_for_its_own_binary) {
         FILE *file = fopen(arena_format(&arena, "%s/note number %u", folder, i), "w");
         assert_true(file && fprintf(file, "note number %u", i) > 0 && fclose(file) == 0);
     }
-    Settings settings = {folder, os_sibling_program(&arena, "../vitrine-worker"), .max_size = 100,
-                         .timeout = 60};
+    Settings settings;
     Backend backend;
     Error error;
+    assert_true(settings_init(&settings, &arena, &error));
+    settings.home = folder;
+    settings.worker = os_sibling_program(&arena, "../vitrine-worker");
     assert_true(backend_start(&backend, &settings, &error));
     Crowd crowd = {folder, &backend};
     os_parallel_for(12, CALL_COUNT, ask, &crowd);

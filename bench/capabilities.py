@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Matches capa's rules with vitrine and with capa, and compares the matches and the time."""
 
 import json

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Recovers the strings of our specimens with vitrine and with FLOSS, which reads only PE files."""
 
 import json

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """Times a first open, fully analysed, against the time that `objdump -d` takes to print the same
-file, and against radare2's `aaa` if that is on PATH. Each time is the best of several runs.
+file. Each time is the best of several runs.
 
-objdump and radare2 parse the files outside any sandbox, so give this only files that you trust."""
+objdump parses the files outside any sandbox, so give this only files that you trust."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -22,7 +21,7 @@ USUAL_FILES = [
 ]
 
 
-def measure(program: Path, path: Path, runs: int, radare2: str | None) -> tuple[float, float]:
+def measure(program: Path, path: Path, runs: int) -> tuple[float, float]:
     """Prints a row, and gives our time and objdump's."""
     theirs = min(timed(["objdump", "-d", path]) for _ in range(runs)).seconds
     firsts, agains = [], []
@@ -39,9 +38,6 @@ def measure(program: Path, path: Path, runs: int, radare2: str | None) -> tuple[
         f"{first.seconds / theirs:.2f}",
         f"{first.peak_bytes / 1e6:.0f}",
     ]
-    if radare2:
-        run = timed([radare2, "-N", "-q", "-c", "aaa", path])
-        cells += [f"{run.seconds:.3f}", f"{run.peak_bytes / 1e6:.0f}"]
     print_row(path.name, *cells)
     return first.seconds, theirs
 
@@ -51,21 +47,18 @@ def main() -> None:
     parser.add_argument("--runs", type=int, choices=range(1, 21), default=3, metavar="N")
     arguments = parser.parse_args()
     usual = [Path(name) for name in USUAL_FILES if Path(name).exists()]
-    paths, radare2 = programs_in(arguments.paths or usual), shutil.which("radare2")
-    columns = ["file", "MB", "open s", "reopen s", "objdump s", "ratio", "peak MB"]
-    print_heading(*columns, *(["radare2 s", "radare2 MB"] if radare2 else []))
+    paths = programs_in(arguments.paths or usual)
+    print_heading("file", "MB", "open s", "reopen s", "objdump s", "ratio", "peak MB")
     times, failures = [], []
     for path in paths:
         try:
-            times.append(measure(arguments.program, path, arguments.runs, radare2))
+            times.append(measure(arguments.program, path, arguments.runs))
         except subprocess.CalledProcessError as error:
             failures.append(f"Left out: {Path(error.cmd[0]).name} failed on {path.name!r}.")
     print("", *failures, sep="\n")
     if times:
         ours, theirs = map(sum, zip(*times, strict=True))
         print(f"In all, a first open takes {ours / theirs:.2f} times as long as objdump -d.")
-    if not radare2:
-        print("radare2 is not on PATH, so it was not measured.")
 
 
 if __name__ == "__main__":

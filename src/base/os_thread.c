@@ -74,9 +74,10 @@ const char *sanitizer_options(void) {
     return "halt_on_error=1:atexit_sleep_ms=0";
 }
 
-/* Jansson counts references with atomics that ThreadSanitizer cannot see. */
+/* Jansson counts references with atomics that ThreadSanitizer cannot see. Its header also reads a
+ * count plainly, but only to compare it with the value of constants, which never changes. */
 const char *sanitizer_suppressions(void) __asm__("__tsan_default_suppressions");
 const char *sanitizer_suppressions(void) {
-    return "race:libjansson.so\n";
+    return "race:libjansson.so\nrace_top:json_incref\nrace_top:json_decref\n";
 }
 #endif

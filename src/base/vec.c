@@ -25,6 +25,33 @@ uint32_t vec_search_keys(const void *items, uint32_t count, size_t item_size, ui
     return low;
 }
 
+void vec_sort_items(void *items, size_t count, size_t item_size, VecOrder *compare) {
+    char *first = items;
+    size_t sorted = 1;
+    while (sorted < count &&
+           compare(first + (sorted - 1) * item_size, first + sorted * item_size) <= 0)
+        sorted++;
+    if (sorted >= count) return;
+    size_t added = count - sorted;
+    char *rest = added < sorted ? malloc(added * item_size) : NULL;
+    if (!rest) {
+        qsort(items, count, item_size, compare);
+        return;
+    }
+    memcpy(rest, first + sorted * item_size, added * item_size);
+    qsort(rest, added, item_size, compare);
+    while (added) {
+        const char *last = rest + (added - 1) * item_size;
+        size_t kept = sorted;
+        while (kept && compare(first + (kept - 1) * item_size, last) > 0) kept--;
+        memmove(first + (kept + added) * item_size, first + kept * item_size,
+                (sorted - kept) * item_size);
+        sorted = kept;
+        memcpy(first + (sorted + --added) * item_size, last, item_size);
+    }
+    free(rest);
+}
+
 int vec_by_key(const void *a, const void *b) {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }

@@ -47,10 +47,11 @@ void *vec_grow(Arena *arena, void *items, uint32_t *capacity, uint64_t needed, s
 #define vec_each(item, vec)                                                                        \
     for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
+/* Quick also for a sorted vector that has had a few items added. */
 #define vec_sort(vec, compare)                                                                     \
-    do {                                                                                           \
-        if ((vec)->count > 1) qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare);    \
-    } while (0)
+    vec_sort_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
+typedef int VecOrder(const void *a, const void *b);
+void vec_sort_items(void *items, size_t count, size_t item_size, VecOrder *compare);
 
 /* For vec_sort: items that begin with a uint64_t key, and those of a TextVec. */
 int vec_by_key(const void *a, const void *b);

@@ -17,6 +17,23 @@ TEST(vectors_keep_their_items_while_growing_side_by_side) {
     arena_free(&arena);
 }
 
+TEST(a_vector_is_sorted_however_much_of_it_was_in_order) {
+    Arena arena = {0};
+    uint64_t seed = 1;
+    for (uint32_t round = 0; round < 2000; round++) {
+        AddressVec ours = {0};
+        uint64_t theirs[40], in_order = random_next(&seed) % 20, others = random_next(&seed) % 20;
+        for (uint64_t i = 0; i < in_order + others; i++) {
+            theirs[i] = i < in_order ? i + 2 : random_next(&seed) % 24;
+            vec_push(&arena, &ours, theirs[i]);
+        }
+        vec_sort(&ours, vec_by_key);
+        qsort(theirs, ours.count, sizeof *theirs, vec_by_key);
+        for (uint32_t i = 0; i < ours.count; i++) assert_int_equal(ours.items[i], theirs[i]);
+    }
+    arena_free(&arena);
+}
+
 TEST(maps_agree_with_an_array) {
     enum { KEYS = 5000 };
     Arena arena = {0};
@@ -69,6 +86,7 @@ TEST(formatted_text_is_never_cut) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(vectors_keep_their_items_while_growing_side_by_side),
+        cmocka_unit_test(a_vector_is_sorted_however_much_of_it_was_in_order),
         cmocka_unit_test(maps_agree_with_an_array),
         cmocka_unit_test(a_read_past_the_end_fails_and_so_do_all_after_it),
         cmocka_unit_test(leb128_and_text_end_inside_the_slice),

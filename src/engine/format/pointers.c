@@ -12,6 +12,14 @@ static bool may_hold_pointers(const Section *section) {
     return section->access && !(section->access & ACCESS_EXECUTE);
 }
 
+/* How many bytes from `address` on lie in one section, or between two. */
+static uint64_t stretch_from(const Image *image, uint64_t address, const Section *section) {
+    uint64_t size = section ? section->size - (address - section->address) : UINT64_MAX;
+    uint32_t next = vec_lower_bound(&image->section_order, address + 1);
+    if (next == image->section_order.count) return size;
+    return MAX(1, MIN(size, image->section_order.items[next].address - address));
+}
+
 PointerVec image_guess_pointers(const Image *image, Arena *arena) {
     PointerVec found = {0};
     if (!image->segments.count || image->is_movable || !image->bits) return found;
@@ -24,14 +32,22 @@ PointerVec image_guess_pointers(const Image *image, Arena *arena) {
         Reader reader = image_reader(image, address);
         reader.bytes = bytes_slice(reader.bytes, 0, budget);
         budget -= reader.bytes.size;
-        for (; reader_left(&reader) >= word; address += word) {
-            uint64_t target = read_uint(&reader, word);
-            if (target < lowest || target >= highest || !image_segment_at(image, target)) continue;
+        while (reader_left(&reader) >= word) {
             const Section *section = image_section_at(image, address);
-            bool is_data = section ? may_hold_pointers(section)
-                                   : !image->section_order.count && !image_code_at(image, address);
-            if (is_data && !image_pointer_at(image, address))
-                vec_push(arena, &found, {address, target, NONE});
+            uint64_t words = MIN((stretch_from(image, address, section) - 1) / word + 1,
+                                 reader_left(&reader) / word);
+            if (section ? !may_hold_pointers(section) : image->section_order.count) {
+                reader_skip(&reader, words * word);
+                address += words * word;
+                continue;
+            }
+            for (; words--; address += word) {
+                uint64_t target = read_uint(&reader, word);
+                if (target >= lowest && target < highest && image_segment_at(image, target) &&
+                    (section || !image_code_at(image, address)) &&
+                    !image_pointer_at(image, address))
+                    vec_push(arena, &found, {address, target, NONE});
+            }
         }
     }
     return found;

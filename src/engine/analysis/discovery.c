@@ -141,6 +141,11 @@ void discovery_drain(Discovery *discovery) {
     discovery->queue.count = 0;
 }
 
+void discovery_take_trace(Discovery *discovery, const Summary *summary) {
+    if (discovery->queue.count == 1)
+        merge(discovery, vec_pop(&discovery->queue), summary_keep(summary));
+}
+
 /* `tells_mode`: the file would have marked the address, were it in the second instruction set. */
 static void add_certain(Discovery *discovery, uint64_t address, bool tells_mode) {
     const Knowledge *knowledge = discovery->knowledge;

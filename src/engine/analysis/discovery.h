@@ -58,6 +58,8 @@ static inline uint8_t discovery_marks_at(const Discovery *discovery, uint64_t ad
 
 /* Makes an address a function's start, if it can be one, and says whether that is news. */
 bool discovery_add(Discovery *discovery, uint64_t address, const Arch *arch);
+/* Spares the function that was just added a second trace, unless others are queued before it. */
+void discovery_take_trace(Discovery *discovery, const Summary *summary);
 /* Traces all that is queued, and all that this leads to. */
 void discovery_drain(Discovery *discovery);
 /* Whether this is in a linker's table of stubs, where only what is called counts as a function. */

@@ -158,7 +158,7 @@ static bool is_own_code(const Trace *trace, uint64_t jump, uint64_t target) {
     const Knowledge *knowledge = trace->knowledge;
     const CodeHint *range = knowledge_unwind_range(knowledge, jump),
                    *other = knowledge_unwind_range(knowledge, target);
-    if (knowledge_is_start(knowledge, target)) return false;
+    if (target == trace->start || knowledge_is_start(knowledge, target)) return false;
     if (range)
         return other &&
                (other == range || other->kind == HINT_PART || other->address == trace->start);

@@ -7,7 +7,13 @@
 
 enum { MAX_ENTRY_STEPS = 24, MAX_HOLE = 2048 };
 
-typedef enum { VERDICT_DATA, VERDICT_FRAGMENT, VERDICT_PART, VERDICT_FUNCTION } Verdict;
+typedef enum {
+    VERDICT_DATA,
+    VERDICT_FRAGMENT,
+    VERDICT_PART,
+    VERDICT_FUNCTION,
+    VERDICT_ADDED
+} Verdict;
 
 /* Whether it takes down a frame that it did not build, as the dead end of a function does. */
 static bool starts_mid_frame(const Trace *trace) {
@@ -75,7 +81,21 @@ static bool is_filler(const Knowledge *knowledge, const Scan *first) {
             knowledge->arch->alignment > 1 && !knowledge_packs_functions(knowledge));
 }
 
-/* `end` becomes the end of the first stretch of what was traced. */
+/* Whether a tentative trace is the same as that of a function which is known to start there. */
+static bool is_final(const Trace *trace, const Summary *summary) {
+    if (trace->joins || trace->is_over_budget || trace->knowledge->alternate ||
+        knowledge_unwind_range(trace->knowledge, trace->start))
+        return false;
+    vec_each (extent, &summary->extents) {
+        if (extent->address < trace->start) return false;
+    }
+    vec_each (reference, &summary->references) {
+        if (reference->to == trace->start) return false;
+    }
+    return true;
+}
+
+/* Adds a function that it finds. `end` becomes the end of the first stretch of what was traced. */
 static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, uint64_t *end) {
     const Knowledge *knowledge = discovery->knowledge;
     Arena scratch = {0};
@@ -105,6 +125,10 @@ static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, ui
         vec_push(&discovery->arena, &discovery->adopted, {discovery->last_code, address});
     } else if (starts_mid_frame(&trace) || (!is_pointed && is_filler(knowledge, first))) {
         verdict = VERDICT_FRAGMENT;
+    }
+    if (verdict == VERDICT_FUNCTION && discovery_add(discovery, address, trace.arch)) {
+        verdict = VERDICT_ADDED;
+        if (is_final(&trace, &summary)) discovery_take_trace(discovery, &summary);
     }
     arena_free(&scratch);
     return verdict;
@@ -161,7 +185,7 @@ static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, 
         bool was_tried = *here & (MARK_REFUSED | MARK_BANNED);
         Verdict verdict =
             was_tried ? VERDICT_DATA : judge(discovery, address, is_pointed, &code_end);
-        if (verdict == VERDICT_FUNCTION && discovery_add(discovery, address, arch)) {
+        if (verdict == VERDICT_ADDED) {
             discovery_drain(discovery);
             *has_learned = true;
             return address + unit;

@@ -188,11 +188,19 @@ static void note(Matches *matches, StringClass class, Bytes match) {
     if (!matches->by_class[class].size) matches->by_class[class] = match;
 }
 
+/* A program's name that only begins a longer word, as in CScriptError, is no command. */
+static bool begins_longer_word(const Phrase *phrase, Bytes text, size_t at) {
+    size_t end = at + phrase->length;
+    return phrase->kind == PHRASE_COMMAND && end < text.size && is_letter(text.data[end]) &&
+           !strpbrk(phrase->text, " (./\\-");
+}
+
 static void match_phrases(const Classifier *classifier, Bytes text, size_t at, Matches *matches) {
     for (const Phrase *phrase = classifier->buckets[bucket_of(text.data + at)]; phrase;
          phrase = phrase->next) {
         if (phrase->length > text.size - at ||
-            strncasecmp((const char *)text.data + at, phrase->text, phrase->length) != 0)
+            strncasecmp((const char *)text.data + at, phrase->text, phrase->length) != 0 ||
+            begins_longer_word(phrase, text, at))
             continue;
         if (phrase->hint && (!matches->hint || phrase->hint->is_strong))
             matches->hint = phrase->hint;

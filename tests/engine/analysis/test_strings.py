@@ -10,6 +10,8 @@ CLASSES = {
     "SOFTWARE\\Example\\Settings": ("registry", None),
     "cmd.exe /c dir": ("command", None),
     "Enter your password": ("keyword", "password"),
+    "cscript //e:jscript a": ("command", None),
+    "CLSID_CScriptErrorList": (None, None),
     "Version=4.0.30.1": (None, None),
     "1.2.840.1": (None, None),
     "System.Net": (None, None),

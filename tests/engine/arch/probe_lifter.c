@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "engine/arch/arch.h"
+#include "engine/arch/well_formed.h"
 #include "engine/ir/interpreter.h"
 
 enum { PAGE_SIZE = 4096, NOT_AN_INSTRUCTION = 99 };
@@ -34,22 +34,6 @@ static bool load(void *page, uint64_t address, unsigned size, uint64_t *value) {
 static bool store(void *page, uint64_t address, unsigned size, uint64_t value) {
     for (unsigned i = 0; i < size; i++)
         *byte_of(page, address, size, i) = (uint8_t)(value >> 8 * i);
-    return true;
-}
-
-/* Operands come before their use, and have the sizes that their operation says. */
-static bool is_well_formed(const IrInstruction *instruction, const Semantics *semantics) {
-    for (uint32_t i = 0; i < instruction->count; i++) {
-        const IrNode *node = &instruction->nodes[i];
-        uint8_t sizes[3] = {0};
-        for (unsigned k = 0; k < ir_ops[node->op].operand_count; k++) {
-            if (node->operands[k] >= i) return false;
-            sizes[k] = instruction->nodes[node->operands[k]].size;
-        }
-        bool is_register = node->op == IR_GET || node->op == IR_PUT;
-        if (is_register && node->size != semantics->registers[node->immediate].size) return false;
-        if (!ir_has_valid_sizes(node, sizes)) return false;
-    }
     return true;
 }
 

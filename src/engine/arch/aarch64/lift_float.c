@@ -41,7 +41,8 @@ static bool lift_one_source(A64Lifter *a, IrValue x) {
     static const IrOp ops[] = {IR_CONST, IR_FABS, IR_FNEG, IR_FSQRT};
     IrInstruction *ir = a->ir;
     unsigned opcode = a64_field(a, 15, 6), size = ir_size(ir, x);
-    if (opcode == 6 || opcode == 7 || opcode > 15) return false;
+    bool converts_to_itself = opcode == (size == 4 ? 4 : 5);
+    if (converts_to_itself || opcode == 6 || opcode == 7 || opcode > 15) return false;
     if (opcode >= 8) {
         IrRounding rounding = opcode < 12    ? roundings[opcode - 8]
                               : opcode == 12 ? IR_ROUND_AWAY

@@ -4,7 +4,11 @@
 
 static ZydisRegister register_of(const X86Lifter *x, unsigned index) {
     const ZydisDecodedOperand *operand = &x->operands[index];
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value : ZYDIS_REGISTER_NONE;
+    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER) return ZYDIS_REGISTER_NONE;
+    /* Zydis gives syscall and sysret their 64-bit registers in any mode. */
+    bool is_absent =
+        x->word_size == 4 && ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_GPR64;
+    return is_absent ? ZYDIS_REGISTER_NONE : operand->reg.value;
 }
 
 static void add_input(X86Lifter *x, IrValue value) {

@@ -23,6 +23,9 @@ struct ArenaBlock {
 
 void arena_out_of_memory(void) {
     fputs("vitrine: out of memory\n", stderr);
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    abort(); /* So that the fuzzer keeps the input. */
+#endif
     _Exit(EXIT_OUT_OF_MEMORY);
 }
 

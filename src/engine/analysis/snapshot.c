@@ -1,6 +1,7 @@
 /* A snapshot is a header and then a Program's arrays as they lie in memory, so loading one copies
  * almost nothing. It is a cache for this build alone, not a stored format. A checksum catches
- * damage, and every index is checked too, since whatever wrote it had read a hostile file. */
+ * damage, and every index and count is checked too, since whatever wrote it had read a hostile
+ * file. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -101,6 +102,9 @@ static bool has_sound_functions(const Program *program) {
             return false;
         if ((i && function[-1].address >= function->address) ||
             firsts->items[i] > firsts->items[i + 1])
+            return false;
+        /* Others size their work by these. */
+        if (MAX(function->instruction_count, function->block_count) > program->image->memory.size)
             return false;
         if (!is_index(function->import, program->image->imports.count) ||
             !is_index(function->target, program->functions.count))

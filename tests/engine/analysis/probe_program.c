@@ -1,7 +1,6 @@
 /* Prints everything in a Program, a JSON object a line.
- * Usage: probe_program FILE [--arch NAME] [--profile NAME] [--threads N] [--show
- * all|functions|none]
- *                           [--save SNAPSHOT] [--load SNAPSHOT] */
+ * Usage: probe_program FILE [--arch NAME] [--profile NAME] [--threads N] [--load SNAPSHOT]
+ *        [--show all|functions|none] [--save SNAPSHOT] [--claim-instructions N] */
 #include "support/probe.h"
 
 #include <fcntl.h>
@@ -105,6 +104,8 @@ int main(int argc, char **argv) {
         program_analyse(&program, &image, profile,
                         strtoul(option(argv, "--threads", "1"), NULL, 10));
     if (is_fine) print_program(&program, option(argv, "--show", "all"));
+    const char *claim = option(argv, "--claim-instructions", NULL);
+    if (is_fine && claim) program.functions.items[0].instruction_count = strtoul(claim, NULL, 10);
     if (is_fine && save) {
         int descriptor = open(save, O_WRONLY | O_CREAT | O_TRUNC, 0600);
         is_fine = program_save(&program, descriptor);

@@ -186,6 +186,8 @@ def test_a_snapshot_gives_the_same_program_unless_it_is_damaged(toolchain, tmp_p
     attempts = [(data[: len(data) // 2], "default"), (data, "deep"), (b"", "default")]
     for at in rng.sample(range(len(data) // 2), 8):
         attempts.append((data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :], "default"))
+    analyse(path, "--save", snapshot, "--claim-instructions", str(1 << 28))
+    attempts.append((snapshot.read_bytes(), "default"))
     for damaged, profile in attempts:
         snapshot.write_bytes(damaged)
         command = [BUILD / "tests/probe_program", path, "--load", snapshot, "--profile", profile]

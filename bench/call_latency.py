@@ -44,11 +44,16 @@ def over_pipes(process: subprocess.Popen[bytes]) -> Exchange:
     return exchange
 
 
-def over_http(process: subprocess.Popen[bytes]) -> Exchange:
+def port_and_token(process: subprocess.Popen[bytes]) -> tuple[int, str]:
+    """From the first two lines that `serve` prints."""
     assert process.stderr
     [port] = re.findall(rb":(\d+)/mcp", process.stderr.readline())
-    token = process.stderr.readline().decode().split()[-1]
-    connection = HTTPConnection("127.0.0.1", int(port))
+    return int(port), process.stderr.readline().decode().split()[-1]
+
+
+def over_http(process: subprocess.Popen[bytes]) -> Exchange:
+    port, token = port_and_token(process)
+    connection = HTTPConnection("127.0.0.1", port)
     headers = {
         "Authorization": f"Bearer {token}",
         "Content-Type": "application/json",

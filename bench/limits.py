@@ -4,7 +4,6 @@ It exits with 1 unless vitrine says which limit was reached."""
 
 import gzip
 import os
-import re
 import resource
 import socket
 import sys
@@ -17,7 +16,7 @@ from pathlib import Path
 from subprocess import run
 from zipfile import ZipFile
 
-from call_latency import started
+from call_latency import port_and_token, started
 from measure import Vitrine, argument_parser, fresh_vitrine, print_heading, print_row
 
 MIB, GIB = 1 << 20, 1 << 30
@@ -36,12 +35,10 @@ def command(*arguments: str | Path, given: bytes = b"") -> Callable[[Vitrine], b
 
 def request(route: str, header: str, vitrine: Vitrine) -> bytes:
     with started(vitrine, "serve", "--port=0") as server:
-        assert server.stderr
-        [port] = re.findall(rb":(\d+)/mcp", server.stderr.readline())
-        token = server.stderr.readline().decode().split()[-1]
+        port, token = port_and_token(server)
         lines = [f"POST {route} HTTP/1.1", "Host: localhost", f"Authorization: Bearer {token}"]
         lines += ["Content-Type: application/json", header, "", ""]
-        with socket.create_connection(("127.0.0.1", int(port)), SECONDS_CAP) as connection:
+        with socket.create_connection(("127.0.0.1", port), SECONDS_CAP) as connection:
             with suppress(ConnectionError):
                 connection.sendall("\r\n".join(lines).encode())
             return connection.recv(4096)

@@ -14,6 +14,7 @@
 enum {
     BATCH_SIZE = 512,
     MIN_PARALLEL = 48,
+    CHUNK_SIZE = 4096, /* Of candidates that are only looked at. */
     MAX_PASSES = 96,
     BASE_BUDGET = 1 << 22,
     BUDGET_PER_BYTE = 24
@@ -220,14 +221,27 @@ static bool is_stale(const Knowledge *knowledge, const Summary *summary) {
     return false;
 }
 
-/* Queues the functions that rest on something that is no longer believed. A function with a start
- * in the middle of one of its instructions would stay stale, so each is tried only so often. */
-static bool queue_stale(Discovery *discovery) {
+/* A function with a start in the middle of one of its instructions would stay stale, so each is
+ * tried only so often. */
+static void mark_stale_in_chunk(void *context, uint32_t chunk, unsigned thread) {
     enum { MAX_RETRIES = 12 };
+    (void)thread;
+    Discovery *discovery = context;
+    uint32_t end = MIN(discovery->candidates.count, (chunk + 1) * CHUNK_SIZE);
+    for (uint32_t i = chunk * CHUNK_SIZE; i < end; i++) {
+        Candidate *candidate = &discovery->candidates.items[i];
+        candidate->is_stale = candidate->summary && candidate->retries < MAX_RETRIES &&
+                              is_stale(discovery->knowledge, candidate->summary);
+    }
+}
+
+/* Queues the functions that rest on something that is no longer believed. */
+static bool queue_stale(Discovery *discovery) {
+    os_parallel_for(discovery->threads, discovery->candidates.count / CHUNK_SIZE + 1,
+                    mark_stale_in_chunk, discovery);
     for (uint32_t i = 0; i < discovery->candidates.count; i++) {
         Candidate *candidate = &discovery->candidates.items[i];
-        if (!candidate->summary || candidate->retries == MAX_RETRIES) continue;
-        if (!is_stale(discovery->knowledge, candidate->summary)) continue;
+        if (!candidate->is_stale) continue;
         candidate->retries++;
         enqueue(discovery, i);
     }

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t address;
     Summary *summary; /* NULL until it is traced, and after it is dropped. */
     bool is_certain;  /* The file names it as a function. */
-    bool is_dropped, is_queued;
+    bool is_dropped, is_queued, is_stale;
     uint8_t retries;
 } Candidate;
 

@@ -2,6 +2,7 @@
  * the string where the next begins. */
 #include "engine/analysis/slices.h"
 
+#include "base/os_thread.h"
 #include "engine/runtime/runtime.h"
 
 enum { REACH = 4, LONGEST = 1 << 16, SHORTEST_UNCONFIRMED = 3, LONGEST_INSTRUCTION = 16 };
@@ -16,16 +17,20 @@ typedef VEC(Instruction) Instructions;
 
 typedef struct {
     const Program *program;
-    Arena *arena;
     AddressVec starts; /* File offsets at which some string or other thing is known to start. */
-    LiteralVec found;
+    struct {
+        Arena arena;
+        LiteralVec found;
+    } by_thread[OS_MAX_THREADS];
 } Search;
 
+/* The search among the pointers comes last, since it costs the most. */
 static bool offset_of_text(const Image *image, const Reference *reference, uint64_t *offset) {
     return reference->kind == REFERENCE_ADDRESS && !image_code_at(image, reference->to) &&
-           image_is_constant(image, reference->to) && !image_pointer_at(image, reference->to) &&
+           image_is_constant(image, reference->to) &&
            image_address_to_offset(image, reference->to, offset) &&
-           runtime_text_length(bytes_slice(image->file, *offset, 4));
+           runtime_text_length(bytes_slice(image->file, *offset, 4)) &&
+           !image_pointer_at(image, reference->to);
 }
 
 static Instructions scan_function(const Program *program, uint32_t index, Arena *arena) {
@@ -62,7 +67,8 @@ static uint64_t choose_length(const Instructions *instructions, uint64_t from, u
     return gap <= text_length ? gap : 0;
 }
 
-static void search_function(Search *search, uint32_t function) {
+static void search_function(void *context, uint32_t function, unsigned thread) {
+    Search *search = context;
     const Image *image = search->program->image;
     Arena scratch = {0};
     Instructions instructions = {0};
@@ -76,15 +82,18 @@ static void search_function(Search *search, uint32_t function) {
         gap = MIN(gap, LONGEST);
         size_t text_length = runtime_text_length(bytes_slice(image->file, offset, gap + 4));
         uint64_t length = choose_length(&instructions, reference->from, gap, text_length);
-        if (length) vec_push(search->arena, &search->found, {offset, (uint32_t)length});
+        if (!length) continue;
+        vec_push(&search->by_thread[thread].arena, &search->by_thread[thread].found,
+                 {offset, (uint32_t)length});
     }
     arena_free(&scratch);
 }
 
-LiteralVec slices_find(const Program *program, Arena *arena) {
+LiteralVec slices_find(const Program *program, unsigned threads, Arena *arena) {
     const Image *image = program->image;
-    Search search = {program, arena};
-    if (!program->semantics || !runtime_has_slices(image)) return search.found;
+    LiteralVec found = {0};
+    if (!program->semantics || !runtime_has_slices(image)) return found;
+    Search search = {program};
     vec_each (literal, &image->literals) vec_push(arena, &search.starts, literal->offset);
     vec_each (reference, &program->references) {
         uint64_t offset;
@@ -92,6 +101,10 @@ LiteralVec slices_find(const Program *program, Arena *arena) {
             vec_push(arena, &search.starts, offset);
     }
     vec_sort(&search.starts, vec_by_key);
-    for (uint32_t i = 0; i < program->functions.count; i++) search_function(&search, i);
-    return search.found;
+    os_parallel_for(threads, program->functions.count, search_function, &search);
+    for (unsigned i = 0; i < OS_MAX_THREADS; i++) {
+        vec_each (literal, &search.by_thread[i].found) vec_push(arena, &found, *literal);
+        arena_free(&search.by_thread[i].arena);
+    }
+    return found;
 }

@@ -4,5 +4,5 @@
 
 #include "engine/analysis/program.h"
 
-/* Those that the image does not have yet. */
-LiteralVec slices_find(const Program *program, Arena *arena);
+/* Those that the image does not have yet, in no fixed order. */
+LiteralVec slices_find(const Program *program, unsigned threads, Arena *arena);

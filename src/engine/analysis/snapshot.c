@@ -104,8 +104,8 @@ static bool has_sound_functions(const Program *program) {
             firsts->items[i] > firsts->items[i + 1])
             return false;
         /* Others size their work by these. */
-        if (MAX(function->instruction_count, function->block_count) > program->image->memory.size)
-            return false;
+        uint32_t count = MAX(function->instruction_count, function->block_count);
+        if (MAX(count, function->size) > program->image->memory.size) return false;
         if (!is_index(function->import, program->image->imports.count) ||
             !is_index(function->target, program->functions.count))
             return false;

@@ -7,13 +7,7 @@
 
 enum { MAX_ENTRY_STEPS = 24, MAX_HOLE = 2048 };
 
-typedef enum {
-    VERDICT_DATA,
-    VERDICT_FRAGMENT,
-    VERDICT_PART,
-    VERDICT_FUNCTION,
-    VERDICT_ADDED
-} Verdict;
+typedef enum { VERDICT_DATA, VERDICT_FRAGMENT, VERDICT_PART, VERDICT_FUNCTION } Verdict;
 
 /* Whether it takes down a frame that it did not build, as the dead end of a function does. */
 static bool starts_mid_frame(const Trace *trace) {
@@ -95,41 +89,55 @@ static bool is_final(const Trace *trace, const Summary *summary) {
     return true;
 }
 
-/* Adds a function that it finds. `end` becomes the end of the first stretch of what was traced. */
-static Verdict judge(Discovery *discovery, uint64_t address, bool is_pointed, uint64_t *end) {
+/* `owner` becomes an address in the function to which a part belongs. */
+static Verdict judge(const Discovery *discovery, const Trace *trace, const Summary *summary,
+                     bool is_pointed, uint64_t *owner) {
     const Knowledge *knowledge = discovery->knowledge;
+    const Scan *first = &trace->steps.items[0].scan;
+    uint8_t joined = trace->joins ? discovery_marks_at(discovery, trace->joins) : 0;
+    if ((summary->function.flags & FUNCTION_INCOMPLETE) || summary->has_unusual_code ||
+        (joined & MARK_DATA) || !has_sound_transfers(discovery, summary))
+        return VERDICT_DATA;
+    if ((first->traits & SCAN_ENTRY) || (joined & MARK_SEPARABLE)) return VERDICT_FUNCTION;
+    if (joined && !((first->traits & SCAN_PROLOGUE) &&
+                    knowledge_divides(knowledge, trace->start, trace->joins))) {
+        *owner = trace->joins;
+        return VERDICT_PART;
+    }
+    if (continues_previous(discovery, trace->start, first, is_pointed)) {
+        *owner = discovery->last_code;
+        return VERDICT_PART;
+    }
+    bool is_fragment = starts_mid_frame(trace) || (!is_pointed && is_filler(knowledge, first));
+    return is_fragment ? VERDICT_FRAGMENT : VERDICT_FUNCTION;
+}
+
+/* Says whether the function is news. A place that it ran into may be shown to be another. */
+static bool add_function(Discovery *discovery, const Trace *trace, const Summary *summary) {
+    if (trace->joins && (discovery_marks_at(discovery, trace->joins) & MARK_SEPARABLE) &&
+        !(trace->steps.items[0].scan.traits & SCAN_ENTRY))
+        discovery_add(discovery, trace->joins, trace->arch);
+    if (!discovery_add(discovery, trace->start, trace->arch)) return false;
+    if (is_final(trace, summary)) discovery_take_trace(discovery, summary);
+    return true;
+}
+
+/* Traces a place, and records what it is. `end` becomes the end of the trace's first stretch. */
+static Verdict try_place(Discovery *discovery, uint64_t address, bool is_pointed, uint64_t *end) {
     Arena scratch = {0};
     Trace trace;
-    trace_function(&trace, knowledge, address, discovery->marks, MARK_CODE | MARK_DATA, &scratch);
+    trace_function(&trace, discovery->knowledge, address, discovery->marks, MARK_CODE | MARK_DATA,
+                   &scratch);
     Summary summary = summary_make(&trace);
     discovery->budget -= (int64_t)trace.work + 16;
     vec_each (extent, &summary.extents) {
         if (address - extent->address < extent->size) *end = extent->address + extent->size;
     }
-    const Scan *first = &trace.steps.items[0].scan;
-    uint8_t joined = trace.joins ? discovery_marks_at(discovery, trace.joins) : 0;
-    Verdict verdict = VERDICT_FUNCTION;
-    if ((summary.function.flags & FUNCTION_INCOMPLETE) || summary.has_unusual_code ||
-        (joined & MARK_DATA) || !has_sound_transfers(discovery, &summary)) {
-        verdict = VERDICT_DATA;
-    } else if (first->traits & SCAN_ENTRY) {
-        verdict = VERDICT_FUNCTION;
-    } else if (joined & MARK_SEPARABLE) {
-        discovery_add(discovery, trace.joins, trace.arch);
-    } else if (joined && !((first->traits & SCAN_PROLOGUE) &&
-                           knowledge_divides(knowledge, address, trace.joins))) {
-        verdict = VERDICT_PART;
-        vec_push(&discovery->arena, &discovery->adopted, {trace.joins, address});
-    } else if (continues_previous(discovery, address, first, is_pointed)) {
-        verdict = VERDICT_PART;
-        vec_push(&discovery->arena, &discovery->adopted, {discovery->last_code, address});
-    } else if (starts_mid_frame(&trace) || (!is_pointed && is_filler(knowledge, first))) {
+    uint64_t owner = 0;
+    Verdict verdict = judge(discovery, &trace, &summary, is_pointed, &owner);
+    if (verdict == VERDICT_PART) vec_push(&discovery->arena, &discovery->adopted, {owner, address});
+    if (verdict == VERDICT_FUNCTION && !add_function(discovery, &trace, &summary))
         verdict = VERDICT_FRAGMENT;
-    }
-    if (verdict == VERDICT_FUNCTION && discovery_add(discovery, address, trace.arch)) {
-        verdict = VERDICT_ADDED;
-        if (is_final(&trace, &summary)) discovery_take_trace(discovery, &summary);
-    }
     arena_free(&scratch);
     return verdict;
 }
@@ -184,8 +192,8 @@ static uint64_t sweep_gap(Discovery *discovery, uint64_t address, uint64_t end, 
         uint64_t code_end = address + unit;
         bool was_tried = *here & (MARK_REFUSED | MARK_BANNED);
         Verdict verdict =
-            was_tried ? VERDICT_DATA : judge(discovery, address, is_pointed, &code_end);
-        if (verdict == VERDICT_ADDED) {
+            was_tried ? VERDICT_DATA : try_place(discovery, address, is_pointed, &code_end);
+        if (verdict == VERDICT_FUNCTION) {
             discovery_drain(discovery);
             *has_learned = true;
             return address + unit;

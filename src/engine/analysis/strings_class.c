@@ -26,6 +26,8 @@ typedef struct Phrase {
     size_t length;
     PhraseKind kind;
     const StringHint *hint;
+    /* A program's name that only begins a longer word, as in CScriptError, is no command. */
+    bool is_whole_word;
 } Phrase;
 
 struct Classifier {
@@ -84,7 +86,8 @@ static void add_phrases(Classifier *classifier, const char *cells[5], Arena *are
     TextVec texts = words_split(arena, cells[1], '|');
     vec_each (text, &texts) {
         const Phrase **bucket = &classifier->buckets[bucket_of(*text)];
-        Phrase phrase = {*bucket, *text, strlen(*text), kind, kept};
+        bool is_program = kind == PHRASE_COMMAND && !strpbrk(*text, " (./\\-");
+        Phrase phrase = {*bucket, *text, strlen(*text), kind, kept, is_program};
         *bucket = arena_copy(arena, &phrase, sizeof phrase);
     }
 }
@@ -188,19 +191,13 @@ static void note(Matches *matches, StringClass class, Bytes match) {
     if (!matches->by_class[class].size) matches->by_class[class] = match;
 }
 
-/* A program's name that only begins a longer word, as in CScriptError, is no command. */
-static bool begins_longer_word(const Phrase *phrase, Bytes text, size_t at) {
-    size_t end = at + phrase->length;
-    return phrase->kind == PHRASE_COMMAND && end < text.size && is_letter(text.data[end]) &&
-           !strpbrk(phrase->text, " (./\\-");
-}
-
 static void match_phrases(const Classifier *classifier, Bytes text, size_t at, Matches *matches) {
     for (const Phrase *phrase = classifier->buckets[bucket_of(text.data + at)]; phrase;
          phrase = phrase->next) {
-        if (phrase->length > text.size - at ||
+        size_t end = at + phrase->length;
+        if (end > text.size ||
             strncasecmp((const char *)text.data + at, phrase->text, phrase->length) != 0 ||
-            begins_longer_word(phrase, text, at))
+            (phrase->is_whole_word && end < text.size && is_letter(text.data[end])))
             continue;
         if (phrase->hint && (!matches->hint || phrase->hint->is_strong))
             matches->hint = phrase->hint;

@@ -8,10 +8,17 @@
     ((__typeof__((vec)->items))find_floor((vec)->items, (vec)->count, sizeof *(vec)->items,        \
                                           address))
 
-static const void *find_floor(const void *items, uint32_t count, size_t size, uint64_t address) {
-    uint32_t above =
-        address == UINT64_MAX ? count : vec_search_keys(items, count, size, address + 1);
-    return above ? (const char *)items + (above - 1) * size : NULL;
+static inline const void *find_floor(const void *items, uint32_t count, size_t size,
+                                     uint64_t address) {
+    /* Segments and code ranges are few, and are asked for at nearly every instruction. */
+    enum { FEW = 8 };
+    if (count > FEW && address < UINT64_MAX)
+        count = vec_search_keys(items, count, size, address + 1);
+    for (; count; count--) {
+        const void *item = (const char *)items + (count - 1) * size;
+        if (*(const uint64_t *)item <= address) return item;
+    }
+    return NULL;
 }
 
 const char *image_format_name(Format format) {

@@ -38,7 +38,7 @@ const Program *sample_program(Sample *sample) {
     }
     os_close(sample->new_snapshot);
     Arena scratch = {0};
-    LiteralVec slices = slices_find(program, &scratch);
+    LiteralVec slices = slices_find(program, sample->threads, &scratch);
     if (slices.count) image_add_literals(&sample->image, &slices);
     arena_free(&scratch);
     program->given_names = (GivenNames){given_name, &sample->annotations};

@@ -74,6 +74,14 @@ def test_hardening_follows_the_flags_of_the_build(toolchain):
     assert [facts[key] for key in keys] == ["no"] * 4
 
 
+def test_an_object_of_2_mib_is_not_taken_for_one_of_32_bits(toolchain):
+    """Its section table's offset has 32 where a narrow header has the size of a program header."""
+    path = toolchain.build("char large[2 << 20] = {1};", "elf-x86_64", "-c")
+    assert path.read_bytes()[42:44] == b"\x20\0"
+    image = load_image(path)
+    assert not image.anomalies and ".data" in [section.name for section in image.sections]
+
+
 def lies(path):
     table = int.from_bytes(path.read_bytes()[40:48], "little")
     text = 1 + [section.name for section in load_image(path).sections].index(".text")

@@ -45,10 +45,14 @@ static void infer_layout(Elf *elf) {
     uint8_t first = read_u8(&type), second = read_u8(&type);
     image->big_endian = !first != !second ? !first : stated_order == ELFDATA2MSB;
 
-    Reader narrow = elf_reader(elf, offsetof(Elf32_Ehdr, e_phentsize), 2);
-    Reader wide = elf_reader(elf, offsetof(Elf64_Ehdr, e_phentsize), 2);
-    bool fits_32 = read_u16(&narrow) == sizeof(Elf32_Phdr);
-    bool fits_64 = read_u16(&wide) == sizeof(Elf64_Phdr);
+    /* An object file has no program headers, so its section headers tell. */
+    bool is_object = first + second == ET_REL;
+    size_t later =
+        is_object ? offsetof(Elf32_Ehdr, e_shentsize) - offsetof(Elf32_Ehdr, e_phentsize) : 0;
+    Reader narrow = elf_reader(elf, offsetof(Elf32_Ehdr, e_phentsize) + later, 2);
+    Reader wide = elf_reader(elf, offsetof(Elf64_Ehdr, e_phentsize) + later, 2);
+    bool fits_32 = read_u16(&narrow) == (is_object ? sizeof(Elf32_Shdr) : sizeof(Elf32_Phdr));
+    bool fits_64 = read_u16(&wide) == (is_object ? sizeof(Elf64_Shdr) : sizeof(Elf64_Phdr));
     elf->word = (fits_32 != fits_64 ? fits_64 : stated_class == ELFCLASS64) ? 8 : 4;
     if (stated_class != elf->word / 4 || stated_order != 1 + image->big_endian) {
         loader_note_anomaly(image, "the ELF header misstates its class or byte order");

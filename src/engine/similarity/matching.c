@@ -36,8 +36,10 @@ typedef struct {
 
 typedef struct {
     Matching matching;
-    Map frequency; /* Of each feature, in both builds. */
-    float total;
+    Map frequency;   /* Of each feature, in both builds. */
+    float *rarities; /* For each frequency. */
+    Arena lasting;
+    Map likenesses; /* The bits of each that was worked out, since every round asks again. */
 
     /* For one round. */
     Arena round;
@@ -55,8 +57,7 @@ static bool is_free(const Matcher *matcher, unsigned side, uint32_t function) {
 
 static float weight_of(const Matcher *matcher, uint32_t feature) {
     if (feature % 4 == CLASS_OF_CONTEXT) return 1;
-    return class_weights[feature % 4] *
-           (0.5f + logf(matcher->total / (float)map_get(&matcher->frequency, feature)));
+    return class_weights[feature % 4] * matcher->rarities[map_get(&matcher->frequency, feature)];
 }
 
 typedef struct {
@@ -87,6 +88,20 @@ static float likeness(const Matcher *matcher, uint32_t old, uint32_t new) {
     Overlap overlap = overlap_of(matcher, &a->features, &b->features);
     float share = overlap.all > 0 ? 2 * overlap.shared / (overlap.all + overlap.shared) : 0;
     return a->code_hash == b->code_hash ? (1 + share) / 2 : 0.95f * share;
+}
+
+static float remembered_likeness(Matcher *matcher, uint32_t old, uint32_t new) {
+    enum { MOST_REMEMBERED = 1 << 22 };
+    uint64_t key = (uint64_t)old << 32 | new;
+    union {
+        uint32_t bits;
+        float value;
+    } known = {map_get(&matcher->likenesses, key)};
+    if (known.bits != NONE) return known.value;
+    known.value = likeness(matcher, old, new);
+    if (matcher->likenesses.count < MOST_REMEMBERED)
+        map_put(&matcher->lasting, &matcher->likenesses, key, known.bits);
+    return known.value;
 }
 
 static void pair(Matcher *matcher, uint32_t old, uint32_t new, const char *by, float confidence) {
@@ -124,6 +139,33 @@ static void pair_unique(Matcher *matcher, uint64_t (*key_of)(const Fingerprint *
         if (map_get(&holders[OLD], key) == old && new < SEVERAL) pair(matcher, old, new, by, 1);
     }
     arena_free(&scratch);
+}
+
+static bool are_twins(const Matcher *matcher, uint32_t old, uint32_t new) {
+    const Fingerprint *a = print_of(matcher, OLD, old), *b = print_of(matcher, NEW, new);
+    return is_free(matcher, OLD, old) && is_free(matcher, NEW, new) && name_key(a) == name_key(b) &&
+           identity_of(a) == identity_of(b);
+}
+
+/* Templates make many copies of one function, which only their order tells apart. So a stretch
+ * between two pairs is paired in order, if it has the same code throughout in both builds. Those
+ * under `shortest` are left: short ones are alike by chance, and their callers know better. */
+static void pair_stretches(Matcher *matcher, uint32_t shortest) {
+    const Pairing *pairings = matcher->matching.pairings[OLD];
+    uint32_t old_count = matcher->matching.prints[OLD]->count,
+             new_count = matcher->matching.prints[NEW]->count;
+    for (uint32_t first = 0, end; first < old_count; first = end + 1) {
+        for (end = first; end < old_count && is_free(matcher, OLD, end);) end++;
+        uint32_t new_first = first ? pairings[first - 1].partner + 1 : 0,
+                 new_end = end < old_count ? pairings[end].partner : new_count;
+        bool is_same = new_first <= new_end && new_end - new_first == end - first;
+        for (uint32_t i = 0; is_same && i < end - first; i++)
+            is_same = are_twins(matcher, first + i, new_first + i);
+        for (uint32_t i = 0; is_same && i < end - first; i++) {
+            if (print_of(matcher, OLD, first + i)->instruction_count >= shortest)
+                pair(matcher, first + i, new_first + i, "code", 0.9f);
+        }
+    }
 }
 
 /* A pair is known by its old function's number, in both builds. */
@@ -176,12 +218,12 @@ static bool have_other_business(const Fingerprint *a, const Fingerprint *b) {
     return MIN(a->uses.count, b->uses.count) >= 2;
 }
 
-static float score_of(const Matcher *matcher, uint32_t old, uint32_t new) {
+static float score_of(Matcher *matcher, uint32_t old, uint32_t new) {
     const Fingerprint *a = print_of(matcher, OLD, old), *b = print_of(matcher, NEW, new);
     if (a->is_import != b->is_import) return 0;
     Overlap context =
         overlap_of(matcher, &matcher->contexts[OLD][old], &matcher->contexts[NEW][new]);
-    float code = likeness(matcher, old, new);
+    float code = remembered_likeness(matcher, old, new);
     /* Little context counts for little, and so does little code. */
     float of_context = context.all / (context.all + 2);
     float size = (float)MIN(a->instruction_count, b->instruction_count),
@@ -202,28 +244,34 @@ static void consider(Choice *choice, uint32_t other, float score) {
 }
 
 typedef struct {
-    uint64_t feature;
     uint32_t function;
+    uint32_t earlier; /* The feature's posting before this one, or NONE. */
+    uint32_t count;   /* Of this one and those before. */
 } Posting;
 
-typedef VEC(Posting) Postings;
+/* For each feature, the first few of the new functions that have it and no partner. */
+typedef struct {
+    Map latest;
+    VEC(Posting) all;
+} Postings;
 
-static int by_feature(const void *left, const void *right) {
-    const Posting *a = left, *b = right;
-    return a->feature != b->feature ? COMPARE(a->feature, b->feature)
-                                    : COMPARE(a->function, b->function);
+static void post(Postings *postings, const IndexVec *features, uint32_t new, Arena *arena) {
+    vec_each (feature, features) {
+        uint32_t earlier = map_get(&postings->latest, *feature);
+        uint32_t count = earlier == NONE ? 0 : postings->all.items[earlier].count;
+        if (count > RAREST_ONLY) continue;
+        map_put(arena, &postings->latest, *feature, postings->all.count);
+        vec_push(arena, &postings->all, {new, earlier, count + 1});
+    }
 }
 
 static Postings index_new(Matcher *matcher) {
     Postings postings = {0};
     for (uint32_t new = 0; new < matcher->matching.prints[NEW]->count; new ++) {
         if (!is_free(matcher, NEW, new)) continue;
-        vec_each (feature, &print_of(matcher, NEW, new)->features)
-            vec_push(&matcher->round, &postings, {*feature, new});
-        vec_each (feature, &matcher->contexts[NEW][new])
-            vec_push(&matcher->round, &postings, {*feature, new});
+        post(&postings, &print_of(matcher, NEW, new)->features, new, &matcher->round);
+        post(&postings, &matcher->contexts[NEW][new], new, &matcher->round);
     }
-    vec_sort(&postings, by_feature);
     return postings;
 }
 
@@ -240,14 +288,12 @@ static IndexVec candidates_for(Matcher *matcher, const Postings *postings, uint3
     IndexVec found = {0};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         vec_each (feature, lists[i]) {
-            uint32_t first = vec_lower_bound(postings, *feature), end = first;
-            while (end < postings->count && end - first <= RAREST_ONLY &&
-                   postings->items[end].feature == *feature)
-                end++;
-            for (uint32_t k = first; k < end && end - first <= RAREST_ONLY; k++) {
-                uint32_t new = postings->items[k].function;
+            uint32_t at = map_get(&postings->latest, *feature);
+            uint32_t count = at == NONE ? 0 : postings->all.items[at].count;
+            for (; at != NONE && count <= RAREST_ONLY; at = postings->all.items[at].earlier) {
+                uint32_t new = postings->all.items[at].function;
                 if (!votes[new]) vec_push(scratch, &found, new);
-                votes[new] += (i ? 3 : 1) * (RAREST_ONLY / (end - first));
+                votes[new] += (i ? 3 : 1) * (RAREST_ONLY / count);
             }
         }
     }
@@ -317,27 +363,45 @@ static void compare_callees(Matcher *matcher) {
     }
 }
 
-Matching matching_find(const FingerprintVec *old, const FingerprintVec *new, Arena *arena) {
-    Matcher matcher = {{{old, new}}, .total = (float)old->count + (float)new->count};
+static void weigh_features(Matcher *matcher) {
+    Arena *arena = &matcher->lasting;
+    const FingerprintVec *const *prints = matcher->matching.prints;
+    uint32_t highest = 0;
     for (unsigned side = OLD; side <= NEW; side++) {
-        const FingerprintVec *prints = matcher.matching.prints[side];
-        matcher.matching.pairings[side] = arena_new(arena, Pairing, prints->count);
-        for (uint32_t i = 0; i < prints->count; i++) {
-            matcher.matching.pairings[side][i].partner = NONE;
-            vec_each (feature, &prints->items[i].features) {
-                uint32_t count = map_get(&matcher.frequency, *feature);
-                map_put(arena, &matcher.frequency, *feature, count == NONE ? 1 : count + 1);
+        vec_each (print, prints[side]) {
+            vec_each (feature, &print->features) {
+                uint32_t count = map_get(&matcher->frequency, *feature);
+                count = count == NONE ? 1 : count + 1;
+                map_put(arena, &matcher->frequency, *feature, count);
+                highest = MAX(highest, count);
             }
         }
     }
+    float total = (float)prints[OLD]->count + (float)prints[NEW]->count;
+    matcher->rarities = arena_new(arena, float, (size_t)highest + 1);
+    for (uint32_t count = 1; count <= highest; count++)
+        matcher->rarities[count] = 0.5f + logf(total / (float)count);
+}
+
+Matching matching_find(const FingerprintVec *old, const FingerprintVec *new, Arena *arena) {
+    Matcher matcher = {{{old, new}}};
+    for (unsigned side = OLD; side <= NEW; side++) {
+        uint32_t count = matcher.matching.prints[side]->count;
+        matcher.matching.pairings[side] = arena_new(arena, Pairing, count);
+        for (uint32_t i = 0; i < count; i++) matcher.matching.pairings[side][i].partner = NONE;
+    }
+    weigh_features(&matcher);
     pair_unique(&matcher, name_key, "name");
     pair_unique(&matcher, code_key, "code");
+    pair_stretches(&matcher, 2 * SHORTEST_UNIQUE);
     size_t bar = 0;
     for (unsigned round = 0; round < MOST_ROUNDS && bar < COUNT_OF(bars); round++) {
         weigh_candidates(&matcher);
         while (bar < COUNT_OF(bars) && !pair_clear_choices(&matcher, bar)) bar++;
     }
+    pair_stretches(&matcher, 0);
     compare_callees(&matcher);
     arena_free(&matcher.round);
+    arena_free(&matcher.lasting);
     return matcher.matching;
 }

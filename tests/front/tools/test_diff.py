@@ -118,6 +118,18 @@ def test_a_file_without_code_is_named(vitrine, old, tmp_path):
     assert "note.txt" in vitrine.refusal("diff", note, old.path)
 
 
+def test_copies_of_one_function_pair_in_their_order(vitrine, toolchain):
+    steps = " ".join(f"x = x * {n} + (x >> {n});" for n in range(3, 9))
+    copies = [f"unsigned f{n}(unsigned x) {{ {steps} return x; }}" for n in range(40)]
+    old, new = (
+        Build(toolchain, "\n".join([*copies, f"int main(void) {{ return {n}; }}"]), "elf-x86_64")
+        for n in (1, 2)
+    )
+    found = vitrine.ask("diff", old.path, new.path, "--limit", 0)
+    assert not found.get("added") and not found.get("removed")
+    assert all(match["old"] == match["new"] for match in found["matches"])
+
+
 def random_function(rng, index):
     steps = []
     for _ in range(rng.randrange(3, 9)):

@@ -23,7 +23,7 @@ def ask_floss(floss: str, path: Path) -> tuple[set[str], float]:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, "not used")
+    parser = argument_parser(__doc__)
     parser.add_argument("--floss", required=True, help="from `pip install flare-floss`")
     parser.add_argument("--levels", default="02", help="the levels of optimisation")
     options = parser.parse_args()

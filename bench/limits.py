@@ -81,7 +81,7 @@ def messages() -> Iterator[Case]:
 
 
 def main() -> None:
-    program = argument_parser(__doc__, "not used").parse_args().program
+    program = argument_parser(__doc__).parse_args().program
     holds = True
     with tempfile.TemporaryDirectory() as folder:
         cases = [*files_in(Path(folder)), *archives_in(Path(folder)), *messages()]

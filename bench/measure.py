@@ -23,9 +23,11 @@ class Run:
     peak_bytes: int
 
 
-def argument_parser(description: str | None, files_help: str) -> argparse.ArgumentParser:
+def argument_parser(description: str | None, files_help: str = "") -> argparse.ArgumentParser:
+    """Without `files_help`, the benchmark takes no files."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=files_help)
+    if files_help:
+        parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=files_help)
     default = BUILD / "vitrine"
     parser.add_argument("--program", type=Path, default=default, help="the vitrine to measure")
     return parser

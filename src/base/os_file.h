@@ -54,6 +54,7 @@ bool os_map_file(int descriptor, Bytes *bytes);
 bool os_make_folder(const char *path, bool *is_new);
 /* The errno that a write in the folder would meet, such as ENOSPC or EROFS; or 0. */
 int os_obstacle_to_writing(const char *folder);
+/* The names in a folder, in no order. A link to a folder has none. */
 TextVec os_list_folder(Arena *arena, const char *path);
 /* Removes a file, or a folder with the files in it. */
 void os_remove(const char *path);

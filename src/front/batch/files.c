@@ -29,7 +29,8 @@ static void add_path(FileList *files, const char *path, unsigned depth) {
                     (depth ? lstat(path, &status) : stat(path, &status)) == 0;
     if (is_there && S_ISDIR(status.st_mode) && depth < MOST_DEPTH &&
         access(path, R_OK | X_OK) == 0) {
-        TextVec names = os_list_folder(arena, path);
+        /* The user may have named a link, which is only listed with a slash after it. */
+        TextVec names = os_list_folder(arena, depth ? path : arena_format(arena, "%s/", path));
         vec_sort(&names, vec_by_text);
         vec_each (name, &names)
             add_path(

@@ -22,7 +22,7 @@ TextVec sources_walk(const char *path, Arena *arena) {
         const char *real_path = os_real_path(arena, next);
         if (!real_path || text_map_get(&seen, real_path) != NONE) continue;
         text_map_put(arena, &seen, real_path, 0);
-        TextVec names = os_list_folder(arena, next);
+        TextVec names = os_list_folder(arena, real_path);
         vec_each (name, &names) {
             if (**name != '.') vec_push(arena, &pending, arena_format(arena, "%s/%s", next, *name));
         }

@@ -45,6 +45,11 @@ def test_takes_as_many_paths_as_a_wildcard_gives(vitrine, tmp_path):
     assert sorted(by_name(done.stdout)) == sorted(names)
 
 
+def test_a_link_to_a_folder_is_followed_only_where_it_is_named(vitrine, samples):
+    done = vitrine.run("batch", samples / "loop")
+    assert sorted(by_name(done.stdout)) == ["empty", "hider", "notes.txt", "tour; né"]
+
+
 def test_one_line_a_file_and_a_bad_one_stops_nothing(vitrine, samples):
     done = vitrine.run("batch", samples, samples / "pipe", "hider")
     lines = [json.loads(line) for line in done.stdout.splitlines()]

@@ -46,6 +46,16 @@ def test_each_file_compiles_alone_and_is_cached_until_it_changes(vitrine, toolch
     assert vitrine.ask("yara", program, "--rule", good % "true")["total"] == 1
 
 
+def test_rules_behind_links_to_folders_are_read_once(vitrine, tour, tmp_path):
+    for folder in ("rules/own", "elsewhere"):
+        (path := tmp_path / folder).mkdir(parents=True)
+        (path / "a.yar").write_text(f"rule {path.name} {{ condition: true }}")
+    for name, target in {"a": "own", "z": "own", "loop": ".", "more": "../elsewhere"}.items():
+        (tmp_path / "rules" / name).symlink_to(target)
+    matches = vitrine.ask("yara", tour, "--rules", tmp_path / "rules")["matches"]
+    assert sorted(match["rule"] for match in matches) == ["elsewhere", "own"]
+
+
 @pytest.mark.parametrize("target", ["elf-x86_64", "elf-x86", "elf-aarch64", "pe-x86", "pe-x86_64"])
 def test_a_draft_matches_its_sample_and_not_its_runtime(vitrine, toolchain, tmp_path, target):
     sample = toolchain.strip(toolchain.build(hiding.program(1)[0], target, "-O0"))

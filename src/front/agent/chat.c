@@ -1,6 +1,7 @@
 /* The servers agree on a good answer, and each words its errors in its own way. */
 #include "front/agent/chat.h"
 
+#include "base/os_socket.h"
 #include "base/os_thread.h"
 #include "base/words.h"
 #include "front/net/client.h"
@@ -90,11 +91,12 @@ static const char *complaint(const Chat *chat, const json_t *body, const char *r
     const json_t *error = json_object_get(body, "error");
     const char *said =
         json_is_string(error) ? item_text(error) : field_text(error ? error : body, "message");
-    char *copy = arena_format(chat->arena, "%.400s", *said ? said : raw);
+    char *copy = arena_format(chat->arena, "%s", *said ? said : raw);
     const char *key = chat->settings->llm_key;
     for (char *at = copy; key && *key && (at = strstr(at, key)); at += strlen(key))
         memset(at, '*', strlen(key));
-    return copy;
+    /* Cut last, or the start of a key could be left. */
+    return arena_format(chat->arena, "%.400s", copy);
 }
 
 typedef enum { NEXT_STOP, NEXT_AT_ONCE, NEXT_AFTER_A_WAIT } Next;
@@ -194,6 +196,15 @@ static Next try_once(Chat *chat, json_t *request, WebReply *reply, ChatOutcome *
     return *outcome == CHAT_ANSWERED ? NEXT_STOP : judge_failure(chat, request, reply, outcome);
 }
 
+/* False if the call was stopped meanwhile. */
+static bool wait_to_retry(const Chat *chat, uint64_t milliseconds) {
+    for (uint64_t end = os_now() + milliseconds; os_now() < end;) {
+        if (watch_stop_reason(chat->watch)) return false;
+        os_sleep(WATCH_TICK_MILLISECONDS);
+    }
+    return true;
+}
+
 ChatOutcome chat_send(Chat *chat, json_t *request, uint64_t most_tokens, json_t **message) {
     ChatOutcome outcome = CHAT_FAILED;
     put_text(request, "model", chat->settings->model);
@@ -212,7 +223,8 @@ ChatOutcome chat_send(Chat *chat, json_t *request, uint64_t most_tokens, json_t 
         /* A server that is loading its model needs far longer than one that is busy. */
         unsigned wait = FIRST_WAIT_MILLISECONDS
                         << (reply.status == 503 ? 2 * tries - 2 : tries - 1);
-        os_sleep(reply.retry_after ? 1000 * (unsigned)reply.retry_after : wait);
+        if (!wait_to_retry(chat, reply.retry_after ? 1000 * reply.retry_after : wait))
+            return outcome;
         if (!reply.status && tries == 2) tries = MOST_TRIES - 1;
         tries++;
     }

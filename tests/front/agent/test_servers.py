@@ -98,6 +98,7 @@ def test_options_that_a_model_refuses_are_dropped(triage):
     ("failure", "words"),
     [
         (error(401, "Incorrect API key: s3cret"), "key: ******; set VITRINE_LLM_KEY"),
+        (error(401, "." * 395 + "s3cret"), "...*****; set"),
         (error(404, "model not found"), "check --model"),
         (error(429, "no credit", code="insufficient_quota"), "no credit"),
         (Failure(200, "<html>"), "with no message"),

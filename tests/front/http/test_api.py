@@ -8,7 +8,7 @@ import threading
 
 from support import ROOT
 from support.mcp import wait_for
-from support.model import Model, submit
+from support.model import Failure, Model, submit
 from support.web import TOKEN, Server, message
 
 RENAME = {"edits": [{"action": "rename", "target": "main", "name": "start"}]}
@@ -73,6 +73,20 @@ def test_a_quiet_stream_has_a_heartbeat_and_a_model_can_be_cancelled(vitrine, to
             assert re.search(b"event: failed\ndata: .*cancelled", stream.read())
             assert "report" not in ask(server, "GET", file)
         has_ended.set()
+
+
+def test_a_cancelled_triage_does_not_wait_to_ask_a_busy_model_again(vitrine, tour):
+    busy = Failure(429, {}, {"Retry-After": "60"})
+    with Model(busy) as model, Server(vitrine, *model.options) as server:
+        file = upload(server, tour)
+        ask(server, "POST", f"{file}/triage", status=202)
+        wait_for(lambda: model.requests)
+        stream = server.send(None, method="GET", path=f"{file}/events")
+        beats = (line for line in stream if line == b":\n")
+        assert next(beats) and next(beats)
+        ask(server, "DELETE", f"{file}/triage", status=202)
+        assert len(list(beats)) < 30  # One comes for each second of waiting.
+        assert ask(server, "GET", file)["triage"] == "failed" and len(model.requests) == 1
 
 
 def test_edits_need_permission_and_tools_only_read(vitrine, tour, tmp_path):

@@ -96,9 +96,16 @@ static const char *function_names(Arena *arena, const json_t *report, const char
 static const char *const function_lists[][2] = {{"decoders", "Decoding routines"},
                                                 {"examined", "Functions examined"}};
 
+static void render_defanged(Page *page, const char *heading, const json_t *report,
+                            const char *key) {
+    if (field_count(report, key)) page_heading(page, "%s", heading);
+    field_each (sentence, report, key)
+        page_line(page, STYLE_PLAIN, "- %s", report_defang(page->arena, item_text(sentence)));
+}
+
 static void render_notebook(Page *page, const json_t *report) {
     Arena *arena = page->arena;
-    render_sentences(page, "Other sources", report, "opinions");
+    render_defanged(page, "Other sources", report, "opinions");
     if (field_count(report, "findings")) page_heading(page, "Findings");
     field_each (finding, report, "findings")
         page_line(page, STYLE_PLAIN, "- %s",
@@ -158,10 +165,8 @@ static void render_text(Page *page, const json_t *report) {
     vec_each (sentence, &rest)
         page_line(page, STYLE_PLAIN, "- %s", report_defang(arena, *sentence));
     render_notebook(page, report);
-    render_sentences(page, "Anomalies", report, "anomalies");
-    page_heading(page, "Limitations");
-    field_each (sentence, report, "limitations")
-        page_line(page, STYLE_PLAIN, "- %s", report_defang(arena, item_text(sentence)));
+    render_defanged(page, "Anomalies", report, "anomalies");
+    render_defanged(page, "Limitations", report, "limitations");
 }
 
 /* A code span, inside which Markdown and HTML mean nothing, between more backticks than it has. */

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import subprocess
 from html.parser import HTMLParser
 
 import jsonschema
@@ -58,6 +59,15 @@ def test_every_document_holds_the_whole_notebook_as_text(vitrine, sample):
     parser.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
     parser.feed(text)
     assert "pre" in tags and not {"script", "src", "href"} & set(tags)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "html"])
+def test_a_url_in_an_anomaly_is_defanged(vitrine, sample, tmp_path, form):
+    odd = tmp_path / "odd"
+    rename = "--rename-section=.data=http://a.invalid,alloc,load,contents,code"
+    subprocess.run(["objcopy", rename, sample, odd], check=True)
+    text = vitrine.text("report", odd, "--format", form)
+    assert "section hxxp://a" in text and "http://a.invalid" not in text
 
 
 def test_indicators_and_techniques_are_exported(vitrine, sample):

@@ -19,6 +19,12 @@ class Child:
     path: Path
 
 
+def is_worth_sending(member: dict[str, Any]) -> bool:
+    """Menus, icons and standard libraries would be dozens of new samples for each one taken. An
+    overlay may be an archive that another service can open."""
+    return member["role"] not in ("data", "library") or member["kind"] == "overlay"
+
+
 @dataclass(frozen=True)
 class Examination:
     program: str
@@ -42,7 +48,9 @@ class Examination:
         return answer
 
     def children(self, most: int) -> list[Child]:
-        members = self.ask("extract", "--all", "--limit", str(most)).get("members", [])
+        listed = self.ask("extract", "--limit", "0").get("members", [])
+        ids = [str(member["id"]) for member in listed if is_worth_sending(member)][:most]
+        members = self.ask("extract", *ids, "--limit", "0").get("members", []) if ids else []
         stored = {
             member["sha256"]: member.get("name", "") for member in members if "sha256" in member
         }

@@ -1,6 +1,7 @@
 """Takes samples from Karton, and sends on reports, tags and children."""
 
 import json
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,16 @@ class VitrineService(Karton):
         {"type": "sample", "stage": "recognized", "kind": "dump"},
     ]
 
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.program = self.config.get("vitrine", "program", "vitrine")
+        # Else this consumer would empty the queue, and crash each task.
+        if not shutil.which(self.program):
+            raise SystemExit(
+                f'karton-vitrine: no program "{self.program}"; install vitrine, or set `program` '
+                "in the section [vitrine]"
+            )
+
     def process(self, task: Task) -> None:
         """Any exception leaves a crashed task, which Karton's dashboard shows and can restart."""
         sample = task.get_resource("sample")
@@ -35,9 +46,7 @@ class VitrineService(Karton):
             raise TypeError("the payload `sample` is not a stored resource")
         with tempfile.TemporaryDirectory(prefix="karton-vitrine-") as folder:
             examination = Examination(
-                self.config.get("vitrine", "program", "vitrine"),
-                Path(folder),
-                self.config.getint("vitrine", "timeout", 300),
+                self.program, Path(folder), self.config.getint("vitrine", "timeout", 300)
             )
             sample.download_to_file(str(examination.sample))
             report = examination.ask("triage") | {"name": sample.name}

@@ -2,7 +2,7 @@
  * "sample" is the binary that calls mean. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 #include "fuzzer.h"
 
 Backend *stage_backend(void);

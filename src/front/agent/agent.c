@@ -5,7 +5,7 @@
 
 #include "base/escape.h"
 #include "front/agent/reply.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 #include "front/triage/report_children.h"
 
 enum {

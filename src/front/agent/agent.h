@@ -6,7 +6,7 @@
 
 #include "front/agent/chat.h"
 #include "front/agent/ledger.h"
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 typedef struct Agent Agent;
 

@@ -1,7 +1,7 @@
 /* Triage that a model leads. Its report is added to the offline one, claim by checked claim. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Whether this call is to use the model. Only the user's own commands and the dashboard do. */
 bool verdict_wants_model(const Call *call);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "front/batch/labels.h"
-#include "front/tools/page.h"
+#include "front/page/page.h"
 
 typedef struct {
     Arena *arena;

@@ -5,7 +5,7 @@
 
 #include "front/batch/evaluation.h"
 #include "front/batch/files.h"
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Locked until it is closed; or NULL. */
 FILE *results_open(Call *call, const char *given);

@@ -1,8 +1,8 @@
 /* What to paste into each well-known MCP client. */
 #pragma once
 
+#include "front/page/page.h"
 #include "front/settings.h"
-#include "front/tools/page.h"
 #include "protocol/fields.h"
 
 /* Puts `clients`: each with `name`, and `command` or else `file` and `configuration`. They carry

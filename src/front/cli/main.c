@@ -6,12 +6,12 @@
 
 #include "base/escape.h"
 #include "base/os_socket.h"
+#include "front/call/call.h"
 #include "front/cli/command_line.h"
 #include "front/cli/completion.h"
 #include "front/cli/help.h"
 #include "front/cli/man.h"
 #include "front/cli/output.h"
-#include "front/tools/call.h"
 
 enum { EXIT_USAGE = 2, METER_DELAY_MILLISECONDS = 500 };
 

@@ -5,7 +5,7 @@
 #include "base/inflate.h"
 #include "base/words.h"
 #include "front/cli/output.h"
-#include "front/intel/archive.h"
+#include "front/extract/archive.h"
 #include "front/net/client.h"
 #include "front/rules/sources.h"
 #include "front/score/model.h"

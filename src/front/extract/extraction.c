@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "front/extract/archive.h"
 #include "front/extract/upx.h"
-#include "front/intel/archive.h"
 #include "front/store/children.h"
 
 enum { LONGEST_PART = 100 };

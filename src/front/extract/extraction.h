@@ -2,7 +2,7 @@
  * the store under their hash: a member's name is only ever a label. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 enum { EXTRACTION_MOST_DEPTH = 8, EXTRACTION_MOST_FILES = 1000 };
 

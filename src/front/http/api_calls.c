@@ -1,7 +1,7 @@
 /* The routes that run one tool and wait for it. */
 #include "base/os_socket.h"
+#include "front/call/clicks.h"
 #include "front/http/api.h"
-#include "front/tools/clicks.h"
 
 #define DASHBOARD_TOOLS CLICK_READERS "|capabilities|findings|yara|picture|extract"
 

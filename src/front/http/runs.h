@@ -2,7 +2,7 @@
  * can join at any point. The latest ones are kept after they end. Any thread may call these. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 typedef struct Runs Runs;
 typedef struct Run Run;

@@ -2,8 +2,8 @@
  * environment alone, so that no command line, journal or relay holds one. */
 #pragma once
 
+#include "front/call/call.h"
 #include "front/net/client.h"
-#include "front/tools/call.h"
 
 typedef enum { FEED_VIRUSTOTAL, FEED_BAZAAR, FEED_THREATFOX, FEED_OTX } FeedId;
 typedef enum { SUBJECT_HASH, SUBJECT_IP, SUBJECT_DOMAIN, SUBJECT_URL } SubjectKind;

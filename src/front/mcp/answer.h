@@ -1,7 +1,7 @@
 /* A tool's answer as a model reads it: one block of text, of bounded size. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Runs the tool. The caller owns the outcome, which has `text`, the binary's `sha256`, and either
  * `error`, or `result` and `arguments`. If the user has to confirm first, it also has `proposal`

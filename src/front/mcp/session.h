@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* The way to a client for what belongs to one request. */
 typedef struct Outlet Outlet;

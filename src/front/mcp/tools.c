@@ -1,11 +1,11 @@
 /* The table of tools as MCP shows it. Each call runs as a job, while the request's own thread
  * passes on progress, watches for cancellation, and stops waiting after a few seconds. */
 #include "base/os_socket.h"
+#include "front/call/clicks.h"
 #include "front/mcp/answer.h"
 #include "front/mcp/confirmation.h"
 #include "front/mcp/views.h"
 #include "front/store/job_records.h"
-#include "front/tools/clicks.h"
 
 enum { PROGRESS_MILLISECONDS = 250, MOST_QUESTIONS = 3 };
 

@@ -1,8 +1,8 @@
 #include "front/mcp/views.h"
 
 #include "base/words.h"
+#include "front/call/clicks.h"
 #include "front/mcp/answer.h"
-#include "front/tools/clicks.h"
 
 #define VIEW_TYPE "text/html;profile=mcp-app"
 #define READ_TOOL "view_read"

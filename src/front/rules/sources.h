@@ -2,7 +2,7 @@
  * front only reads them, and a worker parses them. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Adds {path, text, own} to the list "sources" of `request` for each file that has one of the
  * endings, such as ".yml|.yaml"; and {path, error} to `problems` for any that cannot be read. */

@@ -2,8 +2,8 @@
  * the compiled rules which are cached for all. */
 #pragma once
 
+#include "front/call/call.h"
 #include "front/pool/worker.h"
-#include "front/tools/call.h"
 
 /* {compiled}, or else {path, line, error} for a broken rule; the caller owns it. NULL on failure.
  * `*compiler` is started when it is first needed, for the caller to stop. */

@@ -1,12 +1,12 @@
 /* The worker finds what each edit refers to, and checks it. What is stored, though, is only ever
  * the caller's own text, and the user is shown the change that is then made. */
+#include "front/call/engines.h"
+#include "front/call/ghidra_sync.h"
+#include "front/call/permission.h"
 #include "front/ghidra/projects.h"
+#include "front/page/render.h"
 #include "front/store/annotations.h"
 #include "front/tools/edits.h"
-#include "front/tools/engines.h"
-#include "front/tools/ghidra_sync.h"
-#include "front/tools/permission.h"
-#include "front/tools/render.h"
 
 /* A list or an export would otherwise lack the last work in the GUI. */
 static void catch_up_with_gui(Call *call) {

@@ -1,7 +1,7 @@
 /* A question about a binary, answered by a model, with the addresses that hold. */
 #include "front/agent/agent.h"
 #include "front/agent/verdict.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 #include "front/triage/policy.h"
 #include "front/triage/report.h"
 

@@ -1,9 +1,9 @@
 #include "base/os_socket.h"
 #include "base/os_thread.h"
+#include "front/page/render.h"
 #include "front/store/children.h"
 #include "front/store/job_records.h"
 #include "front/tools/bootstrap.h"
-#include "front/tools/render.h"
 
 /* A model waits well within the minute after which most clients give up. */
 enum { MODEL_WAIT_MILLISECONDS = 20000, JOBS_SHOWN = 20 };

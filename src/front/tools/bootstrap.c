@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/words.h"
+#include "front/call/permission.h"
+#include "front/page/render.h"
 #include "front/store/annotations.h"
-#include "front/tools/permission.h"
-#include "front/tools/render.h"
 
 enum { SOURCES_TRIED = 8, LONGEST_VALUE = 1 << 16, EXAMPLES_SHOWN = 10, MOST_BY_CHANCE = 50 };
 

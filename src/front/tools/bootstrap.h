@@ -1,7 +1,7 @@
 /* Carrying names, comments and types from an older build to the call's binary. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Follows the arguments `bootstrap` and `mode`, and adds "bootstrap" to the result. */
 bool bootstrap_apply(Call *call);

@@ -1,5 +1,5 @@
+#include "front/page/render.h"
 #include "front/rules/sources.h"
-#include "front/tools/render.h"
 
 static bool run(Call *call) {
     json_t *problems = json_object();

@@ -1,4 +1,4 @@
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 static void render_loops(Page *page, const json_t *result) {
     if (field_count(result, "loops")) page_heading(page, "Loops that XOR memory");

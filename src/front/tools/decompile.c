@@ -1,5 +1,5 @@
-#include "front/tools/call.h"
-#include "front/tools/render.h"
+#include "front/call/call.h"
+#include "front/page/render.h"
 
 enum { MOST_TARGETS = 200 };
 

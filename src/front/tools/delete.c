@@ -1,10 +1,10 @@
 #include <inttypes.h>
 
+#include "front/call/permission.h"
 #include "front/ghidra/projects.h"
 #include "front/store/annotations.h"
 #include "front/store/children.h"
 #include "front/store/job_records.h"
-#include "front/tools/permission.h"
 
 static bool cancel_job(Call *call) {
     Store *store = call->backend->store;

@@ -1,6 +1,6 @@
 #include "base/words.h"
-#include "front/tools/call.h"
-#include "front/tools/render.h"
+#include "front/call/call.h"
+#include "front/page/render.h"
 
 static json_t *ask(Call *call, const Binary *binary, const char *method, const json_t *arguments) {
     json_t *answer =

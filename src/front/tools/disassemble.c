@@ -1,4 +1,4 @@
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 static void render_listing(Page *page, const json_t *result) {
     size_t bytes_width = render_width(result, "instructions", "bytes", 20);

@@ -2,7 +2,7 @@
  * or a file. Both give a list that the caller owns, or NULL. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Each has `action`, `target`, `variable` and `value`; no value means removal. */
 json_t *edits_gather(Call *call);

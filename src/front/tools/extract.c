@@ -1,5 +1,5 @@
 #include "front/extract/extraction.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 enum { NAME_WIDTH = 48 };
 

@@ -1,6 +1,6 @@
-#include "front/intel/archive.h"
+#include "front/extract/archive.h"
 #include "front/intel/feeds.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 static bool download(Call *call, const char *sha256) {
     Bytes archive;

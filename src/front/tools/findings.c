@@ -1,9 +1,9 @@
 #include <ctype.h>
 
+#include "front/call/call.h"
+#include "front/call/engines.h"
+#include "front/page/render.h"
 #include "front/store/notebook.h"
-#include "front/tools/call.h"
-#include "front/tools/engines.h"
-#include "front/tools/render.h"
 #include "front/triage/documents.h"
 #include "front/triage/techniques.h"
 

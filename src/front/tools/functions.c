@@ -1,5 +1,5 @@
 #include "base/words.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 static void render_members(Page *page, const json_t *type) {
     if (field_count(type, "fields"))

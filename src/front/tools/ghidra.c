@@ -1,7 +1,7 @@
+#include "front/call/ghidra_sync.h"
 #include "front/ghidra/installation.h"
 #include "front/ghidra/projects.h"
-#include "front/tools/ghidra_sync.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 static bool run(Call *call) {
     Installation installation;

@@ -1,6 +1,6 @@
+#include "front/call/call.h"
+#include "front/page/render.h"
 #include "front/store/children.h"
-#include "front/tools/call.h"
-#include "front/tools/render.h"
 
 static bool run(Call *call) {
     if (!call_ask_worker(call, "info")) return false;

@@ -1,5 +1,5 @@
 #include "front/intel/feeds.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 static bool find_subject(Call *call, Subject *subject) {
     const char *binary = field_text(call->arguments, "binary"),

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "front/intel/archive.h"
+#include "front/extract/archive.h"
+#include "front/page/render.h"
 #include "front/tools/bootstrap.h"
-#include "front/tools/render.h"
 
 static bool run(Call *call) {
     if (!archive_open_protected(call) || !call_ask_worker(call, "analyse")) return false;

@@ -6,8 +6,8 @@
 
 #include "base/base64.h"
 #include "base/png.h"
-#include "front/tools/call.h"
-#include "front/tools/render.h"
+#include "front/call/call.h"
+#include "front/page/render.h"
 #include "protocol/protocol.h"
 
 enum { MARK_WIDTH = 8, PIXELS_A_BIT = 20, PLOT_HEIGHT = 8 * PIXELS_A_BIT, UNMARKED = 0x9aa0a6 };

@@ -1,5 +1,5 @@
 #include "base/words.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 enum { ROW_SIZE = 16 };
 

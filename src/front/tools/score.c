@@ -1,6 +1,6 @@
+#include "front/page/render.h"
 #include "front/rules/sources.h"
 #include "front/score/model.h"
-#include "front/tools/render.h"
 
 static bool predict(Call *call, const char *path, const json_t *answer) {
     double features[EMBER_2_FEATURES];

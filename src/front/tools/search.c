@@ -1,4 +1,4 @@
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 static void render_matches(Page *page, const json_t *query) {
     size_t width = render_width(query, "matches", "addr", 18);

@@ -1,4 +1,4 @@
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 static void render(Page *page, const json_t *result, const json_t *arguments) {
     (void)arguments;

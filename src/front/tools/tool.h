@@ -2,8 +2,8 @@
  * subcommand with its help, validation and docs/tools.md all derive from that. */
 #pragma once
 
-#include "front/tools/page.h"
-#include "front/tools/parameters.h"
+#include "front/call/parameters.h"
+#include "front/page/page.h"
 
 typedef struct Call Call;
 

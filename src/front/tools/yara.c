@@ -1,6 +1,6 @@
 #include "front/rules/yara.h"
+#include "front/page/render.h"
 #include "front/rules/sources.h"
-#include "front/tools/render.h"
 
 static bool run(Call *call) {
     bool drafts = field_flag(call->arguments, "draft") || field_has(call->arguments, "goodware");

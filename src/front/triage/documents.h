@@ -1,7 +1,7 @@
 /* A report with the notebook in it, and its forms for browsers and for other tools. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* The list "findings", each with the `technique` that its id names where that is known. */
 bool documents_put_findings(Call *call, json_t *object);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "front/tools/render.h"
+#include "front/page/render.h"
 #include "front/triage/techniques.h"
 
 /* The threshold at which EMBER's model of 2018 has 1% of false alarms. */

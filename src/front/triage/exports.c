@@ -3,7 +3,7 @@
 
 #include "base/words.h"
 #include "front/digest.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 #include "front/triage/documents.h"
 #include "front/triage/techniques.h"
 

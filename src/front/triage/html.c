@@ -1,5 +1,5 @@
 /* A report as one page that loads nothing and runs nothing, and whose policy says so. */
-#include "front/tools/render.h"
+#include "front/page/render.h"
 #include "front/triage/documents.h"
 #include "front/triage/report.h"
 #include "front/triage/report_children.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/map.h"
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 typedef struct {
     Call *call;           /* Of `triage` itself. */

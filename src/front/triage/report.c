@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 #include "base/words.h"
-#include "front/tools/render.h"
+#include "front/page/render.h"
 #include "front/triage/documents.h"
 #include "front/triage/report_children.h"
 #include "front/triage/report_model.h"

@@ -1,6 +1,6 @@
 #include "front/triage/report_model.h"
 
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 TextVec report_model_provenance(Arena *arena, const json_t *report) {
     const json_t *investigator = json_object_get(report, "investigator"),

@@ -6,7 +6,7 @@
 
 #include "base/os_process.h"
 #include "base/os_thread.h"
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 enum { FILE_COUNT = 10, CALL_COUNT = 60 };
 

@@ -1,4 +1,4 @@
-#include "front/intel/archive.h"
+#include "front/extract/archive.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "front/tools/permission.h"
+#include "front/call/permission.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "front/tools/debug_file.h"
+#include "front/call/debug_file.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "front/tools/render.h"
+#include "front/page/render.h"
 
 #include "base/words.h"
 

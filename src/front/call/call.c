@@ -1,13 +1,13 @@
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/words.h"
+#include "front/call/debug_file.h"
+#include "front/call/engines.h"
+#include "front/call/permission.h"
 #include "front/store/notebook.h"
-#include "front/tools/debug_file.h"
-#include "front/tools/engines.h"
-#include "front/tools/permission.h"
 
 static bool import_file(Call *call, const char *path) {
     InputFile file;

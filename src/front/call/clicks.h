@@ -2,7 +2,7 @@
  * through the table like any other, and are answered with data in place of text. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 #define CLICK_READERS "info|functions|decompile|disassemble|read|xrefs|call_graph|strings|annotate"
 

@@ -1,8 +1,8 @@
-#include "front/tools/engines.h"
+#include "front/call/engines.h"
 
 #include "base/words.h"
+#include "front/call/ghidra_sync.h"
 #include "front/ghidra/installation.h"
-#include "front/tools/ghidra_sync.h"
 
 static bool is_ghidra_installed(Call *call) {
     Installation installation;

@@ -1,6 +1,6 @@
 /* The worker may be under a sample's control, so of its changes only names, comments and prototypes
  * are taken, in the forms that `annotate` allows. The journal has them all, and undo works. */
-#include "front/tools/ghidra_sync.h"
+#include "front/call/ghidra_sync.h"
 
 #include <ctype.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
  * ghidra/vitrine/Session.java. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Has Ghidra analyse the binary if it never has, saves new annotations in the project, and stores
  * what the user has changed in the GUI. Gives the state of things, which the caller owns; or NULL.

@@ -1,7 +1,7 @@
 /* Which engine answers a call's questions about code. Evidence is always the native worker's. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Sets call->engine. It is the first of: the call's own `engine`, the one that `open` was given,
  * the setting, and Ghidra for a processor that the native engine lacks. */

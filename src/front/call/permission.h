@@ -5,7 +5,7 @@
  * call again with the answer, which holds only if the changes still come out the same. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 typedef enum {
     PERMISSION_GRANTED,  /* And entered in the journal. */

@@ -1,9 +1,9 @@
-#include "front/tools/page.h"
+#include "front/page/page.h"
 
 #include "base/escape.h"
 #include "base/words.h"
+#include "front/call/parameters.h"
 #include "front/digest.h"
-#include "front/tools/parameters.h"
 
 enum { COLUMN_GAP = 2, LABEL_WIDTH = 11, FENCE_TAG_DIGITS = 16 };
 

@@ -1,7 +1,7 @@
 /* Zip archives, which a worker of their own unpacks. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* The password by which analysts pass samples around. */
 #define USUAL_PASSWORD "infected"

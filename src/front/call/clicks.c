@@ -1,4 +1,4 @@
-#include "front/tools/clicks.h"
+#include "front/call/clicks.h"
 
 #include "base/words.h"
 

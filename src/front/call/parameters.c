@@ -1,4 +1,4 @@
-#include "front/tools/parameters.h"
+#include "front/call/parameters.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
  * worker says whether it fits. */
 #pragma once
 
-#include "front/tools/call.h"
+#include "front/call/call.h"
 
 /* Follows the argument `debug_file`, or else looks beside the file that the call names. `identity`
  * is what a worker has said of the binary. Sets the binary's reading, and does not save it. */

@@ -6,7 +6,7 @@
 #include "base/escape.h"
 #include "front/agent/reply.h"
 #include "front/page/render.h"
-#include "front/triage/report_children.h"
+#include "front/report/sentences.h"
 
 enum {
     LAST_TRIES = 3, /* For a sound report, once the steps are used up. */
@@ -23,7 +23,7 @@ static void write_brief(Page *page, const json_t *report) {
               field_number(report, "size"), render_joined(page->arena, report, "traits"));
     page_line(page, STYLE_PLAIN, "Verdict of fixed rules: %s. %s", field_text(report, "verdict"),
               field_text(report, "summary"));
-    TextVec contents = report_children_sentences(page->arena, report);
+    TextVec contents = sentences_contents(page->arena, report);
     for (uint32_t i = 0; i < MIN(contents.count, MOST_CONTENTS); i++)
         page_line(page, STYLE_PLAIN, "%.300s", contents.items[i]);
     field_each (opinion, report, "opinions") {

@@ -2,8 +2,8 @@
 #include "front/agent/agent.h"
 #include "front/agent/verdict.h"
 #include "front/page/render.h"
+#include "front/report/report.h"
 #include "front/triage/policy.h"
-#include "front/triage/report.h"
 
 static const char *check_answer(Agent *agent, json_t *arguments) {
     (void)agent;

@@ -3,8 +3,9 @@
 #include "front/call/call.h"
 #include "front/call/engines.h"
 #include "front/page/render.h"
+#include "front/report/report.h"
+#include "front/report/sentences.h"
 #include "front/store/notebook.h"
-#include "front/triage/documents.h"
 #include "front/triage/techniques.h"
 
 enum { LONGEST_SUMMARY = 2000 };
@@ -62,7 +63,7 @@ static bool run(Call *call) {
     bool records = field_has(given, "summary") || field_has(given, "attack") ||
                    field_has(given, "target") || field_has(given, "confidence");
     json_t *all = json_object();
-    bool succeeded = (!records || record(call)) && documents_put_findings(call, all);
+    bool succeeded = (!records || record(call)) && report_put_findings(call, all);
     Window window = window_of(given);
     field_each (finding, all, "findings") {
         if (records ? field_is(finding, "summary", field_text(given, "summary"))
@@ -78,7 +79,7 @@ static bool run(Call *call) {
 static void render(Page *page, const json_t *result, const json_t *arguments) {
     (void)arguments;
     field_each (finding, result, "findings")
-        page_line(page, STYLE_PLAIN, "%s", documents_finding_text(finding, page->arena));
+        page_line(page, STYLE_PLAIN, "%s", sentences_finding(finding, page->arena));
     if (field_flag(result, "recorded")) page_note(page, "Recorded.");
     if (!field_count(result, "findings")) page_note(page, "There are no findings.");
 }

@@ -1,12 +1,11 @@
-#include "front/triage/report.h"
-#include "front/triage/documents.h"
+#include "front/report/report.h"
 
 static bool run(Call *call) {
     json_decref(call->result);
     if (!store_load_report(call->backend->store, &call->binary, &call->result, &call->error))
         return false;
     /* A file that has no report yet gets one, so that one call gets an answer. */
-    if (call->result) return documents_put_notebook(call);
+    if (call->result) return report_put_notebook(call);
     call->result = json_object();
     return tool_named("triage")->run(call);
 }

@@ -1,7 +1,6 @@
 #include "front/agent/verdict.h"
-#include "front/triage/documents.h"
+#include "front/report/report.h"
 #include "front/triage/policy.h"
-#include "front/triage/report.h"
 
 static bool run(Call *call) {
     /* `report` comes here too, and must never cost a call of a model. */
@@ -21,7 +20,7 @@ static bool run(Call *call) {
     if (wants_model && !verdict_ask_model(call)) return false;
     if (watch_stop_reason(watch)) return watch_allows(watch, &call->error);
     return store_save_report(call->backend->store, &call->binary, call->result, &call->error) &&
-           documents_put_notebook(call);
+           report_put_notebook(call);
 }
 
 const Tool triage_tool = {

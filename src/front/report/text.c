@@ -1,66 +1,11 @@
-#include "front/triage/report.h"
-
-#include <ctype.h>
-
+/* A report as plain text and as Markdown, which have the same parts in the same order. */
 #include "base/escape.h"
-#include "base/words.h"
 #include "front/page/render.h"
-#include "front/triage/documents.h"
-#include "front/triage/report_children.h"
-#include "front/triage/report_model.h"
-
-enum { LONGEST_SHOWN = 200 };
+#include "front/report/formats.h"
+#include "front/report/report.h"
+#include "front/report/sentences.h"
 
 static const char *const identity[] = {"sha256", "sha1", "md5", "imphash", "signer"};
-
-static const char *defang(Arena *arena, const char *text, bool starts_with_host) {
-    Text safe = {arena};
-    for (bool is_in_host = starts_with_host; *text; text++) {
-        if (!strncasecmp(text, "http://", 7) || !strncasecmp(text, "https://", 8)) {
-            text_add(&safe, "hxxp");
-            text += 3;
-        } else if (text_starts_with(text, "://")) {
-            text_add(&safe, "://");
-            text += 2;
-            is_in_host = true;
-        } else if (*text == '.' && is_in_host) {
-            text_add(&safe, "[.]");
-        } else {
-            is_in_host &= *text != '/' && !isspace((uint8_t)*text);
-            text_add_char(&safe, *text);
-        }
-    }
-    return text_string(&safe);
-}
-
-const char *report_defang(Arena *arena, const char *text) {
-    return defang(arena, text, false);
-}
-
-static const char *shown(Arena *arena, const char *text, bool starts_with_host) {
-    bool is_long = strlen(text) > LONGEST_SHOWN;
-    return defang(arena, arena_format(arena, "%.*s%s", LONGEST_SHOWN, text, is_long ? "..." : ""),
-                  starts_with_host);
-}
-
-const char *report_indicator_value(Arena *arena, const json_t *indicator) {
-    return shown(arena, field_text(indicator, "value"),
-                 words_contain("domain|ip", field_text(indicator, "type")) ||
-                     (field_flag(indicator, "by_model") &&
-                      !strpbrk(field_text(indicator, "value"), "/\\ ")));
-}
-
-/* Evidence quotes indicators, and a bare host name can only be told by the list of them. */
-const char *report_evidence_text(Arena *arena, const json_t *report, const json_t *evidence) {
-    const char *text = field_text(evidence, "text");
-    field_each (indicator, report, "indicators") {
-        const char *value = field_text(indicator, "value"),
-                   *at = *value ? strstr(text, value) : NULL;
-        if (at && words_contain("domain|ip", field_text(indicator, "type")))
-            text = arena_format(arena, "%.*s%s", (int)(at - text), text, defang(arena, at, true));
-    }
-    return shown(arena, text, false);
-}
 
 static double confidence(const json_t *report) {
     return json_number_value(json_object_get(report, "confidence"));
@@ -70,7 +15,7 @@ static void render_behavior(Page *page, const json_t *report, const json_t *beha
     bool is_strong = field_flag(behavior, "strong");
     page_add(page, is_strong ? STYLE_WARNING : STYLE_PLAIN, "%s %s", is_strong ? "!" : "-",
              report_defang(page->arena, field_text(behavior, "description")));
-    const char *tags = report_model_tags(page->arena, behavior);
+    const char *tags = sentences_tags(page->arena, behavior);
     page_line(page, STYLE_FAINT, *tags ? " (%s)" : "%s", tags);
     field_each (evidence, behavior, "evidence") {
         page_indent(page, 4);
@@ -109,7 +54,7 @@ static void render_notebook(Page *page, const json_t *report) {
     if (field_count(report, "findings")) page_heading(page, "Findings");
     field_each (finding, report, "findings")
         page_line(page, STYLE_PLAIN, "- %s",
-                  report_defang(arena, documents_finding_text(finding, arena)));
+                  report_defang(arena, sentences_finding(finding, arena)));
     for (size_t i = 0; i < COUNT_OF(function_lists); i++) {
         if (!field_count(report, function_lists[i][0])) continue;
         page_heading(page, "%s", function_lists[i][1]);
@@ -119,7 +64,7 @@ static void render_notebook(Page *page, const json_t *report) {
     field_each (rule, report, "rules") page_lines(page, STYLE_PLAIN, field_text(rule, "rule"));
 }
 
-static void render_text(Page *page, const json_t *report) {
+void report_render_text(Page *page, const json_t *report) {
     Arena *arena = page->arena;
     const char *verdict = field_text(report, "verdict");
     Style style = text_equal(verdict, "benign")    ? STYLE_GOOD
@@ -129,8 +74,8 @@ static void render_text(Page *page, const json_t *report) {
     page_add(page, style, "%s", verdict);
     page_line(page, STYLE_PLAIN, " (confidence %.2f)", confidence(report));
     page_line(page, STYLE_PLAIN, "%s", report_defang(arena, field_text(report, "summary")));
-    TextVec provenance = report_model_provenance(arena, report),
-            rest = report_model_leftovers(arena, report);
+    TextVec provenance = sentences_provenance(arena, report),
+            rest = sentences_leftovers(arena, report);
     vec_each (sentence, &provenance)
         page_line(page, STYLE_WARNING, "%s", report_defang(arena, *sentence));
     page_end_line(page);
@@ -141,7 +86,7 @@ static void render_text(Page *page, const json_t *report) {
     for (size_t i = 0; i < COUNT_OF(identity); i++)
         page_field(page, identity[i], field_text(report, identity[i]));
 
-    TextVec contents = report_children_sentences(arena, report);
+    TextVec contents = sentences_contents(arena, report);
     if (contents.count) page_heading(page, "Packaging and contents");
     vec_each (sentence, &contents)
         page_line(page, STYLE_PLAIN, "- %s", report_defang(arena, *sentence));
@@ -184,7 +129,7 @@ static const char *code(Arena *arena, const char *text) {
 static const char *prose(Arena *arena, const char *text) {
     Text safe = {arena}, visible = {arena};
     text_add_visible(&visible, text, strlen(text));
-    for (text = defang(arena, text_string(&visible), false); *text; text++) {
+    for (text = report_defang(arena, text_string(&visible)); *text; text++) {
         if (strchr("\\`*_[]<>&!|~#$@", *text)) text_add_char(&safe, '\\');
         text_add_char(&safe, *text);
     }
@@ -208,7 +153,7 @@ static void markdown_notebook(Page *page, const json_t *report) {
     markdown_sentences(page, "Other sources", report, "opinions");
     if (field_count(report, "findings")) markdown_heading(page, "Findings");
     field_each (finding, report, "findings")
-        page_line(page, STYLE_PLAIN, "- %s", prose(arena, documents_finding_text(finding, arena)));
+        page_line(page, STYLE_PLAIN, "- %s", prose(arena, sentences_finding(finding, arena)));
     for (size_t i = 0; i < COUNT_OF(function_lists); i++) {
         if (!field_count(report, function_lists[i][0])) continue;
         markdown_heading(page, function_lists[i][1]);
@@ -222,13 +167,13 @@ static void markdown_notebook(Page *page, const json_t *report) {
                    arena_format(arena, "```yara\n%s```", field_text(rule, "rule")));
 }
 
-static void render_markdown(Page *page, const json_t *report) {
+void report_render_markdown(Page *page, const json_t *report) {
     Arena *arena = page->arena;
     page_heading(page, "# Triage of %s", code(arena, field_text(report, "name")));
     page_heading(page, "**%s** (confidence %.2f). %s", prose(arena, field_text(report, "verdict")),
                  confidence(report), prose(arena, field_text(report, "summary")));
-    TextVec provenance = report_model_provenance(arena, report),
-            rest = report_model_leftovers(arena, report);
+    TextVec provenance = sentences_provenance(arena, report),
+            rest = sentences_leftovers(arena, report);
     vec_each (sentence, &provenance) page_heading(page, "%s", prose(arena, *sentence));
     markdown_heading(page, "File");
     page_line(page, STYLE_PLAIN, "- %s, %" PRIu64 " bytes",
@@ -241,7 +186,7 @@ static void render_markdown(Page *page, const json_t *report) {
             page_line(page, STYLE_PLAIN, "- %s: %s", identity[i],
                       code(arena, field_text(report, identity[i])));
     }
-    TextVec contents = report_children_sentences(arena, report);
+    TextVec contents = sentences_contents(arena, report);
     if (contents.count) markdown_heading(page, "Packaging and contents");
     vec_each (sentence, &contents) page_line(page, STYLE_PLAIN, "- %s", prose(arena, *sentence));
     if (field_count(report, "behaviors")) markdown_heading(page, "Behaviours");
@@ -249,7 +194,7 @@ static void render_markdown(Page *page, const json_t *report) {
         const char *mark = field_flag(behavior, "strong") ? "**" : "";
         page_line(page, STYLE_PLAIN, "- %s%s%s (%s)", mark,
                   prose(arena, field_text(behavior, "description")), mark,
-                  prose(arena, report_model_tags(arena, behavior)));
+                  prose(arena, sentences_tags(arena, behavior)));
         field_each (evidence, behavior, "evidence") {
             page_add(page, STYLE_PLAIN, "  - %s", code(arena, render_place(arena, evidence)));
             if (field_has(evidence, "function"))
@@ -283,22 +228,4 @@ static void render_markdown(Page *page, const json_t *report) {
     markdown_sentences(page, "Limitations", report, "limitations");
     page_heading(page, "Made by %s, at %s.", prose(arena, field_text(report, "made_by")),
                  prose(arena, field_text(report, "created")));
-}
-
-void report_render(Page *page, const json_t *report, const json_t *arguments) {
-    static const struct {
-        const char *format;
-        void (*render)(Page *page, const json_t *report);
-    } documents[] = {{"markdown", render_markdown},
-                     {"html", documents_render_html},
-                     {"stix", documents_render_stix},
-                     {"csv", documents_render_csv},
-                     {"navigator", documents_render_layer}};
-    for (size_t i = 0; i < COUNT_OF(documents); i++) {
-        if (!field_is(arguments, "format", documents[i].format)) continue;
-        page->has_colour = false;
-        documents[i].render(page, report);
-        return;
-    }
-    render_text(page, report);
 }

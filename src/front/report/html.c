@@ -1,9 +1,8 @@
 /* A report as one page that loads nothing and runs nothing, and whose policy says so. */
 #include "front/page/render.h"
-#include "front/triage/documents.h"
-#include "front/triage/report.h"
-#include "front/triage/report_children.h"
-#include "front/triage/report_model.h"
+#include "front/report/formats.h"
+#include "front/report/report.h"
+#include "front/report/sentences.h"
 
 static const char head[] =
     "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -43,7 +42,7 @@ static void add_behavior(Page *page, const json_t *report, const json_t *behavio
     page_line(page, STYLE_PLAIN, "<li><b%s>%s</b> %s<ul>",
               field_flag(behavior, "strong") ? " class=\"strong\"" : "",
               field(page, behavior, "description"),
-              escaped(arena, report_model_tags(arena, behavior)));
+              escaped(arena, sentences_tags(arena, behavior)));
     field_each (evidence, behavior, "evidence")
         page_line(page, STYLE_PLAIN, "<li><code>%s</code> %s <code>%s</code></li>",
                   escaped(arena, render_place(arena, evidence)), field(page, evidence, "function"),
@@ -61,7 +60,7 @@ static void add_functions(Page *page, const char *heading, const json_t *report,
 
 static void add_lists(Page *page, const json_t *report) {
     Arena *arena = page->arena;
-    TextVec contents = report_children_sentences(arena, report);
+    TextVec contents = sentences_contents(arena, report);
     if (contents.count) page_line(page, STYLE_PLAIN, "<h2>Packaging and contents</h2>");
     vec_each (sentence, &contents)
         page_line(page, STYLE_PLAIN, "<p>%s</p>", escaped(arena, report_defang(arena, *sentence)));
@@ -80,14 +79,14 @@ static void add_lists(Page *page, const json_t *report) {
                       field_has(item, "how") ? "hidden by " : "", field(page, item, "how"));
         page_line(page, STYLE_PLAIN, "</ul>");
     }
-    TextVec rest = report_model_leftovers(arena, report);
+    TextVec rest = sentences_leftovers(arena, report);
     if (rest.count) page_line(page, STYLE_PLAIN, "<h2>Also from the model</h2>");
     vec_each (sentence, &rest)
         page_line(page, STYLE_PLAIN, "<p>%s</p>", escaped(arena, report_defang(arena, *sentence)));
     if (begin_list(page, "Findings", report, "findings")) {
         field_each (finding, report, "findings")
             page_line(page, STYLE_PLAIN, "<li>%s</li>",
-                      escaped(arena, report_defang(arena, documents_finding_text(finding, arena))));
+                      escaped(arena, report_defang(arena, sentences_finding(finding, arena))));
         page_line(page, STYLE_PLAIN, "</ul>");
     }
     add_functions(page, "Decoding routines", report, "decoders");
@@ -98,7 +97,7 @@ static void add_lists(Page *page, const json_t *report) {
                    arena_format(arena, "<pre>%s</pre>", escaped(arena, field_text(rule, "rule"))));
 }
 
-void documents_render_html(Page *page, const json_t *report) {
+void report_render_html(Page *page, const json_t *report) {
     static const char *const facts[] = {"description", "sha256",  "sha1",
                                         "md5",         "imphash", "signer"};
     page_lines(page, STYLE_PLAIN, head);
@@ -109,7 +108,7 @@ void documents_render_html(Page *page, const json_t *report) {
               field(page, report, "verdict"));
     page_line(page, STYLE_PLAIN, "<p>%s Confidence %.2f.</p>", field(page, report, "summary"),
               json_number_value(json_object_get(report, "confidence")));
-    TextVec provenance = report_model_provenance(page->arena, report);
+    TextVec provenance = sentences_provenance(page->arena, report);
     vec_each (sentence, &provenance)
         page_line(page, STYLE_PLAIN, "<p>%s</p>",
                   escaped(page->arena, report_defang(page->arena, *sentence)));

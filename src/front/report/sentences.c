@@ -1,8 +1,8 @@
-#include "front/triage/report_model.h"
+#include "front/report/sentences.h"
 
 #include "front/page/render.h"
 
-TextVec report_model_provenance(Arena *arena, const json_t *report) {
+TextVec sentences_provenance(Arena *arena, const json_t *report) {
     const json_t *investigator = json_object_get(report, "investigator"),
                  *dissent = json_object_get(report, "disagreement");
     const char *model = field_text(investigator, "model");
@@ -46,7 +46,7 @@ static void add_rejections(Arena *arena, TextVec *sentences, const json_t *behav
                               render_joined(arena, behavior, "unknown_attack")));
 }
 
-TextVec report_model_leftovers(Arena *arena, const json_t *report) {
+TextVec sentences_leftovers(Arena *arena, const json_t *report) {
     TextVec sentences = {0};
     field_each (behavior, report, "behaviors") add_rejections(arena, &sentences, behavior);
     field_each (claim, report, "unsupported") {
@@ -66,8 +66,52 @@ TextVec report_model_leftovers(Arena *arena, const json_t *report) {
     return sentences;
 }
 
-const char *report_model_tags(Arena *arena, const json_t *behavior) {
+const char *sentences_tags(Arena *arena, const json_t *behavior) {
     const char *techniques = render_joined(arena, behavior, "attack");
     if (!field_flag(behavior, "by_model")) return techniques;
     return arena_format(arena, "%s%ssays the model", techniques, *techniques ? "; " : "");
+}
+
+static const char *describe_child(Arena *arena, const json_t *child) {
+    Text text = {arena};
+    text_add(&text, field_text(child, "member"));
+    if (field_has(child, "error")) {
+        text_format(&text, " was not read: %s.", field_text(child, "error"));
+        return text.data;
+    }
+    text_format(&text, " (%.12s, %s): %s.", field_text(child, "sha256"),
+                field_text(child, "description"), field_text(child, "verdict"));
+    field_each (behavior, child, "behaviors")
+        text_format(&text, " %s.", field_text(behavior, "description"));
+    return text.data;
+}
+
+TextVec sentences_contents(Arena *arena, const json_t *report) {
+    TextVec sentences = {0};
+    field_each (parent, report, "parents")
+        vec_push(arena, &sentences,
+                 arena_format(arena, "This file is the member %s of %s (%.12s).",
+                              field_text(parent, "member"), field_text(parent, "name"),
+                              field_text(parent, "sha256")));
+    field_each (packaging, report, "packaging")
+        vec_push(arena, &sentences,
+                 arena_format(arena, "Made with %s. %s", field_text(packaging, "name"),
+                              field_text(packaging, "logic")));
+    field_each (child, report, "children")
+        vec_push(arena, &sentences, describe_child(arena, child));
+    return sentences;
+}
+
+const char *sentences_finding(const json_t *finding, Arena *arena) {
+    static const char *const leading[] = {"addr", "function", "attack", "technique"};
+    Text text = {arena};
+    for (size_t i = 0; i < COUNT_OF(leading); i++) {
+        if (field_has(finding, leading[i]))
+            text_format(&text, "%s%s", text.length ? " " : "", field_text(finding, leading[i]));
+    }
+    text_format(&text, "%s%s (confidence %.2f, by the %s, %s)", text.length ? ": " : "",
+                field_text(finding, "summary"),
+                json_number_value(json_object_get(finding, "confidence")),
+                field_text(finding, "by"), field_text(finding, "time"));
+    return text.data;
 }

@@ -4,7 +4,7 @@
 #include "base/words.h"
 #include "front/digest.h"
 #include "front/page/render.h"
-#include "front/triage/documents.h"
+#include "front/report/formats.h"
 #include "front/triage/techniques.h"
 
 static void render_json(Page *page, json_t *document) {
@@ -56,7 +56,7 @@ static void add_indicator(json_t *bundle, const json_t *report, const char *path
     put_text(item, "valid_from", time);
 }
 
-void documents_render_stix(Page *page, const json_t *report) {
+void report_render_stix(Page *page, const json_t *report) {
     static const char *const paths[][2] = {{"url", "url:value"},
                                            {"domain", "domain-name:value"},
                                            {"ip", "ipv4-addr:value"},
@@ -88,7 +88,7 @@ static const char *csv_cell(Arena *arena, const char *value) {
     return cell.data;
 }
 
-void documents_render_csv(Page *page, const json_t *report) {
+void report_render_csv(Page *page, const json_t *report) {
     Arena *arena = page->arena;
     page_line(page, STYLE_PLAIN, "type,value,place,function,hidden_by");
     page_line(page, STYLE_PLAIN, "sha256,%s,,,", csv_cell(arena, field_text(report, "sha256")));
@@ -113,7 +113,7 @@ static void add_technique(json_t *layer, const char *id, const char *comment, ui
                field_has(item, "comment") ? "; " : "", comment);
 }
 
-void documents_render_layer(Page *page, const json_t *report) {
+void report_render_layer(Page *page, const json_t *report) {
     json_t *layer =
         json_pack("{sss{ssss}s{s[ss]sisi}s[]}", "domain", "enterprise-attack", "versions", "layer",
                   "4.5", "navigator", "5.1.0", "gradient", "colors", "#ffe766ff", "#ff6666ff",

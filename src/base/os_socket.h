@@ -5,9 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Milliseconds on a clock that never steps. A deadline is such a time. */
-uint64_t os_now(void);
-#define NO_DEADLINE UINT64_MAX
+#include "base/os_clock.h"
 
 typedef enum { TRANSFER_DONE, TRANSFER_CLOSED, TRANSFER_LATE, TRANSFER_MALFORMED } Transfer;
 

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #include "base/vec.h"
 
@@ -51,20 +50,6 @@ bool os_thread_detach(void *(*run)(void *argument), void *argument) {
     if (pthread_create(&thread, NULL, run, argument) != 0) return false;
     pthread_detach(thread);
     return true;
-}
-
-static struct timespec time_of(uint64_t milliseconds) {
-    return (struct timespec){(time_t)(milliseconds / 1000), (long)(milliseconds % 1000) * 1000000};
-}
-
-void os_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline) {
-    struct timespec end = time_of(deadline);
-    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &end);
-}
-
-void os_sleep(unsigned milliseconds) {
-    struct timespec span = time_of(milliseconds);
-    nanosleep(&span, NULL);
 }
 
 #ifdef __SANITIZE_THREAD__

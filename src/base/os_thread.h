@@ -17,6 +17,3 @@ void os_parallel_for(unsigned threads, uint32_t count, ParallelWork *work, void 
 
 /* Starts a thread that nobody joins. */
 bool os_thread_detach(void *(*run)(void *argument), void *argument);
-/* Waits for a condition, with its lock held, at most until a time on the clock of os_now. */
-void os_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline);
-void os_sleep(unsigned milliseconds);

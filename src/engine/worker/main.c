@@ -2,6 +2,7 @@
  * until the channel closes. */
 #include <stdio.h>
 
+#include "base/os_clock.h"
 #include "base/os_file.h"
 #include "engine/worker/request.h"
 #include "engine/worker/sandbox.h"

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/os_clock.h"
 #include "protocol/protocol.h"
 
 enum { PROGRESS_MILLISECONDS = 100 };

@@ -1,8 +1,7 @@
 /* The servers agree on a good answer, and each words its errors in its own way. */
 #include "front/agent/chat.h"
 
-#include "base/os_socket.h"
-#include "base/os_thread.h"
+#include "base/os_clock.h"
 #include "base/words.h"
 #include "front/net/client.h"
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "front/agent/chat.h"
 #include "front/cli/clients.h"
 #include "front/cli/output.h"

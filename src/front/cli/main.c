@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "front/call/call.h"
 #include "front/cli/command_line.h"
 #include "front/cli/completion.h"

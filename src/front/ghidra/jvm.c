@@ -5,9 +5,8 @@
 #include <stdio.h>
 
 #include "base/map.h"
+#include "base/os_clock.h"
 #include "base/os_file.h"
-#include "base/os_socket.h"
-#include "base/os_thread.h"
 #include "base/words.h"
 #include "front/ghidra/installation.h"
 #include "front/ghidra/projects.h"

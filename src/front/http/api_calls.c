@@ -1,5 +1,5 @@
 /* The routes that run one tool and wait for it. */
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "front/call/clicks.h"
 #include "front/http/api.h"
 

@@ -1,5 +1,5 @@
 /* Starting a triage, and following its steps as server-sent events. */
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "front/http/api.h"
 
 enum { HEARTBEAT_MILLISECONDS = 1000 };

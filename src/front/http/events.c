@@ -1,6 +1,6 @@
 /* The HTTP+SSE transport of 2024-11-05: one stream of events carries all that the server says, and
  * the client posts its messages to an address that the first event names. */
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "front/http/request.h"
 #include "front/mcp/server.h"
 

@@ -1,7 +1,7 @@
 #include "front/http/sessions.h"
 
+#include "base/os_clock.h"
 #include "base/os_service.h"
-#include "base/os_socket.h"
 
 Sessions *sessions_new(Backend *backend) {
     Sessions *sessions = calloc(1, sizeof *sessions);

@@ -2,8 +2,8 @@
  * here. So it cannot be forged or moved to another change, it expires, and it is taken once. */
 #include "front/mcp/confirmation.h"
 
+#include "base/os_clock.h"
 #include "base/os_service.h"
-#include "base/os_socket.h"
 
 enum { ANSWER_MILLISECONDS = 10 * 60 * 1000, MOST_TICKETS = 1024, TICKET_DIGITS = 32 };
 

@@ -1,6 +1,6 @@
 #include "front/mcp/session.h"
 
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "base/os_thread.h"
 
 enum { MOST_THREADS = 256, TICKS_A_SIGN_OF_LIFE = 20 };

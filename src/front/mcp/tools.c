@@ -1,6 +1,6 @@
 /* The table of tools as MCP shows it. Each call runs as a job, while the request's own thread
  * passes on progress, watches for cancellation, and stops waiting after a few seconds. */
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "front/call/clicks.h"
 #include "front/mcp/answer.h"
 #include "front/mcp/confirmation.h"

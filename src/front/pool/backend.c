@@ -2,8 +2,7 @@
 
 #include <errno.h>
 
-#include "base/os_socket.h"
-#include "base/os_thread.h"
+#include "base/os_clock.h"
 #include "front/ghidra/projects.h"
 #include "front/store/annotations.h"
 #include "front/store/journal.h"

@@ -2,8 +2,8 @@
 
 #include <stdatomic.h>
 
+#include "base/os_clock.h"
 #include "base/os_service.h"
-#include "base/os_socket.h"
 #include "base/os_thread.h"
 #include "front/store/job_records.h"
 

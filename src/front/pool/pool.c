@@ -2,8 +2,7 @@
  * that holds its seat, outside the lock. */
 #include "front/pool/pool.h"
 
-#include "base/os_socket.h"
-#include "base/os_thread.h"
+#include "base/os_clock.h"
 #include "front/pool/worker.h"
 
 /* Seats beyond the resident ones are for calls that would otherwise wait for other binaries. */

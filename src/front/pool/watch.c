@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "base/vec.h"
 
 Watch watch_new(uint64_t budget) {

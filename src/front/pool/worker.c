@@ -9,6 +9,7 @@
 
 #include "base/escape.h"
 #include "base/map.h"
+#include "base/os_clock.h"
 #include "base/os_process.h"
 #include "base/words.h"
 #include "front/ghidra/jvm.h"

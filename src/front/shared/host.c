@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "base/os_clock.h"
 #include "base/os_service.h"
-#include "base/os_socket.h"
 #include "base/os_thread.h"
 #include "front/mcp/lines.h"
 #include "front/shared/greeting.h"

@@ -2,9 +2,8 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <time.h>
 
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "front/store/database.h"
 #include "front/store/locks.h"
 
@@ -33,10 +32,7 @@ static void watch_volume(Store *store, json_t *entry) {
 }
 
 static bool append(Store *store, json_t *entry, uint64_t most_bytes, Arena *arena) {
-    char now[24];
-    time_t seconds = time(NULL);
-    strftime(now, sizeof now, "%FT%TZ", gmtime_r(&seconds, &(struct tm){0}));
-    json_t *dated = json_pack("{ss}", "time", now);
+    json_t *dated = json_pack("{ss}", "time", os_date(arena));
     json_object_update(dated, entry);
     watch_volume(store, dated);
     Text line = {arena};

@@ -6,9 +6,8 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/os_clock.h"
 #include "base/os_service.h"
-#include "base/os_socket.h"
-#include "base/os_thread.h"
 
 int locks_take(const char *store_folder, const char *name, uint64_t deadline) {
     char path[PATH_MAX];

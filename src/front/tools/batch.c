@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/os_socket.h"
+#include "base/os_clock.h"
 #include "base/os_thread.h"
 #include "front/agent/agent.h"
 #include "front/agent/verdict.h"

@@ -1,5 +1,4 @@
-#include "base/os_socket.h"
-#include "base/os_thread.h"
+#include "base/os_clock.h"
 #include "front/page/render.h"
 #include "front/store/children.h"
 #include "front/store/job_records.h"

@@ -3,8 +3,8 @@
 #include "front/triage/policy.h"
 
 #include <inttypes.h>
-#include <time.h>
 
+#include "base/os_clock.h"
 #include "base/words.h"
 #include "front/triage/evidence.h"
 #include "front/triage/following.h"
@@ -322,20 +322,17 @@ static void decide(Triage *triage) {
     }
 }
 
-static void put_origin(json_t *report) {
-    char stamp[24];
-    struct tm now;
-    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
+static void put_origin(json_t *report, Arena *arena) {
     put_number(report, "report_version", REPORT_VERSION);
     put_text(report, "made_by", "vitrine " VITRINE_VERSION ", without a model");
-    put_text(report, "created", stamp);
+    put_text(report, "created", os_date(arena));
 }
 
 static const json_t *identify(Triage *triage) {
     json_t *report = triage->investigation->report;
     const json_t *info = investigation_ask(triage->investigation, "info", NULL);
     if (!info) return NULL;
-    put_origin(report);
+    put_origin(report, triage->investigation->arena);
     put_list(report, "behaviors");
     put_list(report, "indicators");
     append_text(report, "limitations",

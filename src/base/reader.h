@@ -21,6 +21,11 @@ typedef struct {
     bool failed;
 } Reader;
 
+/* Without its NUL. */
+static inline Bytes bytes_of_text(const char *text) {
+    return (Bytes){(const uint8_t *)text, __builtin_strlen(text)};
+}
+
 /* As much of that range as lies within `bytes`; possibly nothing. */
 static inline Bytes bytes_slice(Bytes bytes, uint64_t offset, uint64_t size) {
     if (offset >= bytes.size) return (Bytes){0};

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "base/whole_file.h"
 
 const char *access_expand(const Settings *settings, const char *path, Arena *arena) {
     /* No shell has expanded what a model sends. */
@@ -85,4 +86,19 @@ const char *access_for_writing(const Settings *settings, const char *path, Arena
     error_set(error, "cannot write %s: %s", path,
               errno == ELOOP ? "it is a link, and --restrict-path follows none" : strerror(errno));
     return NULL;
+}
+
+bool access_write(const Settings *settings, const char *path, const char *kind, const char *opening,
+                  Bytes bytes, Error *error) {
+    Arena arena = {0};
+    int holder;
+    const char *allowed = access_for_writing(settings, path, &arena, &holder, error);
+    bool is_written = allowed &&
+                      (os_is_absent_or_starts_with(allowed, opening) ||
+                       error_set(error, "%s exists and is no %s; name another file", path, kind)) &&
+                      (whole_file_write(allowed, bytes) ||
+                       error_set(error, "cannot write %s: %s", path, strerror(errno)));
+    os_close(holder);
+    arena_free(&arena);
+    return is_written;
 }

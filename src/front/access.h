@@ -27,3 +27,8 @@ bool access_open(const Settings *settings, const char *path, Arena *arena, Input
 /* A name under which the file may be written until `*holder` is closed; or NULL. */
 const char *access_for_writing(const Settings *settings, const char *path, Arena *arena,
                                int *holder, Error *error);
+
+/* Writes a file that the caller has named. One that is there already must start with `opening`, as
+ * a file of this `kind` does, so that a slip of the hand costs no other. */
+bool access_write(const Settings *settings, const char *path, const char *kind, const char *opening,
+                  Bytes bytes, Error *error);

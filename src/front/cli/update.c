@@ -3,11 +3,11 @@
 #include <errno.h>
 
 #include "base/inflate.h"
+#include "base/whole_file.h"
 #include "base/words.h"
 #include "front/cli/output.h"
 #include "front/extract/archive.h"
 #include "front/net/client.h"
-#include "front/rules/sources.h"
 #include "front/score/model.h"
 #include "front/triage/techniques.h"
 
@@ -34,8 +34,8 @@ static bool write_rules(Update *update, const json_t *unpacked, const char *fold
         bool is_rule = ending && words_contain(endings, ending);
         if (!is_safe_name(name) || (!is_rule && !strstr(name, "LICENSE"))) continue;
         update->count += is_rule;
-        if (!sources_write(arena_format(&update->arena, "%s/%s", folder, name),
-                           archive_contents(file, &update->arena), &update->error))
+        if (!whole_file_replace(arena_format(&update->arena, "%s/%s", folder, name),
+                                archive_contents(file, &update->arena), &update->error))
             return false;
     }
     return update->count || error_set(&update->error, "the archive has no rules");
@@ -77,8 +77,8 @@ static bool install_names(Update *update) {
     json_decref(bundle);
     text_add_char(&table, '\n');
     if (!update->count) return error_set(&update->error, "it is no STIX bundle of techniques");
-    return sources_write(techniques_stored_path(update->settings, &update->arena),
-                         (Bytes){(const uint8_t *)table.data, table.length}, &update->error);
+    return whole_file_replace(techniques_stored_path(update->settings, &update->arena),
+                              (Bytes){(const uint8_t *)table.data, table.length}, &update->error);
 }
 
 static bool install_model(Update *update) {
@@ -91,8 +91,8 @@ static bool install_model(Update *update) {
                        &update->error))
         return false;
     update->count = prediction.trees;
-    return sources_write(model_stored_path(update->settings, &update->arena), model,
-                         &update->error);
+    return whole_file_replace(model_stored_path(update->settings, &update->arena), model,
+                              &update->error);
 }
 
 static bool download(Update *update, const char *url) {

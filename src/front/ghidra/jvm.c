@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/os_clock.h"
 #include "base/os_file.h"
+#include "base/whole_file.h"
 #include "base/words.h"
 #include "front/ghidra/installation.h"
 #include "front/ghidra/projects.h"
@@ -96,11 +97,9 @@ static const char *class_path(const char *installation, Arena *arena) {
     return text_string(&path);
 }
 
-static bool write_file(const char *path, const char *text, size_t size, Error *error) {
-    FILE *file = fopen(path, "we");
-    bool is_written = file && fwrite(text, 1, size, file) == size;
-    if (file && fclose(file) != 0) is_written = false;
-    return is_written || error_set(error, "cannot write %s: %s", path, strerror(errno));
+static bool write_file(const char *path, const char *text, Error *error) {
+    return whole_file_write(path, bytes_of_text(text)) ||
+           error_set(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 /* What differs between versions of Ghidra is in a folder for each. */
@@ -112,12 +111,10 @@ static bool write_sources(Launch *launch, const char *folder, const char *inside
         const char *start = strchr(*file, '/') + 1, *source = strchr(start, '\n') + 1;
         const char *name = arena_text(&launch->arena, start, (size_t)(source - 1 - start));
         ADD_ARGUMENT(launch, "%s/%s", inside, name);
-        if (!write_file(arena_format(&launch->arena, "%s/%s", folder, name), source, strlen(source),
-                        error))
+        if (!write_file(arena_format(&launch->arena, "%s/%s", folder, name), source, error))
             return false;
     }
-    return write_file(arena_format(&launch->arena, "%s/hosts", folder), hosts, strlen(hosts),
-                      error);
+    return write_file(arena_format(&launch->arena, "%s/hosts", folder), hosts, error);
 }
 
 static bool compile(Launch *launch, const char *folder, Watch *watch, Error *error) {

@@ -7,12 +7,5 @@
 /* Adds {path, text, own} to the list "sources" of `request` for each file that has one of the
  * endings, such as ".yml|.yaml"; and {path, error} to `problems` for any that cannot be read. */
 void sources_gather(Call *call, const char *endings, json_t *request, json_t *problems);
-/* The regular files under a folder, in order, without those in hidden folders; or the one file. */
-TextVec sources_walk(const char *path, Arena *arena);
-/* A whole file of at most `limit` bytes, with a NUL after it. */
-bool sources_read(const char *path, uint64_t limit, Arena *arena, Bytes *bytes, Error *error);
-/* Replaces a file whole, and makes its folder if need be. */
-bool sources_write(const char *path, Bytes bytes, Error *error);
-
 /* The list "broken_rules" of a result. */
 void sources_render_problems(Page *page, const json_t *result);

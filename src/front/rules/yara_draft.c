@@ -2,8 +2,8 @@
  * can be more than a string in it. */
 #include <inttypes.h>
 
+#include "base/whole_file.h"
 #include "base/words.h"
-#include "front/rules/sources.h"
 #include "front/rules/yara.h"
 #include "front/store/notebook.h"
 
@@ -114,7 +114,7 @@ static void test_clean_file(Drafting *work, const char *path, const json_t *prob
 /* Whatever any clean file has is dropped, so the rule can match none of them. */
 static bool test_goodware(Drafting *work, const char *folder) {
     Call *call = work->call;
-    TextVec paths = sources_walk(folder, work->arena);
+    TextVec paths = whole_file_walk(folder, work->arena);
     if (!paths.count) return error_usage(&call->error, "there are no clean files in %s", folder);
     Text text = {work->arena};
     text_add(&text, "rule probe { strings:\n");

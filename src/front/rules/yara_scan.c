@@ -1,3 +1,4 @@
+#include "base/whole_file.h"
 #include "front/digest.h"
 #include "front/rules/sources.h"
 #include "front/rules/yara.h"
@@ -49,7 +50,7 @@ static json_t *compile_file(Call *call, Worker **compiler, json_t *source, const
     Bytes kept;
     Error ignored;
     json_t *compiled;
-    if (sources_read(path, LARGEST_COMPILED, arena, &kept, &ignored) &&
+    if (whole_file_read(path, LARGEST_COMPILED, arena, &kept, &ignored) &&
         text_starts_with((const char *)kept.data, key)) {
         compiled = json_object();
         put_text(compiled, "compiled", (const char *)kept.data + strlen(key));
@@ -57,7 +58,7 @@ static json_t *compile_file(Call *call, Worker **compiler, json_t *source, const
         compiled = compile(call, compiler, request);
         const char *text = arena_format(arena, "%s%s", key, field_text(compiled, "compiled"));
         if (field_has(compiled, "compiled"))
-            sources_write(path, (Bytes){(const uint8_t *)text, strlen(text)}, &ignored);
+            whole_file_replace(path, (Bytes){(const uint8_t *)text, strlen(text)}, &ignored);
     }
     json_decref(request);
     return compiled;

@@ -1,8 +1,5 @@
 #include "front/tools/edits.h"
 
-#include <errno.h>
-#include <stdio.h>
-
 #include "base/words.h"
 
 enum { LARGEST_IMPORT = 64 << 20 };
@@ -138,23 +135,10 @@ json_t *edits_import(Call *call) {
     return annotations;
 }
 
-static bool write_export(Call *call, const char *path, const char *name) {
-    if (!os_is_absent_or_starts_with(path, EXPORT_OPENING))
-        return error_set(&call->error, "%s exists and is no export; name another file", name);
+bool edits_export(Call *call) {
     Text text = {&call->arena};
     text_add_json(&text, call->result, JSON_INDENT(1) | JSON_ENSURE_ASCII);
-    FILE *file = fopen(path, "we");
-    bool is_written = file && fprintf(file, "%s\n", text.data) > 0;
-    if (file && fclose(file) != 0) is_written = false;
-    return is_written || error_set(&call->error, "cannot write %s: %s", name, strerror(errno));
-}
-
-bool edits_export(Call *call) {
-    const char *name = field_text(call->arguments, "export");
-    int holder;
-    const char *path =
-        access_for_writing(call->settings, name, &call->arena, &holder, &call->error);
-    bool is_written = path && write_export(call, path, name);
-    os_close(holder);
-    return is_written;
+    text_add_char(&text, '\n');
+    return access_write(call->settings, field_text(call->arguments, "export"), "export",
+                        EXPORT_OPENING, bytes_of_text(text.data), &call->error);
 }

@@ -1,8 +1,6 @@
 /* The worker gives numbers, and the PNG is made here, so that no sample can shape a file that an
  * image viewer will parse. */
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "base/base64.h"
 #include "base/png.h"
@@ -63,23 +61,6 @@ static Raster draw_entropy(Call *call) {
     return raster;
 }
 
-static bool write_file(Call *call, const char *name, Bytes png) {
-    int holder;
-    const char *path =
-        access_for_writing(call->settings, name, &call->arena, &holder, &call->error);
-    if (!path) return false;
-    bool is_written = os_is_absent_or_starts_with(path, "\x89PNG") ||
-                      error_set(&call->error, "%s exists and is no PNG; name another file", name);
-    if (is_written) {
-        FILE *file = fopen(path, "we");
-        is_written = file && fwrite(png.data, 1, png.size, file) == png.size;
-        if (file && fclose(file) != 0) is_written = false;
-        if (!is_written) error_set(&call->error, "cannot write %s: %s", name, strerror(errno));
-    }
-    os_close(holder);
-    return is_written;
-}
-
 static bool run(Call *call) {
     if (!call_ask_worker(call, "picture")) return false;
     json_t *result = call->result;
@@ -102,7 +83,7 @@ static bool run(Call *call) {
         if (!field_flag(call->arguments, "plain"))
             put_text(section, "colour", colours[section_index % COUNT_OF(colours)].name);
     }
-    if (*output) return write_file(call, output, png);
+    if (*output) return access_write(call->settings, output, "PNG", "\x89PNG", png, &call->error);
     Text text = {&call->arena};
     text_add_base64(&text, png);
     put_text(result, "png", text.data);

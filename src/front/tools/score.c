@@ -1,5 +1,6 @@
+#include "base/whole_file.h"
+#include "front/call/call.h"
 #include "front/page/render.h"
-#include "front/rules/sources.h"
 #include "front/score/model.h"
 
 static bool predict(Call *call, const char *path, const json_t *answer) {
@@ -8,7 +9,7 @@ static bool predict(Call *call, const char *path, const json_t *answer) {
         features[i] = json_number_value(field_item(answer, "features", i));
     Bytes model;
     Prediction prediction;
-    if (!sources_read(path, LARGEST_MODEL, &call->arena, &model, &call->error)) return false;
+    if (!whole_file_read(path, LARGEST_MODEL, &call->arena, &model, &call->error)) return false;
     if (!model_predict((const char *)model.data, features, &prediction, &call->error))
         return error_set(&call->error, "cannot use the model %s: %s", path, call->error.message);
     json_object_set_new(call->result, "probability", json_real(prediction.probability));

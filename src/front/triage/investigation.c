@@ -6,23 +6,11 @@
 
 enum { MOST_EVIDENCE = 8 };
 
-/* A slip of the hand must not cost the user a file, least of all the sample. */
-static bool holds_other_data(const char *path) {
-    static const char opening[] = "{\"step\":";
-    FileState state;
-    Error ignored = {0};
-    int descriptor = os_open_regular(path, &state, &ignored);
-    if (descriptor < 0) return false;
-    char head[sizeof opening] = "";
-    int64_t size = os_read_some(descriptor, head, sizeof head - 1);
-    os_close(descriptor);
-    return size != 0 && !text_equal(head, opening);
-}
-
 bool investigation_begin(Investigation *investigation, Call *call) {
     *investigation = (Investigation){call, &call->binary, &call->arena, call->result};
     const char *path = field_text(call->arguments, "transcript");
-    if (*path && holds_other_data(path))
+    /* A slip of the hand must not cost the user a file, least of all the sample. */
+    if (*path && !os_is_absent_or_starts_with(path, "{\"step\":"))
         return error_set(&call->error, "%s exists and is no transcript; name another file", path);
     if (*path) investigation->transcript = fopen(path, "we");
     if (*path && !investigation->transcript)

@@ -1,6 +1,8 @@
 #include "front/triage/techniques.h"
 
-#include "front/rules/sources.h"
+#include <string.h>
+
+#include "base/whole_file.h"
 
 extern const char attack_names[], attack_ids[];
 
@@ -22,7 +24,7 @@ const char *technique_name(const Settings *settings, const char *id, Arena *aren
     Bytes stored;
     Error ignored;
     const char *name =
-        sources_read(techniques_stored_path(settings, arena), 1 << 20, arena, &stored, &ignored)
+        whole_file_read(techniques_stored_path(settings, arena), 1 << 20, arena, &stored, &ignored)
             ? name_in((const char *)stored.data, id, arena)
             : NULL;
     return name ? name : name_in(attack_names, id, arena);

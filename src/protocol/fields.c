@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/base64.h"
 #include "base/escape.h"
 #include "base/words.h"
 
@@ -22,6 +23,12 @@ uint64_t field_number(const json_t *object, const char *key) {
 uint64_t field_address(const json_t *object, const char *key) {
     uint64_t address;
     return words_parse_address(field_text(object, key), &address) ? address : 0;
+}
+
+Bytes field_bytes(const json_t *object, const char *key, Arena *arena) {
+    Bytes bytes;
+    return base64_decode(bytes_of_text(field_text(object, key)), arena, &bytes) ? bytes
+                                                                                : (Bytes){0};
 }
 
 bool field_flag(const json_t *object, const char *key) {
@@ -82,6 +89,22 @@ void put_format(json_t *object, const char *key, const char *format, ...) {
 
 void put_address(json_t *object, const char *key, uint64_t address) {
     put_format(object, key, "0x%" PRIx64, address);
+}
+
+void put_bytes(json_t *object, const char *key, Bytes bytes) {
+    Arena arena = {0};
+    Text text = {&arena};
+    text_add_base64(&text, bytes);
+    put_text(object, key, text.data);
+    arena_free(&arena);
+}
+
+void put_hex(json_t *object, const char *key, Bytes bytes) {
+    Arena arena = {0};
+    Text text = {&arena};
+    text_add_hex(&text, bytes.data, bytes.size);
+    put_text(object, key, text.data);
+    arena_free(&arena);
 }
 
 void put_number(json_t *object, const char *key, uint64_t number) {

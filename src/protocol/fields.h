@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+#include "base/reader.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -15,6 +16,7 @@ const char *item_text(const json_t *item);
 /* Negative numbers read as 0. */
 uint64_t field_number(const json_t *object, const char *key);
 uint64_t field_address(const json_t *object, const char *key);
+Bytes field_bytes(const json_t *object, const char *key, Arena *arena); /* From base64. */
 bool field_flag(const json_t *object, const char *key);
 bool field_has(const json_t *object, const char *key);
 bool field_is(const json_t *object, const char *key, const char *text);
@@ -31,6 +33,9 @@ json_t *field_item(const json_t *object, const char *key, size_t index);
 void put_text(json_t *object, const char *key, const char *text);
 void put_format(json_t *object, const char *key, const char *format, ...) PRINTF_LIKE(3);
 void put_address(json_t *object, const char *key, uint64_t address);
+/* Bytes for another program, in base64; and for people, in hex. */
+void put_bytes(json_t *object, const char *key, Bytes bytes);
+void put_hex(json_t *object, const char *key, Bytes bytes);
 /* A number is written even if it is 0, and a count is not. */
 void put_number(json_t *object, const char *key, uint64_t number);
 void put_count(json_t *object, const char *key, uint64_t count);

@@ -22,14 +22,13 @@ void archives_list_zip(Bundle *bundle) {
         /* One that lies in a resource or in the data is a member of its own. */
         if (entry->stored.data && entry->stored.data < image->file.data + image->overlay_offset)
             return;
-        BundleMember member = {
-            bundle_name(bundle, (Bytes){(const uint8_t *)entry->name, strlen(entry->name)}),
-            "zip",
-            entry->stored,
-            entry->method == ZIP_DEFLATE ? CODEC_DEFLATE : CODEC_NONE,
-            entry->size,
-            .zip = entry,
-            .role = ROLE_DATA};
+        BundleMember member = {bundle_name(bundle, bytes_of_text(entry->name)),
+                               "zip",
+                               entry->stored,
+                               entry->method == ZIP_DEFLATE ? CODEC_DEFLATE : CODEC_NONE,
+                               entry->size,
+                               .zip = entry,
+                               .role = ROLE_DATA};
         if (entry->is_damaged) member.obstacle = "its entry is damaged";
         if (!entry->size) member.stored = (Bytes){0};
         if (!bundle_add(bundle, member)) return;

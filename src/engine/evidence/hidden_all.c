@@ -11,14 +11,11 @@ typedef struct {
     TextMap by_text;
 } Merger;
 
-static Bytes bytes_of(const char *text) {
-    return (Bytes){(const uint8_t *)text, strlen(text)};
-}
-
 static void add(Merger *merger, HiddenString string) {
     const HiddenSearch *search = merger->search;
     if (merger->strings->count == MOST) return;
-    string.place.class = (uint8_t)string_classify(search->classifier, bytes_of(string.text)).class;
+    string.place.class =
+        (uint8_t)string_classify(search->classifier, bytes_of_text(string.text)).class;
     text_map_put(search->arena, &merger->by_text, string.text, merger->strings->count);
     vec_push(search->arena, merger->strings, string);
 }
@@ -113,7 +110,8 @@ HiddenFindings hidden_find_all(const HiddenSearch *search, Recovery *recovery,
         vec_each (found, &revealed->strings) add_recovered(&merger, found);
     }
     for (uint32_t i = 0, count = findings.strings.count; i < count; i++)
-        try_encodings(&merger, bytes_of(findings.strings.items[i].text), findings.strings.items[i]);
+        try_encodings(&merger, bytes_of_text(findings.strings.items[i].text),
+                      findings.strings.items[i]);
     Text scratch = {search->arena};
     vec_each (string, plain) {
         try_encodings(&merger, string_bytes(program->image, string, &scratch),

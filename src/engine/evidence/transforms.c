@@ -69,9 +69,8 @@ static bool apply_keyless(const char *name, Bytes *data, Arena *arena, Error *er
                                 "most 16 MiB; check the size and the steps before it");
     }
     const char *text = arena_text(arena, (const char *)data->data, data->size);
-    return (text_equal(name, "hex")
-                ? words_parse_bytes(arena, text, data, NULL)
-                : base64_decode((Bytes){(const uint8_t *)text, strlen(text)}, arena, data)) ||
+    return (text_equal(name, "hex") ? words_parse_bytes(arena, text, data, NULL)
+                                    : base64_decode(bytes_of_text(text), arena, data)) ||
            error_set(error, "the data is not %s; check the size and the steps before it", name);
 }
 

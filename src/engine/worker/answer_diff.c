@@ -16,9 +16,7 @@ bool answer_fingerprints(Request *request) {
     if (!target_require_code(request)) return false;
     FingerprintVec prints = fingerprints_make(sample_program(request->sample),
                                               request->sample->threads, request->arena);
-    Text packed = {request->arena};
-    text_add_base64(&packed, fingerprints_pack(&prints, request->arena));
-    json_object_set_new(request->result, "fingerprints", json_string_nocheck(text_string(&packed)));
+    put_bytes(request->result, "fingerprints", fingerprints_pack(&prints, request->arena));
     put_text(request->result, "arch", request->image->arch);
     uint32_t function;
     if (!field_has(request->arguments, "target")) return true;
@@ -33,7 +31,7 @@ bool comparison_start(Request *request, Matching *matching) {
     const char *text = field_text(request->arguments, "fingerprints");
     FingerprintVec *prints = arena_new(arena, FingerprintVec, 2);
     Bytes packed = {0};
-    if (!base64_decode((Bytes){(const uint8_t *)text, strlen(text)}, arena, &packed) ||
+    if (!base64_decode(bytes_of_text(text), arena, &packed) ||
         !fingerprints_unpack(packed, arena, &prints[OLD]))
         return error_set(&request->error, "the other file's worker sent damaged fingerprints");
     prints[NEW] =

@@ -1,7 +1,6 @@
 /* A function's listing or its graph; or, outside any function, instructions in a row. */
 #include <inttypes.h>
 
-#include "base/escape.h"
 #include "base/words.h"
 #include "engine/analysis/bytecode.h"
 #include "engine/worker/calls.h"
@@ -64,10 +63,8 @@ static void add_instruction(Request *request, uint32_t function, Line line,
     put_flag(item, "jump_target", map_get(jump_targets, line.address) != NONE);
     if (text) put_goal(request, item, function, line, text);
     if (field_flag(request->arguments, "bytes") || !text) {
-        Text hex = {request->arena};
         Bytes bytes = bytes_slice(image_bytes_at(request->image, line.address), 0, MAX(length, 1));
-        text_add_hex(&hex, bytes.data, bytes.size);
-        put_text(item, "bytes", hex.data);
+        put_hex(item, "bytes", bytes);
     }
     Text comment = {request->arena};
     if (line.ends && line.ends->end == BLOCK_SWITCHES) {

@@ -109,8 +109,7 @@ static void select_users(Request *request, Selection *selection, const HiddenStr
 static void select_by_string(Request *request, Selection *selection, const char *part) {
     Text scratch = {request->arena};
     vec_each (hidden, &sample_hidden(request->sample)->strings) {
-        select_users(request, selection, hidden,
-                     (Bytes){(const uint8_t *)hidden->text, strlen(hidden->text)}, part);
+        select_users(request, selection, hidden, bytes_of_text(hidden->text), part);
     }
     const StringVec *strings = sample_strings(request->sample);
     vec_each (string, strings)

@@ -2,7 +2,6 @@
  * of the sample, a piece at a time, for the front to store. */
 #include <inttypes.h>
 
-#include "base/base64.h"
 #include "base/words.h"
 #include "engine/bundle/bundle.h"
 #include "engine/worker/describe.h"
@@ -108,10 +107,8 @@ bool answer_member(Request *request) {
     Bytes bytes = {0};
     bool is_range = field_has(request->arguments, "target");
     if (!(is_range ? find_range(request, &bytes) : expand_member(request, &bytes))) return false;
-    Text piece = {request->arena};
-    text_add_base64(&piece,
-                    bytes_slice(bytes, field_number(request->arguments, "from"), PIECE_SIZE));
-    put_text(request->result, "data", piece.data);
+    put_bytes(request->result, "data",
+              bytes_slice(bytes, field_number(request->arguments, "from"), PIECE_SIZE));
     put_number(request->result, "size", bytes.size);
     return true;
 }

@@ -1,5 +1,4 @@
 /* The file as rows of grey pixels, its entropy along the way, and where its sections lie. */
-#include "base/base64.h"
 #include "engine/worker/describe.h"
 #include "protocol/protocol.h"
 
@@ -12,12 +11,11 @@ static uint64_t parts_in(uint64_t size, uint64_t part) {
 /* A large file has rows left out, since averages would turn all code and data into one grey. */
 static void put_pixels(Request *request, Bytes file) {
     uint64_t stride = PICTURE_WIDTH * parts_in(file.size, PICTURE_WIDTH * PICTURE_MOST_ROWS);
-    Text pixels = {request->arena}, encoded = {request->arena};
+    Text pixels = {request->arena};
     for (uint64_t at = 0; at < file.size; at += stride)
         text_add_bytes(&pixels, file.data + at, MIN(PICTURE_WIDTH, file.size - at));
-    text_add_base64(&encoded, (Bytes){(const uint8_t *)pixels.data, pixels.length});
     put_number(request->result, "row_stride", stride);
-    put_text(request->result, "pixels", encoded.data);
+    put_bytes(request->result, "pixels", (Bytes){(const uint8_t *)pixels.data, pixels.length});
 }
 
 static void put_entropy(Request *request, Bytes file) {

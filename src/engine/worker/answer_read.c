@@ -2,7 +2,6 @@
  * would leave them, with relocations applied. */
 #include <inttypes.h>
 
-#include "base/escape.h"
 #include "base/words.h"
 #include "engine/worker/describe.h"
 #include "engine/worker/target.h"
@@ -103,9 +102,7 @@ bool answer_read(Request *request) {
     }
     if (!count) count = USUAL_BYTES;
     Bytes bytes = bytes_at(request, &target, count);
-    Text hex = {request->arena};
-    text_add_hex(&hex, bytes.data, bytes.size);
-    put_text(request->result, "hex", hex.data);
+    put_hex(request->result, "hex", bytes);
     put_flag(request->result, "at_end", bytes.size < count);
     return true;
 }

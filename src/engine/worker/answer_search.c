@@ -1,5 +1,4 @@
 /* Searching strings, names, bytes and constants. */
-#include "base/escape.h"
 #include "base/find.h"
 #include "base/os_thread.h"
 #include "base/words.h"
@@ -107,11 +106,9 @@ static void add_bytes_match(Search *search, const char *kind, size_t offset, siz
     Request *request = search->request;
     json_t *item = search_offer(search, kind);
     if (!item) return;
-    Text hex = {request->arena};
-    text_add_hex(&hex, request->image->file.data + offset, MIN(size, BYTES_SHOWN));
     put_place(request, item, offset);
     put_address(item, "file_offset", offset);
-    put_text(item, "text", hex.data);
+    put_hex(item, "text", bytes_slice(request->image->file, offset, MIN(size, BYTES_SHOWN)));
     if (field_has(item, "addr")) put_holder(request, item, field_address(item, "addr"));
 }
 

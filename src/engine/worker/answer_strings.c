@@ -57,8 +57,7 @@ bool answer_strings(Request *request) {
     vec_each (hidden, &sample_hidden(request->sample)->strings) {
         if (selection.classes >> hidden->place.class & 1 ||
             field_lists(arguments, "class", "hidden"))
-            offer(&selection, (Row){.hidden = hidden},
-                  (Bytes){(const uint8_t *)hidden->text, strlen(hidden->text)});
+            offer(&selection, (Row){.hidden = hidden}, bytes_of_text(hidden->text));
     }
     Text scratch = {request->arena};
     const StringVec *strings = sample_ranked_strings(request->sample);

@@ -1,5 +1,4 @@
 /* The files of a zip archive, for the front to store. Without `contents` it only lists them. */
-#include "base/base64.h"
 #include "engine/format/zip.h"
 #include "engine/worker/request.h"
 
@@ -23,9 +22,7 @@ bool answer_unzip(Request *request) {
         if (!zip_extract(entry, field_text(request->arguments, "password"), request->arena, &bytes,
                          &request->error))
             return false;
-        Text text = {request->arena};
-        text_add_base64(&text, bytes);
-        put_text(item, "data", text.data);
+        put_bytes(item, "data", bytes);
     }
     return true;
 }

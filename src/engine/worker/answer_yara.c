@@ -1,6 +1,5 @@
 /* Compiling YARA rules, scanning with them, and offering what a new one could be made of. */
 
-#include "base/base64.h"
 #include "base/escape.h"
 #include "engine/evidence/distinctive.h"
 #include "engine/evidence/yara_rules.h"
@@ -17,9 +16,7 @@ bool answer_yara_compile(Request *request) {
     Bytes compiled;
     YaraMistake mistake;
     if (yara_compile(sources.items, sources.count, 0, request->arena, &compiled, &mistake)) {
-        Text text = {request->arena};
-        text_add_base64(&text, compiled);
-        put_text(request->result, "compiled", text.data);
+        put_bytes(request->result, "compiled", compiled);
     } else {
         put_text(request->result, "path", mistake.path);
         put_count(request->result, "line", mistake.line);
@@ -49,11 +46,8 @@ static void put_match(Request *request, const YaraMatch *match) {
 }
 
 bool answer_yara_scan(Request *request) {
-    const char *text = field_text(request->arguments, "compiled");
-    Bytes compiled;
+    Bytes compiled = field_bytes(request->arguments, "compiled", request->arena);
     YaraMatchVec matches = {0};
-    if (!base64_decode((Bytes){(const uint8_t *)text, strlen(text)}, request->arena, &compiled))
-        compiled = (Bytes){0};
     Error error;
     if (!yara_scan(compiled, request->image->file, request->arena, &matches, &error))
         put_text(request->result, "error", error.message);

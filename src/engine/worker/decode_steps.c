@@ -23,7 +23,7 @@ static bool read_bytes_at(Request *request, const char *text, Bytes *bytes) {
 bool decode_parse_bytes(Request *request, const char *text, Bytes *bytes) {
     if (text_starts_with(text, "at:")) return read_bytes_at(request, text + strlen("at:"), bytes);
     if (text_starts_with(text, "text:")) {
-        *bytes = (Bytes){(const uint8_t *)text + strlen("text:"), strlen(text) - strlen("text:")};
+        *bytes = bytes_of_text(text + strlen("text:"));
         return true;
     }
     const char *digits = text + (text_starts_with(text, "hex:") ? 4 : 0);
@@ -41,15 +41,13 @@ json_t *decode_put_data(Request *request, Bytes bytes) {
     put_number(item, "size", bytes.size);
     put_flag(item, "truncated", bytes.size > MOST_SHOWN);
     bytes = bytes_slice(bytes, 0, MOST_SHOWN);
-    Text text = {request->arena}, hex = {request->arena};
+    Text text = {request->arena};
     size_t length = bytes.size, letters = 0;
     while (length && !bytes.data[length - 1]) length--;
     for (size_t i = 0; i < length; i++) letters += is_text_byte(bytes.data[i]);
     text_add_valid(&text, bytes.data, length);
     if (2 * letters >= length) put_text(item, "text", text.data);
-    if (letters == length && length) return item;
-    text_add_hex(&hex, bytes.data, bytes.size);
-    put_text(item, "hex", hex.data);
+    if (letters < length || !length) put_hex(item, "hex", bytes);
     return item;
 }
 

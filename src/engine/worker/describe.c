@@ -182,8 +182,7 @@ void put_string(Request *request, json_t *item, const FoundString *string, const
 }
 
 void put_hidden_string(Request *request, json_t *item, const HiddenString *string) {
-    put_text_and_class(request, item, &string->place,
-                       (Bytes){(const uint8_t *)string->text, strlen(string->text)}, NULL);
+    put_text_and_class(request, item, &string->place, bytes_of_text(string->text), NULL);
     Text key = {request->arena};
     text_add_hex(&key, string->key.bytes, string->key.size);
     put_users(request, item, string);

@@ -124,7 +124,7 @@ uint64_t interest_of(Interest *interest, uint32_t function, json_t *item) {
     if (decodes) append_text(item, "uses", "code that decodes a string");
     if (hidden != NONE) {
         const char *text = request->sample->hidden.strings.items[hidden].text;
-        add_quote(request, item, "hidden ", (Bytes){(const uint8_t *)text, strlen(text)});
+        add_quote(request, item, "hidden ", bytes_of_text(text));
     }
     Text scratch = {request->arena};
     for (const Reason *reason = best; reason < best + REASONS_GIVEN && reason->worth; reason++) {

@@ -35,7 +35,7 @@ static bool write_rules(Update *update, const json_t *unpacked, const char *fold
         if (!is_safe_name(name) || (!is_rule && !strstr(name, "LICENSE"))) continue;
         update->count += is_rule;
         if (!whole_file_replace(arena_format(&update->arena, "%s/%s", folder, name),
-                                archive_contents(file, &update->arena), &update->error))
+                                field_bytes(file, "data", &update->arena), &update->error))
             return false;
     }
     return update->count || error_set(&update->error, "the archive has no rules");

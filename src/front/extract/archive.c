@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/base64.h"
 #include "front/digest.h"
 #include "front/pool/worker.h"
 
@@ -36,16 +35,9 @@ json_t *archive_unpack(const Settings *settings, Bytes archive, const char *pass
     return result;
 }
 
-Bytes archive_contents(const json_t *file, Arena *arena) {
-    const char *text = field_text(file, "data");
-    Bytes bytes = {0};
-    base64_decode((Bytes){(const uint8_t *)text, strlen(text)}, arena, &bytes);
-    return bytes;
-}
-
 bool archive_import(Call *call, const json_t *file, const char *sha256) {
     Arena *arena = &call->arena;
-    Bytes bytes = archive_contents(file, arena);
+    Bytes bytes = field_bytes(file, "data", arena);
     const char *hash = digest_hex(arena, bytes.data, bytes.size);
     if (sha256 && !text_equal(hash, sha256))
         return error_set(&call->error, "what came has the hash %s, not %s; it was not stored", hash,

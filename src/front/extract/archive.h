@@ -9,7 +9,6 @@
 /* {files: [{name, data}]}, which the caller owns and must not trust; or NULL. */
 json_t *archive_unpack(const Settings *settings, Bytes archive, const char *password, Watch *watch,
                        Error *error);
-Bytes archive_contents(const json_t *file, Arena *arena);
 /* Stores one of those files, and makes it the call's binary. If `sha256` is given, a file with
  * another hash is refused. */
 bool archive_import(Call *call, const json_t *file, const char *sha256);

@@ -31,7 +31,7 @@ static bool write_piece(Extraction *extraction, const json_t *reply, int output,
         return error_set(error, "it has %" PRIu64 " bytes, over the limit of %" PRIu64, size,
                          extraction->room);
     Arena arena = {0};
-    Bytes piece = archive_contents(reply, &arena);
+    Bytes piece = field_bytes(reply, "data", &arena);
     *written += piece.size;
     bool is_written =
         piece.size && *written <= size

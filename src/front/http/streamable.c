@@ -1,7 +1,7 @@
 /* Streamable HTTP, in both eras. A response is plain JSON, unless something has to be sent before
  * it: then it becomes a stream of events. */
-#include <openssl/evp.h>
 
+#include "base/base64.h"
 #include "base/words.h"
 #include "front/http/request.h"
 #include "front/mcp/server.h"
@@ -17,9 +17,10 @@ static bool header_says(HttpRequest *request, const char *name, const char *valu
     while (length && strchr(" \t", header[length - 1])) length--;
     header = arena_text(&request->arena, header, length);
     if (!text_starts_with(header, "=?base64?")) return length && text_equal(header, value);
-    char *encoded = arena_new(&request->arena, char, strlen(value) / 3 * 4 + 5);
-    EVP_EncodeBlock((uint8_t *)encoded, (const uint8_t *)value, (int)strlen(value));
-    return text_equal(header, arena_format(&request->arena, "=?base64?%s?=", encoded));
+    Text encoded = {&request->arena};
+    text_add_base64(&encoded, bytes_of_text(value));
+    return text_equal(header,
+                      arena_format(&request->arena, "=?base64?%s?=", text_string(&encoded)));
 }
 
 /* The first header that is missing or disagrees with a stateless request; or NULL. */

@@ -58,7 +58,7 @@ static json_t *compile_file(Call *call, Worker **compiler, json_t *source, const
         compiled = compile(call, compiler, request);
         const char *text = arena_format(arena, "%s%s", key, field_text(compiled, "compiled"));
         if (field_has(compiled, "compiled"))
-            whole_file_replace(path, (Bytes){(const uint8_t *)text, strlen(text)}, &ignored);
+            whole_file_replace(path, bytes_of_text(text), &ignored);
     }
     json_decref(request);
     return compiled;

@@ -2,7 +2,6 @@
  * image viewer will parse. */
 #include <math.h>
 
-#include "base/base64.h"
 #include "base/png.h"
 #include "front/call/call.h"
 #include "front/page/render.h"
@@ -64,11 +63,9 @@ static Raster draw_entropy(Call *call) {
 static bool run(Call *call) {
     if (!call_ask_worker(call, "picture")) return false;
     json_t *result = call->result;
-    const char *encoded = field_text(result, "pixels"),
-               *output = field_text(call->arguments, "output");
-    Bytes pixels = {0};
-    if (!base64_decode((Bytes){(const uint8_t *)encoded, strlen(encoded)}, &call->arena, &pixels) ||
-        !pixels.size || pixels.size > PICTURE_WIDTH * PICTURE_MOST_ROWS)
+    const char *output = field_text(call->arguments, "output");
+    Bytes pixels = field_bytes(result, "pixels", &call->arena);
+    if (!pixels.size || pixels.size > PICTURE_WIDTH * PICTURE_MOST_ROWS)
         return error_set(&call->error, "the worker's picture is malformed");
     Raster raster = field_is(call->arguments, "kind", "entropy") ? draw_entropy(call)
                                                                  : draw_bytes(call, pixels);
@@ -84,9 +81,7 @@ static bool run(Call *call) {
             put_text(section, "colour", colours[section_index % COUNT_OF(colours)].name);
     }
     if (*output) return access_write(call->settings, output, "PNG", "\x89PNG", png, &call->error);
-    Text text = {&call->arena};
-    text_add_base64(&text, png);
-    put_text(result, "png", text.data);
+    put_bytes(result, "png", png);
     return true;
 }
 

@@ -83,8 +83,7 @@ static void chain(RuleSet *set, Map *index, uint32_t key, uint32_t feature) {
 void patterns_index(RuleSet *set) {
     for (uint32_t i = 0; i < set->features.count; i++) {
         Feature *feature = &set->features.items[i];
-        if (feature->kind == FEATURE_SUBSTRING)
-            feature->bytes = (Bytes){(const uint8_t *)feature->text, strlen(feature->text)};
+        if (feature->kind == FEATURE_SUBSTRING) feature->bytes = bytes_of_text(feature->text);
         if (feature->kind == FEATURE_BYTES && feature->bytes.size >= INDEXED_BYTES) {
             chain(set, &set->bytes_by_start, start_of(feature->bytes), i);
         } else if (feature->kind == FEATURE_BYTES && feature->bytes.size) {

@@ -62,6 +62,12 @@ bool words_parse_number(const char *text, uint64_t *value) {
                                 : words_parse_digits(text, 10, value);
 }
 
+bool words_parse_signed(const char *text, uint64_t *value) {
+    if (!words_parse_number(text + (*text == '-'), value)) return false;
+    if (*text == '-') *value = -*value;
+    return true;
+}
+
 bool words_parse_address(const char *text, uint64_t *value) {
     char digits[32];
     size_t length = 0;

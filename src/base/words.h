@@ -18,6 +18,8 @@ bool words_next_row(Arena *arena, const char **table, const char *cells[], unsig
 bool words_parse_digits(const char *text, unsigned base, uint64_t *value);
 /* A decimal number, or a hexadecimal one after "0x". */
 bool words_parse_number(const char *text, uint64_t *value);
+/* The same, perhaps after a minus sign. */
+bool words_parse_signed(const char *text, uint64_t *value);
 /* Hexadecimal, as people type addresses: 0x401000, 401000h, 00401000, 00000001`40001000. */
 bool words_parse_address(const char *text, uint64_t *value);
 /* Pairs of hex digits, perhaps spaced or after "0x". If `mask` is not NULL, "?" stands for any

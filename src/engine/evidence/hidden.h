@@ -20,6 +20,11 @@ typedef struct {
     bool is_api_hash;
 } HiddenString;
 
+/* Compilers build short, harmless strings on the stack too. */
+static inline bool hidden_may_be_the_compilers(const HiddenString *string) {
+    return string->how && text_equal(string->how, "stack") && !string->place.class;
+}
+
 typedef VEC(HiddenString) HiddenVec;
 
 typedef struct {

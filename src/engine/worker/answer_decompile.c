@@ -95,9 +95,7 @@ static bool find_target(Request *request, const char *text, uint32_t *function) 
     if (!target_address(request, text, &address)) return false;
     if (program_import_at(sample_program(request->sample), address) == NONE)
         return target_function(request, text, function);
-    return error_set(&request->error,
-                     "%s is imported, so its code is in another file; xrefs shows its callers",
-                     describe_name(request, address));
+    return target_refuse_import(request, address);
 }
 
 static bool answer_all(Request *request) {

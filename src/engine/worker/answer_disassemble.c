@@ -208,9 +208,7 @@ bool answer_disassemble(Request *request) {
     const Program *program = sample_program(request->sample);
     uint32_t index = calls_function_holding(program, address);
     if (index == NONE && program_import_at(program, address) != NONE)
-        return error_set(&request->error,
-                         "%s is imported, so its code is in another file; xrefs shows its callers",
-                         describe_name(request, address));
+        return target_refuse_import(request, address);
     if (index == NONE) return put_row(request, address);
 
     const Function *function = &program->functions.items[index];

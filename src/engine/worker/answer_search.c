@@ -239,19 +239,13 @@ static void search_constant_in_data(Search *search, uint64_t value) {
     }
 }
 
-static bool parse_constant(const char *query, uint64_t *value) {
-    if (!words_parse_number(query + (*query == '-'), value)) return false;
-    if (*query == '-') *value = -*value;
-    return true;
-}
-
 static bool search_one(Search *search, const char *query, const char *kind) {
     Request *request = search->request;
     uint64_t value;
     Bytes pattern, mask;
     /* Another engine may search the code, and leave the rest to this one. */
     bool wants_code = !field_flag(request->arguments, "data_only");
-    bool is_number = parse_constant(query, &value);
+    bool is_number = words_parse_signed(query, &value);
     if (text_equal(kind, "bytes") || (!*kind && strlen(query) > 4 && query[2] == ' ' &&
                                       words_parse_bytes(request->arena, query, &pattern, &mask)))
         return search_bytes(search, query);

@@ -24,17 +24,11 @@ static size_t count_characters(Bytes text) {
     return count;
 }
 
-/* Compilers build short, harmless strings on the stack too. */
-static uint64_t rank_of_hidden(const HiddenString *string) {
-    return string->how && text_equal(string->how, "stack") && !string->place.class ? RANK_NOTABLE -
-                                                                                         1
-                                                                                   : RANK_HIDDEN;
-}
-
 static void offer(Selection *selection, Row row, Bytes text) {
     if (!find_ignoring_case(text, selection->filter)) return;
     if (selection->min_length && count_characters(text) < selection->min_length) return;
-    uint64_t rank = row.hidden ? rank_of_hidden(row.hidden) : row.plain->rank;
+    uint64_t rank = row.hidden ? RANK_HIDDEN : row.plain->rank;
+    if (row.hidden && hidden_may_be_the_compilers(row.hidden)) rank = RANK_NOTABLE - 1;
     row.order = (row.hidden ? row.hidden->place.offset : row.plain->offset) << 1 | !row.hidden;
     if (selection->by_rank) row.order |= (RANK_HIDDEN - rank) << 56;
     vec_push(selection->request->arena, &selection->rows, row);

@@ -27,11 +27,9 @@ static bool pass_bytes(Request *request, Machine *machine, const char *text, uin
 static bool pass_argument(Request *request, Machine *machine, unsigned index, const char *text) {
     uint64_t value;
     const char *prefix = arena_text(request->arena, text, strcspn(text, ":"));
-    if (words_parse_number(text + (*text == '-'), &value)) {
-        if (*text == '-') value = -value;
-    } else if (strchr(text, ':') && words_contain("text|hex|at|buffer", prefix)) {
+    if (strchr(text, ':') && words_contain("text|hex|at|buffer", prefix)) {
         if (!pass_bytes(request, machine, text, &value)) return false;
-    } else if (!target_address(request, text, &value)) {
+    } else if (!words_parse_signed(text, &value) && !target_address(request, text, &value)) {
         return false;
     }
     machine_set_argument(machine, index, value);

@@ -48,8 +48,7 @@ Interest *interest_new(Request *request) {
         const HiddenString *string = &hidden->items[i];
         if (string->decoder.address)
             map_put(arena, &interest->decoders, string->decoder.function, 0);
-        /* Compilers build short, harmless strings on the stack too. */
-        if (string->how && text_equal(string->how, "stack") && !string->place.class) continue;
+        if (hidden_may_be_the_compilers(string)) continue;
         AddressVec uses = hidden_uses(program, string, arena);
         vec_each (use, &uses)
             map_put(arena, &interest->hidden_by_user, program_function_containing(program, *use),

@@ -118,8 +118,7 @@ static bool search_system(Search *search, const Api *api, const char *text) {
     const ApiFunction *function = api_function(api, text);
     if (text_starts_with(text, "struct ")) text += strlen("struct ");
     Query query = {function ? function->name : text, words_split(arena, text, ' ')};
-    query.is_number = words_parse_number(text + (*text == '-'), &query.number);
-    if (*text == '-') query.number = -query.number;
+    query.is_number = words_parse_signed(text, &query.number);
     for (Closeness match = MATCH_WHOLE; match < MATCH_NONE; match++) {
         vec_each (definition, &api_scope(api)->definitions) {
             if (match_of(api, definition, &query) == match)

@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "engine/runtime/demangle/demangle.h"
 #include "engine/worker/calls.h"
+#include "engine/worker/describe.h"
 
 enum { CANDIDATES_SHOWN = 6, SUGGESTIONS_SHOWN = 3 };
 
@@ -246,4 +247,10 @@ bool target_function(Request *request, const char *text, uint32_t *function) {
            error_set(&request->error,
                      "no function holds 0x%" PRIx64 "; disassemble or read shows what is there",
                      address);
+}
+
+bool target_refuse_import(Request *request, uint64_t address) {
+    return error_set(&request->error,
+                     "%s is imported, so its code is in another file; xrefs shows its callers",
+                     describe_name(request, address));
 }

@@ -22,3 +22,5 @@ bool target_parse_address(const char *text, uint64_t *address);
 
 /* Fails, with the reason, if the sample has no code that can be read. */
 bool target_require_code(Request *request);
+/* Fails, for an import whose code was asked for. */
+bool target_refuse_import(Request *request, uint64_t address);

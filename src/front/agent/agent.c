@@ -17,6 +17,28 @@ enum {
     MOST_CONTENTS = 6,
 };
 
+static void write_behaviors(Page *page, const json_t *report, bool strong) {
+    field_each (behavior, report, "behaviors") {
+        if (field_flag(behavior, "strong") != strong) continue;
+        page_add(page, STYLE_PLAIN, "%s (%s):", field_text(behavior, "description"),
+                 render_joined(page->arena, behavior, "attack"));
+        field_each (evidence, behavior, "evidence") {
+            if (evidence_index < 3)
+                page_add(page, STYLE_PLAIN, " %s %s", render_place(page->arena, evidence),
+                         field_text(evidence, "function"));
+        }
+        page_end_line(page);
+    }
+}
+
+static void write_indicators(Page *page, const json_t *report) {
+    field_each (indicator, report, "indicators") {
+        page_line(page, STYLE_PLAIN, "%s at %s: %.200s%s%s", field_text(indicator, "type"),
+                  render_place(page->arena, indicator), field_text(indicator, "value"),
+                  field_has(indicator, "how") ? ", hidden by " : "", field_text(indicator, "how"));
+    }
+}
+
 /* Unlike the report for people, this is not defanged: the model is to quote values as they are. */
 static void write_brief(Page *page, const json_t *report) {
     page_line(page, STYLE_PLAIN, "%s, %" PRIu64 " bytes. %s", field_text(report, "description"),
@@ -29,25 +51,10 @@ static void write_brief(Page *page, const json_t *report) {
     field_each (opinion, report, "opinions") {
         if (opinion_index < MOST_OPINIONS) page_line(page, STYLE_PLAIN, "%s", item_text(opinion));
     }
-    for (unsigned round = 0; round < 3; round++) {
-        field_each (indicator, report, round == 1 ? "indicators" : "") {
-            page_line(page, STYLE_PLAIN, "%s at %s: %.200s%s%s", field_text(indicator, "type"),
-                      render_place(page->arena, indicator), field_text(indicator, "value"),
-                      field_has(indicator, "how") ? ", hidden by " : "",
-                      field_text(indicator, "how"));
-        }
-        field_each (behavior, report, round == 1 ? "" : "behaviors") {
-            if (field_flag(behavior, "strong") != !round) continue;
-            page_add(page, STYLE_PLAIN, "%s (%s):", field_text(behavior, "description"),
-                     render_joined(page->arena, behavior, "attack"));
-            field_each (evidence, behavior, "evidence") {
-                if (evidence_index < 3)
-                    page_add(page, STYLE_PLAIN, " %s %s", render_place(page->arena, evidence),
-                             field_text(evidence, "function"));
-            }
-            page_end_line(page);
-        }
-    }
+    /* The most telling first, since a small context cuts the end. */
+    write_behaviors(page, report, true);
+    write_indicators(page, report);
+    write_behaviors(page, report, false);
 }
 
 static bool may_leave_tools(const Agent *agent) {

@@ -29,11 +29,7 @@ size_t conversation_result_size(const Agent *agent) {
 void conversation_cut(Page *page, size_t size, const char *advice) {
     size_t whole = page->body.length;
     if (whole <= size) return;
-    const char *line_end = memrchr(page->body.data, '\n', size);
-    size_t kept = line_end ? (size_t)(line_end - page->body.data) : size;
-    while ((page->body.data[kept] & 0xc0) == 0x80) kept--;
-    text_truncate(&page->body, kept);
-    page_end_line(page);
+    size_t kept = page_cut(page, size);
     page_note(page, "Cut at %zu of %zu characters. %s", kept, whole, advice);
 }
 

@@ -9,10 +9,10 @@
 #include "front/rules/sources.h"
 #include "front/store/model_reports.h"
 #include "front/triage/techniques.h"
+#include "front/triage/verdicts.h"
 
 enum { MOST_ITEMS = 32 };
 
-static const char verdicts[] = "benign|unknown|suspicious|malicious";
 /* The first of the limitations that a model's part adds. */
 static const char caveat[] =
     "A model's addresses and indicators are checked. What it says they mean is not.";
@@ -20,7 +20,7 @@ static const char caveat[] =
 static const char *check_report(Agent *agent, json_t *report) {
     (void)agent;
     const json_t *confidence = json_object_get(report, "confidence");
-    if (!words_contain(verdicts, field_text(report, "verdict")))
+    if (!words_contain(VERDICTS, field_text(report, "verdict")))
         return "verdict must be benign, unknown, suspicious or malicious";
     if (!json_is_number(confidence) || json_number_value(confidence) < 0 ||
         json_number_value(confidence) > 1)
@@ -103,17 +103,14 @@ static void add_indicator(Agent *agent, json_t *report, const json_t *claimed) {
     put_flag(indicator, "by_model", true);
 }
 
-static size_t rank(const char *verdict) {
-    return (size_t)(strstr(verdicts, verdict) - verdicts);
-}
-
 static void settle_verdict(json_t *report, const json_t *claimed, bool has_support) {
     const char *ours = field_text(report, "verdict"), *theirs = field_text(claimed, "verdict");
-    const char *objection = rank(theirs) < rank(ours)
-                                ? "the evidence of the fixed rules does not allow a lower verdict"
-                            : rank(theirs) > MAX(rank(ours), rank("unknown")) && !has_support
-                                ? "it cited nothing that could be verified"
-                                : NULL;
+    const char *objection =
+        verdicts_rank(theirs) < verdicts_rank(ours)
+            ? "the evidence of the fixed rules does not allow a lower verdict"
+        : verdicts_rank(theirs) > MAX(verdicts_rank(ours), verdicts_rank("unknown")) && !has_support
+            ? "it cited nothing that could be verified"
+            : NULL;
     json_t *holder = objection ? put_object(report, "disagreement") : report;
     double confidence = json_number_value(json_object_get(claimed, "confidence"));
     if (!objection) {
@@ -122,7 +119,7 @@ static void settle_verdict(json_t *report, const json_t *claimed, bool has_suppo
         put_text(investigator, "offline_summary", field_text(report, "summary"));
     }
     /* To agree, with no confidence, would be a quiet way of lowering it. */
-    if (!objection && text_equal(ours, theirs) && rank(ours) > rank("unknown"))
+    if (!objection && text_equal(ours, theirs) && verdicts_rank(ours) > verdicts_rank("unknown"))
         confidence = MAX(confidence, json_number_value(json_object_get(report, "confidence")));
     put_text(holder, "reason", objection);
     put_format(holder, "summary", "%.1000s", field_text(claimed, "summary"));

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/words.h"
+#include "front/triage/verdicts.h"
 
 enum { MOST_LISTED = 20 };
 
@@ -34,7 +34,7 @@ static void note(json_t *counts, const char *list, const char *path, const char 
 static void add_labelled(Evaluation *evaluation, const json_t *line, const Label *label) {
     json_t *counts = evaluation->counts;
     const char *path = field_text(line, "path");
-    bool is_flagged = words_contain("suspicious|malicious", field_text(line, "verdict"));
+    bool is_flagged = verdicts_is_alarming(field_text(line, "verdict"));
     count(counts,
           label->is_harmful ? is_flagged ? "true_positives" : "false_negatives"
           : is_flagged      ? "false_positives"

@@ -94,6 +94,15 @@ bool call_prepare_binary(Call *call) {
            store_remember(call->backend->store, binary, &call->error) && engines_choose(call);
 }
 
+bool call_refresh_edition(Call *call) {
+    Binary latest;
+    if (!store_find(call->backend->store, &(TextVec){0}, call->binary.sha256, &latest,
+                    &call->error))
+        return false;
+    memcpy(call->binary.edition, latest.edition, sizeof latest.edition);
+    return true;
+}
+
 bool call_ask_worker(Call *call, const char *method) {
     /* The worker has no need to know where the file came from. */
     json_t *arguments = json_copy(call->arguments);

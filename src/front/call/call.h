@@ -76,5 +76,7 @@ bool call_import_named(Call *call, const char *reference);
 bool call_open_other(Call *call, const char *reference, Binary *binary);
 /* For handlers that have changed the binary: has a worker identify it, with the reading options. */
 bool call_prepare_binary(Call *call);
+/* For handlers: reads the edition of the binary's annotations again, which others may change. */
+bool call_refresh_edition(Call *call);
 /* Imports the sample that a server is started on, if there is one. */
 bool call_check_sample(Backend *backend, const Settings *settings, Error *error);

@@ -74,9 +74,7 @@ static bool take_changes(Call *call, const json_t *state, uint64_t *count) {
 /* Needs the lock, so that the annotations are the latest. */
 static json_t *merge(Call *call) {
     Store *store = call->backend->store;
-    Binary latest;
-    if (!store_find(store, &(TextVec){0}, call->binary.sha256, &latest, &call->error)) return NULL;
-    memcpy(call->binary.edition, latest.edition, sizeof latest.edition);
+    if (!call_refresh_edition(call)) return NULL;
     json_t *request = json_object();
     if (annotations_list(store, &call->binary, put_list(request, "annotations"), &call->error))
         return ask(call, request);

@@ -50,12 +50,8 @@ static bool shrink(Call *call, const json_t *arguments, Page *page) {
 }
 
 static void cut_to_size(Page *page) {
-    size_t size = page->body.length, kept = DEFAULT_BODY_SIZE;
-    const char *line_end = memrchr(page->body.data, '\n', kept);
-    if (line_end) kept = line_end - page->body.data;
-    while ((page->body.data[kept] & 0xc0) == 0x80) kept--;
-    text_truncate(&page->body, kept);
-    page_end_line(page);
+    size_t size = page->body.length;
+    size_t kept = page_cut(page, DEFAULT_BODY_SIZE);
     page_note(page, "The answer was cut at %zu of %zu bytes. Ask for less at once.", kept, size);
 }
 

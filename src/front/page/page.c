@@ -87,6 +87,15 @@ void page_lines(Page *page, Style style, const char *text) {
     vec_each (line, &lines) page_line(page, style, "%s", *line);
 }
 
+size_t page_cut(Page *page, size_t size) {
+    const char *line_end = memrchr(page->body.data, '\n', size);
+    size_t kept = line_end ? (size_t)(line_end - page->body.data) : size;
+    while ((page->body.data[kept] & 0xc0) == 0x80) kept--;
+    text_truncate(&page->body, kept);
+    page_end_line(page);
+    return kept;
+}
+
 void page_note(Page *page, const char *format, ...) {
     FORMAT_ARGUMENTS(text);
     text_add_visible(&page->notes, text, strlen(text));

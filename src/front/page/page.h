@@ -45,6 +45,10 @@ void page_field(Page *page, const char *label, const char *value);
 /* Text that has lines of its own, such as code. */
 void page_lines(Page *page, Style style, const char *text);
 
+/* Cuts the body, which must be longer than `size`, after a whole line if it can. Gives how many
+ * bytes are kept. */
+size_t page_cut(Page *page, size_t size);
+
 /* A sentence of ours about the answer, such as what was cut. It must hold nothing from a sample. */
 void page_note(Page *page, const char *format, ...) PRINTF_LIKE(2);
 /* How this page's reader gives an argument: `--min-length 8` or `min_length=8`. */

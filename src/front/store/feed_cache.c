@@ -2,10 +2,6 @@
 
 #include "front/store/database.h"
 
-static void take_answer(void *answer, sqlite3_stmt *row) {
-    *(json_t **)answer = json_loads(database_text(row, 0), 0, NULL);
-}
-
 json_t *feed_cache_find(Store *store, const char *question) {
     json_t *answer = NULL;
     Error ignored;
@@ -13,7 +9,7 @@ json_t *feed_cache_find(Store *store, const char *question) {
         store,
         (Query){"SELECT answer FROM feed_answers WHERE question = ?1 AND expires > unixepoch()",
                 {question},
-                take_answer,
+                database_take_json,
                 &answer},
         &ignored);
     return answer;
@@ -40,9 +36,8 @@ bool feed_cache_take_turn(Store *store, const char *feed, unsigned per_minute, u
         {"DELETE FROM feed_requests WHERE time < unixepoch() - 86400"},
         {"INSERT INTO feed_requests SELECT ?1, unixepoch() FROM (SELECT count(*) AS today, "
          "total(time > unixepoch() - 60) AS lately, total(time > unixepoch()) AS pauses "
-         "FROM feed_requests WHERE feed = ?1) WHERE NOT pauses AND lately < ?2 + 0 AND today < ?3 "
-         "+ 0 "
-         "RETURNING 1",
+         "FROM feed_requests WHERE feed = ?1) WHERE NOT pauses AND lately < ?2 + 0 AND "
+         "today < ?3 + 0 RETURNING 1",
          {feed, arena_format(&arena, "%u", per_minute ? per_minute : NONE),
           arena_format(&arena, "%u", per_day ? per_day : NONE)},
          database_take_number,

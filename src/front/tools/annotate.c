@@ -104,9 +104,7 @@ static uint64_t count_undos(const json_t *edits) {
 /* Needs the binary's lock, so that nobody else's edit comes between the plan and the change. */
 static bool apply(Call *call, json_t *sources, bool is_import) {
     Store *store = call->backend->store;
-    Binary latest;
-    if (!store_find(store, &(TextVec){0}, call->binary.sha256, &latest, &call->error)) return false;
-    memcpy(call->binary.edition, latest.edition, sizeof latest.edition);
+    if (!call_refresh_edition(call)) return false;
     uint64_t undos = is_import ? 0 : count_undos(sources);
     if (undos && undos < json_array_size(sources))
         return error_usage(&call->error, "undo cannot share a call with other edits");
@@ -122,9 +120,7 @@ static bool apply(Call *call, json_t *sources, bool is_import) {
 
 /* They are stored whatever happens here, and a later call saves what this one cannot. */
 static void save_in_project(Call *call) {
-    Binary latest;
-    if (store_find(call->backend->store, &(TextVec){0}, call->binary.sha256, &latest, &call->error))
-        memcpy(call->binary.edition, latest.edition, sizeof latest.edition);
+    call_refresh_edition(call);
     json_t *state = ghidra_sync(call);
     ghidra_sync_warn(call->result, "warnings", state);
     if (!state)

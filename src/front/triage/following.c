@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "front/triage/verdicts.h"
 
 enum { MOST_DEPTH = 3, MOST_CHILDREN = 16, MOST_BYTES = 256 << 20, MOST_INDICATORS = 24 };
 
@@ -25,13 +26,11 @@ typedef struct {
 } Following;
 
 static size_t rank(const json_t *report) {
-    static const char verdicts[] = "benign|unknown|suspicious|malicious";
-    const char *found = strstr(verdicts, field_text(report, "verdict"));
-    return found ? (size_t)(found - verdicts) : 0;
+    return verdicts_rank(field_text(report, "verdict"));
 }
 
 static bool is_alarming(const json_t *report) {
-    return words_contain("suspicious|malicious", field_text(report, "verdict"));
+    return verdicts_is_alarming(field_text(report, "verdict"));
 }
 
 /* A child's addresses mean nothing in the sample, so they are kept apart, under `child`. */

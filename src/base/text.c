@@ -27,7 +27,7 @@ void text_add_char(Text *text, char more) {
     text_add_bytes(text, &more, 1);
 }
 
-void text_vformat(Text *text, const char *format, va_list arguments) {
+static void text_vformat(Text *text, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
     reserve(text, 32);

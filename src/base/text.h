@@ -16,7 +16,6 @@ void text_add_bytes(Text *text, const void *data, size_t size);
 void text_add(Text *text, const char *more);
 void text_add_char(Text *text, char more);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
-void text_vformat(Text *text, const char *format, va_list arguments);
 /* Drops all but the first `length` bytes. */
 void text_truncate(Text *text, size_t length);
 

@@ -46,7 +46,7 @@ static ParameterVec fields_of(const Parameter *list) {
     return fields;
 }
 
-json_t *parameters_check_fields(const Parameter *list, const json_t *given, Error *error) {
+static json_t *parameters_check_fields(const Parameter *list, const json_t *given, Error *error) {
     if (!json_is_object(given)) {
         error_usage(error, "an object is expected");
         return NULL;

@@ -35,9 +35,6 @@ typedef VEC(Parameter) ParameterVec;
 json_t *parameters_check(const ParameterVec *parameters, const json_t *given, Arena *arena,
                          Error *error);
 
-/* The same for one object of a list. */
-json_t *parameters_check_fields(const Parameter *list, const json_t *given, Error *error);
-
 /* A JSON schema of those that a model is told about. The caller owns it. */
 json_t *parameters_schema(const ParameterVec *parameters, Arena *arena);
 

@@ -70,8 +70,6 @@ static inline IrValue arm_const(ArmLifter *a, uint32_t value) {
 IrValue arm_get(ArmLifter *a, unsigned reg);
 /* The same, but the program counter is rounded down to a word, as it is for an address. */
 IrValue arm_get_base(ArmLifter *a, unsigned reg);
-/* The register in the four bits from `low`. */
-IrValue arm_get_at(ArmLifter *a, unsigned low);
 /* Writing the program counter jumps. */
 void arm_put(ArmLifter *a, unsigned reg, IrValue value);
 

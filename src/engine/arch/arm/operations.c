@@ -11,10 +11,6 @@ IrValue arm_get_base(ArmLifter *a, unsigned reg) {
     return reg == ARM_PC ? ir_address(a->ir, 4, arm_pc(a) & ~3u) : arm_get(a, reg);
 }
 
-IrValue arm_get_at(ArmLifter *a, unsigned low) {
-    return arm_get(a, arm_field(a, low, 4));
-}
-
 void arm_put(ArmLifter *a, unsigned reg, IrValue value) {
     IrInstruction *ir = a->ir;
     if (reg == ARM_PC) {

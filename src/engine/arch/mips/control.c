@@ -12,7 +12,9 @@ typedef struct {
     uint32_t target;
 } Jump;
 
-bool mips_decode(MipsLifter *m, const CodePlace *place, uint64_t address, IrInstruction *ir) {
+/* False if no word is there. */
+static bool mips_decode(MipsLifter *m, const CodePlace *place, uint64_t address,
+                        IrInstruction *ir) {
     uint32_t word;
     bool exists = place_read(place, address, 4, &word);
     *m = (MipsLifter){ir,

@@ -33,8 +33,6 @@ typedef struct {
     uint32_t immediate; /* With its sign. */
 } MipsLifter;
 
-/* False if no word is there. */
-bool mips_decode(MipsLifter *m, const CodePlace *place, uint64_t address, IrInstruction *ir);
 bool mips_lift_step(const CodePlace *place, IrInstruction *ir);
 
 /* Each is false if the word is no instruction. None takes a jump. */

@@ -55,7 +55,7 @@ void builder_put(Builder *builder, unsigned reg, Value *value) {
     cells_of(&builder->registers, ssa->cursor)[reg] = value;
 }
 
-void builder_note_store(Builder *builder, const Value *store) {
+static void builder_note_store(Builder *builder, const Value *store) {
     Ssa *ssa = builder->ssa;
     const Value *stored = store->in[1];
     Location top = ssa_location(builder_get(builder, ssa->semantics->stack_pointer));

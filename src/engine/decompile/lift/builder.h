@@ -37,7 +37,6 @@ typedef struct {
 
 Value *builder_get(Builder *builder, unsigned reg);
 void builder_put(Builder *builder, unsigned reg, Value *value);
-void builder_note_store(Builder *builder, const Value *store);
 
 void builder_enter(Builder *builder);
 /* `next` is the step after the call, or NULL. */

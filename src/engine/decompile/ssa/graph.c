@@ -127,7 +127,7 @@ static void sort_nodes(Ssa *ssa) {
     }
 }
 
-Node *graph_common_dominator(Ssa *ssa, Node *a, Node *b) {
+static Node *graph_common_dominator(Ssa *ssa, Node *a, Node *b) {
     uint32_t steps = 0;
     for (; a != b; steps++) {
         if (a->index > b->index) {

@@ -253,6 +253,5 @@ void graph_order(Ssa *ssa);
 static inline bool graph_dominates(const Node *a, const Node *b) {
     return a->first <= b->first && b->first <= a->last;
 }
-Node *graph_common_dominator(Ssa *ssa, Node *a, Node *b);
 /* Whether the loop with this header holds the node. NULL stands for the whole function. */
 bool graph_loop_holds(const Node *header, const Node *node);

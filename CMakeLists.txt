@@ -18,8 +18,8 @@ option(VITRINE_FUZZ "Link fuzz/ with libFuzzer; needs clang" OFF)
 
 add_compile_definitions(_GNU_SOURCE VITRINE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
-  -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition -fstack-protector-strong
-  -fstack-clash-protection -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
+  -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition
+  -fstack-protector-strong -fstack-clash-protection -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=)
 add_link_options(-Wl,-z,relro,-z,now,--as-needed)
 if(VITRINE_TESTS)
   add_compile_options(-Werror)
@@ -58,10 +58,15 @@ function(vitrine_library name)
   target_include_directories(${name} PUBLIC ${CMAKE_SOURCE_DIR}/src)
 endfunction()
 
+# The two libraries that both halves link.
 vitrine_library(base base)
 # What only some calls need is linked statically, so that starting does not wait for it.
 find_library(ZLIB_ARCHIVE NAMES libz.a z REQUIRED)
 target_link_libraries(base PUBLIC Threads::Threads m ${ZLIB_ARCHIVE})
+
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+vitrine_library(protocol protocol)
+target_link_libraries(protocol PUBLIC base PkgConfig::JANSSON)
 
 include(cmake/embed.cmake)
 include(cmake/engine.cmake)

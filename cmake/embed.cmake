@@ -1,5 +1,5 @@
-# vitrine_embed(TARGET SYMBOL FILE...) builds files into a target as `const char SYMBOL[]`, one after
-# another, with a NUL after them.
+# vitrine_embed(TARGET SYMBOL FILE...) builds files into a target as `const char SYMBOL[]`, one
+# after another, with a NUL after them.
 function(vitrine_embed target symbol)
   set(source ${CMAKE_BINARY_DIR}/embedded/${symbol}.c)
   list(TRANSFORM ARGN PREPEND ${CMAKE_SOURCE_DIR}/ REGEX "^[^/]" OUTPUT_VARIABLE files)

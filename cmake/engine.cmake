@@ -7,7 +7,7 @@ vitrine_library(engine
   engine/evidence engine/similarity engine/bundle)
 target_link_libraries(engine PUBLIC base ${ZYDIS_LIBRARY} PkgConfig::CAPSTONE)
 
-# Linked statically where possible: loading all of libcrypto for MD5 would slow every worker's start.
+# Linked statically where possible: loading all of libcrypto for MD5 would slow a worker's start.
 find_library(CRYPTO_ARCHIVE NAMES libcrypto.a crypto REQUIRED)
 target_link_libraries(engine PRIVATE ${CRYPTO_ARCHIVE})
 
@@ -30,6 +30,8 @@ vitrine_embed(engine packagings data/packagings.tsv)
 vitrine_embed(engine packaging_signs data/packaging-signs.tsv)
 vitrine_embed(engine python_modules data/python-modules.txt)
 
+vitrine_embed(engine string_hints data/string-hints.tsv)
+vitrine_embed(engine xor_plaintexts data/xor-plaintexts.tsv)
 vitrine_embed(engine file_signatures data/file-signatures.tsv)
 vitrine_embed(engine ordinal_names data/ordinals.tsv)
 vitrine_embed(engine decompiler_helpers data/decompiler-helpers.txt)
@@ -40,7 +42,7 @@ foreach(name types libc compiler posix-types posix windows-constants windows-typ
 endforeach()
 
 # libc++abi's demangler has no limits of its own, and a short name can expand without end. So its
-# allocations and copies are redirected to runtime/demangle/demangle.c, which holds them to a budget.
+# allocations and copies are redirected to runtime/demangle/demangle.c, which gives them a budget.
 file(GLOB llvm_folders ${CMAKE_SYSROOT}/usr/lib/llvm-*/lib)
 find_library(CXXABI_ARCHIVE libc++abi.a HINTS ${llvm_folders} REQUIRED)
 set(demangler ${CMAKE_BINARY_DIR}/libdemangler.a)

@@ -16,7 +16,8 @@ foreach(half engine front)
     add_executable(${name} ${source})
     add_dependencies(fuzzers ${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/fuzz)
-    target_link_libraries(${name} PRIVATE ${half}_harness $<$<BOOL:${VITRINE_FUZZ}>:-fsanitize=fuzzer>)
+    target_link_libraries(${name} PRIVATE ${half}_harness
+      $<$<BOOL:${VITRINE_FUZZ}>:-fsanitize=fuzzer>)
   endforeach()
 endforeach()
 

@@ -20,7 +20,8 @@ endif()
 install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/completions/vitrine
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES packaging/completions/_vitrine DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(FILES packaging/completions/_vitrine
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 install(FILES packaging/completions/vitrine.fish
   DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 install(FILES README.md SECURITY.md LICENSE TYPE DOC)
@@ -29,8 +30,9 @@ install(DIRECTORY docs TYPE DOC)
 # The notices of what is linked statically, embedded, or bundled in the tarball.
 set(notices ${CMAKE_INSTALL_DOCDIR}/notices)
 install(FILES data/capabilities/NOTICE DESTINATION ${notices} RENAME mitre)
-foreach(package libyara-dev libssl-dev libpcre2-dev libyaml-dev zlib1g-dev libc++abi-dev liblzma-dev libbz2-dev libzydis-dev
-    libzycore-dev libcapstone-dev libcivetweb-dev libjansson-dev)
+foreach(package libyara-dev libssl-dev libpcre2-dev libyaml-dev zlib1g-dev libc++abi-dev
+    liblzma-dev libbz2-dev libzydis-dev libzycore-dev libcapstone-dev libcivetweb-dev
+    libjansson-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${notices} RENAME ${package} OPTIONAL)
 endforeach()

@@ -1,12 +1,5 @@
 # The sandboxed half: the engine behind the protocol.
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
-
-vitrine_library(protocol protocol)
-target_link_libraries(protocol PUBLIC base PkgConfig::JANSSON)
-
-vitrine_embed(engine string_hints data/string-hints.tsv)
-vitrine_embed(engine xor_plaintexts data/xor-plaintexts.tsv)
 
 vitrine_library(worker engine/worker)
 target_link_libraries(worker PUBLIC engine protocol PkgConfig::SECCOMP)

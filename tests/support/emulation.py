@@ -5,6 +5,8 @@ repeats at every address.
 """
 
 import math
+import pickle
+import random
 import struct
 import subprocess
 from collections import Counter
@@ -349,16 +351,37 @@ class Mips(Stepped):
         return state | dict(zip(self.doubles, doubles, strict=True))
 
 
-def compare_forms(comparison, forms, trials, title):
-    """Runs some of each form's encodings. Gives the outcomes, counted by how often they occur."""
-    by_form, by_use = Counter(), Counter()
-    with closing(comparison.lifter):
-        for form, encodings in sorted(forms.items()):
-            chosen = comparison.rng.choices(sorted(encodings), k=trials)
-            outcome = min(comparison.run(form, code) for code in chosen)
-            by_form[outcome] += 1
-            by_use[outcome] += encodings.total()
-    for name, counts in (("forms", by_form), ("instructions", by_use)):
-        shares = ", ".join(f"{k} {v / counts.total():.2%}" for k, v in counts.most_common())
-        print(f"\n{title}: {counts.total()} {name}: {shares}", end="")
-    return by_use
+class Comparison:
+    """A lifter beside Unicorn. A subclass has `run(form, code)`, which notes any difference in
+    `failures` and says what became of the trial: "agrees", "unchecked", "opaque" or "invalid"."""
+
+    def __init__(self, arch):
+        self.arch, self.rng, self.lifter = arch, random.Random(arch), Lifter(arch)
+        words = [random_word(self.rng).to_bytes(8, "little") for _ in range(PAGE // 8)]
+        self.page, self.failures = b"".join(words), {}
+
+    def assert_agreement(self):
+        assert not self.failures, "\n".join(f"{k}: {v}" for k, v in sorted(self.failures.items()))
+
+    def run_forms(self, forms, trials):
+        """Runs some of each form's encodings. Gives the outcomes, by how often they occur."""
+        by_form, by_use = Counter(), Counter()
+        with closing(self.lifter):
+            for form, encodings in sorted(forms.items()):
+                chosen = self.rng.choices(sorted(encodings), k=trials)
+                outcome = min(self.run(form, code) for code in chosen)
+                by_form[outcome] += 1
+                by_use[outcome] += encodings.total()
+        for name, counts in (("forms", by_form), ("instructions", by_use)):
+            shares = ", ".join(f"{k} {v / counts.total():.2%}" for k, v in counts.most_common())
+            print(f"\n{self.arch}: {counts.total()} {name}: {shares}", end="")
+        return by_use
+
+    def check_real_forms(self, toolchain, find_forms, trials):
+        saved = toolchain.once(
+            f"forms-{self.arch}", lambda path: path.write_bytes(pickle.dumps(find_forms(self.arch)))
+        )
+        instructions = self.run_forms(pickle.loads(saved.read_bytes()), trials)
+        self.assert_agreement()
+        assert instructions["agrees"] / instructions.total() > 0.9
+        assert (instructions["opaque"] + instructions["invalid"]) / instructions.total() < 0.02

@@ -5,8 +5,6 @@ VITRINE_LIFTER_TRIALS sets the random states for each form; `pytest -s` shows th
 
 import functools
 import os
-import pickle
-import random
 import re
 import subprocess
 from collections import Counter, defaultdict
@@ -15,13 +13,10 @@ from contextlib import closing
 import pytest
 from support.emulation import (
     ADDRESS,
-    PAGE,
     X86,
     AArch64,
-    Lifter,
+    Comparison,
     are_equal_but_for_nans,
-    compare_forms,
-    random_word,
 )
 from support.toolchain import COMPILERS
 
@@ -107,12 +102,10 @@ def differences(form, ours, theirs):
     return {n: "differs" if n == "page" else f"{ours[n]:#x} != {theirs[n]:#x}" for n in wrong}
 
 
-class Comparison:
+class SingleComparison(Comparison):
     def __init__(self, arch):
-        self.rng, self.lifter = random.Random(arch), Lifter(arch)
+        super().__init__(arch)
         self.machine = machine_for(arch, self.lifter.names)
-        words = [random_word(self.rng).to_bytes(8, "little") for _ in range(PAGE // 8)]
-        self.page, self.failures = b"".join(words), {}
         self.unchecked = re.compile(UNCHECKED[arch.removesuffix("_64")])
 
     def random_state(self, form):
@@ -132,7 +125,6 @@ class Comparison:
         return state
 
     def run(self, form, code):
-        """What became of one trial: "agrees", "unchecked", "opaque" or "invalid"."""
         state = self.random_state(form)
         step, ours = self.lifter.run(code, state)
         if step in ("opaque", "invalid"):
@@ -146,20 +138,10 @@ class Comparison:
             self.failures[form] = f"{code.hex()}: {wrong}"
         return "agrees"
 
-    def assert_agreement(self):
-        assert not self.failures, "\n".join(f"{k}: {v}" for k, v in sorted(self.failures.items()))
-
 
 @pytest.mark.parametrize("arch", ["x86", "x86_64", "aarch64"])
 def test_instructions_of_real_libraries_do_what_unicorn_does(toolchain, arch):
-    comparison = Comparison(arch)
-    saved = toolchain.once(
-        f"forms-{arch}", lambda path: path.write_bytes(pickle.dumps(real_forms(arch)))
-    )
-    instructions = compare_forms(comparison, pickle.loads(saved.read_bytes()), TRIALS, arch)
-    comparison.assert_agreement()
-    assert instructions["agrees"] / instructions.total() > 0.9
-    assert (instructions["opaque"] + instructions["invalid"]) / instructions.total() < 0.02
+    SingleComparison(arch).check_real_forms(toolchain, real_forms, TRIALS)
 
 
 def random_encodings(arch, rng):
@@ -183,7 +165,7 @@ def random_encodings(arch, rng):
 
 @pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
 def test_random_encodings_do_what_unicorn_does(arch, tmp_path):
-    comparison, agreed = Comparison(arch), 0
+    comparison, agreed = SingleComparison(arch), 0
     encodings = list(random_encodings(arch, comparison.rng))
     stride, padding = (4, b"") if arch == "aarch64" else (32, b"\x90")
     (path := tmp_path / "code").write_bytes(

@@ -6,8 +6,6 @@ VITRINE_LIFTER_TRIALS sets the random states for each form; `pytest -s` shows th
 
 import functools
 import os
-import pickle
-import random
 import re
 import subprocess
 from collections import Counter, defaultdict
@@ -16,13 +14,10 @@ from contextlib import closing
 import pytest
 from support.emulation import (
     ADDRESS,
-    PAGE,
     Arm,
-    Lifter,
+    Comparison,
     Mips,
     are_equal_but_for_nans,
-    compare_forms,
-    random_word,
 )
 from support.toolchain import COMPILERS
 
@@ -103,15 +98,13 @@ def real_forms(arch):
     return forms
 
 
-class Comparison:
+class SteppedComparison(Comparison):
     def __init__(self, arch):
-        self.arch, self.rng, self.lifter = arch, random.Random(arch), Lifter(arch)
+        super().__init__(arch)
         names = self.lifter.names
         is_mips = arch.startswith("mips")
         order = ">" if arch == "mips" else "<"
         self.machine = Mips(names, order) if is_mips else Arm(names, arch == "thumb")
-        words = [random_word(self.rng).to_bytes(8, "little") for _ in range(PAGE // 8)]
-        self.page, self.failures = b"".join(words), {}
 
     def random_state(self, form):
         state = self.machine.random_state(self.rng) | {"pc": ADDRESS, "page": self.page}
@@ -121,7 +114,6 @@ class Comparison:
         return state
 
     def run(self, form, code):
-        """What became of one trial: "agrees", "unchecked", "opaque" or "invalid"."""
         state = self.random_state(form)
         step, ours = self.lifter.run(code, state, len(code))
         if step in ("opaque", "invalid"):
@@ -149,20 +141,10 @@ class Comparison:
         divisor = int.from_bytes(code[-4:], "big" if self.arch == "mips" else "little") >> 16 & 31
         return 0x7FFFFFFF in halves or not state.get(self.lifter.names[divisor])
 
-    def assert_agreement(self):
-        assert not self.failures, "\n".join(f"{k}: {v}" for k, v in sorted(self.failures.items()))
-
 
 @pytest.mark.parametrize("arch", TARGETS)
 def test_instructions_of_real_libraries_do_what_unicorn_does(toolchain, arch):
-    comparison = Comparison(arch)
-    saved = toolchain.once(
-        f"forms-{arch}", lambda path: path.write_bytes(pickle.dumps(real_forms(arch)))
-    )
-    instructions = compare_forms(comparison, pickle.loads(saved.read_bytes()), TRIALS, arch)
-    comparison.assert_agreement()
-    assert instructions["agrees"] / instructions.total() > 0.9
-    assert (instructions["opaque"] + instructions["invalid"]) / instructions.total() < 0.02
+    SteppedComparison(arch).check_real_forms(toolchain, real_forms, TRIALS)
 
 
 def random_encoding(arch, rng):
@@ -188,7 +170,7 @@ def repeats_a_register(text):
 
 @pytest.mark.parametrize("arch", TARGETS)
 def test_random_encodings_do_what_unicorn_does(arch, tmp_path):
-    comparison, agreed = Comparison(arch), 0
+    comparison, agreed = SteppedComparison(arch), 0
     encodings = [random_encoding(arch, comparison.rng) for _ in range(1000 * TRIALS)]
     # An IT would pass its conditions on to the next encoding in the listing.
     encodings = [code for code in encodings if arch != "thumb" or code[1] != 0xBF]

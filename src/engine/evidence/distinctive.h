@@ -1,7 +1,7 @@
 /* The strings and the code that set a sample apart, for a rule that is to find it again. */
 #pragma once
 
-#include "engine/evidence/hidden.h"
+#include "engine/evidence/hidden/hidden.h"
 
 typedef struct {
     uint64_t offset;

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/os_thread.h"
-#include "engine/evidence/hidden_comments.h"
+#include "engine/evidence/hidden/comments.h"
 #include "engine/worker/il_listing.h"
 
 enum { MOST_BYTES_KEPT = 256 << 20, BATCH = 8 };

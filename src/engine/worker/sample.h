@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "engine/bundle/bundle.h"
 #include "engine/evidence/capabilities/match.h"
-#include "engine/evidence/hidden.h"
+#include "engine/evidence/hidden/hidden.h"
 #include "engine/worker/annotations.h"
 
 /* A function that has a name, data that has one, or an import. */

@@ -3,7 +3,7 @@
 
 #include "engine/evidence/capabilities/rules.h"
 #include "engine/evidence/constants.h"
-#include "engine/evidence/hidden.h"
+#include "engine/evidence/hidden/hidden.h"
 
 /* A feature at a place. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "engine/evidence/hidden_code.h"
+#include "engine/evidence/hidden/code.h"
 
 enum {
     BUDGET = 1 << 20,

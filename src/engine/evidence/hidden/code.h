@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "engine/evidence/constants.h"
-#include "engine/evidence/hidden.h"
+#include "engine/evidence/hidden/hidden.h"
 
 /* Remembers what it has learnt of each function, and stops learning when its budget is spent. */
 typedef struct {

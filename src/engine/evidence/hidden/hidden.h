@@ -3,9 +3,9 @@
 #pragma once
 
 #include "engine/analysis/strings_rank.h"
-#include "engine/evidence/recovery.h"
-#include "engine/evidence/xor_keys.h"
-#include "engine/evidence/xor_sites.h"
+#include "engine/evidence/hidden/recovery.h"
+#include "engine/evidence/hidden/xor_keys.h"
+#include "engine/evidence/hidden/xor_sites.h"
 
 typedef struct {
     /* Of the encoded bytes. If they are not known, it is empty and at `site`. */

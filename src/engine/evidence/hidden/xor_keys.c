@@ -1,6 +1,6 @@
 /* The XOR of two bytes that met the same key byte does not depend on the key. So one pass that
  * looks for a plaintext's own differences tries every key at once. */
-#include "engine/evidence/xor_keys.h"
+#include "engine/evidence/hidden/xor_keys.h"
 
 #include "base/os_thread.h"
 #include "base/words.h"

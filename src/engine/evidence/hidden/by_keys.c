@@ -1,10 +1,10 @@
 /* Keys are proposed by known plaintext, by the code near the data, and by trying every byte. What
  * they give is kept if it reads as text, and better than the bytes did as they were. */
-#include "engine/evidence/hidden.h"
+#include "engine/evidence/hidden/hidden.h"
 
 #include "base/os_thread.h"
-#include "engine/evidence/hidden_bounds.h"
-#include "engine/evidence/hidden_code.h"
+#include "engine/evidence/hidden/bounds.h"
+#include "engine/evidence/hidden/code.h"
 
 enum {
     SHORTEST = 6,

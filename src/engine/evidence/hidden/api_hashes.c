@@ -1,4 +1,4 @@
-#include "engine/evidence/api_hashes.h"
+#include "engine/evidence/hidden/api_hashes.h"
 
 #include <zlib.h>
 

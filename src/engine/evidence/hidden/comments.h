@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/decompile/decompiler.h"
-#include "engine/evidence/recovery.h"
+#include "engine/evidence/hidden/recovery.h"
 
 typedef struct HiddenComments HiddenComments;
 

@@ -1,5 +1,5 @@
 /* Positions here count characters from the hit, and may be negative. */
-#include "engine/evidence/hidden_bounds.h"
+#include "engine/evidence/hidden/bounds.h"
 
 enum { LONGEST = 2048, LONGEST_PREFIX = 256, SHORTEST_CUT = 5, PADDING = 4, END_OF_FILE = -1 };
 enum { READABLE = 60, JUNK = 45 }; /* Of string_likeness. */

@@ -2,7 +2,7 @@
  * lies beside it may decode to letters too. For the files of this folder. */
 #pragma once
 
-#include "engine/evidence/hidden.h"
+#include "engine/evidence/hidden/hidden.h"
 
 /* How many characters decode from a hit onwards, without a look at any code. */
 uint32_t hidden_run_length(const Image *image, const XorHit *hit);

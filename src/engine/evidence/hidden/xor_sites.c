@@ -1,7 +1,7 @@
 /* Follows values through the IR of a stretch of code, in order and ignoring its branches. Memory at
  * an address that stays the same is a variable, and values are followed through it, which is what
  * unoptimised code needs. Any other load is data. A site is a store of data that has been XORed. */
-#include "engine/evidence/xor_sites.h"
+#include "engine/evidence/hidden/xor_sites.h"
 
 #include "engine/evidence/constants.h"
 

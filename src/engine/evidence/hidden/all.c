@@ -1,7 +1,7 @@
 /* Puts together what each way of finding hidden strings has found. */
-#include "engine/evidence/api_hashes.h"
-#include "engine/evidence/encoded.h"
-#include "engine/evidence/hidden.h"
+#include "engine/evidence/hidden/api_hashes.h"
+#include "engine/evidence/hidden/encoded.h"
+#include "engine/evidence/hidden/hidden.h"
 
 enum { MOST = 5000 };
 

@@ -1,11 +1,11 @@
-#include "engine/evidence/recovery.h"
+#include "engine/evidence/hidden/recovery.h"
 
 #include <stdatomic.h>
 
 #include "base/os_thread.h"
 #include "engine/analysis/knowledge.h"
 #include "engine/analysis/strings.h"
-#include "engine/evidence/xor_sites.h"
+#include "engine/evidence/hidden/xor_sites.h"
 
 enum {
     SMALL_PROGRAM = 12000, /* Instructions. */

@@ -1,12 +1,12 @@
-#include "engine/evidence/hidden_comments.h"
+#include "engine/evidence/hidden/comments.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/escape.h"
 #include "engine/analysis/strings.h"
-#include "engine/evidence/api_hashes.h"
-#include "engine/evidence/encoded.h"
+#include "engine/evidence/hidden/api_hashes.h"
+#include "engine/evidence/hidden/encoded.h"
 
 enum { LONGEST_QUOTED = 200, MOST_AT_ONE_PLACE = 8 };
 

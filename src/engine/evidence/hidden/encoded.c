@@ -1,4 +1,4 @@
-#include "engine/evidence/encoded.h"
+#include "engine/evidence/hidden/encoded.h"
 
 #include "base/base64.h"
 #include "base/words.h"

@@ -56,6 +56,10 @@ int vec_by_key(const void *a, const void *b) {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+int vec_by_index(const void *a, const void *b) {
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
 int vec_by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }

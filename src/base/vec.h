@@ -53,8 +53,9 @@ void *vec_grow(Arena *arena, void *items, uint32_t *capacity, uint64_t needed, s
 typedef int VecOrder(const void *a, const void *b);
 void vec_sort_items(void *items, size_t count, size_t item_size, VecOrder *compare);
 
-/* For vec_sort: items that begin with a uint64_t key, and those of a TextVec. */
+/* For vec_sort: items that begin with a uint64_t key, and those of an IndexVec or a TextVec. */
 int vec_by_key(const void *a, const void *b);
+int vec_by_index(const void *a, const void *b);
 int vec_by_text(const void *a, const void *b);
 
 /* -1, 0 or 1, for comparison functions. */

@@ -33,7 +33,6 @@ typedef struct {
     bool has_routines;    /* Compilers call a library to divide, or for floats. */
     RegisterList integer_results, float_results;
     RegisterList preserved;
-    uint8_t frame_pointer;
     /* On entry, these hold the function's own address and Image.global_pointer. 0 for none. */
     uint8_t entry_register, global_pointer;
     uint8_t return_address_size; /* What a call pushes. */

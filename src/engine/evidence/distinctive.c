@@ -103,7 +103,7 @@ static void mask_instruction(const Program *program, const Scan *scan, Bytes cod
 
 static Pattern pattern_of_block(const Program *program, uint32_t function, const Block *block,
                                 Arena *arena) {
-    Pattern pattern = {.is_code = true};
+    Pattern pattern = {0};
     ReferenceSpan references = program_references_from(program, function);
     uint8_t mask[LONGEST_CODE + 16];
     memset(mask, 0xff, sizeof mask);

@@ -7,7 +7,7 @@ typedef struct {
     uint64_t offset;
     Bytes bytes;
     const uint8_t *mask; /* 0 for each byte that depends on where things were put; or NULL. */
-    bool is_text, is_wide, is_code;
+    bool is_text, is_wide;
     unsigned worth;
 } Pattern;
 

@@ -68,10 +68,6 @@ static void add_alias(Aliases *aliases, uint64_t address) {
     if (aliases->count < MOST_ALIASES) aliases->addresses[aliases->count++] = address;
 }
 
-static int by_index(const void *a, const void *b) {
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 IndexVec calls_references_to(Sample *sample, Callee callee, Arena *arena) {
     const Program *program = sample_program(sample);
     Aliases aliases = {0};
@@ -99,7 +95,7 @@ IndexVec calls_references_to(Sample *sample, Callee callee, Arena *arena) {
             vec_push(arena, &found, *index);
         }
     }
-    vec_sort(&found, by_index);
+    vec_sort(&found, vec_by_index);
     return found;
 }
 

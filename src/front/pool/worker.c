@@ -227,6 +227,11 @@ static Worker *worker_new(const Settings *settings, const char *binary_name) {
     return worker;
 }
 
+static Worker *kept_if(bool is_ready, Worker *worker) {
+    if (!is_ready) worker_stop(worker);
+    return is_ready ? worker : NULL;
+}
+
 Worker *worker_start(const Settings *settings, Store *store, const Binary *binary, Watch *watch,
                      Error *error) {
     Worker *worker = worker_new(settings, binary->name);
@@ -240,9 +245,7 @@ Worker *worker_start(const Settings *settings, Store *store, const Binary *binar
         sample >= 0 && launch(worker, sample, open_snapshots(worker, store, binary), error) &&
         greet(worker, watch, error) && load(worker, &binary->reading, options, watch, error);
     json_decref(options);
-    if (is_ready) return worker;
-    worker_stop(worker);
-    return NULL;
+    return kept_if(is_ready, worker);
 }
 
 Worker *worker_start_on(const Settings *settings, int descriptor, const char *name, Watch *watch,
@@ -253,9 +256,7 @@ Worker *worker_start_on(const Settings *settings, int descriptor, const char *na
         launch(worker, descriptor < 0 ? os_open_handle("/dev/null") : descriptor, -1, error) &&
         greet(worker, watch, error) && load(worker, &(Reading){0}, options, watch, error);
     json_decref(options);
-    if (is_ready) return worker;
-    worker_stop(worker);
-    return NULL;
+    return kept_if(is_ready, worker);
 }
 
 Worker *worker_start_ghidra(const Settings *settings, const Binary *binary, json_t *identity,
@@ -275,9 +276,7 @@ Worker *worker_start_ghidra(const Settings *settings, const Binary *binary, json
     bool is_ready = worker_is_alive(worker) && greet(worker, watch, error) &&
                     (!binary || load(worker, &binary->reading, options, watch, error));
     json_decref(options);
-    if (is_ready) return worker;
-    worker_stop(worker);
-    return NULL;
+    return kept_if(is_ready, worker);
 }
 
 bool worker_probe(const Settings *settings, Watch *watch, Error *error) {

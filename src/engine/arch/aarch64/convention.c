@@ -8,8 +8,7 @@
     .standard_floats = 8, .integer_results = REGISTERS(0, 1),                                      \
     .float_results = REGISTERS(D(0), D(1), D(2), D(3)),                                            \
     .preserved = REGISTERS(__VA_ARGS__ 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, A64_FRAME, D(8),    \
-                           D(9), D(10), D(11), D(12), D(13), D(14), D(15)),                        \
-    .frame_pointer = A64_FRAME
+                           D(9), D(10), D(11), D(12), D(13), D(14), D(15))
 
 static const Convention standard = {AAPCS64()};
 /* x18 points at the thread's environment block. */
@@ -26,7 +25,6 @@ static const Convention go = {
     .integer_results = REGISTERS(0, 1, 2, 3, 4, 5),
     .float_results = REGISTERS(D(0), D(1)),
     .preserved = REGISTERS(28, A64_FRAME),
-    .frame_pointer = A64_FRAME,
     .home_size = 8,
 };
 

@@ -2,8 +2,7 @@
 
 #define XMM(n) X86_VECTOR(n, 0)
 #define WHOLE(n) X86_VECTOR(n, 0), X86_VECTOR(n, 1)
-#define ALWAYS                                                                                     \
-    .frame_pointer = X86_BP, .fixed_count = 2, .fixed = {{X86_DF, 0}, {X86_FPU_CONTROL, 0x37f}}
+#define ALWAYS .fixed_count = 2, .fixed = {{X86_DF, 0}, {X86_FPU_CONTROL, 0x37f}}
 #define ON_32_BITS                                                                                 \
     ALWAYS, .floats = REGISTERS(XMM(0), XMM(1), XMM(2), XMM(3)),                                   \
             .integer_results = REGISTERS(X86_AX, X86_DX),                                          \
@@ -55,7 +54,6 @@ static const Convention windows_64 = {
 
 /* rdx holds a closure's context, r14 the goroutine, and xmm15 zero. */
 static const Convention go_64 = {
-    .frame_pointer = X86_BP,
     .fixed_count = 3,
     .fixed = {{X86_DF, 0}, {X86_VECTOR(15, 0), 0}, {X86_VECTOR(15, 1), 0}},
     .integers =

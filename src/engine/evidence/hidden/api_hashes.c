@@ -106,10 +106,6 @@ static void try_built_numbers(Search *search, const Program *program) {
     }
 }
 
-static int by_offset(const void *a, const void *b) {
-    return COMPARE(((const ApiHash *)a)->offset, ((const ApiHash *)b)->offset);
-}
-
 /* Of 10,000 hashes, one turns up by chance in every 400 KB, so larger files must show more. */
 static bool is_vouched_for(const Search *search, const ApiHash *hit, uint64_t file_size) {
     const char *other_name = NULL;
@@ -150,7 +146,7 @@ ApiHashVec api_hashes_find(const Program *program, Arena *arena) {
     }
     if (program->semantics && program->knowledge->arch->alignment > 1)
         try_built_numbers(&search, program);
-    vec_sort(&search.hits, by_offset);
+    vec_sort(&search.hits, vec_by_key);
     vec_each (hit, &search.hits) {
         if (found.count && vec_last(&found).offset == hit->offset) continue;
         if (is_vouched_for(&search, hit, file.size))

@@ -21,9 +21,10 @@ typedef struct {
      * carry arguments only where a function's own code shows it. */
     RegisterList integers, floats;
     uint8_t standard_integers, standard_floats;
-    bool is_positional;      /* Argument n is in integers[n] or in floats[n]. */
-    bool variadics_on_stack; /* Whatever registers are left. */
-    bool callee_may_pop;     /* stdcall and its relatives exist. */
+    bool is_positional;        /* Argument n is in integers[n] or in floats[n]. */
+    bool variadics_on_stack;   /* Whatever registers are left. */
+    bool callee_may_pop;       /* stdcall and its relatives exist. */
+    uint8_t fastcall_slots[2]; /* On 32-bit x86, where ecx and edx are among the integers. */
     /* What has 8 bytes and no float register takes two words from an even one, in the order of
      * memory. The arguments past the named ones take no float registers. */
     bool aligns_pairs;

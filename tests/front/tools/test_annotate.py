@@ -145,6 +145,23 @@ def test_a_prototype_says_when_a_parameter_keeps_another_name(server):
         assert ("renamed mask keeps" in server.call("annotate", edits=prototype)) == warns
 
 
+@pytest.mark.parametrize("target", ["pe-x86", "elf-x86"])
+@pytest.mark.parametrize("convention", ["fastcall", "thiscall"])
+def test_a_prototypes_convention_puts_arguments_in_registers(
+    vitrine, toolchain, target, convention
+):
+    source = f"""__attribute__((noipa, {convention})) int mix(int x, int y, int z) {{
+        return (x / y) ^ z;
+    }}
+    int main(int count) {{ return mix(count, 20, 30) + 1; }}"""
+    program = toolchain.build(source, target, "-O1")
+    [mix] = vitrine.ask("functions", program, "--filter", "mix")["functions"]
+    prototype = f"int __{convention} mix(int x, int y, int z)"
+    vitrine.run("annotate", program, mix["addr"], "--prototype", prototype)
+    code = vitrine.text("decompile", program, "mix", "main")
+    assert re.search(r"x / y\)? \^ z", code) and "mix(argc, 20, 30) + 1" in code
+
+
 def test_a_struct_can_be_removed_by_its_tag_alone(server):
     server.call("annotate", edits=edit("declare", text=ENTRY))
     server.call("annotate", edits=edit("declare", "entry", remove=True))

@@ -12,6 +12,7 @@
 static const Convention system_v_32 = {
     ON_32_BITS,
     .integers = REGISTERS(X86_AX, X86_DX, X86_CX),
+    .fastcall_slots = {2, 1},
     .canary_register = X86_GS_BASE,
     .canary_offset = 0x14,
 };
@@ -19,6 +20,7 @@ static const Convention system_v_32 = {
 static const Convention windows_32 = {
     ON_32_BITS,
     .integers = REGISTERS(X86_CX, X86_DX, X86_AX),
+    .fastcall_slots = {0, 1},
     .callee_may_pop = true,
 };
 

@@ -97,8 +97,17 @@ static const Type *as_scalar(const Decompiler *decompiler, const Type *type) {
 Parameters call_declared_parameters(const Decompiler *decompiler, const Type *type, Arena *arena) {
     Parameters parameters = {.is_variadic = type->is_variadic};
     SlotCursor cursor = {.has_closed_floats = type->is_variadic};
+    const uint8_t *fast = decompiler->convention->fastcall_slots;
+    unsigned fast_left = decompiler->convention->standard_integers ? 0 : type->register_arguments;
     for (uint32_t i = 0; i < type->count; i++) {
         const Type *scalar = as_scalar(decompiler, type->members[i].type);
+        if (fast_left && scalar == type->members[i].type && scalar->kind != TYPE_FLOAT &&
+            scalar->size <= decompiler->word_size) {
+            fast_left--;
+            vec_push(arena, &parameters.ports,
+                     {*fast++, scalar->size, scalar, type->members[i].name});
+            continue;
+        }
         bool is_half =
             decompiler->convention->packs_floats && scalar->kind == TYPE_FLOAT && scalar->size == 4;
         if (is_half && cursor.free_half) {

@@ -36,6 +36,7 @@ PATTERNS = {
     "has_a_large_frame": [r"char \w+\[200\d\d\]", r"strcpy\(\w+, source\)"],
     "adds_any": [r"adds_any\(int a1, \.\.\.\)"],
     "calls_with_any": [r"adds_any\(3, a1, 20, 30\) \+ 1"],
+    "logs_one": [r'logs_any\(1, 2, 3, 4, 5, 6, "%d", a1\) \+ 1'],
     "calls_the_system": [r"socket\(AF_INET, SOCK_STREAM|MEM_RESERVE, PAGE_EXECUTE_READWRITE"],
     "leaves_early": [r"return 0;"],
     "finds_a_slash": [r"strchr\(text, '/'\)"],

@@ -60,14 +60,21 @@ void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey) {
     for (unsigned slot = 1; convention->home_size && slot < integers; slot++) {
         if ((int64_t)saves.offsets[slot] < frame.lowest_argument) unnamed &= ~call_slot_bit(slot);
     }
-    uint64_t unnamed_floats = convention->is_positional || convention->aligns_pairs
-                                  ? 0
-                                  : saved_row(&saves, SLOT_FLOATS, SLOT_FLOATS + floats, 16);
-    if (!unnamed && convention->aligns_pairs && !frame.exposes_home && frame.exposed_slot != NONE &&
-        frame.loaded_slots >> frame.exposed_slot == 0) {
+    bool has_float_row = !convention->is_positional && !convention->aligns_pairs;
+    uint64_t unnamed_floats =
+        has_float_row ? saved_row(&saves, SLOT_FLOATS, SLOT_FLOATS + floats, 16) : 0;
+    uint64_t named_floats =
+        unnamed_floats ? (call_slot_bit(floats) - 1) << SLOT_FLOATS & ~unnamed_floats : 0;
+    /* Where the named ones take every integer register, the floats' row shows the rest. Without
+     * such a row, it is a pointer to arguments that are not read in any other way. */
+    bool saves_floats = __builtin_popcountll(unnamed_floats) > 1;
+    if (!unnamed && frame.exposed_slot != NONE &&
+        (has_float_row ? saves_floats
+                       : !frame.exposes_home && frame.loaded_slots >> frame.exposed_slot == 0)) {
         survey->is_variadic = true;
         survey->named_slots = (call_slot_bit(frame.exposed_slot) - call_slot_bit(SLOT_STACK)) |
-                              (call_slot_bit(integers) - 1);
+                              (call_slot_bit(integers) - 1) | named_floats;
+        if (saves_floats) survey->unnamed_slots = unnamed_floats | UINT64_MAX << frame.exposed_slot;
         return;
     }
     survey->is_variadic = unnamed;
@@ -76,7 +83,5 @@ void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey) {
     if (unnamed & saves.computed_with)
         unnamed &= ~(UINT64_MAX >> __builtin_clzll(unnamed & saves.computed_with));
     survey->unnamed_slots = unnamed | unnamed_floats | UINT64_MAX << SLOT_STACK;
-    survey->named_slots = (call_slot_bit(integers) - 1) & ~unnamed;
-    if (unnamed_floats)
-        survey->named_slots |= (call_slot_bit(floats) - 1) << SLOT_FLOATS & ~unnamed_floats;
+    survey->named_slots = ((call_slot_bit(integers) - 1) & ~unnamed) | named_floats;
 }

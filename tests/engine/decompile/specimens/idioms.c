@@ -112,6 +112,18 @@ KEPT int adds_any(int count, ...) {
     return total;
 }
 
+KEPT int logs_any(int a, int b, int c, int d, int e, int f, const char *format, ...) {
+    va_list rest;
+    va_start(rest, format);
+    int total = vprintf(format, rest) + a + b + c + d + e + f;
+    va_end(rest);
+    return total;
+}
+
+KEPT int logs_one(int x) {
+    return logs_any(1, 2, 3, 4, 5, 6, "%d", x) + 1;
+}
+
 KEPT int calls_with_any(int x) {
     return adds_any(3, x, 20, 30) + 1;
 }

@@ -251,6 +251,20 @@ CASE(forwarded_list) {
            weigh_twice("piiwiiiwp", p, n, b, JOIN(n, a), 5, a, 7, JOIN(b, b), p + 9);
 }
 
+/* The named ones take every integer register of System V. */
+APART uint32_t weigh_late(uint32_t a, uint32_t b, uint32_t c, uint32_t d, uint32_t e, uint32_t f,
+                          const char *kinds, ...) {
+    va_list list;
+    va_start(list, kinds);
+    uint32_t sum = weigh_list(kinds, list) + a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f;
+    va_end(list);
+    return sum;
+}
+CASE(list_after_many_names) {
+    return weigh_late(a, b, n, 4, a ^ b, 6, "ipi", b, p + n, 9) ^
+           weigh_late(1, n, a, b, 5, a + n, "wp", JOIN(a, b), p);
+}
+
 struct shape;
 struct methods {
     float (*area)(const struct shape *);

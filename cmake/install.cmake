@@ -24,13 +24,17 @@ install(FILES packaging/completions/_vitrine
   DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 install(FILES packaging/completions/vitrine.fish
   DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-install(FILES README.md SECURITY.md LICENSE TYPE DOC)
+install(FILES README.md SECURITY.md CONTRIBUTING.md LICENSE TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright) # Where Debian looks for it.
 install(DIRECTORY docs TYPE DOC)
 
 # The notices of what is linked statically, embedded, or bundled in the tarball.
 set(notices ${CMAKE_INSTALL_DOCDIR}/notices)
 install(FILES data/capabilities/NOTICE DESTINATION ${notices} RENAME mitre)
-foreach(package libyara-dev libssl-dev libpcre2-dev libyaml-dev zlib1g-dev libc++abi-dev
+# The package without a version has only links, and the notice of the scripts that make them.
+file(REAL_PATH ${CXXABI_ARCHIVE} cxxabi_archive)
+string(REGEX REPLACE ".*llvm-([0-9]+).*" "libc++abi-\\1-dev" cxxabi_package ${cxxabi_archive})
+foreach(package libyara-dev libssl-dev libpcre2-dev libyaml-dev zlib1g-dev ${cxxabi_package}
     liblzma-dev libbz2-dev libzydis-dev libzycore-dev libcapstone-dev libcivetweb-dev
     libjansson-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)

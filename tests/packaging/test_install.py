@@ -35,7 +35,9 @@ def test_each_package_works_outside_the_checkout(packages, tmp_path):
     output("dpkg-deb", "--extract", deb, tmp_path / "root")
     assert verdict_from(tmp_path / "root/usr/bin/vitrine", tmp_path) == "benign"
     assert not (tmp_path / "root/usr/lib").exists()
-    assert (tmp_path / "root/usr/share/doc/vitrine/notices/libyara-dev").stat().st_size
+    notices = tmp_path / "root/usr/share/doc/vitrine/notices"
+    assert (notices / "libyara-dev").stat().st_size
+    assert "LLVM Exceptions" in next(notices.glob("libc++abi*")).read_text()
 
     with tarfile.open(tarball) as archive:
         archive.extractall(tmp_path / "tar")
@@ -74,4 +76,8 @@ def test_a_shell_completes_commands_flags_and_choices(shell):
     assert completions(shell, "vitrine deco") == {"decompile", "decode"}
     assert completions(shell, "vitrine functions ls --sor") == {"--sort"}
     assert completions(shell, "vitrine disassemble ls main --view ") == {"listing", "graph", "ssa"}
+    assert completions(shell, "vitrine --offline --home info tri") == {"triage"}
+    # Only bash parts a word at the equals sign.
+    line = "vitrine report ls --format = ma" if shell == "bash" else "vitrine report ls --format=ma"
+    assert {choice.split("=")[-1] for choice in completions(shell, line)} == {"markdown"}
     assert completions(shell, "vitrine info /no/such/") == set()

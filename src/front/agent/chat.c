@@ -50,6 +50,15 @@ TextVec chat_headers(const Settings *settings, Arena *arena) {
     return headers;
 }
 
+/* False if the call was stopped meanwhile. */
+static bool wait_to_retry(const Chat *chat, uint64_t milliseconds) {
+    for (uint64_t end = os_now() + milliseconds; os_now() < end;) {
+        if (watch_stop_reason(chat->watch)) return false;
+        os_sleep(WATCH_TICK_MILLISECONDS);
+    }
+    return true;
+}
+
 Abilities chat_abilities(const Chat *chat) {
     const char *base = chat_url(chat->settings, "", chat->arena);
     if (!text_ends_with(base, "/v1")) return (Abilities){0};
@@ -61,7 +70,7 @@ Abilities chat_abilities(const Chat *chat) {
     for (unsigned tries = 0; client_send(chat->settings, &request, chat->arena, &reply, &ignored) &&
                              reply.status == 503 && tries < MOST_TRIES;
          tries++) {
-        os_sleep(FIRST_WAIT_MILLISECONDS << tries);
+        if (!wait_to_retry(chat, FIRST_WAIT_MILLISECONDS << tries)) break;
     }
     json_t *body = json_loadb((const char *)reply.body.data, reply.body.size, 0, NULL);
     Abilities abilities = {
@@ -193,15 +202,6 @@ static Next try_once(Chat *chat, json_t *request, WebReply *reply, ChatOutcome *
     }
     json_decref(body);
     return *outcome == CHAT_ANSWERED ? NEXT_STOP : judge_failure(chat, request, reply, outcome);
-}
-
-/* False if the call was stopped meanwhile. */
-static bool wait_to_retry(const Chat *chat, uint64_t milliseconds) {
-    for (uint64_t end = os_now() + milliseconds; os_now() < end;) {
-        if (watch_stop_reason(chat->watch)) return false;
-        os_sleep(WATCH_TICK_MILLISECONDS);
-    }
-    return true;
 }
 
 ChatOutcome chat_send(Chat *chat, json_t *request, uint64_t most_tokens, json_t **message) {

@@ -95,14 +95,21 @@ bool installation_find(const Settings *settings, Arena *arena, Installation *fou
                      installation_advice);
 }
 
+/* A prefix such as conda's has only links to the programs of its JDK. */
+static void add_jdk_of(const char *compiler, TextVec *paths, Arena *arena) {
+    if (!compiler || !text_ends_with(compiler, "/bin/javac")) return;
+    vec_push(arena, paths, arena_text(arena, compiler, strlen(compiler) - strlen("/bin/javac")));
+}
+
 bool installation_find_jdk(const Settings *settings, Arena *arena, Installation *found,
                            Error *error) {
     TextVec paths = {0};
-    if (settings->java_home) vec_push(arena, &paths, settings->java_home);
-    const char *compiler = os_find_program(arena, "javac");
-    if (compiler && text_ends_with(compiler, "/bin/javac"))
-        vec_push(arena, &paths,
-                 arena_text(arena, compiler, strlen(compiler) - strlen("/bin/javac")));
+    if (settings->java_home) {
+        vec_push(arena, &paths, settings->java_home);
+        add_jdk_of(os_real_path(arena, arena_format(arena, "%s/bin/javac", settings->java_home)),
+                   &paths, arena);
+    }
+    add_jdk_of(os_find_program(arena, "javac"), &paths, arena);
     uint32_t chosen_by_user = paths.count;
     add_matches(&paths, jdk_places, arena);
     found->jdk = NULL;

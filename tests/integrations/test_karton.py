@@ -7,7 +7,9 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from karton.core import Config, Consumer, Producer, Resource, Task
@@ -60,7 +62,7 @@ def is_listening(port):
 
 class Fleet:
     def __init__(self, folder):
-        self.folder, self.processes = folder, []
+        self.folder, self.processes, self.ports = folder, [], []
 
     def start(self, *command, **variables):
         env = {"PYTHONPATH": str(ROOT / "integrations/karton"), "HOME": str(self.folder)}
@@ -71,7 +73,7 @@ class Fleet:
         return self.processes[-1]
 
     def start_servers(self):
-        redis, *ports = free_ports(9)
+        redis, *ports = self.ports = free_ports(9)
         self.start(SERVERS / "valkey-server", "--port", str(redis), "--bind", "127.0.0.1")
         names = [f"{s}.port{k}" for s in ("s3", "master", "volume", "filer") for k in ("", ".grpc")]
         flags = [f"-{name}={port}" for name, port in zip(names, ports, strict=True)]
@@ -110,6 +112,9 @@ def fleet(tmp_path, monkeypatch):
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
+        for port in made.ports:  # SeaweedFS has no setting for where these go.
+            for path in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                path.unlink()
 
 
 class Collector(Consumer):
@@ -132,6 +137,9 @@ def test_every_sample_ends_as_a_report_or_as_a_task_to_restart(fleet, toolchain,
 
     def by_name(tasks):
         return {task.get_resource("sample").name: task for task in tasks}
+
+    assert fleet.start_consumer("no-such-program").wait() == 1
+    assert not fleet.queue("karton.vitrine")
 
     (slow := fleet.folder / "slow").write_text("#!/bin/sh\n: > begun; exec /bin/sleep 600\n")
     slow.chmod(0o700)
@@ -161,3 +169,14 @@ def test_every_sample_ends_as_a_report_or_as_a_task_to_restart(fleet, toolchain,
     [child] = sent(kind="raw")
     assert child.get_resource("sample").content == hider.read_bytes()
     assert child.get_resource("parent").name == "carrier"
+
+
+def test_only_children_that_may_hold_logic_are_sent_on(tour, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "integrations/karton")
+    from karton_vitrine.examination import Examination
+
+    examination = Examination(str(PROGRAM), tmp_path, 60)
+    with zipfile.ZipFile(examination.sample, "w") as archive:
+        archive.write(tour, "program")
+        archive.writestr("icon.png", b"\x89PNG\r\n\x1a\n" + bytes(64))
+    assert [child.name for child in examination.children(50)] == ["program"]

@@ -114,7 +114,9 @@ def code(toolchain, _):
             data = path.read_bytes()
             for section in load_image(path).sections:
                 if section.name.startswith(".text.") and section.size > 16:
-                    choice = number + 7 * 19 * (section.size % 3 == 0)  # Sets the top bit.
+                    # The same processor again, but with the top bit set.
+                    thorough = next(n for n in range(128, 256) if n % len(PROCESSORS) == number)
+                    choice = number if section.size % 3 else thorough
                     yield bytes([choice]) + data[section.offset :][: min(section.size, 400)]
 
 

@@ -39,6 +39,14 @@ def test_only_the_hash_is_sent_and_answers_are_cached(vitrine, feeds, tour):
     assert not any(KEY.encode() in p.read_bytes() for p in vitrine.home.rglob("*") if p.is_file())
 
 
+def test_a_key_follows_no_redirect(vitrine, feeds):
+    elsewhere = {"Location": f"http://127.0.0.1:{feeds.server_port}/elsewhere"}
+    feeds.replies["virustotal"] = (307, b"", elsewhere)
+    assert statuses(vitrine.ask("intel", HASH))["virustotal"] not in ("found", "not_found")
+    paths = [request[0].split("/")[1] for request in feeds.requests]
+    assert "virustotal" in paths and "elsewhere" not in paths
+
+
 @pytest.mark.parametrize(
     ("flagged", "clean", "verdict"),
     [(5, 45, "malicious"), (5, 46, "unknown"), (4, 0, "unknown"), (0, 70, "benign")],

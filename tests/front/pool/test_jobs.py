@@ -68,6 +68,17 @@ def test_slow_calls_delay_only_those_that_need_the_same_worker(vitrine, tour, ga
         wait_for(lambda: len(server.workers()) <= 8)
 
 
+def test_busy_workers_and_calls_under_way_are_limited(vitrine, gate, tmp_path):
+    with Client(vitrine) as server:
+        paths = notes(tmp_path, 66)
+        for number in range(256):
+            start(server, paths[number % len(paths)])
+        refusal = server.call("functions", binary=paths[0], background=True, fails=True)
+        assert "busy with 256 calls" in refusal
+        wait_for(lambda: len(server.workers()) >= 64)
+        assert len(server.workers()) == 64
+
+
 def test_a_call_that_has_become_a_job_makes_way_for_others_on_its_binary(vitrine, tour, gate):
     with Client(vitrine, tour, "--job-after", 1) as server:
         for _ in range(2):  # The second time, the other worker is there already.

@@ -5,13 +5,9 @@
 
 #include "engine/analysis/values.h"
 
-static const Step *first_step(const Trace *trace, uint32_t block) {
-    return &trace->steps.items[trace->bodies[block].first_step];
-}
-
 /* Whether a block starts by saving the frame pointer and setting it, as only a function does. */
 static bool builds_frame(const Trace *trace, uint32_t block) {
-    const Step *step = first_step(trace, block), *last = trace_last_step(trace, block);
+    const Step *step = trace_first_step(trace, block), *last = trace_last_step(trace, block);
     if (step < last && !step->scan.stack_change && (step->scan.traits & SCAN_PROLOGUE)) step++;
     if (step == last || step->scan.stack_change >= 0) return false;
     const Scan *copy = &step[1].scan;
@@ -34,10 +30,10 @@ static void note_arrival(Trace *trace, uint32_t from, uint32_t to, Arrivals *arr
     if (jump->scan.control == CONTROL_JUMP && !(jump->scan.traits & SCAN_STAYS)) {
         Values values;
         values_before(trace, from, jump, &values);
-        const Scan *before = jump > first_step(trace, from) ? &jump[-1].scan : NULL;
+        const Scan *before = jump > trace_first_step(trace, from) ? &jump[-1].scan : NULL;
         bool pops = before && (before->traits & SCAN_EPILOGUE);
         bool is_far = knowledge_divides(knowledge, jump->address, target);
-        bool is_fresh = first_step(trace, to)->scan.traits & SCAN_PROLOGUE;
+        bool is_fresh = trace_first_step(trace, to)->scan.traits & SCAN_PROLOGUE;
         if (values_frame_is_gone(trace, &values) || (is_far && builds_frame(trace, to)) ||
             (knowledge->callees_pop && pops && (is_far || is_fresh))) {
             if (from > to && !is_far) return;
@@ -76,7 +72,7 @@ static void examine_jump_target(Summary *summary, Trace *trace, uint32_t index,
     const Step *previous = index ? trace_last_step(trace, index - 1) : NULL;
     bool is_fallen_into = previous && block[-1].address + block[-1].size == block->address &&
                           block[-1].end <= BLOCK_BRANCHES && previous->scan.control != CONTROL_JUMP;
-    if (first_step(trace, index)->scan.traits & SCAN_ENTRY)
+    if (trace_first_step(trace, index)->scan.traits & SCAN_ENTRY)
         vec_push(trace->arena, &summary->starts, block->address);
     if (is_fallen_into) return;
     Arrivals arrivals = {0};
@@ -102,14 +98,15 @@ static void examine_jump_target(Summary *summary, Trace *trace, uint32_t index,
                         block->address % FUNCTION_ALIGNMENT == 0 &&
                         block[-1].address + block[-1].size < block->address;
         is_function = arrivals.after_epilogue || arrivals.is_first_action || is_apart ||
-                      (first_step(trace, index)->scan.traits & SCAN_PROLOGUE);
+                      (trace_first_step(trace, index)->scan.traits & SCAN_PROLOGUE);
     }
     vec_push(trace->arena, is_function ? &summary->starts : &summary->separable, block->address);
 }
 
 /* Padding after a call, and then what looks like a start, suggests that the call never returns. */
 static void examine_calls(Summary *summary, const Trace *trace, uint32_t index) {
-    const Step *step = first_step(trace, index), *end = step + trace->bodies[index].step_count;
+    const Step *step = trace_first_step(trace, index),
+               *end = step + trace->bodies[index].step_count;
     for (; step < end; step++) {
         if (!scan_is_call(&step->scan)) continue;
         if (step->flags & STEP_STOPS)
@@ -148,7 +145,7 @@ static void examine_handler_target(Summary *summary, const Trace *trace, uint32_
                           image->hints.items[hint - 1].kind == HINT_HANDLER;
         bool is_far = jump->scan.control == CONTROL_JUMP &&
                       knowledge_divides(trace->knowledge, jump->address, address);
-        bool pops = jump > first_step(trace, from) && (jump[-1].scan.traits & SCAN_EPILOGUE);
+        bool pops = jump > trace_first_step(trace, from) && (jump[-1].scan.traits & SCAN_EPILOGUE);
         if (!is_far || !(is_funclet || pops)) continue;
         vec_push(trace->arena, &summary->starts, address);
         return;

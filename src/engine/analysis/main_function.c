@@ -9,10 +9,6 @@ enum { MAX_VISITS = 48, MAX_DEPTH = 3, MAX_SETUP_STEPS = 12, MAX_STARTUP_STEPS =
 
 typedef uint64_t Finder(Trace *trace, uint32_t block, const Step *call);
 
-static const Step *first_of(const Trace *trace, uint32_t block) {
-    return &trace->steps.items[trace->bodies[block].first_step];
-}
-
 static bool stores_argument(const Trace *trace, const Scan *scan) {
     bool is_on_stack = scan->base == trace->knowledge->arch->semantics->stack_pointer;
     return scan->stack_change < 0 || (is_on_stack && scan->use == USE_WRITE);
@@ -21,7 +17,8 @@ static bool stores_argument(const Trace *trace, const Scan *scan) {
 /* The last step before a call that sets the first argument, or NULL. */
 static const Step *first_argument(const Trace *trace, uint32_t block, const Step *call) {
     uint8_t argument = trace->knowledge->arguments[0];
-    for (const Step *step = call; step > first_of(trace, block) && call - step < MAX_SETUP_STEPS;) {
+    for (const Step *step = call;
+         step > trace_first_step(trace, block) && call - step < MAX_SETUP_STEPS;) {
         const Scan *scan = &(--step)->scan;
         if (scan_is_call(scan)) break;
         if (argument != NO_REGISTER
@@ -66,7 +63,8 @@ static uint64_t find_passed_main(Trace *trace, uint32_t block, const Step *call)
 static bool sets_three_arguments(const Trace *trace, uint32_t block, const Step *call) {
     uint8_t third = trace->knowledge->arguments[1];
     unsigned stored = 0;
-    for (const Step *step = call; step > first_of(trace, block) && call - step < MAX_SETUP_STEPS;) {
+    for (const Step *step = call;
+         step > trace_first_step(trace, block) && call - step < MAX_SETUP_STEPS;) {
         const Scan *scan = &(--step)->scan;
         if (third != NO_REGISTER && scan_is_call(scan)) break;
         if (third != NO_REGISTER && (values_changed_by(scan) >> third & 1)) return true;
@@ -92,7 +90,7 @@ static bool loads_count(const Trace *trace, uint32_t block, const Step *step) {
     /* The number may pass through a register on its way to the stack. */
     if (step->scan.move == MOVE_STORE) {
         uint8_t carrier = step->scan.operand;
-        while (step > first_of(trace, block) &&
+        while (step > trace_first_step(trace, block) &&
                !(values_changed_by(&(--step)->scan) >> carrier & 1))
             continue;
     }
@@ -132,7 +130,7 @@ static uint32_t search_function(const Program *program, uint32_t function, Finde
     uint32_t found = NONE;
     for (uint32_t block = 0; block < MIN(trace.flow.blocks.count, 256) && found == NONE; block++) {
         for (uint32_t i = 0; i < MIN(trace.bodies[block].step_count, 256) && found == NONE; i++) {
-            const Step *step = first_of(&trace, block) + i;
+            const Step *step = trace_first_step(&trace, block) + i;
             uint64_t address =
                 step->callee || scan_is_call(&step->scan) ? find(&trace, block, step) : 0;
             if (address) found = function_behind(program, address);

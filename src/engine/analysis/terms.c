@@ -211,10 +211,6 @@ void terms_run(Terms *terms, const Step *step) {
     }
 }
 
-static int compare_indices(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 bool formula_make(Formula *formula, const Terms *terms, uint32_t input, uint32_t output) {
     *formula = (Formula){terms, input};
     IndexVec *order = &formula->order;
@@ -228,7 +224,7 @@ bool formula_make(Formula *formula, const Terms *terms, uint32_t input, uint32_t
         for (unsigned i = 0; i < ir_ops[term->node.op].operand_count; i++)
             vec_push(terms->arena, order, term->operands[i]);
     }
-    vec_sort(order, compare_indices);
+    vec_sort(order, vec_by_index);
     formula->results = arena_new(terms->arena, uint64_t, output + 1);
     return uses_input;
 }

@@ -81,6 +81,10 @@ typedef VEC(Run) Runs;
 /* Replaces the flow with a block for each run. The runs are sorted by address. */
 void trace_set_blocks(Trace *trace, Runs pieces);
 
+static inline const Step *trace_first_step(const Trace *trace, uint32_t block) {
+    return &trace->steps.items[trace->bodies[block].first_step];
+}
+
 /* NULL for an empty block. */
 static inline Step *trace_last_step(const Trace *trace, uint32_t block) {
     const BlockBody *body = &trace->bodies[block];

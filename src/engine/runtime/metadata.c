@@ -69,7 +69,10 @@ const char *metadata_text(const Metadata *metadata, uint64_t address) {
     return address ? read_text(&reader) : "";
 }
 
-RangeVec metadata_data_ranges(Metadata *metadata) {
+typedef VEC(Range) RangeVec;
+
+/* The parts of the file that hold the program's data: its sections, or else its segments. */
+static RangeVec data_ranges(Metadata *metadata) {
     const Image *image = metadata->image;
     RangeVec ranges = {0};
     vec_each (section, &image->sections) {
@@ -86,7 +89,7 @@ RangeVec metadata_data_ranges(Metadata *metadata) {
 
 AddressVec metadata_find(Metadata *metadata, const void *wanted, size_t size) {
     AddressVec places = {0};
-    RangeVec ranges = metadata_data_ranges(metadata);
+    RangeVec ranges = data_ranges(metadata);
     uint64_t budget = metadata->image->file.size;
     vec_each (range, &ranges) {
         Bytes bytes = bytes_slice(image_bytes_at(metadata->image, range->address), 0,

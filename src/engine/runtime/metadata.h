@@ -55,8 +55,5 @@ const char *metadata_import_at(const Metadata *metadata, uint64_t address);
 /* The NUL-terminated name at an address; "" if there is none. */
 const char *metadata_text(const Metadata *metadata, uint64_t address);
 
-/* The parts of the file that hold the program's data: its sections, or else its segments. */
-typedef VEC(Range) RangeVec;
-RangeVec metadata_data_ranges(Metadata *metadata);
-/* The address of each place in those that holds these bytes. */
+/* The address of each place in the program's data that holds these bytes. */
 AddressVec metadata_find(Metadata *metadata, const void *wanted, size_t size);

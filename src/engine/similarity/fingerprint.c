@@ -141,13 +141,9 @@ static void add_tables(Maker *maker) {
     }
 }
 
-static int by_value(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* Of very many, the smallest hashes are a fair sample. What it uses is too telling to lose. */
 static void settle_features(IndexVec *features) {
-    vec_sort(features, by_value);
+    vec_sort(features, vec_by_index);
     uint32_t kept = 0;
     vec_each (feature, features) {
         bool is_repeat = kept && features->items[kept - 1] == *feature;

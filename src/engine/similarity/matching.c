@@ -177,10 +177,6 @@ static void add_relation(Matcher *matcher, unsigned side, IndexVec *context, Rel
              feature_of(CLASS_OF_CONTEXT, map_mix(map_mix(map_mix(1, relation), name), detail)));
 }
 
-static int by_value(const void *left, const void *right) {
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static void describe_contexts(Matcher *matcher, unsigned side) {
     const FingerprintVec *prints = matcher->matching.prints[side];
     IndexVec *contexts = matcher->contexts[side] =
@@ -205,7 +201,7 @@ static void describe_contexts(Matcher *matcher, unsigned side) {
         add_relation(matcher, side, &contexts[i], FOLLOWS, i - 1, 0);
         add_relation(matcher, side, &contexts[i], PRECEDES, i + 1, 0);
     }
-    for (uint32_t i = 0; i < prints->count; i++) vec_sort(&contexts[i], by_value);
+    for (uint32_t i = 0; i < prints->count; i++) vec_sort(&contexts[i], vec_by_index);
 }
 
 /* Both name several strings or imports, and none in common. */

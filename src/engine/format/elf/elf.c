@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t entry, segment_table, section_table;
-    uint32_t segment_entry_size, segment_count, section_entry_size, section_count, name_section;
+    uint32_t segment_count, section_count, name_section;
 } Header;
 
 static const char *machine_name(uint16_t machine, unsigned word) {
@@ -69,9 +69,9 @@ static bool read_header(Elf *elf, Header *header) {
     header->section_table = elf_read_word(elf, &reader);
     elf->flags = read_u32(&reader);
     reader_skip(&reader, 2);
-    header->segment_entry_size = read_u16(&reader);
+    reader_skip(&reader, 2); /* The class gives the sizes of entries. */
     header->segment_count = read_u16(&reader);
-    header->section_entry_size = read_u16(&reader);
+    reader_skip(&reader, 2);
     header->section_count = read_u16(&reader);
     header->name_section = read_u16(&reader);
     return !reader.failed;

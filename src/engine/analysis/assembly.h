@@ -3,12 +3,6 @@
 
 #include "engine/analysis/knowledge.h"
 
-/* A stretch of code with one owner. They are sorted, and do not overlap. */
-struct Extent {
-    uint64_t address;
-    uint32_t size, function;
-};
-
 /* An empty program, with its knowledge if the processor is supported. */
 void program_start(Program *program, const Image *image, Profile profile);
 /* Words the limitations, from the image, the functions and `shortfalls`. */

@@ -44,7 +44,7 @@ static int compare_candidates(const void *left, const void *right) {
 
 /* Of functions that share code, the one that starts there owns it. */
 typedef struct {
-    struct Extent extent;
+    Extent extent;
     bool holds_start;
 } Claim;
 
@@ -69,7 +69,7 @@ static void index_extents(Program *program, Discovery *discovery) {
     vec_sort(&claims, compare_claims);
     uint64_t end = 0;
     vec_each (claim, &claims) {
-        struct Extent extent = claim->extent;
+        Extent extent = claim->extent;
         if (extent.address + extent.size <= end) continue;
         uint32_t overlap = extent.address < end ? (uint32_t)(end - extent.address) : 0;
         vec_push(&program->arena, &program->extents,

@@ -54,6 +54,12 @@ typedef struct {
     uint32_t kind;
 } Reference;
 
+/* A stretch of code with one owner. */
+typedef struct {
+    uint64_t address;
+    uint32_t size, function;
+} Extent;
+
 /* Names that a user has given, which come before all others. `at` gives NULL for none. */
 typedef struct {
     const char *(*at)(const void *context, uint64_t address);
@@ -69,13 +75,13 @@ typedef struct {
     TextVec limitations;
     VEC(Function) functions;   /* By address. */
     VEC(Reference) references; /* Grouped by function in order, then those from data; by `from`. */
+    VEC(Extent) extents;       /* By address. They do not overlap. */
     GivenNames given_names;    /* Its owner may set them once it is built. */
 
     /* For the queries below. */
     struct Knowledge *knowledge;
     IndexVec first_reference; /* For each function, and then for data. */
     IndexVec by_target;       /* Every reference. */
-    VEC(struct Extent) extents;
     uint32_t shortfalls;
 } Program;
 

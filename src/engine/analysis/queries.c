@@ -18,7 +18,7 @@ uint32_t program_function_containing(const Program *program, uint64_t address) {
     uint32_t function = program_function_at(program, address);
     if (function != NONE) return function;
     uint32_t above = vec_lower_bound(&program->extents, address + 1);
-    const struct Extent *extent = above ? &program->extents.items[above - 1] : NULL;
+    const Extent *extent = above ? &program->extents.items[above - 1] : NULL;
     return extent && address - extent->address < extent->size ? extent->function : NONE;
 }
 

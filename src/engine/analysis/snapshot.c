@@ -26,7 +26,7 @@ static const size_t item_sizes[ARRAY_COUNT] = {sizeof(Function),
                                                sizeof(Reference),
                                                sizeof(uint32_t),
                                                sizeof(uint32_t),
-                                               sizeof(struct Extent),
+                                               sizeof(Extent),
                                                sizeof(Handler),
                                                1};
 

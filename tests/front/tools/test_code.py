@@ -56,6 +56,16 @@ def test_a_constant_is_found_even_if_two_instructions_build_it(vitrine, program)
     assert {m["function"] for m in result["matches"] if m["kind"] == "code"} == {"checksum"}
 
 
+@pytest.mark.parametrize("value", [3, 0x50, 0xC0, 0x1000, 0xFFFF])
+def test_a_small_constant_is_found_where_objdump_shows_it(vitrine, toolchain, value):
+    program = toolchain.build("int main(void) { return 0; }", "elf-x86_64", "-static")
+    listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", program], text=True)
+    shown = set(re.findall(rf"^ +(\w+):.*\${value:#x}\b", listing, re.M))
+    plain = set(re.findall(rf"^ +(\w+):\t(?:mov|cmp)[lq]? +\${value:#x},", listing, re.M))
+    answer = vitrine.ask("search", program, hex(value), "--kind", "constant", "--limit", 0)
+    assert plain and plain <= {m["addr"][2:] for m in answer["results"][0]["matches"]} <= shown
+
+
 def test_a_listing_has_the_instructions_that_objdump_has(vitrine, tour):
     command = ["llvm-objdump", "--disassemble-symbols=main", tour]
     rows = re.findall(

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os_memory.h"
+
 enum { ALIGNMENT = 16, SHARED_BLOCK_SIZE = 64 * 1024 };
 
 #ifdef VITRINE_SANITIZE
@@ -55,8 +57,10 @@ void *arena_allocate(Arena *arena, size_t count, size_t item_size) {
         arena_out_of_memory();
     }
     if (size == 0) size = 1;
-    if (size >= LARGE_SIZE) return link_block(arena, calloc(1, sizeof(ArenaBlock) + size));
-    return memset(cut_small(arena, size), 0, size);
+    if (size < LARGE_SIZE) return memset(cut_small(arena, size), 0, size);
+    void *memory = link_block(arena, calloc(1, sizeof(ArenaBlock) + size));
+    os_prefer_huge_pages(memory, size);
+    return memory;
 }
 
 void *arena_grow(Arena *arena, void *old, size_t old_size, size_t new_size) {

@@ -1,0 +1,7 @@
+/* Advice to the system on memory. It changes only speed. */
+#pragma once
+
+#include <stddef.h>
+
+/* Huge pages spare a large table that is read at random most of its faults and TLB misses. */
+void os_prefer_huge_pages(void *memory, size_t size);

@@ -22,6 +22,8 @@ typedef struct {
     const char *(*comment)(void *context, uint64_t address);
     /* Where the user has said nothing. A prototype counts only if the code agrees with it. */
     DebugTypes debug_types;
+    /* False spares a call of `comment` for each byte. */
+    bool (*may_have_comment)(void *context, Range code);
 } Opinions;
 
 /* The program must have semantics, and outlive the decompiler. */

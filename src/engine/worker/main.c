@@ -4,6 +4,7 @@
 
 #include "base/os_clock.h"
 #include "base/os_file.h"
+#include "base/os_memory.h"
 #include "engine/worker/request.h"
 #include "engine/worker/sandbox.h"
 #include "protocol/protocol.h"
@@ -49,6 +50,7 @@ static bool answer(Sample *sample, const json_t *message) {
 }
 
 int main(int count, char **arguments) {
+    os_keep_freed_memory();
     Sample sample = {.new_snapshot = DESCRIPTOR_NEW_SNAPSHOT};
     if (!os_map_file(DESCRIPTOR_SAMPLE, &sample.file)) {
         fputs("vitrine-worker has no sample to map; it is for vitrine to start\n", stderr);

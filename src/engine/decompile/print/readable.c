@@ -26,6 +26,9 @@ static void find_remarks(Printer *printer) {
             vec_push(ssa->arena, &printer->remarks, {*atomic, "atomic:"});
     }
     vec_each (block, &ssa->flow.blocks) {
+        if (opinions->may_have_comment &&
+            !opinions->may_have_comment(opinions->context, (Range){block->address, block->size}))
+            continue;
         for (uint64_t at = block->address; opinions->comment && at - block->address < block->size;
              at++) {
             const char *text = opinions->comment(opinions->context, at);

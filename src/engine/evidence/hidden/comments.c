@@ -58,7 +58,7 @@ void hidden_comments_free(HiddenComments *comments) {
     if (comments) arena_free(&comments->arena);
 }
 
-static const CommentVec *comments_of(HiddenComments *comments, uint32_t function) {
+static const CommentVec *find_comments(HiddenComments *comments, uint32_t function) {
     const Program *program = comments->program;
     const Revealed *revealed = recovery_if_likely(comments->recovery, function);
     Arena scratch = {0}, *arena = &comments->arena;
@@ -87,15 +87,28 @@ static const CommentVec *comments_of(HiddenComments *comments, uint32_t function
     return all;
 }
 
+static const CommentVec *comments_of(HiddenComments *comments, uint32_t function) {
+    if (!comments->by_function[function])
+        comments->by_function[function] = find_comments(comments, function);
+    return comments->by_function[function];
+}
+
+static bool may_have_comment(void *context, Range code) {
+    HiddenComments *comments = context;
+    uint32_t function = program_function_containing(comments->program, code.address);
+    return comments->users.comment || function == NONE ||
+           function !=
+               program_function_containing(comments->program, code.address + code.size - 1) ||
+           comments_of(comments, function)->count;
+}
+
 static const char *comment_at(void *context, uint64_t address) {
     HiddenComments *comments = context;
     const Opinions *users = &comments->users;
     const char *given = users->comment ? users->comment(users->context, address) : NULL;
     uint32_t function = program_function_containing(comments->program, address);
     if (given || function == NONE) return given;
-    if (!comments->by_function[function])
-        comments->by_function[function] = comments_of(comments, function);
-    const CommentVec *all = comments->by_function[function];
+    const CommentVec *all = comments_of(comments, function);
     vec_each (comment, all) {
         if (comment->address == address) return comment->text.data;
     }
@@ -114,6 +127,10 @@ static Opinion variable_opinion(void *context, uint32_t function, const char *id
 
 Opinions hidden_comments_add(HiddenComments *comments, Opinions users) {
     comments->users = users;
-    return (Opinions){comments, users.global ? global_opinion : NULL,
-                      users.variable ? variable_opinion : NULL, comment_at, users.debug_types};
+    return (Opinions){comments,
+                      users.global ? global_opinion : NULL,
+                      users.variable ? variable_opinion : NULL,
+                      comment_at,
+                      users.debug_types,
+                      may_have_comment};
 }

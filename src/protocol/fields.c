@@ -156,15 +156,6 @@ void append_format(json_t *object, const char *key, const char *format, ...) {
     va_end(arguments);
 }
 
-static int add_dumped(const char *data, size_t size, void *text) {
-    text_add_bytes(text, data, size);
-    return 0;
-}
-
-void text_add_json(Text *text, const json_t *value, size_t flags) {
-    json_dump_callback(value, add_dumped, text, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-}
-
 Window window_of(const json_t *arguments) {
     uint64_t first = field_number(arguments, "offset"), limit = field_number(arguments, "limit");
     return (Window){first, limit ? first + limit : UINT64_MAX};

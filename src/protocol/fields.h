@@ -9,6 +9,7 @@
 #include "base/reader.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "protocol/json_text.h"
 
 /* Never NULL. */
 const char *field_text(const json_t *object, const char *key);
@@ -52,9 +53,6 @@ json_t *put_list(json_t *object, const char *key);
 json_t *append_object(json_t *object, const char *key);
 void append_text(json_t *object, const char *key, const char *text);
 void append_format(json_t *object, const char *key, const char *format, ...) PRINTF_LIKE(3);
-
-/* `flags` are jansson's. */
-void text_add_json(Text *text, const json_t *value, size_t flags);
 
 /* The part of a list that a call's `offset` and `limit` select. */
 typedef struct {

@@ -23,9 +23,9 @@ Transfer protocol_receive(int channel, json_t **message, uint64_t deadline) {
     if (outcome != TRANSFER_DONE) return outcome;
     if (size > PROTOCOL_MAX_FRAME) return TRANSFER_MALFORMED;
     Arena arena = {0};
-    char *body = arena_new(&arena, char, size);
+    uint8_t *body = arena_new(&arena, uint8_t, size);
     outcome = os_receive(channel, body, size, deadline);
-    if (outcome == TRANSFER_DONE) *message = json_loadb(body, size, 0, NULL);
+    if (outcome == TRANSFER_DONE) *message = json_from_text((Bytes){body, size});
     arena_free(&arena);
     if (outcome != TRANSFER_DONE || json_is_object(*message)) return outcome;
     json_decref(*message);

@@ -157,6 +157,12 @@ def texts(*_):
     yield b'```json\n{"verdict": "benign", "behaviors": [{"attack": ["T1"]}]}\n```'
 
 
+def frames(*_):
+    result = {"code": 'int f() {\n\treturn "\\";\n}', "name": "ä\x1b", "list": [0, -1, 1.5, True]}
+    for ascii_only in (True, False):
+        yield json.dumps(result, separators=(",", ":"), ensure_ascii=ascii_only).encode()
+
+
 def replies(_, folder):
     recorded = json.loads((folder / "replies.json").read_text())
     for number, call in enumerate(CALLS):
@@ -225,7 +231,7 @@ def http(_, folder):
 
 
 FUZZERS = [formats, metadata, code, rules, declarations, snapshots, names]
-FUZZERS += [texts, replies, mcp, http]
+FUZZERS += [texts, frames, replies, mcp, http]
 
 
 def record_replies(folder):

@@ -9,6 +9,7 @@
 #include "engine/worker/decompiled.h"
 #include "engine/worker/describe.h"
 #include "engine/worker/target.h"
+#include "protocol/protocol.h"
 
 enum { MOST_REFERENCES = 12 };
 
@@ -16,7 +17,14 @@ bool answer_fingerprints(Request *request) {
     if (!target_require_code(request)) return false;
     FingerprintVec prints = fingerprints_make(sample_program(request->sample),
                                               request->sample->threads, request->arena);
-    put_bytes(request->result, "fingerprints", fingerprints_pack(&prints, request->arena));
+    Bytes packed = fingerprints_pack(&prints, request->arena);
+    /* In base64 they grow by a third, and the next request carries more beside them. */
+    if (packed.size > (size_t)PROTOCOL_MAX_FRAME / 10 * 7)
+        return error_set(&request->error,
+                         "its %u functions are too many to compare with another file; decompile "
+                         "those that matter in both",
+                         prints.count);
+    put_bytes(request->result, "fingerprints", packed);
     put_text(request->result, "arch", request->image->arch);
     uint32_t function;
     if (!field_has(request->arguments, "target")) return true;

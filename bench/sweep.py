@@ -14,6 +14,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from call_latency import Exchange, over_pipes
 from measure import Vitrine, argument_parser, fresh_vitrine, is_program
 
 Call = tuple[str, dict[str, Any]]
@@ -68,13 +69,10 @@ def open_and_choose(vitrine: Vitrine, path: Path) -> tuple[Outcome, list[str]]:
     return outcome, [function["addr"] for function in chosen]
 
 
-def error_of(server: "subprocess.Popen[bytes]", tool: str, arguments: dict[str, Any]) -> str:
-    assert server.stdin and server.stdout
+def error_of(exchange: Exchange, tool: str, arguments: dict[str, Any]) -> str:
     call = {"name": tool, "arguments": arguments}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-    server.stdin.write(json.dumps(request).encode() + b"\n")
-    server.stdin.flush()
-    line = server.stdout.readline().decode()
+    line = exchange(json.dumps(request).encode()).decode()
     if not line:
         return SERVER_CRASHED
     reply = json.loads(line)
@@ -96,9 +94,10 @@ def sweep_file(program: Path, path: Path) -> list[Outcome]:
         command += ["--threads", "1"]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, env=vitrine.environment, stdin=pipe, stdout=pipe) as server:
+            exchange = over_pipes(server)
             for tool, arguments in calls:
                 start = time.perf_counter()
-                error = error_of(server, tool, arguments)
+                error = error_of(exchange, tool, arguments)
                 seconds = time.perf_counter() - start
                 outcomes.append(Outcome(str(path), tool, arguments, seconds, error))
                 if error == SERVER_CRASHED:

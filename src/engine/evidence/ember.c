@@ -26,7 +26,7 @@ static uint32_t rotate(uint32_t word, unsigned count) {
 }
 
 static uint32_t murmur3(const char *text) {
-    Reader reader = {{(const uint8_t *)text, strlen(text)}};
+    Reader reader = {bytes_of_text(text)};
     uint32_t hash = 0;
     while (reader_left(&reader)) {
         unsigned size = (unsigned)MIN(reader_left(&reader), 4);

@@ -141,8 +141,8 @@ static void derive_keys(const char *password, Bytes salt, uint8_t keys[4 * SHA_D
         memcpy(state, salt.data, salt.size);
         state[salt.size + 3] = block + 1;
         for (unsigned round = 0; round < AES_ROUNDS_OF_HASHING; round++) {
-            hmac_sha1((Bytes){(const uint8_t *)password, strlen(password)},
-                      (Bytes){state, round ? sizeof state : salt.size + 4}, state);
+            hmac_sha1(bytes_of_text(password), (Bytes){state, round ? sizeof state : salt.size + 4},
+                      state);
             for (size_t i = 0; i < sizeof state; i++) keys[block * sizeof state + i] ^= state[i];
         }
     }

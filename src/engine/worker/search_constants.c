@@ -60,8 +60,7 @@ static size_t narrowest_immediate(uint64_t value) {
 }
 
 /* A small value counts only as an immediate, which comes last; a large one also as an offset. */
-static bool may_hold(Bytes instruction, uint64_t value) {
-    size_t narrowest = narrowest_immediate(value);
+static bool may_hold(Bytes instruction, uint64_t value, size_t narrowest) {
     if (value >= SMALLEST_IN_DATA)
         return memmem(instruction.data, instruction.size, &value, narrowest);
     for (size_t size = narrowest; size <= sizeof value && size < instruction.size; size *= 2) {
@@ -75,16 +74,18 @@ static void scan_x86_extents(void *context, uint32_t task, unsigned thread) {
     ConstantScan *scan = context;
     const Program *program = scan->program;
     Arena scratch = {0};
+    size_t narrowest = narrowest_immediate(scan->value);
     uint32_t first = task * EXTENTS_A_TASK;
     for (uint32_t i = first; i < MIN(first + EXTENTS_A_TASK, program->extents.count); i++) {
         const Extent *extent = &program->extents.items[i];
         Bytes code = bytes_slice(image_bytes_at(program->image, extent->address), 0, extent->size);
         if (program->functions.items[extent->function].flags & FUNCTION_BYTECODE ||
-            !bytes_find(code, &scan->value, narrowest_immediate(scan->value)))
+            !bytes_find(code, &scan->value, narrowest))
             continue;
         for (uint32_t at = 0, length; at < code.size; at += length) {
             length = program_step_length(program, extent->address + at);
-            if (at + length <= code.size && may_hold(bytes_slice(code, at, length), scan->value))
+            if (at + length <= code.size &&
+                may_hold(bytes_slice(code, at, length), scan->value, narrowest))
                 scan_block(scan, &(Block){extent->address + at, length}, thread, &scratch);
         }
     }

@@ -59,17 +59,22 @@ def test_steps_stream_and_resume_and_the_report_downloads(vitrine, tour, tmp_pat
         ask(server, "GET", f"{file}/report?format=pdf", status=400)
 
 
+def cancel_after_two_heartbeats(server, model, tour):
+    file = upload(server, tour)
+    ask(server, "POST", f"{file}/triage", status=202)
+    wait_for(lambda: model.requests)
+    stream = server.send(None, method="GET", path=f"{file}/events")
+    beats = (line for line in stream if line == b":\n")
+    assert next(beats) and next(beats)
+    ask(server, "DELETE", f"{file}/triage", status=202)
+    return file, stream
+
+
 def test_a_quiet_stream_has_a_heartbeat_and_a_model_can_be_cancelled(vitrine, tour):
     has_ended = threading.Event()
     with Model(lambda _: has_ended.wait(60) and submit()) as model:
         with Server(vitrine, *model.options) as server:
-            file = upload(server, tour)
-            ask(server, "POST", f"{file}/triage", status=202)
-            wait_for(lambda: model.requests)
-            stream = server.send(None, method="GET", path=f"{file}/events")
-            beats = (line for line in stream if line == b":\n")
-            assert next(beats) and next(beats)
-            ask(server, "DELETE", f"{file}/triage", status=202)
+            file, stream = cancel_after_two_heartbeats(server, model, tour)
             assert re.search(b"event: failed\ndata: .*cancelled", stream.read())
             assert "report" not in ask(server, "GET", file)
         has_ended.set()
@@ -78,14 +83,8 @@ def test_a_quiet_stream_has_a_heartbeat_and_a_model_can_be_cancelled(vitrine, to
 def test_a_cancelled_triage_does_not_wait_to_ask_a_busy_model_again(vitrine, tour):
     busy = Failure(429, {}, {"Retry-After": "60"})
     with Model(busy) as model, Server(vitrine, *model.options) as server:
-        file = upload(server, tour)
-        ask(server, "POST", f"{file}/triage", status=202)
-        wait_for(lambda: model.requests)
-        stream = server.send(None, method="GET", path=f"{file}/events")
-        beats = (line for line in stream if line == b":\n")
-        assert next(beats) and next(beats)
-        ask(server, "DELETE", f"{file}/triage", status=202)
-        assert len(list(beats)) < 30  # One comes for each second of waiting.
+        file, stream = cancel_after_two_heartbeats(server, model, tour)
+        assert list(stream).count(b":\n") < 30  # A heartbeat for each second of waiting.
         assert ask(server, "GET", file)["triage"] == "failed" and len(model.requests) == 1
 
 

@@ -187,7 +187,7 @@ static bool is_joined(Memory *memory, Run run) {
 /* A callee has only moved characters, as in reversing them, and made what the file has no part of.
  */
 static bool is_rearranged(const Harvest *harvest, const Recovered *string, Run run) {
-    Bytes text = {(const uint8_t *)string->text, strlen(string->text)};
+    Bytes text = bytes_of_text(string->text);
     return string->marks == MARK_DATA && string->is_terminated && text.size > PIECE &&
            string_classify(harvest->classifier, text).class &&
            !count_plain_pieces(harvest->memory, run, PIECE) && !is_joined(harvest->memory, run);

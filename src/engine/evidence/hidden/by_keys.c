@@ -58,7 +58,7 @@ static HiddenVec hunt_end(Hunt *hunt) {
 static void judge(Hunt *hunt, HiddenString *string, uint32_t known_length) {
     const HiddenSearch *search = &hunt->search;
     hunt->work += COST_OF_READING + string->place.size;
-    Bytes text = {(const uint8_t *)string->text, strlen(string->text)};
+    Bytes text = bytes_of_text(string->text);
     Classification found = string_classify(search->classifier, text);
     string->place.class = (uint8_t)found.class;
     /* What the search put there is no evidence. */

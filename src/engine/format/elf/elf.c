@@ -68,8 +68,7 @@ static bool read_header(Elf *elf, Header *header) {
     header->segment_table = elf_read_word(elf, &reader);
     header->section_table = elf_read_word(elf, &reader);
     elf->flags = read_u32(&reader);
-    reader_skip(&reader, 2);
-    reader_skip(&reader, 2); /* The class gives the sizes of entries. */
+    reader_skip(&reader, 4); /* The class gives the sizes of the header and of entries. */
     header->segment_count = read_u16(&reader);
     reader_skip(&reader, 2);
     header->section_count = read_u16(&reader);

@@ -6,7 +6,7 @@ import subprocess
 from support import BUILD, ROOT
 
 ROWS = [
-    "format ir",
+    "format ir source",
     "arch types",
     "runtime",
     "analysis",

@@ -83,8 +83,9 @@ Ssa *context_new_ssa(Decompiler *decompiler, uint32_t function, Arena *arena, jm
                decompiler->word_size,
                function,
                decompiler,
-               .abandon = abandon,
                .watcher = decompiler->watcher,
-               .budget = MIN(BUDGET_FLOOR + BUDGET_AN_INSTRUCTION * instructions, BUDGET_CEILING)};
+               .work = {arena,
+                        MIN(BUDGET_FLOOR + BUDGET_AN_INSTRUCTION * instructions, BUDGET_CEILING),
+                        abandon}};
     return arena_copy(arena, &ssa, sizeof ssa);
 }

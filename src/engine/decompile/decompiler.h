@@ -3,6 +3,7 @@
 
 #include "engine/analysis/program.h"
 #include "engine/runtime/debug/debug.h"
+#include "engine/source/writer.h"
 
 typedef struct Decompiler Decompiler;
 
@@ -74,40 +75,6 @@ typedef VEC(InferredStruct) InferredStructVec;
  * the solver. */
 const InferredStructVec *decompiler_structs_near(Decompiler *decompiler, uint64_t address);
 InferredStructVec decompiler_structs(Decompiler *decompiler, Arena *arena);
-
-typedef enum {
-    TOKEN_KEYWORD,
-    TOKEN_TYPE,
-    TOKEN_FUNCTION,
-    TOKEN_IMPORT,
-    TOKEN_HELPER, /* An operation that C has no sign for, such as rol32. */
-    TOKEN_GLOBAL,
-    TOKEN_PARAMETER,
-    TOKEN_LOCAL,
-    TOKEN_FIELD,
-    TOKEN_LABEL,
-    TOKEN_CONSTANT,
-    TOKEN_NUMBER,
-    TOKEN_STRING,
-    TOKEN_COMMENT,
-} TokenKind;
-
-/* A piece of the code. What lies between tokens is punctuation and white space. */
-typedef struct {
-    uint32_t offset, length;
-    TokenKind kind;
-    /* What a function, import, global, string or label is at; else the statement's instruction. */
-    uint64_t address;
-    const char *id; /* Of a parameter or a local. It depends on the code alone, not on names. */
-} Token;
-
-typedef struct {
-    const char *error; /* If it is set, nothing else is. */
-    const char *code, *signature;
-    VEC(Token) tokens;
-    AddressVec lines; /* The instruction that each line of the code came from, or 0. */
-    TextVec warnings; /* They are in the code too, as comments. */
-} Decompilation;
 
 /* What the next three give lives in the arena. */
 Decompilation decompile_function(Decompiler *decompiler, uint32_t function, bool wants_tokens,

@@ -61,7 +61,6 @@ static Tree *build_tree(Ssa *ssa) {
     tree_schedule(tree);
     tree_find_variables(tree);
     tree_fill_bodies(tree);
-    tree_join_conditions(tree);
     tree_structure(tree);
     tree_tidy(tree);
     tree_declare(tree);

@@ -56,7 +56,7 @@ static void after_pass(void *context, Ssa *ssa, const char *pass) {
         probe_print_text("text", fault);
         probe_end();
         /* Later passes could not be trusted with it. */
-        longjmp(*ssa->abandon, 1);
+        longjmp(*ssa->work.abandon, 1);
     }
     if (watch->printed && (text_equal(watch->printed, pass) || text_equal(watch->printed, "all")))
         print_form(ssa, pass);

@@ -40,9 +40,9 @@ static uint64_t draw_number(Trial *trial, unsigned size) {
 
 static void start(Trial *trial, uint64_t seed, unsigned word_size) {
     *trial = (Trial){.seed = seed};
-    trial->ssa =
-        (Ssa){&trial->arena, .word_size = word_size, .knows_uses = seed & 1, .budget = INT64_MAX};
-    trial->ssa.cursor = graph_new_node(&trial->ssa, 0);
+    trial->ssa = (Ssa){&trial->arena, .word_size = word_size, .knows_uses = seed & 1,
+                       .work = {&trial->arena, INT64_MAX}};
+    trial->ssa.cursor = ssa_new_node(&trial->ssa, 0);
     ssa_forget_shared(&trial->ssa, 64);
 }
 

@@ -351,7 +351,7 @@ static void fill_node(Build *build, Node *node, Translation *translation) {
         }
     }
     /* Only bytes that the lifter and the analysis read differently leave a choice unmade. */
-    if (!node->end && node->successors.count > 1) longjmp(*ssa->abandon, 1);
+    if (!node->end && node->successors.count > 1) longjmp(*ssa->work.abandon, 1);
     if (!node->end) node->cases.count = 0; /* A table with one target is a plain jump. */
     build->pending[node->index] = builder->pending;
 }
@@ -364,12 +364,12 @@ static void add_edges(Build *build, uint32_t index, Node *node, Map *exits) {
          i < block->edge_count; i++) {
         const Edge *edge = &flow->edges.items[block->first_edge + i];
         if (edge->block == NONE && map_get(exits, edge->address) == NONE) {
-            map_put(ssa->arena, exits, edge->address, graph_new_node(ssa, edge->address)->index);
+            map_put(ssa->arena, exits, edge->address, ssa_new_node(ssa, edge->address)->index);
         }
         Node *to = edge->block == NONE ? ssa->nodes.items[map_get(exits, edge->address)]
                                        : build->nodes[edge->block];
         if (!to->predecessors.count || vec_last(&to->predecessors) != node)
-            graph_add_edge(ssa, node, to);
+            ssa_add_edge(ssa, node, to);
         if (block->end == BLOCK_SWITCHES)
             vec_push(ssa->arena, &node->cases, {edge->address + block->has_mode_bit, to});
     }
@@ -385,11 +385,11 @@ static void build_graph(Build *build) {
     const Flow *flow = &build->builder.code->flow;
     Map exits = {0};
     ssa->nodes.count = 0;
-    Node *entry = graph_new_node(ssa, ssa->program->functions.items[ssa->function].address);
+    Node *entry = ssa_new_node(ssa, ssa->program->functions.items[ssa->function].address);
     build->nodes = arena_new(ssa->arena, Node *, flow->blocks.count);
     for (uint32_t b = 0; b < flow->blocks.count; b++)
-        build->nodes[b] = graph_new_node(ssa, flow->blocks.items[b].address);
-    if (flow->entry < flow->blocks.count) graph_add_edge(ssa, entry, build->nodes[flow->entry]);
+        build->nodes[b] = ssa_new_node(ssa, flow->blocks.items[b].address);
+    if (flow->entry < flow->blocks.count) ssa_add_edge(ssa, entry, build->nodes[flow->entry]);
     Map uses = {0}, switches = {0};
     vec_each (block, &flow->blocks) {
         if (block->end == BLOCK_SWITCHES)
@@ -409,13 +409,12 @@ static void build_graph(Build *build) {
         }
         if (map_get(&switches, table_key(block)) == NONE) {
             map_put(ssa->arena, &switches, table_key(block), shared.count);
-            vec_push(ssa->arena, &shared, {graph_new_node(ssa, block->address), block->table});
+            vec_push(ssa->arena, &shared, {ssa_new_node(ssa, block->address), block->table});
             add_edges(build, b, vec_last(&shared).node, &exits);
         }
-        graph_add_edge(ssa, build->nodes[b],
-                       shared.items[map_get(&switches, table_key(block))].node);
+        ssa_add_edge(ssa, build->nodes[b], shared.items[map_get(&switches, table_key(block))].node);
     }
-    graph_order(ssa);
+    ssa_order(ssa);
     build->tables = arena_new(ssa->arena, uint64_t, ssa->nodes.count);
     vec_each (item, &shared) {
         if (item->node->index != NONE) build->tables[item->node->index] = item->table;

@@ -114,21 +114,21 @@ void print_call(Printer *printer, const Expr *expr) {
 }
 
 void print_helper(Printer *printer, const Expr *expr) {
-    size_t start = printer->out.length;
+    size_t start = printer->writer.out.length;
     if (expr->kind == EXPR_OPAQUE) {
         bool asks_processor = text_equal(expr->text, "cpuid");
         if (printer->unit && asks_processor) helpers_define(printer->unit, "NO_EXTRAS", 0);
         print_text(printer, !printer->unit   ? "__asm_"
                             : asks_processor ? "NO_EXTRAS("
                                              : "UNMODELLED(");
-        print_text(printer, print_identifier(printer->out.arena, expr->text));
+        print_text(printer, print_identifier(printer->writer.out.arena, expr->text));
         if (printer->unit) print_text(printer, ")");
     } else if (printer->unit) {
         print_text(printer, helpers_use(printer->unit, expr));
     } else {
-        helpers_add_name(&printer->out, expr->text, (unsigned)expr->number, expr->lane);
+        helpers_add_name(&printer->writer.out, expr->text, (unsigned)expr->number, expr->lane);
     }
-    print_end_token(printer, TOKEN_HELPER, start, printer->address, NULL);
+    print_end_token(printer, TOKEN_HELPER, start, printer->writer.address, NULL);
     if (print_is_guest(printer) && expr->kind == EXPR_HELPER && expr->op == IR_CONST &&
         expr->count == 3) {
         print_host_arguments(printer, expr, 0, NULL);

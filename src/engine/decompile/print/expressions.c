@@ -84,9 +84,9 @@ static void print_operand(Printer *printer, const Expr *parent, unsigned side) {
         print_text(printer, binding == BINDS_SUM ? "(int)(uintptr_t)" : "(uint32_t)(uintptr_t)");
         least = BINDS_PREFIX;
     }
-    printer->nesting -= is_chain;
+    printer->writer.nesting -= is_chain;
     print_expr(printer, operand, least);
-    printer->nesting += is_chain;
+    printer->writer.nesting += is_chain;
 }
 
 static void print_binary(Printer *printer, const Expr *expr) {
@@ -157,9 +157,9 @@ static void print_designator(Printer *printer, const Port *port) {
         const Member *member = type_member_at(type, position);
         if (member) {
             print_text(printer, ".");
-            print_token(printer, TOKEN_FIELD, member->name, printer->address);
+            print_token(printer, TOKEN_FIELD, member->name, printer->writer.address);
         } else {
-            text_format(&printer->out, "[%u]", position / type->target->size);
+            text_format(&printer->writer.out, "[%u]", position / type->target->size);
         }
     }
     print_text(printer, " = ");
@@ -172,7 +172,7 @@ static void print_tuple(Printer *printer, const Expr *expr) {
         print_cast(printer, expr->type);
     } else {
         if (printer->unit) helpers_define(printer->unit, "from_words", 0);
-        print_token(printer, TOKEN_HELPER, "from_words", printer->address);
+        print_token(printer, TOKEN_HELPER, "from_words", printer->writer.address);
         print_text(printer, "(");
         print_type(printer, expr->type);
     }
@@ -247,9 +247,9 @@ void print_expr(Printer *printer, const Expr *expr, unsigned least) {
     if (needs_ampersand(printer, expr, least)) print_text(printer, "&");
     bool is_wrapped = binding_of(printer, expr) < least;
     if (is_wrapped) print_text(printer, "(");
-    printer->nesting++;
+    printer->writer.nesting++;
     print_bare(printer, expr);
-    printer->nesting--;
+    printer->writer.nesting--;
     if (is_wrapped) print_text(printer, ")");
 }
 

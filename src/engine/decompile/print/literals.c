@@ -26,7 +26,7 @@ static void print_character(Printer *printer, char letter) {
     static const char special[] = "\n\t\r'\\", escapes[] = "ntr'\\";
     const char *found = letter ? strchr(special, letter) : NULL;
     print_text(printer, found ? "'\\" : "'");
-    text_add_char(&printer->out, (char)(found ? escapes[found - special] : letter));
+    text_add_char(&printer->writer.out, (char)(found ? escapes[found - special] : letter));
     print_text(printer, "'");
 }
 
@@ -58,7 +58,7 @@ static void print_integer(Printer *printer, const Expr *expr) {
 /* Short text is compared and stored as a number, with its first letter in the lowest byte. */
 static void print_spelling(Printer *printer, uint64_t number) {
     char letters[9] = "";
-    size_t count = 0, start = printer->out.length + 1;
+    size_t count = 0, start = printer->writer.out.length + 1;
     if (printer->decompiler->image->big_endian && number)
         number = __builtin_bswap64(number) >> (__builtin_clzll(number) & ~7);
     for (; number; number >>= 8) {
@@ -68,12 +68,12 @@ static void print_spelling(Printer *printer, uint64_t number) {
     }
     /* A letter that repeats is part of a mask, or of a reciprocal. */
     if (count < MIN_SPELLED || (letters[1] == letters[2] && letters[2] == letters[3])) return;
-    text_format(&printer->out, " /* \"%s\" */", letters);
-    print_end_token(printer, TOKEN_COMMENT, start, printer->address, NULL);
+    text_format(&printer->writer.out, " /* \"%s\" */", letters);
+    print_end_token(printer, TOKEN_COMMENT, start, printer->writer.address, NULL);
 }
 
 void print_number(Printer *printer, const Expr *expr) {
-    size_t start = printer->out.length;
+    size_t start = printer->writer.out.length;
     bool is_named = expr->text && !printer->unit;
     if (is_named) {
         print_text(printer, expr->text);
@@ -89,9 +89,9 @@ void print_number(Printer *printer, const Expr *expr) {
     } else {
         print_integer(printer, expr);
     }
-    print_end_token(printer, is_named ? TOKEN_CONSTANT : TOKEN_NUMBER, start, printer->address,
-                    NULL);
-    bool is_hex = !strncmp(printer->out.data + start, "0x", 2);
+    print_end_token(printer, is_named ? TOKEN_CONSTANT : TOKEN_NUMBER, start,
+                    printer->writer.address, NULL);
+    bool is_hex = !strncmp(printer->writer.out.data + start, "0x", 2);
     if (is_hex && !printer->unit) print_spelling(printer, expr->number);
 }
 
@@ -101,22 +101,22 @@ void print_bytes(Printer *printer, const uint8_t *bytes, size_t size) {
         uint8_t byte = bytes[i];
         bool is_before_digit = i + 1 < size && bytes[i + 1] >= '0' && bytes[i + 1] <= '9';
         if (byte >= ' ' && byte <= '~' && !strchr("\"\\?", byte)) {
-            text_add_char(&printer->out, (char)byte);
+            text_add_char(&printer->writer.out, (char)byte);
         } else {
-            text_format(&printer->out, is_before_digit ? "\\%03o" : "\\%o", byte);
+            text_format(&printer->writer.out, is_before_digit ? "\\%03o" : "\\%o", byte);
         }
     }
     print_text(printer, "\"");
 }
 
 void print_string(Printer *printer, const Expr *expr) {
-    size_t start = printer->out.length, length = strlen(expr->text);
+    size_t start = printer->writer.out.length, length = strlen(expr->text);
     if (!printer->unit) {
         if (expr->is_object) print_text(printer, "@");
         if (expr->is_wide) print_text(printer, "L");
-        text_add_quoted(&printer->out, expr->text, MAX_SHOWN_CHARACTERS);
+        text_add_quoted(&printer->writer.out, expr->text, MAX_SHOWN_CHARACTERS);
         print_end_token(printer, TOKEN_STRING, start,
-                        expr->number ? expr->number : printer->address, NULL);
+                        expr->number ? expr->number : printer->writer.address, NULL);
     } else if (expr->number) {
         unit_use_data(printer->unit, expr->number, MAX(expr->type->target->size, 2) * (length + 1));
         print_text(printer, "STRING(");

@@ -17,7 +17,8 @@ static const char *selector_of(Printer *printer, const Expr *expr) {
     const char *selector = NULL;
     if (decompiler->image->format != FORMAT_MACHO || expr->count < 2) return NULL;
     if (callee.function != NONE) {
-        const char *name = context_function_name(decompiler, callee.function, printer->out.arena);
+        const char *name =
+            context_function_name(decompiler, callee.function, printer->writer.out.arena);
         if (text_starts_with(name, stub)) selector = name + strlen(stub);
     } else if (call_sends_message(decompiler->image, callee) && expr->count > 2 &&
                without_casts(expr->in[2])->kind == EXPR_STRING) {
@@ -42,7 +43,7 @@ static const char *class_of(const Printer *printer, const Expr *expr) {
                        : symbol                  ? symbol->name
                                                  : "";
     bool is_class = text_starts_with(name, prefix);
-    return is_class ? print_identifier(printer->out.arena, name + strlen(prefix)) : NULL;
+    return is_class ? print_identifier(printer->writer.out.arena, name + strlen(prefix)) : NULL;
 }
 
 /* A part of the selector leads to the method, if this file has just one that answers to it. */
@@ -59,7 +60,7 @@ bool print_message(Printer *printer, const Expr *expr) {
     print_text(printer, "[");
     const char *class = class_of(printer, expr->in[1]);
     if (class) {
-        print_token(printer, TOKEN_TYPE, class, printer->address);
+        print_token(printer, TOKEN_TYPE, class, printer->writer.address);
     } else {
         print_expr(printer, expr->in[1], BINDS_PREFIX);
     }
@@ -69,8 +70,8 @@ bool print_message(Printer *printer, const Expr *expr) {
         length += selector[length] != 0;
         print_gap(printer);
         print_token(printer, is_known ? TOKEN_FUNCTION : TOKEN_HELPER,
-                    arena_text(printer->out.arena, selector, length),
-                    is_known ? method : printer->address);
+                    arena_text(printer->writer.out.arena, selector, length),
+                    is_known ? method : printer->writer.address);
         if (selector[length - 1] == ':') print_expr(printer, expr->in[next++], BINDS_PREFIX);
     }
     for (; next < expr->count; next++) {

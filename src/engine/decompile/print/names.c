@@ -42,11 +42,11 @@ static void add_shortened(Text *out, const char *name) {
 
 static void print_name(Printer *printer, TokenKind kind, const char *name, const char *stem,
                        uint64_t address) {
-    size_t start = printer->out.length;
+    size_t start = printer->writer.out.length;
     if (name && !printer->unit) {
-        add_shortened(&printer->out, name);
+        add_shortened(&printer->writer.out, name);
     } else {
-        add_identifier(&printer->out, name && !text_starts_with(name, "sub_") ? name : stem);
+        add_identifier(&printer->writer.out, name && !text_starts_with(name, "sub_") ? name : stem);
         print_text(printer, "_");
         print_hex(printer, address);
     }
@@ -54,12 +54,12 @@ static void print_name(Printer *printer, TokenKind kind, const char *name, const
 }
 
 void print_variable(Printer *printer, const Variable *variable) {
-    size_t start = printer->out.length;
+    size_t start = printer->writer.out.length;
     /* A local that is named after an API's parameter must not hide the function itself. */
     if (printer->unit && unit_reserves(printer->unit, variable->name)) print_text(printer, "own_");
-    text_add_visible(&printer->out, variable->name, strlen(variable->name));
+    text_add_visible(&printer->writer.out, variable->name, strlen(variable->name));
     print_end_token(printer, variable->is_parameter ? TOKEN_PARAMETER : TOKEN_LOCAL, start,
-                    printer->address, variable->id);
+                    printer->writer.address, variable->id);
 }
 
 /* Go and Rust pass many strings as the address of a constant pair of a pointer and a length. */
@@ -88,18 +88,19 @@ void print_global(Printer *printer, uint64_t address) {
      */
     bool only_points = first && first->import != NONE && !image_symbol_at(image, address);
     if (!name && !only_points)
-        name = program_name_at(printer->decompiler->program, address, printer->out.arena);
+        name = program_name_at(printer->decompiler->program, address, printer->writer.out.arena);
     if (!name && image_is_thread_local(image, address)) {
         const ThreadVariable *variable = image_thread_variable(image, address);
         bool is_own = address - image->threads.address < image->threads.size;
         name = variable && variable->address == address
                    ? variable->name
-                   : arena_format(
-                         printer->out.arena, is_own ? "thread_%" PRIx64 : "thread_header_%" PRIx64,
-                         address - (is_own ? image->threads.address : image->threads.pointer));
+                   : arena_format(printer->writer.out.arena,
+                                  is_own ? "thread_%" PRIx64 : "thread_header_%" PRIx64,
+                                  address -
+                                      (is_own ? image->threads.address : image->threads.pointer));
     }
     const char *slice =
-        name || printer->unit ? NULL : slice_name(image, address, printer->out.arena);
+        name || printer->unit ? NULL : slice_name(image, address, printer->writer.out.arena);
     if (slice) {
         print_token(printer, TOKEN_GLOBAL, slice, address);
         return;
@@ -116,23 +117,24 @@ void print_function_name(Printer *printer, uint32_t function) {
     }
     uint64_t address = printer->decompiler->program->functions.items[function].address;
     print_name(printer, TOKEN_FUNCTION,
-               context_function_name(printer->decompiler, function, printer->out.arena), "sub",
-               address);
+               context_function_name(printer->decompiler, function, printer->writer.out.arena),
+               "sub", address);
 }
 
 void print_import_name(Printer *printer, uint32_t index) {
     const Decompiler *decompiler = printer->decompiler;
     const Import *import = &decompiler->image->imports.items[index];
     bool is_mangled = text_starts_with(import->name, "_Z") || strspn(import->name, "?$");
-    const char *name = import->slot && is_mangled
-                           ? program_name_at(decompiler->program, import->slot, printer->out.arena)
-                           : NULL;
+    const char *name =
+        import->slot && is_mangled
+            ? program_name_at(decompiler->program, import->slot, printer->writer.out.arena)
+            : NULL;
     if (!printer->unit) {
         print_name(printer, TOKEN_IMPORT, name ? name : import->name, "", import->slot);
         return;
     }
     unit_use_import(printer->unit, index);
-    add_identifier(&printer->out, import->name);
+    add_identifier(&printer->writer.out, import->name);
     print_text(printer, "_import");
     print_decimal(printer, index);
 }

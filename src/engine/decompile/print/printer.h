@@ -15,39 +15,22 @@ typedef struct {
 } Structs;
 
 typedef struct {
-    uint64_t address;
-    const char *text;
-} Remark;
-
-typedef struct {
-    Text out;
+    CodeWriter writer;
     Decompiler *decompiler;
     const Tree *tree;
     Structs *structs;
     Unit *unit;
-    bool wants_tokens;
-    Decompilation result; /* Its tokens and lines. */
-    uint64_t address;     /* Of the statement. */
-    size_t line_start;
-    unsigned depth;
-    unsigned nesting;    /* Of operands. A line is broken sooner where it is low. */
-    VEC(Remark) remarks; /* By address; the text is NULL once it is written. */
 } Printer;
 
-/* printer.c */
-
-void print_text(Printer *printer, const char *text);
-void print_token(Printer *printer, TokenKind kind, const char *text, uint64_t address);
-/* Makes a token of what was written from `start` on. */
-void print_end_token(Printer *printer, TokenKind kind, size_t start, uint64_t address,
-                     const char *id);
-void print_decimal(Printer *printer, uint64_t number);
-void print_hex(Printer *printer, uint64_t number);
-/* Ends the line, and indents the next. */
-void print_newline(Printer *printer);
-/* A space, or a new line if this one is long. */
-void print_gap(Printer *printer);
-void print_comment(Printer *printer, const char *text);
+/* Short for the like of source/writer.h. */
+#define print_text(printer, text) write_text(&(printer)->writer, text)
+#define print_token(printer, ...) write_token(&(printer)->writer, __VA_ARGS__)
+#define print_end_token(printer, ...) write_end_token(&(printer)->writer, __VA_ARGS__)
+#define print_decimal(printer, number) write_decimal(&(printer)->writer, number)
+#define print_hex(printer, number) write_hex(&(printer)->writer, number)
+#define print_newline(printer) write_newline(&(printer)->writer)
+#define print_gap(printer) write_gap(&(printer)->writer)
+#define print_comment(printer, text) write_comment(&(printer)->writer, text)
 
 /* A 32-bit sample in a unit: only the low half of a pointer counts, and memory holds no more. */
 static inline bool print_is_guest(const Printer *printer) {

@@ -23,7 +23,7 @@ static void find_remarks(Printer *printer) {
     vec_each (atomic, &ssa->atomics) {
         uint32_t index = vec_lower_bound(&addresses, *atomic);
         if (index < addresses.count && addresses.items[index] == *atomic)
-            vec_push(ssa->arena, &printer->remarks, {*atomic, "atomic:"});
+            vec_push(ssa->arena, &printer->writer.remarks, {*atomic, "atomic:"});
     }
     vec_each (block, &ssa->flow.blocks) {
         if (opinions->may_have_comment &&
@@ -34,15 +34,16 @@ static void find_remarks(Printer *printer) {
             const char *text = opinions->comment(opinions->context, at);
             if (!text) continue;
             uint32_t next = vec_lower_bound(&addresses, at);
-            vec_push(ssa->arena, &printer->remarks,
+            vec_push(ssa->arena, &printer->writer.remarks,
                      {at == entry || next == addresses.count ? 0 : addresses.items[next], text});
         }
     }
     /* Those for the whole function came first or last, and are found by their 0 alone. */
-    for (uint32_t i = 1; i < printer->remarks.count; i++) {
-        Remark *remark = &printer->remarks.items[i];
-        for (; remark > printer->remarks.items && remark[-1].address > remark->address; remark--) {
-            Remark earlier = remark[-1];
+    for (uint32_t i = 1; i < printer->writer.remarks.count; i++) {
+        CodeRemark *remark = &printer->writer.remarks.items[i];
+        for (; remark > printer->writer.remarks.items && remark[-1].address > remark->address;
+             remark--) {
+            CodeRemark earlier = remark[-1];
             remark[-1] = *remark;
             *remark = earlier;
         }
@@ -51,28 +52,19 @@ static void find_remarks(Printer *printer) {
 
 Decompilation print_readable(const Tree *tree, bool wants_tokens) {
     Structs structs = {0};
-    Printer head = {{tree->arena},
-                    tree->ssa->decompiler,
-                    tree,
-                    &structs,
-                    .wants_tokens = wants_tokens},
+    Printer head = {{{tree->arena}, wants_tokens}, tree->ssa->decompiler, tree, &structs},
             body = head;
     find_remarks(&body);
     print_function(&body);
     print_structs(&head);
-    vec_each (remark, &body.remarks) {
+    vec_each (remark, &body.writer.remarks) {
         if (!remark->text) continue;
         print_comment(&head, remark->text);
         print_newline(&head);
     }
-    vec_each (token, &body.result.tokens) {
-        token->offset += (uint32_t)head.out.length;
-        vec_push(tree->arena, &head.result.tokens, *token);
-    }
-    vec_each (line, &body.result.lines) vec_push(tree->arena, &head.result.lines, *line);
-    text_add_bytes(&head.out, body.out.data, body.out.length);
-    head.result.code = head.out.data;
-    head.result.signature = body.result.signature;
-    head.result.warnings = tree->ssa->warnings;
-    return head.result;
+    write_all(&head.writer, &body.writer);
+    head.writer.result.code = head.writer.out.data;
+    head.writer.result.signature = body.writer.result.signature;
+    head.writer.result.warnings = tree->ssa->warnings;
+    return head.writer.result;
 }

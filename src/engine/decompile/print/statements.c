@@ -2,7 +2,7 @@
 #include "engine/decompile/print/unit.h"
 
 static void print_keyword(Printer *printer, const char *word, const char *after) {
-    print_token(printer, TOKEN_KEYWORD, word, printer->address);
+    print_token(printer, TOKEN_KEYWORD, word, printer->writer.address);
     print_text(printer, after);
 }
 
@@ -35,9 +35,9 @@ static void print_list(Printer *printer, const StatementVec *list);
 
 static void print_block(Printer *printer, const StatementVec *list) {
     print_text(printer, "{");
-    printer->depth++;
+    printer->writer.depth++;
     print_list(printer, list);
-    printer->depth--;
+    printer->writer.depth--;
     print_newline(printer);
     print_text(printer, "}");
 }
@@ -72,7 +72,7 @@ static void print_if(Printer *printer, const Statement *statement) {
             return;
         }
         statement = statement->other.items[0];
-        printer->address = statement->address;
+        printer->writer.address = statement->address;
         print_test(printer, "if", statement->value);
         print_block(printer, &statement->body);
     }
@@ -82,7 +82,7 @@ static void print_loop(Printer *printer, const Statement *loop) {
     if (loop->kind == STATEMENT_DO_WHILE) {
         print_keyword(printer, "do", " ");
         print_block(printer, &loop->body);
-        printer->address = loop->address;
+        printer->writer.address = loop->address;
         print_text(printer, " ");
         print_keyword(printer, "while", " (");
         print_steps(printer, loop);
@@ -96,7 +96,8 @@ static void print_loop(Printer *printer, const Statement *loop) {
     if (loop->start) print_simple(printer, loop->start);
     if (is_for) print_text(printer, loop->value ? "; " : ";");
     if (loop->value) print_expr(printer, loop->value, BINDS_ANY);
-    if (!is_for && !loop->value) print_token(printer, TOKEN_NUMBER, "true", printer->address);
+    if (!is_for && !loop->value)
+        print_token(printer, TOKEN_NUMBER, "true", printer->writer.address);
     if (is_for) print_text(printer, loop->steps.count ? "; " : ";");
     print_steps(printer, loop);
     print_text(printer, ") ");
@@ -132,6 +133,9 @@ static void print_statement(Printer *printer, const Statement *statement) {
         print_test(printer, "switch", statement->value);
         print_block(printer, &statement->body);
         return;
+    case STATEMENT_TRY:
+    case STATEMENT_HANDLER:
+    case STATEMENT_BLOCK: return; /* C has none. */
     case STATEMENT_CASE:
         print_keyword(printer, statement->value ? "case" : "default", statement->value ? " " : "");
         if (statement->value) print_expr(printer, statement->value, BINDS_ANY);
@@ -151,32 +155,20 @@ static void print_statement(Printer *printer, const Statement *statement) {
     print_text(printer, ";");
 }
 
-static void print_remarks(Printer *printer, uint64_t address) {
-    for (uint32_t i = vec_lower_bound(&printer->remarks, address); i < printer->remarks.count;
-         i++) {
-        Remark *remark = &printer->remarks.items[i];
-        if (remark->address != address) return;
-        if (!remark->text) continue;
-        print_comment(printer, remark->text);
-        print_newline(printer);
-        remark->text = NULL;
-    }
-}
-
 static void print_list(Printer *printer, const StatementVec *list) {
     for (uint32_t i = 0; i < list->count; i++) {
         const Statement *statement = list->items[i];
         bool is_label = statement->kind == STATEMENT_CASE || statement->kind == STATEMENT_LABEL;
-        printer->depth -= is_label;
+        printer->writer.depth -= is_label;
         if (i && statement->kind == STATEMENT_CASE && list->items[i - 1]->kind == STATEMENT_CASE &&
-            printer->out.length - printer->line_start < 72) {
+            printer->writer.out.length - printer->writer.line_start < 72) {
             print_text(printer, " ");
         } else {
             print_newline(printer);
         }
-        printer->depth += is_label;
-        printer->address = statement->address;
-        if (!is_label) print_remarks(printer, statement->address);
+        printer->writer.depth += is_label;
+        printer->writer.address = statement->address;
+        if (!is_label) write_remarks(&printer->writer, statement->address);
         print_statement(printer, statement);
         if (is_label && i + 1 == list->count) print_text(printer, ";");
     }
@@ -202,7 +194,7 @@ void print_signature(Printer *printer) {
 /* Those of one type share a statement. */
 static void print_declarations(Printer *printer) {
     const VariableVec *variables = &printer->tree->variables;
-    bool *is_done = arena_new(printer->out.arena, bool, variables->count);
+    bool *is_done = arena_new(printer->writer.out.arena, bool, variables->count);
     for (uint32_t i = 0; i < variables->count; i++) {
         const Variable *variable = variables->items[i];
         is_done[i] =
@@ -213,8 +205,8 @@ static void print_declarations(Printer *printer) {
         const Type *base = print_base_type(printer, variables->items[i]->type);
         print_newline(printer);
         print_declarator(printer, variables->items[i]);
-        for (uint32_t k = i + 1;
-             k < MIN(variables->count, i + 256) && printer->out.length - printer->line_start < 80;
+        for (uint32_t k = i + 1; k < MIN(variables->count, i + 256) &&
+                                 printer->writer.out.length - printer->writer.line_start < 80;
              k++) {
             const Variable *other = variables->items[k];
             if (is_done[k] || print_base_type(printer, other->type) != base) continue;
@@ -230,24 +222,25 @@ static void print_declarations(Printer *printer) {
 
 void print_function(Printer *printer) {
     const Ssa *ssa = printer->tree->ssa;
-    printer->address = ssa->program->functions.items[ssa->function].address;
-    size_t start = printer->out.length;
+    printer->writer.address = ssa->program->functions.items[ssa->function].address;
+    size_t start = printer->writer.out.length;
     print_signature(printer);
-    printer->result.signature =
-        arena_text(printer->out.arena, printer->out.data + start, printer->out.length - start);
+    printer->writer.result.signature =
+        arena_text(printer->writer.out.arena, printer->writer.out.data + start,
+                   printer->writer.out.length - start);
     print_text(printer, " {");
-    printer->address = 0;
-    printer->depth++;
+    printer->writer.address = 0;
+    printer->writer.depth++;
     vec_each (warning, &ssa->warnings) {
         print_newline(printer);
-        print_comment(printer, arena_format(printer->out.arena, "Warning: %s.", *warning));
+        print_comment(printer, arena_format(printer->writer.out.arena, "Warning: %s.", *warning));
     }
     if (printer->unit) unit_print_locals(printer);
     print_declarations(printer);
     print_list(printer, &printer->tree->statements);
-    printer->depth--;
+    printer->writer.depth--;
     print_newline(printer);
     print_text(printer, "}");
-    printer->address = 0;
+    printer->writer.address = 0;
     print_newline(printer);
 }

@@ -39,8 +39,8 @@ static uint32_t struct_number(Printer *printer, const Type *type) {
         while (held->kind == TYPE_ARRAY) held = held->target;
         if (held->kind == TYPE_STRUCT) struct_number(printer, held);
     }
-    vec_push(printer->out.arena, &structs->types, type);
-    map_put(printer->out.arena, &structs->numbers, key, structs->types.count);
+    vec_push(printer->writer.out.arena, &structs->types, type);
+    map_put(printer->writer.out.arena, &structs->numbers, key, structs->types.count);
     return structs->types.count;
 }
 
@@ -55,7 +55,7 @@ static const char *scalar_name(const Type *type) {
 }
 
 static void print_base(Printer *printer, const Type *type) {
-    size_t start = printer->out.length;
+    size_t start = printer->writer.out.length;
     bool is_own =
         type->kind == TYPE_STRUCT && (printer->unit || !type->name || print_is_tuple(type));
     uint32_t number = is_own ? struct_number(printer, type) : 0;
@@ -66,7 +66,7 @@ static void print_base(Printer *printer, const Type *type) {
         print_text(printer,
                    is_own || (type->name && !printer->unit) ? type->name : scalar_name(type));
     }
-    print_end_token(printer, TOKEN_TYPE, start, printer->address, NULL);
+    print_end_token(printer, TOKEN_TYPE, start, printer->writer.address, NULL);
 }
 
 static bool needs_parentheses(const Printer *printer, const Type *type) {
@@ -114,17 +114,17 @@ void print_cast(Printer *printer, const Type *type) {
 static void print_padding(Printer *printer, uint32_t from, uint32_t to) {
     if (!printer->unit || to <= from) return;
     print_gap(printer);
-    text_format(&printer->out, "char gap_%x[%u];", from, to - from);
+    text_format(&printer->writer.out, "char gap_%x[%u];", from, to - from);
 }
 
 void print_field(Printer *printer, const Type *whole, const char *name) {
     Structs *structs = printer->structs;
-    print_token(printer, TOKEN_FIELD, name, printer->address);
+    print_token(printer, TOKEN_FIELD, name, printer->writer.address);
     if (!whole->is_inferred || printer->unit) return;
-    map_put(printer->out.arena, &structs->fields, (uintptr_t)name, 0);
+    map_put(printer->writer.out.arena, &structs->fields, (uintptr_t)name, 0);
     if (map_get(&structs->fields, (uintptr_t)whole) != NONE) return;
-    map_put(printer->out.arena, &structs->fields, (uintptr_t)whole, 0);
-    vec_push(printer->out.arena, &structs->shared, whole);
+    map_put(printer->writer.out.arena, &structs->fields, (uintptr_t)whole, 0);
+    vec_push(printer->writer.out.arena, &structs->shared, whole);
 }
 
 /* Of a struct that many functions share, people are shown the fields that this one uses. */
@@ -154,7 +154,7 @@ static void print_struct(Printer *printer, const Type *type) {
     if (left_out) {
         print_gap(printer);
         print_token(printer, TOKEN_COMMENT,
-                    arena_format(printer->out.arena, "/* %u more */", left_out), 0);
+                    arena_format(printer->writer.out.arena, "/* %u more */", left_out), 0);
     }
     print_text(printer, printer->unit && !print_is_tuple(type) ? " } PACKED;" : " };");
     print_newline(printer);

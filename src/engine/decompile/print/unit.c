@@ -62,13 +62,14 @@ static void print_import(Printer *printer, uint32_t index) {
     }
     if (api) print_text(printer, api->type->is_variadic && api->type->count ? ", ...)" : ")");
     bool is_renamed = api && decompiler->image->format != FORMAT_ELF;
-    const char *symbol = print_identifier(
-        printer->out.arena, is_renamed ? api->name : decompiler->image->imports.items[index].name);
+    const char *symbol =
+        print_identifier(printer->writer.out.arena,
+                         is_renamed ? api->name : decompiler->image->imports.items[index].name);
     /* A linker drops a library that only weak names need. */
     bool is_there = printer->unit->is_program && text_equal(decompiler->image->arch, "x86_64")
                         ? !decompiler->image->imports.items[index].is_weak
                         : api && api->is_portable && text_equal(symbol, api->name);
-    text_format(&printer->out, " __asm__(\"%s\")%s%s;\n", symbol, is_there ? "" : " WEAK",
+    text_format(&printer->writer.out, " __asm__(\"%s\")%s%s;\n", symbol, is_there ? "" : " WEAK",
                 api && call_returns_twice(decompiler->image, index) ? " RETURNS_TWICE" : "");
 }
 
@@ -98,7 +99,7 @@ void print_function_address(Printer *printer, uint32_t function) {
 }
 
 static void print_adapter(Printer *printer, const UnitFunction *function) {
-    Text call = {printer->out.arena}, words = call, zeros = call;
+    Text call = {printer->writer.out.arena}, words = call, zeros = call;
     unsigned count = 0;
     vec_each (parameter, &function->tree->parameters) {
         const Type *type = (*parameter)->type;
@@ -115,7 +116,7 @@ static void print_adapter(Printer *printer, const UnitFunction *function) {
     for (unsigned i = 0; i < count; i++) text_format(&words, "%suint64_t w%u", i ? ", " : "", i);
     print_text(printer, "ADAPTER(");
     print_function_name(printer, function->index);
-    text_format(&printer->out, ", (%s), (%s), (%s))\n", zeros.data, words.data, call.data);
+    text_format(&printer->writer.out, ", (%s), (%s), (%s))\n", zeros.data, words.data, call.data);
 }
 
 static void print_head(Printer *printer, const UnitFunction *function) {
@@ -126,7 +127,7 @@ static void print_head(Printer *printer, const UnitFunction *function) {
     if (function->tree) {
         print_signature(printer);
         if (is_first && !unit->keeps_name)
-            text_format(&printer->out, " __asm__(\"%s\")", unit->name);
+            text_format(&printer->writer.out, " __asm__(\"%s\")", unit->name);
         print_text(printer, ";\n");
         if (needs_adapter(printer, function->tree)) print_adapter(printer, function);
         return;
@@ -146,7 +147,7 @@ Decompilation unit_print(Decompiler *decompiler, uint32_t function, Arena *arena
         context_is_main(decompiler, function) && decompiler->image->format == FORMAT_ELF;
     if (unit.is_program) unit_use_program(&unit);
     Structs structs = {0};
-    Printer file = {{arena}, decompiler, NULL, &structs, &unit}, heads = file, bodies = file;
+    Printer file = {{{arena}}, decompiler, NULL, &structs, &unit}, heads = file, bodies = file;
     Decompilation result = {0};
     helpers_define(&unit, "prelude", 0);
     helpers_define(&unit, print_is_guest(&file) ? "guest" : "native", 0);
@@ -155,7 +156,7 @@ Decompilation unit_print(Decompiler *decompiler, uint32_t function, Arena *arena
         if (!(bodies.tree = unit.functions.items[i].tree)) continue;
         print_text(&bodies, i ? "\nstatic " : "\n");
         print_function(&bodies);
-        if (!i) result.signature = bodies.result.signature;
+        if (!i) result.signature = bodies.writer.result.signature;
     }
     for (uint32_t i = 0; i < unit.imports.count; i++) print_import(&heads, unit.imports.items[i]);
     vec_each (item, &unit.functions) {
@@ -170,9 +171,9 @@ Decompilation unit_print(Decompiler *decompiler, uint32_t function, Arena *arena
     print_text(&file, "\n");
     unit_print_image(&file);
     print_structs(&file);
-    print_text(&file, text_string(&heads.out));
-    print_text(&file, text_string(&bodies.out));
+    print_text(&file, text_string(&heads.writer.out));
+    print_text(&file, text_string(&bodies.writer.out));
     unit_print_loader(&file);
-    result.code = file.out.data;
+    result.code = file.writer.out.data;
     return result;
 }

@@ -170,16 +170,17 @@ static void print_address(Printer *printer, uint64_t address) {
     if (import != NONE) {
         print_text(printer, "from_host((char *)");
         print_import_name(printer, import);
-        text_format(&printer->out, " + %" PRIu64 ")",
+        text_format(&printer->writer.out, " + %" PRIu64 ")",
                     address - image->imports.items[import].copy.address);
     } else if (local && local->is_imported) {
-        text_format(&printer->out, "OTHERS_THREAD(%s, %" PRIu64 ")",
-                    print_identifier(printer->out.arena, local->name), address - local->address);
+        text_format(&printer->writer.out, "OTHERS_THREAD(%s, %" PRIu64 ")",
+                    print_identifier(printer->writer.out.arena, local->name),
+                    address - local->address);
     } else if (image_is_thread_local(image, address)) {
-        text_format(&printer->out, "THREAD(%" PRId64 ")",
+        text_format(&printer->writer.out, "THREAD(%" PRId64 ")",
                     (int64_t)(address - image->threads.address));
     } else {
-        text_format(&printer->out, "IMAGE(0x%" PRIx64 ")", address);
+        text_format(&printer->writer.out, "IMAGE(0x%" PRIx64 ")", address);
     }
 }
 
@@ -192,13 +193,14 @@ static Range span_of(const Image *image) {
 
 void unit_print_image(Printer *printer) {
     Range span = span_of(printer->decompiler->image);
-    text_format(&printer->out, "static _Alignas(4096) uint8_t image[0x%" PRIx64 "];\n", span.size);
-    text_format(&printer->out,
+    text_format(&printer->writer.out, "static _Alignas(4096) uint8_t image[0x%" PRIx64 "];\n",
+                span.size);
+    text_format(&printer->writer.out,
                 "#define IMAGE(address) ((void *)(image + ((address) - 0x%" PRIx64 "L)))\n",
                 span.address);
     const Threads *threads = &printer->decompiler->image->threads;
     if (printer->unit->has_threads)
-        text_format(&printer->out, "THREADS(%" PRIu64 ", 0x%" PRIx64 ", %" PRIu64 ")\n",
+        text_format(&printer->writer.out, "THREADS(%" PRIu64 ", 0x%" PRIx64 ", %" PRIu64 ")\n",
                     threads->size, threads->initial.address, threads->initial.size);
 }
 
@@ -216,7 +218,7 @@ static void print_page(Printer *printer, uint64_t page) {
         end = i + 1;
     }
     if (!end) return;
-    text_format(&printer->out, "    BYTES(0x%" PRIx64 ",", page + first);
+    text_format(&printer->writer.out, "    BYTES(0x%" PRIx64 ",", page + first);
     for (size_t at = first; at < end; at += ROW) {
         print_text(printer, "\n        ");
         print_bytes(printer, bytes + at, MIN(ROW, end - at));
@@ -230,7 +232,7 @@ static void print_calls(Printer *printer, const AddressVec *list, const char *ar
         if (function == NONE) continue;
         print_text(printer, "    ((void (*)())");
         print_function_name(printer, function);
-        text_format(&printer->out, ")(%s);\n", arguments);
+        text_format(&printer->writer.out, ")(%s);\n", arguments);
     }
 }
 
@@ -246,16 +248,16 @@ void unit_print_loader(Printer *printer) {
     vec_each (pointer, &unit->pointers) {
         Callee callee = reached_by(unit, pointer);
         if (pointer->address - span.address > span.size - PAGE) continue;
-        text_format(&printer->out, "    POINTER(0x%" PRIx64 ", ", pointer->address);
+        text_format(&printer->writer.out, "    POINTER(0x%" PRIx64 ", ", pointer->address);
         if (callee.import != NONE) {
             print_text(printer, "(char *)");
             print_import_name(printer, callee.import);
             if (pointer->import != NONE && pointer->target)
-                text_format(&printer->out, " + 0x%" PRIx64, pointer->target);
+                text_format(&printer->writer.out, " + 0x%" PRIx64, pointer->target);
         } else if (callee.function != NONE) {
             print_function_address(printer, callee.function);
         } else if (is_label(printer->decompiler->program, pointer)) {
-            text_format(&printer->out, "(void *)0x%" PRIx64, pointer->target);
+            text_format(&printer->writer.out, "(void *)0x%" PRIx64, pointer->target);
         } else {
             print_address(printer, pointer->target);
         }
@@ -271,7 +273,8 @@ void unit_print_loader(Printer *printer) {
 
 static void print_pointer_to(Printer *printer, const Type *type, const Variable *variable,
                              uint64_t address) {
-    const Type *pointer = type_pointer(printer->out.arena, type, printer->decompiler->word_size);
+    const Type *pointer =
+        type_pointer(printer->writer.out.arena, type, printer->decompiler->word_size);
     print_newline(printer);
     print_type_start(printer, pointer, true);
     if (variable) print_variable(printer, variable);
@@ -295,13 +298,13 @@ static void print_frame(Printer *printer) {
         if (!(*variable)->object) continue;
         if (is_first) {
             print_newline(printer);
-            text_format(&printer->out, "_Alignas(64) uint8_t frame[%" PRId64 "];",
+            text_format(&printer->writer.out, "_Alignas(64) uint8_t frame[%" PRId64 "];",
                         MAX(high, 0) + FRAME_MARGIN - low);
             if (printer->tree->ssa->returns_twice) print_text(printer, " KEEP_IN_MEMORY(frame);");
         }
         is_first = false;
         print_pointer_to(printer, (*variable)->type, *variable, 0);
-        text_format(&printer->out, " = from_host(frame + %" PRId64 ");",
+        text_format(&printer->writer.out, " = from_host(frame + %" PRId64 ");",
                     (int64_t)((uint64_t)(*variable)->object->start - (uint64_t)low));
     }
 }

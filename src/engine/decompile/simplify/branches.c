@@ -8,7 +8,7 @@ static Value *condition_of(const Node *node) {
 }
 
 static void keep_successor(Node *node, unsigned kept) {
-    graph_remove_edge(node, node->successors.items[!kept]);
+    ssa_remove_edge(node, node->successors.items[!kept]);
     node->end = NULL;
 }
 
@@ -45,7 +45,7 @@ static bool join_successor(Ssa *ssa, Node *node) {
     if (!next || next == node || next->predecessors.count != 1) return false;
     move_values(ssa, next, node);
     next->predecessors.count = 0;
-    graph_move_successors(next, node);
+    ssa_move_successors(next, node);
     return true;
 }
 
@@ -145,7 +145,7 @@ static bool join_float_tests(Ssa *ssa, Node *node) {
 /* Sends the edge from `from` past `node` to `to`, whose phis get what they got from `node`. */
 static void bypass(Ssa *ssa, Node *from, Node *node, Node *to) {
     uint32_t through = graph_position(&to->predecessors, node);
-    graph_redirect(ssa, from, node, to);
+    ssa_redirect(ssa, from, node, to);
     vec_each (phi, &to->phis) (*phi)->in[(*phi)->count - 1] = (*phi)->in[through];
 }
 
@@ -186,7 +186,7 @@ static bool thread_flag(Ssa *ssa, Node *node) {
             holds = ir_evaluate(&(IrNode){test->op, test->size, test->lane}, operands);
         }
         Node *from = node->predecessors.items[i], *to = node->successors.items[!holds];
-        if (graph_position(&from->successors, to) != NONE) from = graph_split_edge(ssa, from, node);
+        if (graph_position(&from->successors, to) != NONE) from = ssa_split_edge(ssa, from, node);
         bypass(ssa, from, node, to);
         changed = true;
     }
@@ -208,6 +208,6 @@ void simplify_branches(Ssa *ssa) {
         }
         changed |= skip_empty(ssa, node);
     }
-    if (changed) graph_order(ssa);
+    if (changed) ssa_order(ssa);
     ssa->changed |= changed;
 }

@@ -69,7 +69,7 @@ static void take_known_case(Node *node) {
     }
     if (!target) return;
     while (node->successors.count > 1)
-        graph_remove_edge(node, node->successors.items[node->successors.items[0] == target]);
+        ssa_remove_edge(node, node->successors.items[node->successors.items[0] == target]);
     node->end = NULL;
     node->cases.count = 0;
 }
@@ -91,6 +91,6 @@ void simplify_labels(Ssa *ssa) {
         take_known_case(*node);
         if ((*node)->end) find_selector(ssa, *node);
     }
-    graph_order(ssa);
+    ssa_order(ssa);
     ssa_sweep(ssa);
 }

@@ -110,12 +110,12 @@ static bool make_switch(Ssa *ssa, Node *root) {
     if (ladder.count < MIN_TARGETS - 1 || !find_targets(ssa, &ladder, &targets, &edges) ||
         !find_cases(ssa, &ladder, &draft))
         return false;
-    Node *made = graph_new_node(ssa, root->address);
+    Node *made = ssa_new_node(ssa, root->address);
     made->cases = draft.cases;
     made->fallback = draft.fallback;
     for (uint32_t i = 0; i < targets.count; i++) {
         if (!is_reached(made, targets.items[i])) continue;
-        graph_add_edge(ssa, made, targets.items[i]);
+        ssa_add_edge(ssa, made, targets.items[i]);
         vec_each (phi, &targets.items[i]->phis)
             (*phi)->in[(*phi)->count - 1] = (*phi)->in[edges.items[i]];
     }
@@ -125,10 +125,10 @@ static bool make_switch(Ssa *ssa, Node *root) {
     made->end->node = made;
     for (unsigned i = 0; i < ladder.count; i++) {
         while (ladder.tests[i]->successors.count)
-            graph_remove_edge(ladder.tests[i], ladder.tests[i]->successors.items[0]);
+            ssa_remove_edge(ladder.tests[i], ladder.tests[i]->successors.items[0]);
         ladder.tests[i]->end = NULL;
     }
-    graph_add_edge(ssa, root, made);
+    ssa_add_edge(ssa, root, made);
     return true;
 }
 
@@ -137,7 +137,7 @@ void simplify_ladders(Ssa *ssa) {
     for (uint32_t i = 0, count = ssa->nodes.count; i < count; i++)
         changed |= make_switch(ssa, ssa->nodes.items[i]);
     if (!changed) return;
-    graph_order(ssa);
+    ssa_order(ssa);
     simplify_branches(ssa);
     ssa_sweep(ssa);
 }

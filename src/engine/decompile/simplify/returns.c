@@ -29,7 +29,7 @@ static uint64_t hash_of_operands(const Node *node, uint32_t from) {
 }
 
 static Node *own_return(Ssa *ssa, const Node *node, uint32_t from) {
-    Node *own = ssa->cursor = graph_new_node(ssa, node->address);
+    Node *own = ssa->cursor = ssa_new_node(ssa, node->address);
     ssa->address = node->end->address;
     own->end = ssa_new(ssa, IR_RETURN, 0, node->end->count);
     own->end->node = own;
@@ -49,7 +49,7 @@ static void split_return(Ssa *ssa, Node *node) {
         uint32_t found = node->phis.count == 1 ? map_get(&by_operands, key) : NONE;
         Node *own = found == NONE ? own_return(ssa, node, from) : ssa->nodes.items[found];
         map_put(ssa->arena, &by_operands, key, own->index);
-        graph_redirect(ssa, predecessor, node, own);
+        ssa_redirect(ssa, predecessor, node, own);
     }
 }
 
@@ -91,7 +91,7 @@ void simplify_returns(Ssa *ssa) {
             changed = true;
         }
         if (!changed) break;
-        graph_order(ssa);
+        ssa_order(ssa);
         simplify_branches(ssa);
         ssa_sweep(ssa);
     }

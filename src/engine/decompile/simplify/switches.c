@@ -139,10 +139,10 @@ static void absorb_guard(Ssa *ssa, Node *node, Guard guard) {
         if (from_switch != NONE && (*phi)->in[from_guard] != (*phi)->in[from_switch]) return;
     }
     if (from_switch == NONE) {
-        graph_add_edge(ssa, node, fallback);
+        ssa_add_edge(ssa, node, fallback);
         vec_each (phi, &fallback->phis) (*phi)->in[(*phi)->count - 1] = (*phi)->in[from_guard];
     }
-    graph_remove_edge(guard.node, fallback);
+    ssa_remove_edge(guard.node, fallback);
     guard.node->end = NULL;
     node->fallback = fallback;
 }
@@ -225,6 +225,6 @@ void simplify_switches(Ssa *ssa) {
     if (!found) return;
     ssa_sweep(ssa);
     vec_each (node, &guarded) absorb_guard(ssa, *node, find_guard(*node));
-    graph_order(ssa);
+    ssa_order(ssa);
     simplify(ssa, 1);
 }

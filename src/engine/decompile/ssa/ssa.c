@@ -56,7 +56,7 @@ static void enrol(Ssa *ssa, Value *value) {
 
 Value *ssa_new(Ssa *ssa, unsigned op, unsigned size, uint32_t count) {
     /* Values are most of the memory, and one function must not take all of it. */
-    ssa_spend(ssa, ++ssa->made > MAX_VALUES ? (uint64_t)ssa->budget + 1 : 4 + count);
+    ssa_spend(ssa, ++ssa->made > MAX_VALUES ? (uint64_t)ssa->work.budget + 1 : 4 + count);
     Value *value = arena_new(ssa->arena, Value, 1);
     value->op = op;
     value->size = size;

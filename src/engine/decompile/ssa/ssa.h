@@ -5,13 +5,12 @@
  * A value is never edited away: it gets a `replacement`, and ssa_sweep tidies up after a pass.
  *
  * Everything lives in one arena. Work is counted against a budget, and running out of it abandons
- * the function by a longjmp to `abandon`. */
+ * the function by a longjmp. */
 #pragma once
-
-#include <setjmp.h>
 
 #include "base/map.h"
 #include "engine/analysis/program.h"
+#include "engine/source/graph.h"
 #include "engine/types/type.h"
 
 enum {
@@ -32,8 +31,6 @@ enum {
     SSA_OP_COUNT
 };
 
-typedef struct Node Node;
-typedef struct Value Value;
 typedef struct Call Call;
 
 struct Value {
@@ -58,36 +55,6 @@ struct Value {
         const char *name; /* Of an opaque instruction. */
     };
     Value *room[3];
-};
-
-typedef VEC(Value *) ValueVec;
-typedef VEC(Node *) NodeVec;
-
-typedef struct {
-    uint64_t value;
-    Node *target;
-} Case;
-
-struct Node {
-    uint64_t address;
-    ValueVec phis, values;
-    /* BRANCH (to successors[0] if true), SWITCH, RETURN or TRAP; NULL for a plain jump. */
-    Value *end;
-    /* No node is twice among these. A phi's operands are in the order of the predecessors. */
-    NodeVec predecessors, successors;
-    VEC(Case) cases;
-    Node *fallback; /* A switch's default, if it has one. */
-
-    /* Set by graph_order. */
-    uint32_t index; /* In reverse postorder. */
-    Node *dominator;
-    uint32_t depth;       /* In the dominator tree. */
-    uint32_t first, last; /* Its subtree's numbers in that tree. */
-    Node *loop;           /* The header of the innermost loop that holds it, or NULL. */
-    Node *outer_loop;     /* For a header: that of the loop around its own. */
-
-    /* Once out of SSA form. */
-    struct Body *body;
 };
 
 typedef struct Ssa Ssa;
@@ -143,8 +110,7 @@ struct Ssa {
     uint32_t shared_capacity;
 
     uint32_t made; /* How many values. */
-    int64_t budget;
-    jmp_buf *abandon;
+    Workspace work;
     Watcher watcher;
 };
 
@@ -156,7 +122,7 @@ static inline void ssa_end_pass(Ssa *ssa, const char *pass) {
 #define SSA_RUN(pass, ssa) (pass(ssa), ssa_end_pass(ssa, #pass))
 
 static inline void ssa_spend(Ssa *ssa, uint64_t work) {
-    if ((ssa->budget -= (int64_t)work) < 0) longjmp(*ssa->abandon, 1);
+    work_spend(&ssa->work, work);
 }
 
 /* Adds a sentence for the reader, once. */
@@ -255,25 +221,13 @@ typedef struct {
 } Location;
 Location ssa_location(const Value *address);
 
-/* The graph. */
+/* The edits of source/graph.h, with care for phis and ends. */
 
-Node *graph_new_node(Ssa *ssa, uint64_t address);
-/* Phis of `to` get an operand that the caller must set. */
-void graph_add_edge(Ssa *ssa, Node *from, Node *to);
-void graph_remove_edge(Node *from, Node *to);
-/* Makes the edge from `from` to `old` lead to `to` instead, as graph_add_edge would. */
-void graph_redirect(Ssa *ssa, Node *from, Node *old, Node *to);
-/* Puts a new, empty node on an edge. */
-Node *graph_split_edge(Ssa *ssa, Node *from, Node *to);
-/* Gives `to` the successors of `from`, and the way it chooses among them. */
-void graph_move_successors(Node *from, Node *to);
-uint32_t graph_position(const NodeVec *nodes, const Node *node); /* Or NONE. */
-
-/* Drops what the entry does not reach, sorts the rest, and finds dominators and loops. */
-void graph_order(Ssa *ssa);
-
-static inline bool graph_dominates(const Node *a, const Node *b) {
-    return a->first <= b->first && b->first <= a->last;
-}
-/* Whether the loop with this header holds the node. NULL stands for the whole function. */
-bool graph_loop_holds(const Node *header, const Node *node);
+Node *ssa_new_node(Ssa *ssa, uint64_t address);
+/* Phis of `to` get an operand that the caller must set, here and in ssa_redirect. */
+void ssa_add_edge(Ssa *ssa, Node *from, Node *to);
+void ssa_remove_edge(Node *from, Node *to);
+void ssa_redirect(Ssa *ssa, Node *from, Node *old, Node *to);
+Node *ssa_split_edge(Ssa *ssa, Node *from, Node *to);
+void ssa_move_successors(Node *from, Node *to);
+void ssa_order(Ssa *ssa);

@@ -8,17 +8,9 @@ typedef struct {
     Value *value;
 } Copy;
 
-Statement *tree_new_statement(Tree *tree, StatementKind kind, uint64_t address, Expr *value) {
-    Statement *statement = arena_new(tree->arena, Statement, 1);
-    statement->kind = kind;
-    statement->address = address;
-    statement->value = value;
-    statement->ends_flow = kind == STATEMENT_RETURN || kind >= STATEMENT_GOTO;
-    return statement;
-}
-
 static Statement *add(Tree *tree, Node *node, StatementKind kind, uint64_t address, Expr *value) {
-    vec_push(tree->arena, &node->body->statements, tree_new_statement(tree, kind, address, value));
+    vec_push(tree->arena, &node->body->statements,
+             statement_new(tree->arena, kind, address, value));
     return vec_last(&node->body->statements);
 }
 

@@ -27,9 +27,9 @@ static void split_edges(Ssa *ssa, Node *node) {
             if (other->index >= first_new && is_alike && carry_the_same(node, i, k)) twin = other;
         }
         if (twin) {
-            graph_redirect(ssa, from, node, twin);
+            ssa_redirect(ssa, from, node, twin);
         } else {
-            graph_split_edge(ssa, from, node);
+            ssa_split_edge(ssa, from, node);
         }
     }
 }
@@ -109,7 +109,7 @@ void tree_prepare_edges(Ssa *ssa) {
     for (uint32_t i = 0, count = ssa->nodes.count; i < count; i++) {
         if (ssa->nodes.items[i]->phis.count) split_edges(ssa, ssa->nodes.items[i]);
     }
-    graph_order(ssa);
+    ssa_order(ssa);
     vec_each (node, &ssa->nodes) {
         if ((*node)->phis.count) sink_operands(ssa, *node);
     }

@@ -4,11 +4,6 @@
 
 enum { MAX_LOOK_BACK = 8 };
 
-static bool is_break_if(const Statement *statement) {
-    return statement->kind == STATEMENT_IF && !statement->other.count &&
-           statement->body.count == 1 && statement->body.items[0]->kind == STATEMENT_BREAK;
-}
-
 static Variable *assigned(const Statement *statement) {
     bool is_plain = statement->kind == STATEMENT_ASSIGN && statement->place->kind == EXPR_VARIABLE;
     return is_plain && !statement->place->variable->object ? statement->place->variable : NULL;
@@ -23,22 +18,6 @@ static bool is_steady(const Expr *expr) {
         return !expr->variable->object || expr->type->kind == TYPE_ARRAY;
     if (expr->kind == EXPR_GLOBAL) return expr->type->kind == TYPE_ARRAY;
     return expr->kind <= EXPR_CAST;
-}
-
-static void find_test(Tree *tree, Statement *loop) {
-    StatementVec *body = &loop->body;
-    if (!loop->continues) {
-        vec_each (step, &loop->steps) vec_push(tree->arena, body, *step);
-        loop->steps.count = 0;
-    }
-    if (loop->value || !body->count) return;
-    bool is_first = is_break_if(body->items[0]);
-    if (!is_first && (loop->continues || !is_break_if(vec_last(body)))) return;
-    const Statement *test = is_first ? body->items[0] : vec_last(body);
-    loop->kind = is_first ? STATEMENT_WHILE : STATEMENT_DO_WHILE;
-    loop->value = expr_not(tree, test->value);
-    loop->address = test->address;
-    *body = (StatementVec){body->items + is_first, body->count - 1, body->count - 1};
 }
 
 static bool mentions(const Statement *statement, const Variable *variable) {
@@ -173,7 +152,7 @@ static uint32_t count_mentions(const StatementVec *list, const Variable *variabl
 bool tree_shape_loop(Tree *tree, StatementVec *list, Expr *guard) {
     Statement *loop = vec_last(list);
     if (loop->start) return false;
-    find_test(tree, loop);
+    structure_find_loop_test(&tree->structurer, loop);
     if (!loop->value) return false;
     StatementVec *steps = loop->continues ? &loop->steps : &loop->body;
     uint32_t step = find_assignment(steps, steps->count, loop->value, NULL);

@@ -1,14 +1,5 @@
-/* Clears up after structuring: labels that nothing jumps to, code that nothing reaches, and ifs
- * that read better another way. */
+/* Clears up after structuring: ifs and loops that read better another way. */
 #include "engine/decompile/tree/expr.h"
-
-static void count_gotos(const StatementVec *list) {
-    vec_each (item, list) {
-        if ((*item)->kind == STATEMENT_GOTO) (*item)->node->body->goto_count++;
-        count_gotos(&(*item)->body);
-        count_gotos(&(*item)->other);
-    }
-}
 
 static void count_in_expr(const Expr *expr) {
     if (expr && expr->kind == EXPR_VARIABLE) expr->variable->mentions++;
@@ -23,26 +14,6 @@ static void count_mentions(const StatementVec *list) {
         count_mentions(&(*item)->other);
         count_mentions(&(*item)->steps);
     }
-}
-
-/* Gives whether a goto may enter the list. */
-static bool prune(StatementVec *list) {
-    uint32_t kept = 0;
-    bool is_dead = false, is_entered = false;
-    vec_each (item, list) {
-        Statement *statement = *item;
-        bool has_entry = statement->kind == STATEMENT_LABEL && statement->node->body->goto_count;
-        has_entry |= prune(&statement->body);
-        has_entry |= prune(&statement->other);
-        is_entered |= has_entry;
-        if (!has_entry && statement->kind != STATEMENT_CASE &&
-            (is_dead || statement->kind == STATEMENT_LABEL))
-            continue;
-        list->items[kept++] = statement;
-        is_dead = statement->ends_flow;
-    }
-    list->count = kept;
-    return is_entered;
 }
 
 static bool has_call(const Expr *expr) {
@@ -97,8 +68,8 @@ static void unfold_choice(Tree *tree, Statement *statement) {
         return;
     bool keeps_if_true = expr_equal(choice->in[1], statement->place);
     if (!keeps_if_true && !expr_equal(choice->in[2], statement->place)) return;
-    Statement *inner = tree_new_statement(tree, STATEMENT_ASSIGN, statement->address,
-                                          choice->in[1 + keeps_if_true]);
+    Statement *inner = statement_new(tree->arena, STATEMENT_ASSIGN, statement->address,
+                                     choice->in[1 + keeps_if_true]);
     inner->place = statement->place;
     *statement =
         (Statement){STATEMENT_IF, .address = statement->address,
@@ -115,15 +86,15 @@ static void reshape_ending(Tree *tree, StatementVec *list) {
     enum { LONG_BODY = 3 };
     if (list->count < 2) return;
     Statement *test = list->items[list->count - 2], *last = vec_last(list);
-    if (test->kind != STATEMENT_IF || test->other.count || !tree_is_closed(&test->body) ||
+    if (test->kind != STATEMENT_IF || test->other.count || !statements_are_closed(&test->body) ||
         last->kind != STATEMENT_RETURN || !last->value)
         return;
     const Statement *first = test->body.items[0];
     if (first->kind == STATEMENT_RETURN && test->body.count == 1 && is_truth(last->value) &&
         first->value->kind == EXPR_NUMBER && first->value->number <= 1) {
         bool is_or = first->value->number;
-        Statement *joined = tree_new_statement(
-            tree, STATEMENT_RETURN, test->address,
+        Statement *joined = statement_new(
+            tree->arena, STATEMENT_RETURN, test->address,
             expr_binary(tree, is_or ? "||" : "&&", &type_bool,
                         is_or ? test->value : expr_not(tree, test->value), last->value));
         list->items[--list->count - 1] = joined;
@@ -171,15 +142,10 @@ static void drop_last_return(StatementVec *list, uint32_t least) {
 }
 
 void tree_tidy(Tree *tree) {
-    /* A goto in dead code keeps its label for one round more. */
-    for (unsigned round = 0; round < 2; round++) {
-        vec_each (node, &tree->ssa->nodes) (*node)->body->goto_count = 0;
-        count_gotos(&tree->statements);
-        prune(&tree->statements);
-    }
+    structure_prune(&tree->structurer, &tree->statements);
     count_mentions(&tree->statements);
     tidy(tree, &tree->statements, NULL, NULL);
     /* The remark on an atomic statement goes by its address. */
-    if (!tree->ssa->atomics.count) tree_join_tails(tree, &tree->statements);
+    if (!tree->ssa->atomics.count) structure_join_tails(&tree->structurer, &tree->statements);
     drop_last_return(&tree->statements, 0);
 }

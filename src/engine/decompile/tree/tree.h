@@ -3,10 +3,7 @@
 #pragma once
 
 #include "engine/decompile/types/infer.h"
-
-typedef struct Expr Expr;
-typedef struct Statement Statement;
-typedef VEC(Statement *) StatementVec;
+#include "engine/source/structure.h"
 
 typedef struct {
     const Type *type;
@@ -69,43 +66,6 @@ struct Expr {
     Expr *room[3];
 };
 
-typedef enum {
-    STATEMENT_DO, /* Evaluates `value`. */
-    STATEMENT_ASSIGN,
-    STATEMENT_RETURN,
-    STATEMENT_IF,
-    STATEMENT_WHILE, /* Endless if it has no `value`. With `steps` or a `start`, it is a for. */
-    STATEMENT_DO_WHILE,
-    STATEMENT_SWITCH,
-    STATEMENT_CASE, /* The default if it has no `value`. */
-    STATEMENT_LABEL,
-    STATEMENT_GOTO,
-    STATEMENT_BREAK,
-    STATEMENT_CONTINUE,
-} StatementKind;
-
-struct Statement {
-    StatementKind kind;
-    bool ends_flow;     /* Control never reaches what follows it. */
-    uint32_t continues; /* How many of its own a loop has... */
-    uint32_t breaks;    /* ...and a loop or a switch. */
-    uint64_t address;
-    Expr *place, *value;
-    StatementVec body, other;
-    Statement *start;
-    StatementVec steps; /* Run after each round of a loop, before its test. */
-    Node *node;         /* Of a label or a goto. */
-};
-
-/* What a node does once it is out of SSA form. */
-typedef struct Body {
-    StatementVec statements; /* A return is among them. */
-    Expr *test;              /* Of a branch or a switch. */
-    uint64_t test_address;
-    uint32_t goto_count;
-    const char *label;
-} Body;
-
 typedef VEC(Variable *) VariableVec;
 
 typedef struct {
@@ -120,6 +80,7 @@ typedef struct {
     VEC(const Object *) globals;
     TextMap ids;
     const Type *result;
+    Structurer structurer; /* Set by tree_structure. */
     StatementVec statements;
 } Tree;
 
@@ -133,7 +94,6 @@ void tree_prepare_edges(Ssa *ssa);
 void tree_schedule(Tree *tree);
 void tree_find_variables(Tree *tree);
 void tree_fill_bodies(Tree *tree);
-void tree_join_conditions(Tree *tree);
 void tree_structure(Tree *tree);
 void tree_tidy(Tree *tree);
 void tree_declare(Tree *tree);
@@ -141,14 +101,8 @@ void tree_declare(Tree *tree);
 Variable *tree_new_variable(Tree *tree, const Type *type, uint64_t address);
 /* The parameter that an SSA_PARAMETER is, or is the address of. */
 Variable *tree_parameter(const Tree *tree, const Value *value);
-Statement *tree_new_statement(Tree *tree, StatementKind kind, uint64_t address, Expr *value);
-/* Whether control cannot run off the end of these statements. */
-static inline bool tree_is_closed(const StatementVec *statements) {
-    return statements->count && vec_last(statements)->ends_flow;
-}
 /* Gives a variable its id, and the name and the type that the user has for that id. */
 void tree_identify(Tree *tree, Variable *variable, const char *id);
-void tree_join_tails(Tree *tree, StatementVec *list);
 /* Makes a loop a while or a for if it can. It is the last of `list`, which is run only if `guard`
  * holds, where that is not NULL. True if the guard has become needless. */
 bool tree_shape_loop(Tree *tree, StatementVec *list, Expr *guard);

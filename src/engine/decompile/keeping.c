@@ -76,6 +76,11 @@ static void pack_parameters(TypePacker *types, Parameters *parameters) {
     pack_number(packer, parameters->rest.has_closed_floats, true);
 }
 
+static void pack_results(TypePacker *types, Results *results) {
+    pack_ports(types, &results->ports, RESULT_COUNT);
+    pack_number(types->packer, results->is_doubtful, true);
+}
+
 static void write_signature(Decompiler *decompiler, TypePacker *types, Signature signature) {
     const void *fact = *context_fact_slot(decompiler, signature.kind, signature.function);
     if (!fact) return;
@@ -89,7 +94,7 @@ static void write_signature(Decompiler *decompiler, TypePacker *types, Signature
     pack_value(types->packer, 2 * (uint64_t)signature.function + (signature.kind == FACT_RESULTS),
                UINT64_MAX);
     if (signature.kind == FACT_PARAMETERS) pack_parameters(types, &parameters);
-    if (signature.kind == FACT_RESULTS) pack_ports(types, &results.ports, RESULT_COUNT);
+    if (signature.kind == FACT_RESULTS) pack_results(types, &results);
 }
 
 static void read_signature(Decompiler *decompiler, TypePacker *types) {
@@ -101,8 +106,7 @@ static void read_signature(Decompiler *decompiler, TypePacker *types) {
     if (signature.kind == FACT_PARAMETERS) {
         pack_parameters(types, parameters = arena_new(packer->arena, Parameters, 1));
     } else {
-        results = arena_new(packer->arena, Results, 1);
-        pack_ports(types, &results->ports, RESULT_COUNT);
+        pack_results(types, results = arena_new(packer->arena, Results, 1));
     }
     if (!packer->in.failed)
         *context_fact_slot(decompiler, signature.kind, signature.function) =

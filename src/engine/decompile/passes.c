@@ -49,6 +49,7 @@ static Ssa *build_ssa(Decompiler *decompiler, uint32_t function, bool is_to_run,
     SSA_RUN(simplify_switches, ssa);
     SSA_RUN(simplify_ladders, ssa);
     SSA_RUN(simplify_returns, ssa);
+    SSA_RUN(simplify_known_values, ssa);
     SSA_RUN(simplify_copies, ssa);
     warn_of_dropped(ssa);
     return ssa;

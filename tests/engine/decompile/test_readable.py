@@ -45,11 +45,11 @@ PATTERNS = {
 
 
 # Where a build reads otherwise, what it must read as. These compare a magic number byte by byte,
-# and on ARM a counted loop is left as a `do`.
+# and in A32 code a counted loop is left as a `do`.
 BYTE_BY_BYTE = [r"'R'[^$]*'I'[^$]*'F'[^$]*a1\[3\]"]
 AS_DO = [r"do \{[^$]*\} while \(", r'printf\("%d of %d\\n", \w+, a1\)']
 INSTEAD = {
-    "thumb": {"has_a_magic": BYTE_BY_BYTE, "counts": AS_DO},
+    "thumb": {"has_a_magic": BYTE_BY_BYTE},
     "arm": {"has_a_magic": BYTE_BY_BYTE, "counts": AS_DO},
     "mipsel": {"has_a_magic": BYTE_BY_BYTE},
 }

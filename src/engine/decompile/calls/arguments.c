@@ -114,6 +114,7 @@ static bool pads_pair(const Ssa *ssa, const Value *call, const Candidates *candi
 static uint64_t guess_registers(const Ssa *ssa, const Value *call, const Candidates *candidates,
                                 unsigned first, unsigned end) {
     uint64_t run = 0, chosen = 0;
+    bool passes_parameter = false; /* One that no sign has been found for yet. */
     for (unsigned slot = first; slot < end; slot++) {
         bool is_float = ssa->convention->is_positional && holds_float(ssa, call, candidates, slot);
         unsigned taken = is_float ? SLOT_FLOATS + slot : slot;
@@ -129,7 +130,13 @@ static uint64_t guess_registers(const Ssa *ssa, const Value *call, const Candida
         const Value *before = slot ? candidates->values[slot - 1] : NULL;
         bool ends_pair = is_second_of_pair(ssa, value) && before && before->op == SSA_RESULT &&
                          before->in[0] == value->in[0];
-        if (is_fresh || ends_pair || is_likely(ssa, call, candidates, taken)) chosen = run;
+        /* What was set before a branch may be meant for its other side. The callers must tell. */
+        bool is_doubted = passes_parameter && !(call->call->set_here & call_slot_bit(taken)) &&
+                          call->call->callee.function == NONE;
+        if (!is_doubted && (is_fresh || ends_pair || is_likely(ssa, call, candidates, taken)))
+            chosen = run;
+        passes_parameter =
+            chosen != run && (passes_parameter || (!ssa->parameters && value->op == SSA_PARAMETER));
     }
     /* Arguments on the stack mean that every register was taken. */
     bool is_full = (unsigned)__builtin_popcountll(run) == end - first && first < SLOT_FLOATS;
@@ -216,9 +223,16 @@ uint64_t call_guess_arguments(Ssa *ssa, const Value *call) {
     return chosen;
 }
 
+/* A translation has the conversions of its original. */
+static const Value *untranslated(const Value *text) {
+    const ApiFunction *api = text->op == IR_CALL ? text->call->api : NULL;
+    if (!api || !text_ends_with(api->name, "gettext")) return text;
+    return text->in[api->name[0] == 'd' ? 2 : 1];
+}
+
 /* The format string of a variadic call, or NULL. */
 static const char *format_of(Ssa *ssa, const Value *call, uint32_t known_count) {
-    const Value *last = call->in[known_count - 1];
+    const Value *last = untranslated(call->in[known_count - 1]);
     if (known_count < 2 || last->op != SSA_ADDRESS ||
         !image_is_constant(ssa->image, last->immediate))
         return NULL;
@@ -380,6 +394,14 @@ static void settle_arguments(Ssa *ssa, Value *call) {
         chosen &= ~call_slot_bit(slot);
         Value *value = candidates.values[slot];
         if (!value) value = ssa_undefined(ssa, ssa->word_size);
+        unsigned next = slot + 1 == ssa->convention->standard_integers ? SLOT_STACK : slot + 1;
+        if (call->call->api && !is_defined(ssa, value, slot, 1) &&
+            pads_pair(ssa, call, &candidates, slot) && (chosen >> next & 3) == 3) {
+            chosen &= ~(3 * call_slot_bit(next));
+            append_argument(call, next, type_integer(8, false),
+                            call_join(ssa, candidates.values[next], candidates.values[next + 1]));
+            continue;
+        }
         /* The upper half of a register is not part of the int or the float in it. */
         bool is_narrow =
             value->op == IR_ZEXT && (value->in[0]->size == 4 || !call_is_float_slot(slot));

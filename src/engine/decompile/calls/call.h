@@ -59,6 +59,7 @@ typedef struct Results {
     PortVec ports;
     const Type *whole; /* The struct that is returned, or NULL. */
     bool is_in_memory; /* Then there are no ports, and the first parameter's is PORT_RESULT. */
+    bool is_doubtful;  /* Most likely a leftover. Only code that is to run returns it. */
 } Results;
 
 typedef struct {
@@ -90,6 +91,8 @@ static inline const Type *call_result_type(const Results *results) {
 
 typedef struct {
     uint32_t function, import; /* NONE where they do not apply. */
+    /* The loader could send it elsewhere, so the caller counts on nothing but the convention. */
+    bool is_replaceable;
 } Callee;
 
 /* An IR_CALL's operands are its target and then its arguments. Until they are settled, those past

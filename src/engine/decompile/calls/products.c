@@ -18,11 +18,14 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
     const Survey *survey = survey_of(decompiler, function);
     const Convention *convention = decompiler->convention;
     Product product = survey->products[slot];
+    product.may_be_leftover = product.has_leftover;
     vec_each (index, &survey->returned) {
         const Link *link = &survey->links.items[*index];
         if (link->sink.port != RESULT_PORTS + slot || link->source.function == function) continue;
         Product more = {link->size, .is_computed = true};
-        if (link->source.function == NONE) {
+        if (link->is_zero && !slot) {
+            more = (Product){MIN(link->size, 4), .is_computed = true, .has_zero = true};
+        } else if (link->source.function == NONE) {
             /* A parameter: moved there on purpose, or never touched. */
             bool is_untouched =
                 !link->is_restored && call_argument_register(convention, link->source.port) ==
@@ -31,6 +34,7 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
             const Link *use = &survey->links.items[vec_lower_bound(&survey->links, link->key)];
             bool is_used = use->sink.port == PORT_USED;
             if (is_used) more.type = use->type;
+            more.may_be_leftover = is_untouched;
             more.is_idle = is_untouched && !is_used;
             if (is_used && is_untouched) more.size = MIN(more.size, MAX(use->size, 4));
             more.has_junk = is_untouched && !is_used &&
@@ -54,6 +58,8 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
         product.is_idle |= more.is_idle;
         product.is_computed |= more.is_computed;
         product.is_dedicated |= more.is_dedicated;
+        product.may_be_leftover |= more.may_be_leftover;
+        product.has_zero |= more.has_zero;
         product.has_junk |= more.has_junk;
         product.has_unknown |= more.has_unknown;
         if (more.size == product.size) products_prefer(&product.type, more.type);
@@ -78,6 +84,11 @@ static const void *find_products(Decompiler *decompiler, uint32_t function, Aren
 Product products_of(Decompiler *decompiler, uint32_t function, unsigned slot) {
     return (
         (const Product *)context_fact(decompiler, FACT_PRODUCTS, function, find_products))[slot];
+}
+
+bool products_look_left_over(Decompiler *decompiler, uint32_t function) {
+    Product product = products_of(decompiler, function, 0);
+    return !product.is_dedicated && product.may_be_leftover && !product.has_zero;
 }
 
 uint32_t products_apparent_result(Decompiler *decompiler, uint32_t function, bool has_callers) {

@@ -9,6 +9,10 @@ static inline bool products_is_sound(Product product) {
     return product.is_computed && !product.has_junk;
 }
 
+/* Whether no path puts anything in the first register for its own sake, and one has other work
+ * there. */
+bool products_look_left_over(Decompiler *decompiler, uint32_t function);
+
 /* The slot that a function seems to return something in, or NONE. */
 uint32_t products_apparent_result(Decompiler *decompiler, uint32_t function, bool has_callers);
 

@@ -3,6 +3,7 @@
  * result exists if a caller uses it; where not all callers are known, if the function looks as if
  * it gave one. Each search starts afresh, so no answer depends on which was asked for first. */
 #include "engine/decompile/calls/callers.h"
+#include "engine/decompile/calls/pairs.h"
 #include "engine/decompile/calls/products.h"
 #include "engine/decompile/keeping.h"
 #include "engine/decompile/lift/go.h"
@@ -14,6 +15,7 @@ enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4 };
 typedef struct {
     uint8_t size;
     const Type *type;
+    bool is_guess; /* No code uses it: it only looks like the result of some function. */
 } Need;
 
 typedef struct {
@@ -40,6 +42,7 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, bool 
                        unsigned depth) {
     const Survey *survey = survey_of(search->decompiler, function);
     Need need = {0};
+    bool is_used = false;
     uint64_t key = survey_key(source);
     uint32_t first = survey_first_link(survey, key);
     for (uint32_t i = first; i < survey->links.count && survey->links.items[i].key == key; i++) {
@@ -49,7 +52,8 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, bool 
             continue;
         bool is_settled =
             need.type && (need.type->kind != TYPE_POINTER || need.type->target != &type_void);
-        if (need.size >= link->size && (is_settled || depth > 2 || i - first > 6)) continue;
+        if (is_used && need.size >= link->size && (is_settled || depth > 2 || i - first > 6))
+            continue;
         Need more = {link->size, link->type};
         if (link->sink.port != PORT_USED) {
             uint32_t sink = link->sink.function == NONE ? function : link->sink.function;
@@ -59,11 +63,14 @@ static Need need_along(Search *search, uint32_t function, Endpoint source, bool 
                 more.size = link->size;
             }
         }
+        if (more.size) is_used |= !more.is_guess || link->is_derived;
         if (more.size && link->is_derived) more = (Need){link->size, link->type};
+        if (link->is_zero) more.type = NULL;
         if (more.size > link->size) more = (Need){link->size};
         if (more.size > need.size) need = (Need){more.size};
         if (more.size == need.size) products_prefer(&need.type, more.type);
     }
+    need.is_guess = need.size && !is_used;
     return need;
 }
 
@@ -90,8 +97,12 @@ static Omission omission_of(Decompiler *decompiler, uint32_t function) {
         if (at == survey->omissions.count || survey->omissions.items[at].function != function)
             continue;
         const Omission *one = &survey->omissions.items[at];
-        all = (Omission){function, all.slots | one->slots, all.unprepared | one->unprepared,
-                         all.unset | one->unset, all.prepared | one->prepared};
+        all = (Omission){function,
+                         all.slots | one->slots,
+                         all.unprepared | one->unprepared,
+                         all.unset | one->unset,
+                         all.prepared | one->prepared,
+                         all.split | one->split};
     }
     if (all.function == NONE) all.unprepared = all.unset = UINT64_MAX;
     return all;
@@ -219,13 +230,19 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
         depth = MAX_DEPTH;
     }
     const Callers *callers = callers_of(decompiler, function);
+    bool may_doubt = !slot && products_look_left_over(decompiler, function);
+    Need guessed = {0};
     for (uint32_t i = 0; i < callers->count; i++) {
         Need need = need_along(search, callers->items[i], (Endpoint){function, RESULT_PORTS + slot},
                                slot && !products_is_sound(product), depth);
         /* Another caller may want more of it. */
         if (need.size && slot == RESULT_FLOATS && !product.is_computed) return (Need){need.size};
-        if (need.size) return (Need){8, need.size == decompiler->word_size ? need.type : NULL};
+        if (!need.size) continue;
+        guessed = (Need){8, need.size == decompiler->word_size ? need.type : NULL,
+                         need.is_guess && may_doubt};
+        if (!guessed.is_guess) break;
     }
+    if (guessed.size) return guessed;
     /* What looks like a result is none if a caller takes another. */
     if (is_taken_by_caller(decompiler, function, slot < RESULT_FLOATS ? RESULT_FLOATS : 0))
         return (Need){0};
@@ -233,17 +250,20 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
                    flags & (FUNCTION_EXPORTED | FUNCTION_ADDRESS_TAKEN | FUNCTION_MAIN);
     /* Work that serves nothing else gives a result, even if no caller looks at it. */
     bool is_pointer = own[0].type && own[0].type->kind == TYPE_POINTER;
-    is_open |= !slot && own[0].is_deliberate && !is_pointer && !own[0].has_junk &&
+    bool is_status = own[0].has_constant && own[0].is_dedicated && !own[0].has_leftover;
+    is_open |= !slot && (own[0].is_deliberate || is_status) && !is_pointer && !own[0].has_junk &&
                !own[RESULT_FLOATS].is_computed;
     bool has_callers = (callers->are_all && callers->count > 1 && !(flags & FUNCTION_EXPORTED)) ||
                        callers_ignoring_result(decompiler, function);
-    bool is_half = slot == 1 && decompiler->word_size == 4 && product.is_deliberate &&
-                   products_is_sound(product) &&
-                   !(product.has_leftover && decompiler->convention->aligns_pairs);
+    bool is_half =
+        slot == 1 && decompiler->word_size == 4 && product.is_deliberate &&
+        products_is_sound(product) && !product.has_twin &&
+        !(product.has_leftover && decompiler->convention->aligns_pairs && !product.is_upper_half);
     return (Need){is_open && products_apparent_result(decompiler, function, has_callers) ==
                                  (is_half ? 0 : slot)
                       ? 8
-                      : 0};
+                      : 0,
+                  .is_guess = may_doubt};
 }
 
 static const Type *declared_prototype(const Decompiler *decompiler, uint32_t function) {
@@ -354,6 +374,24 @@ static void name_main(Decompiler *decompiler, uint32_t function, Parameters *par
     }
 }
 
+/* The first slots of the parameters that take two words. */
+static uint64_t find_wide(Decompiler *decompiler, uint32_t function, uint64_t used) {
+    const Survey *survey = survey_of(decompiler, function);
+    uint64_t wide = survey->wide_slots;
+    if (decompiler->word_size != 4 || survey->is_variadic || decompiler->image->has_go_stack)
+        return wide;
+    uint64_t split = omission_of(decompiler, function).split;
+    for (uint64_t left = used & used >> 1; left; left &= left - 1) {
+        unsigned slot = (unsigned)__builtin_ctzll(left);
+        uint64_t bit = call_slot_bit(slot);
+        if (!((wide | survey->x87_slots) & (bit >> 1 | bit | bit << 1)) &&
+            slot + 1 != survey->rest_slot &&
+            (split & bit || pairs_is_passed_on(decompiler, function, slot)))
+            wide |= bit;
+    }
+    return wide;
+}
+
 static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Arena *scratch) {
     const Survey *survey = survey_of(decompiler, function);
     const Convention *convention = decompiler->convention;
@@ -372,11 +410,12 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
     }
     if (survey->rest_slot)
         slots = (slots & (call_slot_bit(survey->rest_slot) - 1)) | call_slot_bit(survey->rest_slot);
-    uint64_t used = slots;
+    uint64_t used = slots, wide = find_wide(decompiler, function, used);
     const Convention *kept_to =
         is_microsoft(decompiler, function) ? convention->microsoft : convention;
     if (!go.are_known && !survey->is_variadic) slots |= prepared_by_all(decompiler, function);
-    slots = fill_gaps(kept_to, translate(decompiler, slots, convention, kept_to));
+    uint64_t padding = convention->aligns_pairs ? wide >> 1 & ~slots : 0;
+    slots = fill_gaps(kept_to, translate(decompiler, slots, convention, kept_to)) & ~padding;
     Parameters parameters = {.is_variadic =
                                  survey->is_variadic && !image_has_trait(decompiler->image, "go")};
     for (unsigned n = 0; n < SLOT_COUNT; n++) {
@@ -388,7 +427,7 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
         bool may_go_on = survey->doubtful_slots & call_slot_bit(slot) && !call_is_float_slot(slot);
         Need need = needs[slot].size ? needs[slot] : (Need){may_go_on ? decompiler->word_size : 4};
         if (slot >= survey->exposed_slot) need.size = MAX(need.size, decompiler->word_size);
-        bool is_wide = survey->wide_slots & call_slot_bit(slot) && slot + 1 < SLOT_COUNT;
+        bool is_wide = wide & call_slot_bit(slot) && slot + 1 < SLOT_COUNT;
         if (!is_wide && !call_is_float_slot(slot))
             need.size = MIN(need.size, decompiler->word_size);
         bool is_x87 = survey->x87_slots & call_slot_bit(slot);
@@ -468,6 +507,7 @@ static const void *find_results(Decompiler *decompiler, uint32_t function, Arena
         Need need = need_of(decompiler, function, RESULT_PORTS + slot, scratch);
         bool is_main = !slot && context_is_main(decompiler, function);
         if (!need.size && !is_main) continue;
+        results.is_doubtful = need.is_guess && !is_main;
         Product product = products_of(decompiler, function, slot);
         bool is_float = slot >= RESULT_FLOATS;
         products_prefer(&product.type, need.type);

@@ -192,6 +192,8 @@ Callee call_resolve(Decompiler *decompiler, uint32_t function, uint64_t from, ui
         uint32_t next =
             reached->target != NONE ? reached->target : behind_resolver(decompiler, reached);
         if (next == NONE) break;
+        callee.is_replaceable |= program->functions.items[next].flags & FUNCTION_EXPORTED &&
+                                 knowledge_stub_slot(program->knowledge, reached->address);
         callee.function = next;
         target = program->functions.items[callee.function].address;
     }

@@ -7,7 +7,9 @@
 #include <math.h>
 
 #include "engine/decompile/calls/habits.h"
+#include "engine/decompile/calls/pairs.h"
 #include "engine/decompile/simplify/rules.h"
+#include "engine/decompile/ssa/tested.h"
 #include "engine/ir/evaluate_float.h"
 
 enum { MAX_TRACED = 256, UNDEFINED_SIZES = 4 };
@@ -15,6 +17,7 @@ enum { MAX_TRACED = 256, UNDEFINED_SIZES = 4 };
 typedef struct {
     Value *value;
     unsigned size;
+    bool is_zero; /* A test has found it to be. */
 } Trace;
 
 /* A computed value, and the sink that it goes to. */
@@ -35,6 +38,7 @@ typedef struct {
     VEC(Handed) handed; /* What all of theirs were. */
     Value *phi;         /* The first that the present trace has met. */
     PassageVec passages;
+    Tested tested;
 } Surveyor;
 
 static bool as_source(const Value *value, Endpoint *source) {
@@ -49,7 +53,8 @@ static bool as_source(const Value *value, Endpoint *source) {
 
 static bool is_new_link(Surveyor *surveyor, Link link) {
     uint64_t ends = map_mix(map_mix(0, survey_key(link.source)), survey_key(link.sink));
-    uint64_t hash = map_mix(ends, (unsigned)link.size << 3 | (unsigned)link.is_merged << 2 |
+    uint64_t hash = map_mix(ends, (unsigned)link.size << 4 | (unsigned)link.is_zero << 3 |
+                                      (unsigned)link.is_merged << 2 |
                                       (unsigned)link.is_derived << 1 | link.looks_passed);
     if (map_get(&surveyor->known_links, hash) != NONE) return false;
     map_put(surveyor->ssa->arena, &surveyor->known_links, hash, 0);
@@ -65,10 +70,11 @@ static void add_link(Surveyor *surveyor, Link link) {
     if (is_new_link(surveyor, link)) push_link(surveyor, link);
 }
 
-static void follow(Surveyor *surveyor, Value *value, unsigned size) {
-    if (surveyor->visits[value->id] == surveyor->visit) return;
-    surveyor->visits[value->id] = surveyor->visit;
-    vec_push(surveyor->ssa->arena, &surveyor->work, {value, MIN(size, value->size)});
+static void follow(Surveyor *surveyor, Value *value, unsigned size, bool is_zero) {
+    uint32_t *visit = &surveyor->visits[2 * value->id + is_zero];
+    if (*visit == surveyor->visit) return;
+    *visit = surveyor->visit;
+    vec_push(surveyor->ssa->arena, &surveyor->work, {value, MIN(size, value->size), is_zero});
 }
 
 /* Whether writing the low part of a register left the rest as it happened to be. Only x86 can,
@@ -96,14 +102,18 @@ static bool follow_operands(Surveyor *surveyor, Trace trace, Product *product, b
                             uint32_t reg) {
     Value *value = trace.value;
     if (value->op == SSA_PHI) {
-        for (uint32_t i = 0; i < value->count; i++) follow(surveyor, value->in[i], trace.size);
+        for (uint32_t i = 0; i < value->count; i++)
+            follow(surveyor, value->in[i], trace.size,
+                   trace.is_zero ||
+                       tested_is_zero(&surveyor->tested, value->in[i],
+                                      value->node->predecessors.items[i], value->node));
     } else if (value->op == IR_ZEXT || (value->op == IR_EXTRACT && !value->immediate)) {
-        follow(surveyor, value->in[0], trace.size);
+        follow(surveyor, value->in[0], trace.size, trace.is_zero);
     } else if (value->op == IR_INSERT && !value->immediate &&
                (is_float ? !keeps_second_float(value)
                          : leaves_rest_behind(surveyor->ssa, value, reg))) {
         product->partial_size = MAX(product->partial_size, value->in[1]->size);
-        follow(surveyor, value->in[1], trace.size);
+        follow(surveyor, value->in[1], trace.size, trace.is_zero);
     } else {
         return false;
     }
@@ -126,6 +136,11 @@ static void note_computed(Surveyor *surveyor, Trace trace, Product *product, uns
     if (result != NONE || !ssa_is_leaf(value))
         vec_push(surveyor->ssa->arena, &surveyor->handed, {value, link, surveyor->phi});
     if (result == NONE) return;
+    if (trace.is_zero && !is_float) {
+        product->is_computed = true;
+        product->size = MAX(product->size, MIN(trace.size, 4));
+        return;
+    }
     if (ssa_is_const(value))
         trace.size = value->immediate > UINT32_MAX ? 8 : is_float && !value->immediate ? 0 : 4;
     product->is_computed = true;
@@ -135,7 +150,7 @@ static void note_computed(Surveyor *surveyor, Trace trace, Product *product, uns
         trace.size <= 4 && !is_float && (!ssa_is_const(value) || value->immediate > INT32_MAX);
 }
 
-static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
+static void trace_operand(Surveyor *surveyor, Value *operand, const Node *node, Link link) {
     unsigned result = link.sink.function == NONE ? (unsigned)link.sink.port - RESULT_PORTS : NONE;
     Product ignored = {0},
             *product = result == NONE ? &ignored : &surveyor->survey.products[result];
@@ -145,10 +160,12 @@ static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
                                   : call_result_register(convention, result);
     surveyor->visit++;
     surveyor->phi = NULL;
-    follow(surveyor, operand, operand->size);
+    follow(surveyor, operand, operand->size,
+           tested_is_zero(&surveyor->tested, operand, node, NULL));
     for (unsigned steps = 0; surveyor->work.count; steps++) {
         Trace trace = vec_pop(&surveyor->work);
         ssa_spend(surveyor->ssa, 1);
+        link.is_zero = trace.is_zero;
         link.is_merged |= trace.value->op == SSA_PHI;
         if (!surveyor->phi && trace.value->op == SSA_PHI) surveyor->phi = trace.value;
         if (ssa_is_junk(surveyor->ssa, trace.value)) {
@@ -164,7 +181,7 @@ static void trace_operand(Surveyor *surveyor, Value *operand, Link link) {
         } else {
             continue;
         }
-        if (!is_float && link.sink.port <= RESULT_PORTS)
+        if (!is_float && link.sink.port <= RESULT_PORTS && !trace.is_zero)
             vec_push(surveyor->ssa->arena, &surveyor->passages,
                      {trace.value, link.sink.function, link.sink.port, (uint8_t)trace.size});
     }
@@ -181,6 +198,7 @@ static void note_omissions(Surveyor *surveyor, const Value *call) {
     }
     survey->omissions.items[at].unprepared |= ~call->call->fresh;
     survey->omissions.items[at].prepared |= call->call->fresh & call->call->set_here;
+    survey->omissions.items[at].split |= pairs_find_split(surveyor->ssa, call);
     survey->omissions.items[at].unset |= ~(call->call->fresh & call->call->set_here);
     for (uint32_t i = 1; i < call->count; i++) {
         if (call->in[i]->op == SSA_UNDEFINED)
@@ -204,7 +222,7 @@ static void cut_operands(Surveyor *surveyor, Value *value) {
             link.sink = (Endpoint){value->call->callee.function, value->call->slots[i - 1]};
             link.looks_passed = passed & call_slot_bit(link.sink.port);
         }
-        trace_operand(surveyor, value->in[i], link);
+        trace_operand(surveyor, value->in[i], value->node, link);
     }
     vec_push(surveyor->ssa->arena, &surveyor->cuts, value);
     value->in = surveyor->kept.items;
@@ -249,11 +267,14 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
     Ssa *ssa = surveyor->ssa;
     bool *is_passed = arena_new(ssa->arena, bool, ssa->values.count);
     surveyor->survey.products[1].has_leftover = ssa->reads_second_result;
+    bool *is_first_result = arena_new(ssa->arena, bool, ssa->values.count);
     vec_each (handed, &surveyor->handed) {
+        Value *value = ssa_resolve(handed->value);
+        is_first_result[value->id] |= handed->link.sink.port == RESULT_PORTS && !ssa_is_leaf(value);
         if (!handed->link.looks_passed) continue;
         bool returns =
             !(ssa->program->functions.items[handed->link.sink.function].flags & FUNCTION_NO_RETURN);
-        is_passed[ssa_resolve(handed->value)->id] |= returns;
+        is_passed[value->id] |= returns;
     }
     vec_each (handed, &surveyor->handed) {
         if (handed->link.sink.function != NONE) continue;
@@ -268,6 +289,10 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         bool is_alone = ssa_is_leaf(value)
                             ? !is_chosen
                             : !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
+        if (handed->link.is_zero && !result) {
+            product->has_zero = true;
+            continue;
+        }
         if (call_is_open_result(value)) {
             bool is_tested_as_int =
                 demand->at_least[value->id] && demand->at_least[value->id] <= UINT32_MAX;
@@ -276,6 +301,10 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         }
         /* The second may be half of a long multiplication. */
         product->has_leftover |= result ? value->op == IR_MUL : !is_alone && !is_unknown;
+        product->has_twin |= result == 1 && is_first_result[value->id];
+        product->is_upper_half |= result == 1 && is_alone && value->op == IR_EXTRACT &&
+                                  value->immediate == 4 && value->in[0]->op != IR_MUL &&
+                                  value->in[0]->op != IR_LOAD;
         product->is_dedicated |=
             is_alone && (result < RESULT_FLOATS || may_be_float(demand->types, value));
         product->is_deliberate |=
@@ -318,7 +347,7 @@ static void derive_links(Surveyor *surveyor, const Demand *demand, Handed handed
     unsigned port = handed.link.sink.port;
     bool is_usual = port < SLOT_FLOATS || (port >= SLOT_STACK && port <= RESULT_PORTS);
     surveyor->visit++;
-    follow(surveyor, ssa_resolve(handed.value), 0);
+    follow(surveyor, ssa_resolve(handed.value), 0, false);
     for (unsigned steps = 0; surveyor->work.count; steps++) {
         Value *value = vec_pop(&surveyor->work).value;
         uint64_t bits = demand->at_most[value->id];
@@ -330,7 +359,7 @@ static void derive_links(Surveyor *surveyor, const Demand *demand, Handed handed
         add_use(surveyor, demand, value, handed.link, bits);
         for (uint32_t i = 0; value->op != SSA_RESULT && !ssa_has_effect(value) && i < value->count;
              i++)
-            follow(surveyor, value->in[i], 0);
+            follow(surveyor, value->in[i], 0, false);
     }
 }
 
@@ -391,32 +420,6 @@ static void note_restored(Surveyor *surveyor) {
                                     call_result_register(ssa->convention, 1));
 }
 
-/* The first slot of two words that a value puts together, as a bit; or 0. */
-static uint64_t joined_slots(const Ssa *ssa, const Value *value) {
-    if (value->size != 8 || !rules_is_pair(value) || value->in[0]->op != IR_ZEXT) return 0;
-    const Value *low = value->in[0]->in[0], *high = value->in[1];
-    if (low->op != SSA_PARAMETER || high->op != SSA_PARAMETER || low->size != 4) return 0;
-    uint64_t first = (ssa->image->big_endian ? high : low)->immediate;
-    bool is_aligned =
-        first % 2 == 0 && (first < ssa->convention->standard_integers || first >= SLOT_STACK);
-    return is_aligned && (low->immediate ^ high->immediate) == 1 ? call_slot_bit((unsigned)first)
-                                                                 : 0;
-}
-
-/* Two words that only a double is made of are one parameter. */
-static void note_doubles(Surveyor *surveyor) {
-    const Ssa *ssa = surveyor->ssa;
-    Survey *survey = &surveyor->survey;
-    if (!ssa->convention->aligns_pairs || survey->is_variadic) return;
-    vec_each (item, &ssa->values) {
-        const Value *user = *item;
-        if (!ssa_is_pure(user) || ir_ops[user->op].operand_class != IR_CLASS_FLOAT) continue;
-        for (uint32_t i = 0; i < user->count; i++)
-            survey->double_slots |= joined_slots(ssa, user->in[i]);
-    }
-    survey->wide_slots |= survey->double_slots;
-}
-
 static void note_x87(Surveyor *surveyor) {
     const Ssa *ssa = surveyor->ssa;
     vec_each (item, &ssa->values) {
@@ -432,8 +435,10 @@ static void note_x87(Surveyor *surveyor) {
 
 static Survey survey(Ssa *ssa) {
     FrameFacts frame = lift_function(ssa);
+    SSA_RUN(simplify_known_values, ssa);
     Surveyor surveyor = {
-        ssa, .visits = arena_new(ssa->arena, uint32_t, ssa->values.count + UNDEFINED_SIZES)};
+        ssa, .visits = arena_new(ssa->arena, uint32_t, 2 * (ssa->values.count + UNDEFINED_SIZES)),
+        .tested = tested_find(ssa)};
     vec_each (item, &ssa->values) {
         Value *value = *item;
         if (value->op == IR_RETURN || (value->op == IR_CALL && value->call->has_candidates)) {
@@ -448,7 +453,7 @@ static Survey survey(Ssa *ssa) {
                                    .sink = {NONE, PORT_USED},
                                    .size = ssa->word_size});
     }
-    note_doubles(&surveyor);
+    pairs_find_joined(ssa, &surveyor.survey);
     if (ssa->convention->x87_result) note_x87(&surveyor);
     note_restored(&surveyor);
     note_needs(&surveyor);

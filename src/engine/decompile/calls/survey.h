@@ -23,6 +23,7 @@ typedef struct {
     uint8_t size;
     bool is_derived;   /* It is not the value that goes, but something computed from it. */
     bool is_merged;    /* It goes by way of a phi, where any path may have left it. */
+    bool is_zero;      /* A test has found it to be 0, and that may be all that it stands for. */
     bool is_restored;  /* Its register is written, and is as before at every return. */
     bool looks_passed; /* It was set up for the call, which counts if the callee is variadic. */
     const Type *type;  /* For PORT_USED or a derived one, if the uses tell. */
@@ -36,9 +37,13 @@ typedef struct {
     bool is_narrow;       /* Something shows it to be no wider than an int. */
     bool is_idle;         /* On some path, it is an argument register that nothing touched. */
     bool is_computed, has_constant;
-    bool is_dedicated;  /* Something is put there that has no other use. */
-    bool is_deliberate; /* The same, and it took work that served nothing else. */
-    bool has_leftover;  /* On some path, it is what other work needed. */
+    bool is_dedicated;    /* Something is put there that has no other use. */
+    bool is_deliberate;   /* The same, and it took work that served nothing else. */
+    bool has_leftover;    /* On some path, it is what other work needed. */
+    bool has_zero;        /* On some path, it is what a test has found to be 0. */
+    bool is_upper_half;   /* On some path, of a value of 64 bits that has no other use for it. */
+    bool has_twin;        /* On some path, the first result is a copy of it. */
+    bool may_be_leftover; /* The same in a callee too, or an argument that is left alone. */
     bool has_junk;
     bool has_unknown; /* Some of the junk is from an unknown function, so it may be none. */
     const Type *type;
@@ -51,6 +56,7 @@ typedef struct {
     uint64_t unprepared; /* Those that are not set up for some call. */
     uint64_t unset;      /* The same, where no branch may lie between. */
     uint64_t prepared;   /* Those that are set up just before some call. */
+    uint64_t split;      /* Those where some call starts the two halves of one value. */
 } Omission;
 
 typedef struct {

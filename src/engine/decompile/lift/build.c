@@ -275,7 +275,10 @@ static void translate_step(Builder *builder, Translation *translation) {
     if (leaves && pops_return_address) check_stack(builder);
     if (step->ends_helper) forget_return_address(builder);
     uint64_t prepared = builder->pending.registers;
+    bool is_repeated =
+        false; /* What a string instruction leaves in its registers is no argument. */
     for (uint32_t i = 0; i < step->count; i++) {
+        is_repeated |= nodes[i].op == IR_COPY || nodes[i].op == IR_FILL;
         /* How a call saves its return address is no part of the program. */
         bool links = last == IR_CALL && (nodes[i].op == IR_STORE || nodes[i].op == IR_PUT);
         if (nodes[i].op == IR_STORE && is_filler) continue;
@@ -285,6 +288,10 @@ static void translate_step(Builder *builder, Translation *translation) {
     /* ARM code pops argument registers only to free the room that it pushed them for. */
     if (builder->ssa->convention->aligns_pairs && pops(builder, step))
         builder->pending.registers &= prepared;
+    for (uint32_t i = 0; is_repeated && i < step->count; i++) {
+        if (nodes[i].op == IR_PUT)
+            builder->pending.registers &= ~builder->slot_bits[nodes[i].immediate];
+    }
     if (leaves && !pops_return_address) check_stack(builder);
     if (translation->store) builder_note_store(builder, translation->store);
 }

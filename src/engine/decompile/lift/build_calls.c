@@ -311,6 +311,17 @@ static void release_arguments(Builder *builder, uint32_t pops, const Step *next)
         vec_push(ssa->arena, &builder->guesses, {ssa->address, ssa->cursor, pops, top});
 }
 
+/* A function may return its first argument by leaving it where it is. */
+static bool is_result_register(const Ssa *ssa, unsigned reg) {
+    for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
+        if (call_result_register(ssa->convention, slot) == reg)
+            return reg == call_argument_register(
+                              ssa->convention,
+                              slot < RESULT_FLOATS ? slot : slot - RESULT_FLOATS + SLOT_FLOATS);
+    }
+    return false;
+}
+
 static void finish_call(Builder *builder, Value *call, const Step *next) {
     Ssa *ssa = builder->ssa;
     Callee callee = call->call->callee;
@@ -318,7 +329,9 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
         callee.function == NONE ? NULL : call_effects(ssa->decompiler, callee.function);
     Value **registers = cells_of(&builder->registers, ssa->cursor);
     for (unsigned reg = 0; reg < ssa->semantics->register_count; reg++) {
-        if (builder->after_call[reg] && (!effects || call_writes(effects, reg))) {
+        bool is_lost = callee.is_replaceable && builder->slot_bits[reg] && effects &&
+                       !is_result_register(ssa, reg) && !registers_have(&effects->restored, reg);
+        if (builder->after_call[reg] && (!effects || call_writes(effects, reg) || is_lost)) {
             registers[reg] = builder->after_call[reg];
             builder->pending.spoilt |= builder->slot_bits[reg];
             builder->pending.written &= ~builder->slot_bits[reg];
@@ -501,6 +514,8 @@ void builder_call(Builder *builder, Callee callee, Value *target, const Step *ne
 /* Whether a float result was only put in the integer result's register on its way. */
 static bool passes_through_integer(const Builder *builder, const Value *end) {
     const Value *integer = end->in[0];
+    if (integer->op == IR_EXTRACT && integer->size == builder->ssa->word_size)
+        integer = integer->in[0];
     return builder->pending.registers & call_slot_bit(SLOT_FLOATS) &&
            integer == end->in[RESULT_FLOATS] && !ssa_is_number(integer, 0);
 }

@@ -2,7 +2,7 @@
  * `result = 0; goto end;` back into `return 0;`. */
 #include "engine/decompile/simplify/rules.h"
 
-enum { MAX_COPIED = 2, MAX_LOOK_BACK = 16 };
+enum { MAX_COPIED = 2 };
 
 static bool is_bare_return(const Node *node) {
     if (!node->end || node->end->op != IR_RETURN || !node->phis.count) return false;
@@ -53,34 +53,6 @@ static void split_return(Ssa *ssa, Node *node) {
     }
 }
 
-/* The number that a value has been found equal to on every way to the node; else the value. */
-static Value *as_tested(Value *value, const Node *node) {
-    for (unsigned up = 0; up < MAX_LOOK_BACK && node->dominator; up++, node = node->dominator) {
-        const Node *from = node->predecessors.items[0];
-        if (node->predecessors.count != 1 || !from->end || from->end->op != IR_BRANCH) continue;
-        const Value *test = from->end->in[0];
-        if (ssa_is_by_const(test, from->successors.items[0] == node ? IR_EQ : IR_NE) &&
-            test->in[0] == value)
-            return test->in[1];
-    }
-    return value;
-}
-
-/* Compilers return 0 by leaving in place what they have just found to be 0. */
-static void spell_known_results(Ssa *ssa) {
-    vec_each (node, &ssa->nodes) {
-        Value *end = (*node)->end;
-        for (uint32_t i = 0; end && end->op == IR_RETURN && i < end->count; i++) {
-            Value *result = end->in[i], *narrow = result->op == IR_ZEXT ? result->in[0] : result;
-            Value *known = as_tested(narrow, *node);
-            if (known == narrow) continue;
-            end->in[i] = ssa_const(ssa, result->size, known->immediate);
-            ssa->is_swept = false;
-        }
-    }
-    if (!ssa->is_swept) ssa_sweep(ssa);
-}
-
 void simplify_returns(Ssa *ssa) {
     /* A second round splits what merged just before the epilogue. */
     for (unsigned round = 0; round < 3; round++) {
@@ -95,5 +67,4 @@ void simplify_returns(Ssa *ssa) {
         simplify_branches(ssa);
         ssa_sweep(ssa);
     }
-    spell_known_results(ssa);
 }

@@ -212,6 +212,13 @@ Value *rules_select(Ssa *ssa, Value *value) {
     if (x == y || ssa_is_junk(ssa, y)) return x;
     if (ssa_is_junk(ssa, x)) return y;
     if (condition->op == IR_BOOL_NOT) return ssa_select(ssa, condition->in[0], y, x);
+    /* x != 0 ? y : x = x != 0 ? y : 0 */
+    if (ssa_is_const(x) && ssa_is(condition, IR_NE) && condition->in[0] == y &&
+        ssa_is_number(condition->in[1], 0))
+        return ssa_select(ssa, condition, x, condition->in[1]);
+    if (ssa_is_const(y) && ssa_is(condition, IR_EQ) && condition->in[0] == x &&
+        ssa_is_number(condition->in[1], 0))
+        return ssa_select(ssa, condition, condition->in[1], y);
     if (x->op == IR_SELECT && x->in[0] == condition) return ssa_select(ssa, condition, x->in[1], y);
     if (y->op == IR_SELECT && y->in[0] == condition) return ssa_select(ssa, condition, x, y->in[2]);
     if (x->op == IR_SELECT && rules_are_opposite(x->in[0], condition))

@@ -2,6 +2,7 @@
  * The first groups are the values' own, by id; then comes a pointer to each object. */
 #pragma once
 
+#include "engine/decompile/ssa/tested.h"
 #include "engine/decompile/types/infer.h"
 
 /* What a pointer points at, as far as its accesses tell. Later ones say more. */
@@ -17,6 +18,9 @@ typedef struct {
     uint8_t size;
     uint8_t shape; /* Only in a sketch and in the solver. */
     bool is_pointer, is_number, is_text, has_constant, exceeds_bool;
+    bool is_called;  /* It points at code. */
+    bool is_counted; /* It is added to, or compared with a number: no mere handle. */
+    uint32_t extent; /* How much was allocated for it, or 0. */
     const Type *declared, *type;
     const char *name;
 } Group;
@@ -37,6 +41,7 @@ struct Types {
     VEC(Group) groups;
     VEC(Access) accesses; /* In the end by base and offset. */
     VEC(Object) objects;  /* By key. */
+    Tested tested;        /* Only in a survey, where a phi's operands need no common variable. */
 };
 
 static inline Group *group_at(Types *types, uint32_t index) {

@@ -14,6 +14,7 @@ void groups_declare(Group *group, const Type *type) {
         return;
     }
     group->is_pointer |= type->kind == TYPE_POINTER;
+    group->is_counted |= type->kind != TYPE_POINTER;
     if (type->kind != TYPE_POINTER && type == type_integer(type->size, type->is_signed)) return;
     /* What is declared counts for more than what is inferred. */
     if (type_is_vague(group->declared) || type->kind > group->declared->kind ||
@@ -30,6 +31,9 @@ bool groups_unite(Types *types, uint32_t first, uint32_t second) {
     a->float_votes += b->float_votes;
     a->is_pointer |= b->is_pointer;
     a->is_number |= b->is_number;
+    a->is_called |= b->is_called;
+    a->is_counted |= b->is_counted;
+    a->extent = MAX(a->extent, b->extent);
     a->is_text |= b->is_text;
     a->has_constant |= b->has_constant;
     a->exceeds_bool |= b->exceeds_bool;
@@ -68,6 +72,7 @@ static void merge(Types *types, uint32_t group, const Value *operand) {
         groups_unite(types, group, operand->id);
     } else if (ssa_is_const(operand)) {
         group_at(types, group)->has_constant = true;
+        group_at(types, group)->is_counted |= operand->immediate != 0;
         group_at(types, group)->sign += ssa_is_number(operand, UINT64_MAX) && operand->size >= 4;
     }
 }
@@ -118,6 +123,11 @@ static void note_operation(Types *types, Value *value) {
         group_of(types, value->in[i])->float_votes += 2;
     }
     if (info->result_class == IR_CLASS_FLOAT) group_of(types, value)->float_votes += 2;
+    bool is_identity_test =
+        (value->op == IR_EQ || value->op == IR_NE) && !(ssa_is_const(b) && b->immediate);
+    if (value->op != IR_SELECT && value->op != IR_INSERT && !is_identity_test)
+        group_of(types, a)->is_counted = group_of(types, b)->is_counted =
+            group_of(types, value)->is_counted = true;
     if (value->op == IR_SELECT) {
         merge(types, value->id, b);
         merge(types, value->id, value->in[2]);
@@ -155,11 +165,35 @@ static void note_passed(Types *types, const Value *value, const Type *type, cons
         group->name = name;
 }
 
+/* The bytes that a call allocates, if that is a constant; else 0. */
+static uint32_t allocated_size(const Value *call) {
+    static const struct {
+        const char *name;
+        uint8_t first, count; /* The operands whose product it is. */
+    } allocators[] = {{"malloc", 1, 1},      {"calloc", 1, 2},        {"_Znwm", 1, 1},
+                      {"_Znwj", 1, 1},       {"HeapAlloc", 3, 1},     {"LocalAlloc", 2, 1},
+                      {"GlobalAlloc", 2, 1}, {"CoTaskMemAlloc", 1, 1}};
+    const ApiFunction *api = call->call->api;
+    if (!api || !strpbrk(api->name, "cZ")) return 0;
+    for (unsigned i = 0; i < COUNT_OF(allocators); i++) {
+        if (!text_equal(api->name, allocators[i].name)) continue;
+        uint64_t size = 1;
+        for (unsigned k = allocators[i].first; k < allocators[i].first + allocators[i].count; k++)
+            size *= k < call->count && ssa_is_const(call->in[k])
+                        ? MIN(call->in[k]->immediate, UINT32_MAX)
+                        : 0;
+        return size <= LARGEST_INFERRED ? (uint32_t)size : 0;
+    }
+    return 0;
+}
+
 static void note_call(Types *types, const Value *value) {
     const Call *call = value->call;
     if (call->results && value->size)
         groups_declare(group_of(types, value), call_result_type(call->results));
-    if (!ssa_is_leaf(value->in[0])) group_of(types, value->in[0])->is_pointer = true;
+    group_of(types, value)->extent = MAX(group_of(types, value)->extent, allocated_size(value));
+    if (!ssa_is_leaf(value->in[0]) || value->in[0]->op == SSA_PARAMETER)
+        group_of(types, value->in[0])->is_pointer = true;
     /* A survey has rearranged the operands of calls that it could not settle. */
     for (uint32_t i = 1; i < value->count && !call->has_candidates; i++) {
         const Port *port = objects_port(value, i);
@@ -173,6 +207,9 @@ static void note_value(Types *types, Value *value) {
     if (value->op == SSA_PHI) {
         for (uint32_t i = 0; i < value->count; i++) {
             const Value *operand = value->in[i];
+            if (!ssa->parameters && tested_is_zero(&types->tested, operand,
+                                                   value->node->predecessors.items[i], value->node))
+                continue;
             merge(types, value->id, operand);
             if (!ssa_is_by_const(operand, IR_ADD) || operand->in[0] != value) continue;
             uint64_t step = ssa_signed(operand->in[1]) < 0 ? -(uint64_t)ssa_signed(operand->in[1])
@@ -318,6 +355,7 @@ Types *types_infer(Ssa *ssa) {
         types->groups.items[types->groups.count++] = (Group){
             (*value)->id, NONE, .size = (*value)->size, .exceeds_bool = (*value)->possible > 1};
     }
+    if (!ssa->parameters) types->tested = tested_find(ssa);
     objects_find(types);
     vec_each (value, &ssa->values) note_value(types, *value);
     note_pointers(types, false);

@@ -1,12 +1,15 @@
 /* A library's functions seldom call each other, and a table of methods hides who calls whom. Two
  * structs are taken for one if the larger has every field of the smaller, that is unlikely to be
  * chance, and no third would do as well. Neighbours in the file count for more, as they share a
- * source file. */
+ * source file, and so do functions whose names start alike. */
+#include <ctype.h>
+
 #include "engine/decompile/calls/survey.h"
 #include "engine/decompile/types/solver.h"
 
 /* Scores are in the units of a Fit's evidence. */
-enum { MOST_COMMON = 24, REACH = 12, NEIGHBOUR_BONUS = 8, SURE = 12, LEAD = 4 };
+enum { MOST_COMMON = 24, REACH = 12, NEIGHBOUR_BONUS = 8, WORD_BONUS = 4, MOST_WORDS = 3 };
+enum { SURE = 12, LEAD = 4 };
 
 typedef struct {
     uint32_t group;
@@ -54,6 +57,28 @@ static IndexVec find_common(Solver *solver) {
     return common;
 }
 
+/* How many words two functions' names start with alike, as in nl_socket_get_fd and nl_socket_free.
+ */
+static unsigned shared_words(const Solver *solver, const Formal *a, const Formal *b) {
+    const Program *program = solver->decompiler->program;
+    const Symbol *first =
+                     image_symbol_at(program->image, program->functions.items[a->function].address),
+                 *second =
+                     image_symbol_at(program->image, program->functions.items[b->function].address);
+    unsigned count = 0;
+    if (!first || !second || text_starts_with(first->name, "_Z")) return 0;
+    for (const char *x = first->name, *y = second->name; *x && *x == *y; x++, y++)
+        count += islower((unsigned char)*x) && !islower((unsigned char)x[1]) &&
+                 !islower((unsigned char)y[1]);
+    return MIN(count, MOST_WORDS);
+}
+
+static unsigned affinity(const Solver *solver, const Formal *a, const Formal *b) {
+    if (a->port != b->port) return 0;
+    uint64_t distance = MAX(a->function, b->function) - MIN(a->function, b->function);
+    return (distance == 1 ? NEIGHBOUR_BONUS : 0) + WORD_BONUS * shared_words(solver, a, b);
+}
+
 void kinship_join(Solver *solver) {
     IndexVec common = find_common(solver);
     VEC(Formal) formals = {0};
@@ -65,9 +90,7 @@ void kinship_join(Solver *solver) {
         Choice choice = {NONE};
         for (uint32_t k = i - MIN(i, REACH); k < MIN(i + REACH, formals.count); k++) {
             const Formal *other = &formals.items[k];
-            bool is_next = own->port == other->port && (own->function + 1 == other->function ||
-                                                        other->function + 1 == own->function);
-            consider(solver, own->group, other->group, is_next ? NEIGHBOUR_BONUS : 0, &choice);
+            consider(solver, own->group, other->group, affinity(solver, own, other), &choice);
         }
         vec_each (group, &common) consider(solver, own->group, *group, 0, &choice);
         if (choice.score >= SURE && choice.score >= choice.rival_score + LEAD)

@@ -131,8 +131,8 @@ static const Type *element_type(Types *types, const Group *group, Type *pointer,
 }
 
 void shapes_name_struct(Types *types, Group *group, const char *name) {
-    Type type = {TYPE_STRUCT, record_size(group, accesses_of(types, group), false), .name = name,
-                 .is_inferred = true};
+    uint32_t size = record_size(group, accesses_of(types, group), false);
+    Type type = {TYPE_STRUCT, size ? size : group->extent, .name = name, .is_inferred = true};
     group->type =
         type_pointer(types->arena, arena_copy(types->arena, &type, sizeof type), group->size);
 }

@@ -55,7 +55,8 @@ static bool is_new(Sketcher *sketcher, uint64_t a, uint64_t b) {
 }
 
 static void add_crossing(Sketcher *sketcher, Crossing crossing) {
-    if (is_new(sketcher, (uint64_t)crossing.function << 8 | crossing.port, crossing.group))
+    if (is_new(sketcher, (uint64_t)crossing.function << 16 | crossing.through << 8 | crossing.port,
+               crossing.group))
         vec_push(sketcher->arena, &sketcher->sketch.crossings, crossing);
 }
 
@@ -93,6 +94,14 @@ static uint32_t source_group(Sketcher *sketcher, const Value *value, bool is_ali
     return from.group;
 }
 
+static bool may_lead_to_code(const Ssa *ssa, uint64_t address) {
+    enum { WORDS = 4 };
+    for (unsigned i = 0; i < WORDS; i++) {
+        if (image_pointer_at(ssa->image, address + (uint64_t)i * ssa->word_size)) return true;
+    }
+    return program_function_at(ssa->program, address) != NONE;
+}
+
 static uint32_t place_group(Sketcher *sketcher, const Value *place) {
     const Object *object = objects_holding(sketcher->types, place->op, (int64_t)place->immediate);
     if (object->start != (int64_t)place->immediate) return SOME_POINTER;
@@ -100,7 +109,13 @@ static uint32_t place_group(Sketcher *sketcher, const Value *place) {
     /* A number may fall among the addresses of a program that is never moved. */
     const Image *image = sketcher->types->ssa->image;
     const Segment *segment = image_segment_at(image, place->immediate);
-    if (!segment || image_is_constant(image, place->immediate)) return SOME_POINTER;
+    if (!segment) return SOME_POINTER;
+    if (image_is_constant(image, place->immediate)) {
+        if (!may_lead_to_code(sketcher->types->ssa, place->immediate)) return SOME_POINTER;
+        uint32_t holder = add_group(sketcher, (Group){.size = place->size, .is_pointer = true});
+        vec_push(sketcher->arena, &sketcher->sketch.holders, {place->immediate, holder});
+        return holder;
+    }
     uint32_t group = number_of(sketcher, object->group);
     add_global(sketcher, (Global){place->immediate, group});
     return group;
@@ -162,6 +177,58 @@ static void add_global_contents(Sketcher *sketcher, const Object *object) {
     }
 }
 
+/* The calls whose callee is not in the file, or is not known. */
+static void add_open_call(Sketcher *sketcher, Value *call) {
+    const Ssa *ssa = sketcher->types->ssa;
+    Crossing crossing = {.function = call->call->callee.import, .through = THROUGH_IMPORT};
+    if (crossing.function == NONE) {
+        if (ssa_is_leaf(call->in[0]) && call->in[0]->op != SSA_PARAMETER) return;
+        crossing = (Crossing){.function = number_of(sketcher, call->in[0]->id),
+                              .through = THROUGH_POINTER};
+        sketcher->sketch.groups.items[crossing.function].is_called = true;
+    }
+    for (uint32_t i = 1; i < call->count; i++) {
+        Value *argument = call->in[i];
+        crossing.port = (uint8_t)call->call->slots[i - 1];
+        if (call_is_float_slot(crossing.port) || ssa_is_junk(ssa, argument)) continue;
+        crossing.group = passed_group(sketcher, &(Passage){argument, .size = argument->size});
+        if (crossing.group != NONE) add_crossing(sketcher, crossing);
+    }
+}
+
+static bool is_open_call(const Value *value) {
+    return value->op == IR_CALL && value->call->callee.function == NONE && !value->call->parameters;
+}
+
+static void add_open_result(Sketcher *sketcher, const Value *result) {
+    const Value *call = result->in[0];
+    uint32_t import = call->call->callee.import;
+    if (import == NONE && ssa_is_leaf(call->in[0]) && call->in[0]->op != SSA_PARAMETER) return;
+    add_crossing(sketcher,
+                 (Crossing){result->size == sketcher->types->ssa->word_size
+                                ? number_of(sketcher, result->id)
+                                : SOME_NUMBER,
+                            import == NONE ? number_of(sketcher, call->in[0]->id) : import,
+                            RESULT_PORTS, import == NONE ? THROUGH_POINTER : THROUGH_IMPORT});
+}
+
+static void add_holders(Sketcher *sketcher) {
+    Types *types = sketcher->types;
+    Map places = {0};
+    vec_each (object, &types->objects) {
+        if (object->space == SSA_ADDRESS && may_lead_to_code(types->ssa, object->key))
+            map_put(sketcher->arena, &places, object->group, object - types->objects.items);
+    }
+    for (uint32_t i = 0; places.count && i < types->groups.count; i++) {
+        uint32_t like = types->groups.items[i].like,
+                 number = sketcher->numbers[group_at(types, i)->parent],
+                 at = number && like != NONE ? map_get(&places, like) : NONE;
+        if (at != NONE)
+            vec_push(sketcher->arena, &sketcher->sketch.holders,
+                     {types->objects.items[at].key, number});
+    }
+}
+
 Sketch sketch_make(Types *types, const PassageVec *passages) {
     const Ssa *ssa = types->ssa;
     Sketcher sketcher = {types, ssa->arena,
@@ -175,10 +242,17 @@ Sketch sketch_make(Types *types, const PassageVec *passages) {
         if (group != NONE)
             add_crossing(&sketcher, (Crossing){group, passage->function, passage->port});
     }
+    vec_each (item, &ssa->values) {
+        Value *value = *item;
+        if (is_open_call(value)) add_open_call(&sketcher, value);
+        if (value->op == SSA_RESULT && !value->immediate && is_open_call(value->in[0]))
+            add_open_result(&sketcher, value);
+    }
     vec_each (object, &types->objects) {
         if (object->space == SSA_ADDRESS) add_global_contents(&sketcher, object);
     }
     while (sketcher.unvisited.count) add_accesses(&sketcher, vec_pop(&sketcher.unvisited));
+    add_holders(&sketcher);
     vec_sort(&sketch->accesses, accesses_by_place);
     Arena *arena = context_lock_arena(ssa->decompiler);
 #define KEEP(vec) (vec).items = arena_copy(arena, (vec).items, (vec).count * sizeof *(vec).items)
@@ -186,6 +260,7 @@ Sketch sketch_make(Types *types, const PassageVec *passages) {
     KEEP(sketch->accesses);
     KEEP(sketch->crossings);
     KEEP(sketch->globals);
+    KEEP(sketch->holders);
 #undef KEEP
     context_unlock_arena(ssa->decompiler);
     return *sketch;

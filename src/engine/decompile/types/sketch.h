@@ -8,11 +8,16 @@
  * They never join another. */
 enum { SOME_NUMBER, SOME_POINTER, FIRST_SKETCHED };
 
+/* What a crossing's `function` is: a function, an import with no prototype, or a pointer's group.
+ */
+enum { THROUGH_FUNCTION, THROUGH_IMPORT, THROUGH_POINTER };
+
 /* A group at a port, as calls/survey.h numbers them. */
 typedef struct {
     uint32_t group;
     uint32_t function; /* The callee; NONE for a port of the function's own. */
     uint8_t port;
+    uint8_t through;
 } Crossing;
 
 /* The group of what lies at an address, or of the address itself. */
@@ -28,6 +33,7 @@ typedef struct {
     VEC(Access) accesses;
     VEC(Crossing) crossings;
     VEC(Global) globals;
+    VEC(Global) holders; /* Groups that are given the address of a function or of a table. */
 } Sketch;
 
 /* So many bytes of a value go to a port. The value may have been swept away since. */

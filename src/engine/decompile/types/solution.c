@@ -11,6 +11,8 @@
  * In a huge program those are many times more, so its regions are small. */
 enum { REGION_INSTRUCTIONS = 400000, HUGE_PROGRAM = 2000000, SMALL_REGION = 5000 };
 
+enum { MANY_FIELDS = 8 };
+
 /* An opinion, and the class that it is about. */
 typedef struct {
     uint64_t group;
@@ -169,8 +171,13 @@ static void make_structs(Publisher *publisher) {
     RouteVec routes = routes_find(solver);
     Map counts = {0};
     vec_each (route, &routes) {
-        const Group *group = &solver->types.groups.items[route->group];
+        Group *group = &solver->types.groups.items[route->group];
         lay_out(solver, route->group);
+        /* That one function hands it to strlen or to read does not outweigh so many fields. */
+        if (group->shape == SHAPE_STRUCT && group->declared &&
+            (group->declared->kind != TYPE_POINTER ||
+             (group->access_count >= MANY_FIELDS && group->declared->target->kind != TYPE_STRUCT)))
+            group->declared = NULL;
         if (group->shape != SHAPE_STRUCT || !group->access_count || !type_is_vague(group->declared))
             continue;
         InferredStruct found = {.address = route->address,
@@ -310,6 +317,8 @@ const Parameters *solution_parameters(const Ssa *ssa, uint32_t function) {
 }
 
 const Results *solution_results(const Ssa *ssa, uint32_t function) {
+    static const Results none = {0};
+    if (!ssa->is_to_run && call_results(ssa->decompiler, function)->is_doubtful) return &none;
     return is_shared(ssa, function)
                ? context_fact(ssa->decompiler, FACT_SOLVED_RESULTS, function, find_results)
                : call_results(ssa->decompiler, function);

@@ -80,12 +80,17 @@ static bool belies(const Group *group, const AccessVec *fields, const Group *oth
     return 4 * strays > fields->count;
 }
 
+static bool outgrows(const AccessVec *fields, const Group *other) {
+    return other->extent && fields->count && vec_last(fields).offset > other->extent;
+}
+
 Fit solver_fit(Solver *solver, uint32_t a, uint32_t b) {
     const Group *first = group_at(&solver->types, a), *second = group_at(&solver->types, b);
     const AccessVec *few = &solver->classes.items[first->parent].fields,
                     *many = &solver->classes.items[second->parent].fields;
     if (solver->budget < 0 || are_opposed(first, second) || belies(first, few, second) ||
-        belies(second, many, first))
+        belies(second, many, first) || outgrows(few, second) || outgrows(many, first) ||
+        (first->extent && second->extent && first->extent != second->extent))
         return (Fit){.conflicts = 1};
     if (few->count > many->count) return solver_fit(solver, b, a);
     Fit fit = {0};
@@ -149,7 +154,8 @@ static bool follow_transfers(Solver *solver) {
     bool has_joined = false;
     vec_each (transfer, &solver->transfers) {
         const Group *formal = group_at(&solver->types, transfer->formal);
-        if (is_struct(formal) && formal->parent != solver_find(solver, transfer->actual))
+        if (is_struct(formal) && transfer->kind != TRANSFER_LOOSE &&
+            formal->parent != solver_find(solver, transfer->actual))
             has_joined |= try_to_join(solver, transfer->formal, transfer->actual);
     }
     return has_joined;
@@ -174,7 +180,9 @@ static void adopt_arguments(Solver *solver) {
         const Group *actual = group_at(&solver->types, transfer->actual);
         uint32_t formal = solver_find(solver, transfer->formal), *seen = &agreed[formal];
         bool is_open = !actual->shape && actual->parent >= FIRST_SKETCHED;
-        if (actual->parent == formal || (is_open && !is_plain_number(actual))) continue;
+        if (transfer->kind != TRANSFER_PLAIN || actual->parent == formal ||
+            (is_open && !is_plain_number(actual)))
+            continue;
         *seen = is_struct(actual) && (*seen == UNSEEN || *seen == actual->parent) ? actual->parent
                                                                                   : MIXED;
     }
@@ -230,11 +238,53 @@ static bool spread_to_callees(Solver *solver) {
     return has_changed;
 }
 
+/* What an unknown callee is given as a pointer here, it is given as one there. */
+static bool spread_from_open_calls(Solver *solver) {
+    bool has_changed = false;
+    vec_each (transfer, &solver->transfers) {
+        Group *actual = group_at(&solver->types, transfer->actual);
+        if (transfer->formal >= solver->first_open && !actual->is_counted &&
+            group_at(&solver->types, transfer->formal)->is_pointer)
+            has_changed |= become_pointer(actual);
+    }
+    if (has_changed) spread_to_callers(solver);
+    if (has_changed) spread_to_callees(solver);
+    return has_changed;
+}
+
+static bool is_counted(const Group *group) {
+    return !group->is_pointer && (group->is_counted || is_plain_number(group));
+}
+
+static bool spread_counting(Solver *solver) {
+    bool has_changed = false;
+    vec_each (transfer, &solver->transfers) {
+        Group *actual = group_at(&solver->types, transfer->actual),
+              *formal = group_at(&solver->types, transfer->formal);
+        if (actual->is_pointer || formal->is_pointer || is_counted(actual) == is_counted(formal))
+            continue;
+        has_changed = actual->is_counted = formal->is_counted = true;
+    }
+    return has_changed;
+}
+
+/* A word that is only ever moved is most often a pointer. Where an int is a word too, that holds
+ * only for a first parameter. */
+static void guess_handles(Solver *solver) {
+    const Convention *convention = solver->decompiler->convention;
+    unsigned first = convention->standard_integers ? 0 : SLOT_STACK;
+    vec_each (formal, &solver->formals) {
+        Group *group = group_at(&solver->types, formal->group);
+        if (!group->is_counted && (group->size == 8 || formal->port == first))
+            become_pointer(group);
+    }
+}
+
 static void repeat(bool (*step)(Solver *), Solver *solver) {
     for (unsigned round = 0; round < MAX_ROUNDS && step(solver);) round++;
 }
 
-static uint32_t add_group(Solver *solver, Group group, uint32_t function) {
+uint32_t solver_add_group(Solver *solver, Group group, uint32_t function) {
     const Type *target = declared_target(&group);
     group.parent = solver->types.groups.count;
     if (target && target->kind == TYPE_STRUCT) group.shape = SHAPE_STRUCT;
@@ -270,7 +320,7 @@ static void add_formal(Solver *solver, uint32_t function, const Port *port, bool
         return;
     Group group = {.like = NONE, .size = word_size, .exceeds_bool = true};
     groups_declare(&group, stated_type(solver, function, port, is_result));
-    Formal formal = {function, add_group(solver, group, function),
+    Formal formal = {function, solver_add_group(solver, group, function),
                      is_result ? RESULT_PORTS : port->slot};
     solver->classes.items[formal.group].ports = !is_result;
     vec_push(solver->arena, &solver->formals, formal);
@@ -279,6 +329,10 @@ static void add_formal(Solver *solver, uint32_t function, const Port *port, bool
 }
 
 static void add_crossing(Solver *solver, uint32_t function, Crossing crossing, bool *has_result) {
+    if (crossing.through != THROUGH_FUNCTION) {
+        vec_push(solver->arena, &solver->open_calls, crossing);
+        return;
+    }
     bool is_own = crossing.function == NONE;
     uint32_t formal =
         map_get(&solver->formal_groups,
@@ -303,7 +357,7 @@ static void add_sketch(Solver *solver, uint32_t function) {
     bool has_result = false;
     uint32_t shift = solver->types.groups.count - FIRST_SKETCHED;
     for (uint32_t i = FIRST_SKETCHED; i < sketch->groups.count; i++)
-        add_group(solver, sketch->groups.items[i], function);
+        solver_add_group(solver, sketch->groups.items[i], function);
     solver->budget += (int64_t)BUDGET_A_GROUP * sketch->groups.count;
     vec_each (access, &sketch->accesses) {
         Access field = *access;
@@ -314,8 +368,11 @@ static void add_sketch(Solver *solver, uint32_t function) {
     vec_each (item, &sketch->crossings) {
         Crossing crossing = *item;
         if (crossing.group >= FIRST_SKETCHED) crossing.group += shift;
+        if (crossing.through == THROUGH_POINTER) crossing.function += shift;
         add_crossing(solver, function, crossing, &has_result);
     }
+    vec_each (holder, &sketch->holders)
+        vec_push(solver->arena, &solver->holders, {holder->address, holder->group + shift});
     vec_each (item, &sketch->globals) {
         Global global = {item->address, item->group + shift, item->is_content};
         uint64_t key = solver_global_key(global.address, global.is_content);
@@ -331,11 +388,12 @@ static void add_sketch(Solver *solver, uint32_t function) {
 
 static Solver *gather(Decompiler *decompiler, uint32_t first, uint32_t end, Arena *arena) {
     Solver *solver = arena_copy(arena, &(Solver){decompiler, arena}, sizeof *solver);
-    add_group(solver, (Group){.size = decompiler->word_size, .is_number = true}, NONE);
-    add_group(solver, (Group){.size = decompiler->word_size, .is_pointer = true}, NONE);
+    solver_add_group(solver, (Group){.size = decompiler->word_size, .is_number = true}, NONE);
+    solver_add_group(solver, (Group){.size = decompiler->word_size, .is_pointer = true}, NONE);
     for (uint32_t i = first; i < end; i++) {
         if (!types_are_solved_for(decompiler->program, i)) continue;
         vec_each (port, &call_parameters(decompiler, i)->ports) add_formal(solver, i, port, false);
+        if (call_results(decompiler, i)->is_doubtful) continue;
         vec_each (port, &call_results(decompiler, i)->ports) add_formal(solver, i, port, true);
     }
     for (uint32_t i = first; i < end; i++) {
@@ -352,6 +410,7 @@ Solver *solver_run(Decompiler *decompiler, uint32_t first, uint32_t end, Arena *
     solver_settle(solver);
     join_returns(solver);
     solver_settle(solver);
+    indirect_link(solver);
     for (unsigned round = 0; round < ADOPTIONS; round++) {
         if (round) kinship_join(solver);
         adopt_arguments(solver);
@@ -359,5 +418,8 @@ Solver *solver_run(Decompiler *decompiler, uint32_t first, uint32_t end, Arena *
     }
     repeat(spread_to_callers, solver);
     repeat(spread_to_callees, solver);
+    repeat(spread_from_open_calls, solver);
+    repeat(spread_counting, solver);
+    guess_handles(solver);
     return solver;
 }

@@ -15,13 +15,21 @@ typedef struct {
     uint32_t ports;    /* How many parameters it is. */
 } Class;
 
+typedef enum {
+    TRANSFER_PLAIN,
+    TRANSFER_LOOSE,     /* It only tells a pointer from a number: the callee may be an allocator. */
+    TRANSFER_TO_TARGET, /* The actual is a port of one of the functions behind a pointer. */
+} TransferKind;
+
 /* A value that a call gives to a parameter, or takes from a result. */
 typedef struct {
     uint32_t actual, formal;
+    TransferKind kind;
 } Transfer;
 
 typedef struct {
-    uint32_t function, group;
+    uint64_t function;
+    uint32_t group;
     uint8_t port;
     bool has_fields; /* In its own function. */
 } Formal;
@@ -39,8 +47,12 @@ typedef struct {
     VEC(Formal) formals; /* By function. */
     VEC(Global) globals; /* One for each key. */
     Map formal_groups, global_groups;
-    VEC(Pair) pending; /* Contents of the same place, which are still to be joined. */
-    VEC(Pair) returns; /* A result, and a value of it other than the first. */
+    VEC(Pair) pending;        /* Contents of the same place, which are still to be joined. */
+    VEC(Pair) returns;        /* A result, and a value of it other than the first. */
+    VEC(Crossing) open_calls; /* Through an import or a pointer. */
+    VEC(Global) holders;
+    Map open_formals;    /* By solver_open_key: the groups that stand for their callees' ports. */
+    uint32_t first_open; /* Of those groups; all later ones are such. */
     int64_t budget;
 } Solver;
 
@@ -51,6 +63,12 @@ static inline uint64_t solver_global_key(uint64_t address, bool is_content) {
 static inline uint32_t solver_find(Solver *solver, uint32_t group) {
     return group_at(&solver->types, group)->parent;
 }
+
+static inline uint64_t solver_open_key(unsigned through, uint32_t callee, unsigned port) {
+    return (uint64_t)callee << 16 | through << 8 | port;
+}
+
+uint32_t solver_add_group(Solver *solver, Group group, uint32_t function);
 
 /* How two classes would go together. */
 typedef struct {
@@ -65,6 +83,10 @@ void solver_settle(Solver *solver);
 
 /* Of the functions from `first` up to `end`. All that it makes lives in the arena. */
 Solver *solver_run(Decompiler *decompiler, uint32_t first, uint32_t end, Arena *arena);
+
+/* Gives the ports of imports and of pointers to functions a group each, and links those of a
+ * pointer to the functions that it may lead to. */
+void indirect_link(Solver *solver);
 
 /* Joins the structs that no call connects, where their layouts leave little doubt. */
 void kinship_join(Solver *solver);

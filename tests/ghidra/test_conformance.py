@@ -251,7 +251,6 @@ def test_a_bad_edit_changes_nothing(book):
     for bad, words in [
         ({"action": "rename", "target": "main", "name": "two words"}, "cannot be a name"),
         ({"action": "rename", "target": "main", "name": "taken"}, "already named"),
-        ({"action": "rename", "target": "puts", "name": "print"}, "keeps its name"),
         ({"action": "rename", "target": "main", "variable": "no", "name": "x"}, "no variable"),
         ({"action": "prototype", "target": "main", "text": "int main(nonsense !)"}, "edit 2"),
         ({"action": "comment", "target": "main", "remove": True}, "no comment"),

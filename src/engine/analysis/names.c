@@ -31,8 +31,11 @@ static const char *message_stub_name(const Program *program, uint32_t function, 
 /* A stub has the name of what it leads to: a function of this file, or the resolver of one. */
 static const char *stub_name(const Program *program, const Function *function, Arena *arena) {
     const Image *image = program->image;
-    if (function->import != NONE)
-        return readable(image->imports.items[function->import].name, arena);
+    if (function->import != NONE) {
+        const Import *import = &image->imports.items[function->import];
+        const char *given = import->slot ? given_name(program, import->slot) : NULL;
+        return given ? given : readable(import->name, arena);
+    }
     uint64_t slot = knowledge_stub_slot(program->knowledge, function->address);
     const Pointer *pointer = slot ? image_pointer_at(image, slot) : NULL;
     const Symbol *symbol =

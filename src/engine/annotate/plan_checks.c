@@ -50,10 +50,13 @@ static void hold_name(Review *review, const char *name, uint64_t address) {
 
 static bool check_global_name(Review *review, const Note *note) {
     Request *request = review->request;
-    if (program_import_at(sample_program(request->sample), note->address) != NONE)
-        return error_set(review->error,
-                         "0x%" PRIx64 " is an import, which keeps its name; a comment can say more",
-                         note->address);
+    uint32_t import = program_import_at(sample_program(request->sample), note->address);
+    if (import != NONE &&
+        (request->sample->guest || request->image->imports.items[import].slot != note->address))
+        return error_set(
+            review->error,
+            "0x%" PRIx64 " is an import, which keeps its name %s; a comment can say more",
+            note->address, request->sample->guest ? "in Ghidra" : "unless it has a slot");
     if (!review->addresses.count) {
         vec_each (name, sample_names(request->sample)) {
             const Note *given =

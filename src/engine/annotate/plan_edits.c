@@ -244,7 +244,13 @@ bool plan_edit(Plan *plan, const json_t *given) {
     if (field_is(given, "action", "comment"))
         return find_place(&edit, false) && change(&edit, NOTE_COMMENT, edit.value);
     if (!find_place(&edit, true) || !find_variable(&edit)) return false;
-    if (field_is(given, "action", "rename")) return change(&edit, NOTE_NAME, edit.value);
+    if (field_is(given, "action", "rename")) {
+        /* An import's name is its slot's, whichever stub leads there. */
+        uint32_t import = program_import_at(sample_program(plan->request->sample), edit.address);
+        if (import != NONE && !*edit.part && plan->request->image->imports.items[import].slot)
+            edit.address = plan->request->image->imports.items[import].slot;
+        return change(&edit, NOTE_NAME, edit.value);
+    }
     if (field_is(given, "action", "prototype") && edit.value && !take_name_from_prototype(&edit))
         return false;
     return change(&edit, NOTE_TYPE, edit.value);

@@ -19,6 +19,12 @@ typedef struct {
     Opinion opinion;
 } StructOpinion;
 
+/* The type of a local, by the instruction that is the first to set it. */
+typedef struct {
+    uint64_t address;
+    const Type *type;
+} LocalOpinion;
+
 /* Where solved types outlast a decompiler. It is called on one thread at a time. A zeroed one keeps
  * nothing. */
 typedef struct {
@@ -45,6 +51,7 @@ typedef struct {
     bool (*may_have_comment)(void *context, Range code);
     VEC(StructOpinion) structs;
     TypeKeeper keeper;
+    VEC(LocalOpinion) locals; /* By address. */
 } Opinions;
 
 /* The program must have semantics, and outlive the decompiler. The first function that is asked for

@@ -1,9 +1,11 @@
 /* C for some functions, paged by line, or for all, paged by function. */
+#include "engine/listing/shared_types.h"
 #include "engine/query/calls.h"
 #include "engine/query/code.h"
 #include "engine/query/describe.h"
 #include "engine/query/target.h"
 #include "engine/sample/decompiled.h"
+#include "engine/types/header.h"
 
 enum { MOST_NEIGHBOURS = 24, MOST_STRINGS = 24, LONGEST_STRING = 400 };
 
@@ -63,8 +65,8 @@ static void put_tokens(json_t *item, const Decompilation *result, size_t start, 
 }
 
 /* Gives the lines of the function that are in the window, where `*line` is the number of its first.
- */
-static void add_lines(Request *request, uint32_t function, const Decompilation *result,
+ * False if there are none. */
+static bool add_lines(Request *request, uint32_t function, const Decompilation *result,
                       Window window, uint64_t *line) {
     const char *start = NULL, *end = NULL;
     uint64_t first = *line, skipped = window.first > first ? window.first - first : 0;
@@ -74,19 +76,20 @@ static void add_lines(Request *request, uint32_t function, const Decompilation *
         at = strchr(at, '\n') + 1;
         if (is_shown) end = at;
     }
-    if (!start) return;
+    if (!start) return false;
     json_t *item = add_function(request, function, result);
     if (!skipped) put_surroundings(request, item, function);
-    if (!result->code) return;
+    if (!result->code) return true;
     put_text(item, "signature", result->signature);
     put_text(item, "code", arena_text(request->arena, start, (size_t)(end - start)));
     put_count(item, "first_line", skipped);
-    if (!field_flag(request->arguments, "tokens")) return;
+    if (!field_flag(request->arguments, "tokens")) return true;
     put_tokens(item, result, (size_t)(start - result->code), (size_t)(end - result->code));
     for (uint64_t i = skipped; i < result->lines.count && window_holds(window, first + i); i++) {
         json_t *entry = append_object(item, "lines");
         if (result->lines.items[i]) put_address(entry, "addr", result->lines.items[i]);
     }
+    return true;
 }
 
 static bool has_variable(const Decompilation *code, const char *id) {
@@ -136,8 +139,13 @@ static bool answer_all(Request *request) {
              count = (uint32_t)MIN(window.end, functions.count) - first;
     const Decompilation **code =
         code_of_functions(request, count ? functions.items + first : NULL, count);
-    for (uint32_t i = 0; i < count; i++)
-        put_text(add_function(request, functions.items[first + i], code[i]), "code", code[i]->code);
+    SharedTypes shared = {request->arena};
+    for (uint32_t i = 0; i < count; i++) {
+        shared_types_add(&shared, code[i]);
+        put_text(add_function(request, functions.items[first + i], code[i]), "code",
+                 shared_types_strip(code[i], request->arena).code);
+    }
+    put_text(request->result, "types", shared_types_text(&shared));
     put_window(request->result, "functions", window, functions.count);
     return true;
 }
@@ -155,8 +163,30 @@ static bool answer_compilable(Request *request, uint32_t function) {
     return true;
 }
 
+/* The structs of the user and of debug information, and then the inferred ones. */
+static bool answer_header(Request *request) {
+    Sample *sample = request->sample;
+    TypeVec records = {0};
+    annotations_read_types(&sample->annotations, sample_scope(sample));
+    const Scope *scopes[] = {&sample->annotations.scope, sample_scope(sample)};
+    for (size_t i = 0; i < COUNT_OF(scopes); i++) {
+        vec_each (definition, &scopes[i]->definitions) {
+            if (definition->type && definition->type->kind == TYPE_STRUCT && definition->type->size)
+                vec_push(request->arena, &records, definition->type);
+        }
+    }
+    InferredStructVec inferred = {0};
+    if (sample_program(sample)->semantics)
+        inferred = decompiler_structs(decompiled_decompiler(sample), request->arena);
+    vec_each (found, &inferred) vec_push(request->arena, &records, found->type);
+    put_text(request->result, "types", header_write(&records, request->arena));
+    put_window(request->result, "functions", window_of(request->arguments), 0);
+    return true;
+}
+
 bool answer_decompile(Request *request) {
     if (!target_require_code(request)) return false;
+    if (field_flag(request->arguments, "header")) return answer_header(request);
     if (field_flag(request->arguments, "all")) return answer_all(request);
     IndexVec functions = {0};
     field_each (target, request->arguments, "target") {
@@ -172,11 +202,16 @@ bool answer_decompile(Request *request) {
         needs_tokens ? NULL : code_of_functions(request, functions.items, functions.count);
     Window window = window_of(request->arguments);
     uint64_t line = 0;
+    SharedTypes shared = {request->arena};
     for (uint32_t i = 0; i < functions.count; i++) {
         Decompilation result = code ? *code[i] : code_with_tokens(request, functions.items[i]);
-        add_lines(request, functions.items[i], &result, window, &line);
+        Decompilation shown =
+            functions.count > 1 ? shared_types_strip(&result, request->arena) : result;
+        if (add_lines(request, functions.items[i], &shown, window, &line) && functions.count > 1)
+            shared_types_add(&shared, &result);
         state_stray_notes(request, functions.items[i], &result);
     }
+    put_text(request->result, "types", shared_types_text(&shared));
     put_window(request->result, "functions", window, line);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "engine/query/describe.h"
 #include "engine/query/guest_questions.h"
 #include "engine/sample/decompiled.h"
+#include "engine/types/header.h"
 
 enum { MOST_MEMBERS = 64 };
 
@@ -30,24 +31,6 @@ static void put_names(json_t *item, const char *key, const TextVec *names) {
         append_format(item, key, "%.*s", LONGEST_NAME_SHOWN, names->items[i]);
 }
 
-/* As C, with each field at its offset. */
-static const char *declaration_of(const Type *type, Arena *arena) {
-    Text text = {arena};
-    uint32_t end = 0;
-    text_format(&text, "struct __attribute__((packed)) %s {", type->name + strlen("struct "));
-    for (uint32_t i = 0; i <= type->count; i++) {
-        uint32_t offset = i < type->count ? type->members[i].offset : type->size;
-        if (offset > end) text_format(&text, " char gap_%x[%u];", end, offset - end);
-        if (i == type->count) break;
-        text_add_char(&text, ' ');
-        type_declare(&text, type->members[i].type, type->members[i].name);
-        text_add_char(&text, ';');
-        end = offset + type->members[i].type->size;
-    }
-    text_add(&text, " };");
-    return text.data;
-}
-
 static void list_inferred(Inventory *inventory) {
     Request *request = inventory->request;
     if (!sample_program(request->sample)->semantics) return;
@@ -59,7 +42,7 @@ static void list_inferred(Inventory *inventory) {
         put_text(item, "language", "inferred");
         put_count(item, "field_count", found->type->count);
         if (field_has(request->arguments, "filter"))
-            put_text(item, "declaration", declaration_of(found->type, request->arena));
+            put_text(item, "declaration", header_define(found->type, request->arena));
     }
 }
 

@@ -134,9 +134,14 @@ Opinions annotations_opinions(Annotations *annotations, const Program *program) 
     annotations->program = program;
     Opinions opinions = {annotations, global_opinion, variable_opinion, comment_at};
     vec_each (note, &annotations->notes) {
+        char *end;
+        uint64_t setter = note->part[0] == 'v' ? strtoull(note->part + 1, &end, 16) : 0;
+        if (setter && !*end && note->kind == NOTE_TYPE && note->value && note->type)
+            vec_push(&annotations->arena, &opinions.locals, {setter, note->type});
         if (!note_is_of_struct(note) || !note->value) continue;
         Opinion opinion = {note->kind == NOTE_NAME ? note->value : NULL, note->type};
         vec_push(&annotations->arena, &opinions.structs, {note->address, note->part, opinion});
     }
+    vec_sort(&opinions.locals, vec_by_key);
     return opinions;
 }

@@ -91,12 +91,26 @@ KeptCode *kept_code_new(const Stamps *stamps, uint32_t function, const Decompila
     vec_each (warning, &fresh->warnings)
         vec_push(arena, &code->decompilation.warnings, copy_of(*warning, arena));
     vec_append(arena, &code->decompilation.lines, fresh->lines.items, fresh->lines.count);
+    vec_append(arena, &code->decompilation.shared, fresh->shared.items, fresh->shared.count);
+    code->decompilation.shared_size = fresh->shared_size;
     code->stamp = stamp_of(code, stamps);
     return code;
 }
 
 bool kept_code_holds(const KeptCode *code, const Stamps *stamps) {
     return code->stamp == stamp_of(code, stamps);
+}
+
+static void pack_shared(Packer *packer, Decompilation *code) {
+    pack_number(packer, code->shared_size, packer->in.failed ? 0 : strlen(code->code) - 1);
+    pack_each (packer, member, &code->shared) {
+        pack_number(packer, member->owner_offset, code->shared_size);
+        pack_number(packer, member->owner_length, code->shared_size - member->owner_offset);
+        pack_number(packer, member->offset, code->shared_size);
+        pack_number(packer, member->length, code->shared_size - member->offset);
+        pack_number(packer, member->count, UINT32_MAX);
+        pack_number(packer, member->index, member->count);
+    }
 }
 
 static void pack_codes(Packer *packer, void *work, const void *context) {
@@ -119,6 +133,7 @@ static void pack_codes(Packer *packer, void *work, const void *context) {
         pack_each (packer, line, &decompilation->lines)
             *line = pack_value(packer, *line ^ start, UINT64_MAX) ^ start;
         pack_require(packer, text_ends_with(decompilation->code, "\n"));
+        pack_shared(packer, decompilation);
     }
 }
 

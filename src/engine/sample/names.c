@@ -21,7 +21,8 @@ const NameVec *sample_names(Sample *sample) {
     const Image *image = &sample->image;
     Arena *arena = &names->arena;
     vec_each (note, &sample->annotations.notes) {
-        if (note->kind != NOTE_NAME || *note->part || image_symbol_at(image, note->address))
+        if (note->kind != NOTE_NAME || *note->part || image_symbol_at(image, note->address) ||
+            program_import_at(program, note->address) != NONE)
             continue;
         bool is_function = program_function_at(program, note->address) != NONE;
         vec_push(arena, &names->list,

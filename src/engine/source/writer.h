@@ -32,12 +32,21 @@ typedef struct {
     const char *id; /* Of a parameter or a local. It depends on the code alone, not on names. */
 } Token;
 
+/* A member in the definition of a type that other functions share. The spans are in the code. */
+typedef struct {
+    uint32_t owner_offset, owner_length; /* The type's name. */
+    uint32_t offset, length;
+    uint32_t index, count; /* Among all its members. */
+} SharedMember;
+
 typedef struct {
     const char *error; /* If it is set, nothing else is. */
     const char *code, *signature;
     VEC(Token) tokens;
-    AddressVec lines; /* The instruction that each line of the code came from, or 0. */
-    TextVec warnings; /* They are in the code too, as comments. */
+    AddressVec lines;     /* The instruction that each line of the code came from, or 0. */
+    TextVec warnings;     /* They are in the code too, as comments. */
+    uint32_t shared_size; /* The code starts with so many bytes of shared definitions. */
+    VEC(SharedMember) shared;
 } Decompilation;
 
 typedef struct {

@@ -68,7 +68,8 @@ static void pack_properties(Packer *packer, Type *type) {
     pack_text(packer, &type->name, true);
     bool *flags[] = {&type->is_signed,       &type->is_character,   &type->is_word,
                      &type->is_variadic,     &type->pops_arguments, &type->is_microsoft,
-                     &type->has_only_floats, &type->hides_integers, &type->is_inferred};
+                     &type->has_only_floats, &type->hides_integers, &type->is_inferred,
+                     &type->is_union};
     for (size_t i = 0; i < COUNT_OF(flags); i++) pack_number(packer, *flags[i], true);
     uint8_t *small[] = {&type->register_arguments, &type->alignment, &type->wide, &type->nesting};
     for (size_t i = 0; i < COUNT_OF(small); i++) pack_number(packer, *small[i], UINT8_MAX);

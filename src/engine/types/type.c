@@ -82,6 +82,22 @@ const Member *type_member_at(const Type *type, uint64_t offset) {
     return NULL;
 }
 
+void type_put_member(Arena *arena, Type *type, Member field) {
+    Member *members = arena_new(arena, Member, type->count + 1);
+    uint32_t count = 0, end = field.offset + field.type->size;
+    for (uint32_t i = 0; i < type->count; i++) {
+        if (type->members[i].offset + type->members[i].type->size <= field.offset)
+            members[count++] = type->members[i];
+    }
+    members[count++] = field;
+    for (uint32_t i = 0; i < type->count; i++) {
+        if (type->members[i].offset >= end) members[count++] = type->members[i];
+    }
+    type->members = members;
+    type->count = count;
+    type->size = MAX(type->size, end);
+}
+
 bool type_step_into(const Type **type, uint32_t *offset) {
     const Member *member = type_member_at(*type, *offset);
     if (!member && (*type)->kind != TYPE_ARRAY) return false;

@@ -59,6 +59,7 @@ struct Type {
     bool has_only_floats; /* Among a struct's members. */
     bool hides_integers;  /* Bit fields, or a union's other members, that `members` leaves out. */
     bool is_inferred;     /* A struct of the solver's. It ends at its last known field. */
+    bool is_union;        /* One of the solver's, whose members all lie at 0. */
     uint8_t nesting;      /* How many declared structs and arrays lie one inside another. */
 };
 
@@ -96,6 +97,9 @@ bool type_holds_only_floats(const Type *type);
 
 /* The field that holds the byte at an offset, or NULL. */
 const Member *type_member_at(const Type *type, uint64_t offset);
+
+/* Gives a struct that is still being made a field, in place of those that it overlaps. */
+void type_put_member(Arena *arena, Type *type, Member field);
 
 /* Goes to the field or the element that holds the byte at an offset. False if there is none. */
 bool type_step_into(const Type **type, uint32_t *offset);

@@ -8,6 +8,11 @@ static bool run(Call *call) {
     bool is_all = field_flag(call->arguments, "all"),
          is_compilable = field_flag(call->arguments, "compilable");
     bool wants_tokens = field_flag(call->arguments, "tokens");
+    if (field_flag(call->arguments, "header")) {
+        if (targets || is_all || is_compilable || wants_tokens)
+            return error_usage(&call->error, "header is of the whole program; give it alone");
+        return call_ask_worker(call, METHOD_DECOMPILE);
+    }
     if (is_all == (targets > 0))
         return error_usage(&call->error, "give either a target, such as main, or all");
     if (targets > MOST_TARGETS)
@@ -68,8 +73,9 @@ static void render_ids(Page *page, const json_t *function) {
 }
 
 static void render(Page *page, const json_t *result, const json_t *arguments) {
+    if (field_has(result, "types")) page_lines(page, STYLE_PLAIN, field_text(result, "types"));
     field_each (function, result, "functions") {
-        if (function_index) page_end_line(page);
+        if (function_index || field_has(result, "types")) page_end_line(page);
         if (field_flag(arguments, "compilable")) {
             page_lines(page, STYLE_PLAIN, field_text(function, "code"));
         } else {
@@ -91,6 +97,8 @@ const Tool decompile_tool = {
             {"target", TYPE_TEXT_LIST, "Names or addresses", PARAMETER_POSITIONAL},
             {"all", TYPE_FLAG, "Every function", PARAMETER_PLAIN},
             {"compilable", TYPE_FLAG, "One C file with all that the target reaches",
+             PARAMETER_UNLISTED},
+            {"header", TYPE_FLAG, "All structs as one C header, and no function",
              PARAMETER_UNLISTED},
             {"tokens", TYPE_FLAG, "Add each token's kind, address and id, and each line's address",
              PARAMETER_UNLISTED},

@@ -183,3 +183,50 @@ def test_a_float_that_was_chosen_to_be_stored_is_no_result(toolchain, vitrine):
     }"""
     code = code_of(vitrine, toolchain.build(source, "elf-x86_64", "-O2", *SHARED), "step")
     assert "*step(" in code, code
+
+
+PAIRS = """
+#define KEPT __attribute__((noipa))
+KEPT double share(int parts, unsigned long long size) { return (double)size / parts; }
+KEPT double halve(int parts, unsigned long long size) { return share(parts + 2, size) + 1; }
+KEPT unsigned long long scale(double by) { return by * 4096; }
+KEPT int apart(int a, int b) { return a * b; }
+int main(int argc, char **argv) { return apart(argc, 3); }
+"""
+
+
+@pytest.mark.parametrize("target", ["elf-thumb", "elf-mipsel"])
+def test_two_words_that_are_put_together_are_one_parameter(toolchain, vitrine, target):
+    program = toolchain.build(PAIRS, target, "-O2")
+    for name in ("share", "halve"):
+        assert re.search(rf"{name}\(int a1, u?int64_t a2\)", code_of(vitrine, program, name))
+    assert "apart(int a1, int a2)" in code_of(vitrine, program, "apart")
+    assert "int64_t scale(" in code_of(vitrine, program, "scale")
+
+
+def test_a_register_that_was_found_to_be_zero_is_that_number(toolchain, vitrine):
+    source = """struct node { struct node *next; int size, count; };
+    int clear(struct node *a) { if (a->next) return a->next->size; a->count = 0; return 0; }
+    int is_last(struct node *a) { return a->next != 0; }
+    int main(void) {}"""
+    program = toolchain.build(source, "elf-thumb", "-O2")
+    assert re.search(
+        r"int field_8;.*int clear.*field_8 = 0;", code_of(vitrine, program, "clear"), re.S
+    )
+    assert "?" not in code_of(vitrine, program, "is_last")
+
+
+def test_a_leftover_is_a_result_only_in_code_that_is_to_run(toolchain, vitrine):
+    source = "void toggle(int *bits, int on) { *bits = on ? *bits | 512 : *bits & ~512; }"
+    program = toolchain.build(source, "elf-x86_64", "-O2", "-shared")
+    assert "void toggle(" in code_of(vitrine, program, "toggle")
+    assert "void toggle(" not in vitrine.text("decompile", program, "toggle", "--compilable")
+
+
+def test_a_translated_format_shows_its_arguments(toolchain, vitrine):
+    source = """#include <libintl.h>
+    #include <stdio.h>
+    void tell(long long *size) { printf(gettext("%lld bytes"), *size); }
+    int main(void) {}"""
+    code = code_of(vitrine, toolchain.build(source, "elf-mipsel", "-O2"), "tell")
+    assert re.search(r"printf\([^,]*,[^,]*\);", code) and "UNDEFINED" not in code, code

@@ -93,7 +93,112 @@ def test_a_type_given_to_one_parameter_flows_to_callers_and_callees(shop):
 
 def test_types_do_not_depend_on_what_is_asked_for_first(shop):
     whole = shop.vitrine.ask("decompile", shop.path, "--all", "--limit", 0)["functions"]
-    assert next(f["code"] for f in whole if f["name"] == "best_cost") == shop.code("best_cost")
+    assert shop.code("best_cost").endswith(
+        next(f["code"] for f in whole if f["name"] == "best_cost")
+    )
+
+
+@pytest.mark.parametrize("targets", [("cost", "width"), ("cost", "width", "--tokens"), ("--all",)])
+def test_an_answer_defines_each_shared_struct_once(shop, targets):
+    start = f"struct {shop.tag('cost')} {{"
+    answer = shop.vitrine.ask("decompile", shop.path, *targets, "--limit", 0)
+    assert answer["types"].count(start) == 1
+    assert re.search(
+        r"field_0;\s+\w+ field_4;\s+double field_8;\s+char \*field_10;", answer["types"]
+    )
+    for function in answer["functions"]:
+        assert start not in function["code"]
+        for token in function.get("tokens", []):
+            assert function["code"].startswith(token["text"], token["offset"])
+    assert shop.vitrine.text("decompile", shop.path, *targets).count(start) == 1
+
+
+def test_a_type_given_to_a_local_flows_to_callers_and_callees(shop):
+    shop.edit(
+        {"action": "declare", "text": "struct item { int price; short n; double w; char *label; };"}
+    )
+    local = re.search(rf"{shop.tag('cost')} \*(\w+) = grab", shop.code("main"))[1]
+    shop.vitrine.run("annotate", shop.path, "main", "--variable", local, "--type", "struct item *")
+    assert "->price" in shop.code("cost") and "->label" in shop.code("width")
+
+
+def test_an_import_can_be_renamed(shop):
+    shop.edit({"action": "rename", "target": "strlen", "name": "measure"})
+    assert "measure(" in shop.code("width") and "strlen" not in shop.code("width")
+    for target in ("measure", "strlen"):
+        found = shop.vitrine.ask("xrefs", shop.path, target)["references"]
+        assert "width" in {each.get("function") for each in found}
+    shop.edit({"action": "undo"})
+    assert "strlen(" in shop.code("width")
+
+
+SHAPES = """
+#include <stdlib.h>
+#define KEPT __attribute__((noipa))
+struct span { int from, to; long step; };
+struct shape;
+struct methods { int (*sides)(struct shape *, int); long (*area)(struct shape *); };
+struct shape {
+    const struct methods *methods;
+    int kind;
+    struct span span;
+    union { double real; long *cell; } size;
+    short marks[6];
+    long last;
+};
+static int sides(struct shape *shape, int more) { return more + 4; }
+static long area(struct shape *shape) { return shape->last * 3; }
+static const struct methods square = {sides, area};
+KEPT long length(struct span *span) { return (span->to - span->from) * span->step; }
+KEPT long reach(struct shape *shape) { return length(&shape->span) + shape->kind + shape->span.to; }
+KEPT double real(struct shape *s) {
+    return s->size.real * s->kind + s->span.from + s->span.to + s->span.step + s->last;
+}
+KEPT long cell(struct shape *shape) { return *shape->size.cell + shape->kind + shape->span.to; }
+KEPT int mark(struct shape *shape, long i) { return shape->marks[i] + shape->kind; }
+KEPT long ask(struct shape *s) { return s->methods->sides(s, 2) + s->methods->area(s) + s->kind; }
+int main(int argc, char **argv) {
+    struct shape *s = calloc(1, sizeof *s + 24);
+    s->methods = &square, s->kind = argc, s->span.from = 2, s->span.to = argc, s->last = argc;
+    long sum = reach(s) + ask(s) + mark(s, argc);
+    return sum + (argc > 5 ? cell(s) : real(s)) + s->last * s->span.step;
+}
+"""
+
+
+@pytest.fixture
+def shapes(toolchain, vitrine):
+    return Shop(vitrine, toolchain.build(SHAPES, "elf-x86_64", "-O1"))
+
+
+def test_a_struct_holds_structs_unions_and_arrays(shapes):
+    reach = shapes.code("reach")
+    assert f"struct {shapes.tag('length')} field_10;" in reach and "->field_10.field_4" in reach
+    assert "->field_20.f64" in shapes.code("real") and "->field_20.pointer" in shapes.code("cell")
+    assert re.search(r"field_28\[\d+\];", shapes.code("mark"))
+
+
+def test_a_call_through_a_table_types_the_functions_in_it(shapes):
+    shape = shapes.parameter("ask")
+    assert shapes.parameter("sides") == shapes.parameter("area") == shape
+    assert f"int (*field_0)({shape}, int);" in shapes.code("ask")
+
+
+def test_all_types_make_one_header(shapes, toolchain):
+    shapes.edit(
+        {"action": "declare", "text": "typedef struct { struct tm when; FILE *log; } Diary;"}
+    )
+    header = shapes.vitrine.text("decompile", shapes.path, "--header")
+    shape = f"struct {shapes.tag('ask')}"
+    facts = [
+        f"offsetof({shape}, field_10.field_8) == 24",
+        f"offsetof({shape}, field_20.f64) == 32",
+        f"sizeof({shape}) == 88",
+        "offsetof(struct Diary, log) == 56",
+    ]
+    checks = "".join(f'_Static_assert({fact}, "");' for fact in facts)
+    source = f"#include <stddef.h>\n{header.removeprefix('#pragma once')}{checks}"
+    toolchain.build(source, "elf-x86_64", "-c", "-Wall", "-Werror")
 
 
 def test_structs_and_fields_can_be_renamed_and_retyped(shop):

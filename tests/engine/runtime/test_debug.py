@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -109,3 +110,31 @@ def test_the_user_can_name_a_pdb_and_that_of_another_build_is_refused(vitrine, t
     assert_typed(vitrine, program, "struct Account", "--debug-file", right)
     vitrine.run("delete", right.name)
     assert "sum_overdue" not in names_of(vitrine, program).values()
+
+
+@pytest.mark.parametrize("processor", ["x86_64", "i686"])
+def test_a_pdb_says_which_structs_are_passed_by_value(vitrine, toolchain, tmp_path, processor):
+    (source := tmp_path / "box.c").write_text(
+        """struct point { int x, y; };
+        struct crate { int left, top, right; };
+        __declspec(noinline) struct crate grow(struct crate box, struct point by) {
+            box.right += by.x, box.top -= by.y;
+            return box;
+        }
+        int main(int n) { return grow((struct crate){n, 2, 3}, (struct point){n, 5}).right; }"""
+    )
+    program = tmp_path / "box.exe"
+    output(
+        *(
+            "clang",
+            f"--target={processor}-pc-windows-msvc",
+            source,
+            "-O1",
+            "-w",
+            "-g",
+            "-gcodeview",
+        ),
+        *("-nostdlib", "-fuse-ld=lld", "-o", program, "-Wl,/entry:main,/debug"),
+    )
+    code = code_of(vitrine, program, "grow")
+    assert re.search(r"struct crate grow\(struct crate \w+, struct point \w+\)", code), code

@@ -18,7 +18,6 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
     const Survey *survey = survey_of(decompiler, function);
     const Convention *convention = decompiler->convention;
     Product product = survey->products[slot];
-    product.may_be_leftover = product.has_leftover;
     vec_each (index, &survey->returned) {
         const Link *link = &survey->links.items[*index];
         if (link->sink.port != RESULT_PORTS + slot || link->source.function == function) continue;
@@ -34,7 +33,6 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
             const Link *use = &survey->links.items[vec_lower_bound(&survey->links, link->key)];
             bool is_used = use->sink.port == PORT_USED;
             if (is_used) more.type = use->type;
-            more.may_be_leftover = is_untouched;
             more.is_idle = is_untouched && !is_used;
             if (is_used && is_untouched) more.size = MIN(more.size, MAX(use->size, 4));
             more.has_junk = is_untouched && !is_used &&
@@ -51,6 +49,7 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
                 more = (Product){.has_junk = true};
         } else {
             more.has_junk = slot != 0;
+            more.is_unsaved = true;
         }
         if (!more.is_idle) product.size = MAX(product.size, more.size);
         product.open_size = MAX(product.open_size, MIN(more.open_size, link->size));
@@ -58,7 +57,7 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
         product.is_idle |= more.is_idle;
         product.is_computed |= more.is_computed;
         product.is_dedicated |= more.is_dedicated;
-        product.may_be_leftover |= more.may_be_leftover;
+        product.is_unsaved |= more.is_unsaved;
         product.has_zero |= more.has_zero;
         product.has_junk |= more.has_junk;
         product.has_unknown |= more.has_unknown;
@@ -88,7 +87,7 @@ Product products_of(Decompiler *decompiler, uint32_t function, unsigned slot) {
 
 bool products_look_left_over(Decompiler *decompiler, uint32_t function) {
     Product product = products_of(decompiler, function, 0);
-    return !product.is_dedicated && product.may_be_leftover && !product.has_zero;
+    return !product.is_dedicated && !product.is_unsaved && !product.has_zero;
 }
 
 uint32_t products_apparent_result(Decompiler *decompiler, uint32_t function, bool has_callers) {

@@ -255,6 +255,7 @@ typedef struct {
     const uint64_t *intended; /* At most, and not by accident. */
     Types *types;
     bool *has_plain_use; /* One that is no phi. */
+    bool *is_stored;
 } Demand;
 
 /* Instructions that give two results leave one that nobody wanted. */
@@ -301,6 +302,7 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         }
         /* The second may be half of a long multiplication. */
         product->has_leftover |= result ? value->op == IR_MUL : !is_alone && !is_unknown;
+        product->is_unsaved |= is_unknown || !demand->is_stored[value->id] || value->op == IR_LOAD;
         product->has_twin |= result == 1 && is_first_result[value->id];
         product->is_upper_half |= result == 1 && is_alone && value->op == IR_EXTRACT &&
                                   value->immediate == 4 && value->in[0]->op != IR_MUL &&
@@ -371,7 +373,12 @@ static void note_needs(Surveyor *surveyor) {
     uint64_t *assumed = arena_new(ssa->arena, uint64_t, ssa->values.count);
     Endpoint source;
     demand.has_plain_use = arena_new(ssa->arena, bool, ssa->values.count);
+    demand.is_stored = arena_new(ssa->arena, bool, ssa->values.count);
     vec_each (value, &ssa->values) {
+        if ((*value)->op == IR_STORE) {
+            const Value *stored = (*value)->in[1];
+            demand.is_stored[(stored->op == IR_EXTRACT ? stored->in[0] : stored)->id] = true;
+        }
         bool is_plain =
             (*value)->op != SSA_PHI && (*value)->op != IR_INSERT && (*value)->op != IR_RETURN;
         uint32_t count =

@@ -37,13 +37,13 @@ typedef struct {
     bool is_narrow;       /* Something shows it to be no wider than an int. */
     bool is_idle;         /* On some path, it is an argument register that nothing touched. */
     bool is_computed, has_constant;
-    bool is_dedicated;    /* Something is put there that has no other use. */
-    bool is_deliberate;   /* The same, and it took work that served nothing else. */
-    bool has_leftover;    /* On some path, it is what other work needed. */
-    bool has_zero;        /* On some path, it is what a test has found to be 0. */
-    bool is_upper_half;   /* On some path, of a value of 64 bits that has no other use for it. */
-    bool has_twin;        /* On some path, the first result is a copy of it. */
-    bool may_be_leftover; /* The same in a callee too, or an argument that is left alone. */
+    bool is_dedicated;  /* Something is put there that has no other use. */
+    bool is_deliberate; /* The same, and it took work that served nothing else. */
+    bool has_leftover;  /* On some path, it is what other work needed. */
+    bool has_zero;      /* On some path, it is what a test has found to be 0. */
+    bool is_upper_half; /* On some path, of a value of 64 bits that has no other use for it. */
+    bool has_twin;      /* On some path, the first result is a copy of it. */
+    bool is_unsaved;    /* On some path, it is a value that the function does not also store. */
     bool has_junk;
     bool has_unknown; /* Some of the junk is from an unknown function, so it may be none. */
     const Type *type;

@@ -125,10 +125,9 @@ void print_import_name(Printer *printer, uint32_t index) {
     const Decompiler *decompiler = printer->decompiler;
     const Import *import = &decompiler->image->imports.items[index];
     bool is_mangled = text_starts_with(import->name, "_Z") || strspn(import->name, "?$");
-    const char *name =
-        import->slot && is_mangled
-            ? program_name_at(decompiler->program, import->slot, printer->writer.out.arena)
-            : NULL;
+    const char *name = import->slot ? context_opinion(decompiler, import->slot).name : NULL;
+    if (!name && import->slot && is_mangled)
+        name = program_name_at(decompiler->program, import->slot, printer->writer.out.arena);
     if (!printer->unit) {
         print_name(printer, TOKEN_IMPORT, name ? name : import->name, "", import->slot);
         return;

@@ -60,7 +60,7 @@ static void print_base(Printer *printer, const Type *type) {
         type->kind == TYPE_STRUCT && (printer->unit || !type->name || print_is_tuple(type));
     uint32_t number = is_own ? struct_number(printer, type) : 0;
     if (is_own && !print_is_tuple(type)) {
-        print_text(printer, "struct s");
+        print_text(printer, type->is_union ? "union s" : "struct s");
         print_decimal(printer, number);
     } else {
         print_text(printer,
@@ -88,10 +88,19 @@ void print_type_start(Printer *printer, const Type *type, bool has_name) {
     print_stars(printer, type);
 }
 
+static void print_parameters(Printer *printer, const Type *function) {
+    print_text(printer, "(");
+    for (uint32_t i = 0; i < function->count; i++) {
+        if (i) print_text(printer, ", ");
+        print_type(printer, function->members[i].type);
+    }
+    print_text(printer, function->count && function->is_variadic ? ", ...)" : ")");
+}
+
 void print_type_end(Printer *printer, const Type *type) {
     for (; is_derived(printer, type); type = inner(printer, type)) {
         if (needs_parentheses(printer, type)) print_text(printer, ")");
-        if (type->kind == TYPE_FUNCTION) print_text(printer, "()");
+        if (type->kind == TYPE_FUNCTION) print_parameters(printer, type);
         if (type->kind != TYPE_ARRAY) continue;
         print_text(printer, "[");
         if (type->count) print_decimal(printer, type->count);
@@ -130,7 +139,10 @@ void print_field(Printer *printer, const Type *whole, const char *name) {
 /* Of a struct that many functions share, people are shown the fields that this one uses. */
 static void print_struct(Printer *printer, const Type *type) {
     uint32_t end = 0, left_out = 0;
+    Text *out = &printer->writer.out;
+    SharedMember shared = {(uint32_t)out->length, .count = type->count};
     print_base(printer, type);
+    shared.owner_length = (uint32_t)out->length - shared.owner_offset;
     print_text(printer, " {");
     for (const Member *member = type->members; member && member < type->members + type->count;
          member++) {
@@ -144,11 +156,16 @@ static void print_struct(Printer *printer, const Type *type) {
         if (!print_is_tuple(type)) print_padding(printer, end, member->offset);
         print_gap(printer);
         if (printer->unit && print_is_tuple(type)) print_text(printer, "_Alignas(8) ");
+        shared.offset = (uint32_t)out->length;
         print_type_start(printer, field, true);
         print_token(printer, TOKEN_FIELD, member->name, 0);
         print_type_end(printer, field);
         print_text(printer, ";");
-        end = member->offset + field->size;
+        shared.length = (uint32_t)out->length - shared.offset;
+        shared.index = (uint32_t)(member - type->members);
+        if (type->name && !printer->unit)
+            vec_push(out->arena, &printer->writer.result.shared, shared);
+        end = MAX(end, member->offset + field->size);
     }
     if (!print_is_tuple(type)) print_padding(printer, end, type->size);
     if (left_out) {
@@ -162,6 +179,14 @@ static void print_struct(Printer *printer, const Type *type) {
 
 void print_structs(Printer *printer) {
     vec_each (type, &printer->structs->shared) print_struct(printer, *type);
-    for (uint32_t i = 0; i < printer->structs->types.count; i++)
-        print_struct(printer, printer->structs->types.items[i]);
+    /* For people, tuples go before the structs that are the function's own. */
+    for (uint32_t i = 0; !printer->unit && i < printer->structs->types.count; i++) {
+        if (print_is_tuple(printer->structs->types.items[i]))
+            print_struct(printer, printer->structs->types.items[i]);
+    }
+    printer->writer.result.shared_size = printer->unit ? 0 : (uint32_t)printer->writer.out.length;
+    for (uint32_t i = 0; i < printer->structs->types.count; i++) {
+        if (printer->unit || !print_is_tuple(printer->structs->types.items[i]))
+            print_struct(printer, printer->structs->types.items[i]);
+    }
 }

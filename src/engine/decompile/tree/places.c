@@ -12,6 +12,7 @@ typedef struct {
     int64_t offset;
     Term terms[MAX_TERMS];
     unsigned count;
+    const Type *wanted; /* Of the access; NULL if only the address is. */
 } Walk;
 
 static const Type *pointer_to(Tree *tree, const Type *target) {
@@ -105,6 +106,19 @@ static bool has_term_of(const Walk *walk, int64_t size) {
     return false;
 }
 
+/* The member of a union that is most like what is wanted. */
+static const Member *member_for(const Walk *walk, const Type *type) {
+    if (!type->is_union) return type_member_at(type, (uint64_t)walk->offset);
+    const Member *found = NULL;
+    for (const Member *each = type->members;
+         walk->wanted && !walk->offset && each < type->members + type->count; each++) {
+        if (each->type->size == walk->wanted->size &&
+            (!found || each->type->kind == walk->wanted->kind))
+            found = each;
+    }
+    return found;
+}
+
 /* `size` is that of the access, or 0 if only the address is wanted. */
 static void descend(Walk *walk, unsigned size) {
     Tree *tree = walk->tree;
@@ -115,8 +129,7 @@ static void descend(Walk *walk, unsigned size) {
         bool is_array = type->kind != TYPE_STRUCT || has_term_of(walk, type->size) ||
                         walk->offset % type->size == 0;
         if (is_array) step(walk, true);
-        const Member *member =
-            has_arrived(walk, size) ? NULL : type_member_at(type, (uint64_t)walk->offset);
+        const Member *member = has_arrived(walk, size) ? NULL : member_for(walk, type);
         if (!member || !member->name) return;
         Expr *field =
             expr_new(tree, EXPR_FIELD, member->type, target_of(tree, walk->pointer), NULL);
@@ -284,8 +297,9 @@ static void start(Walk *walk, Value *base, unsigned size) {
     walk->offset = (int64_t)((uint64_t)walk->offset + base->immediate - (uint64_t)object->start);
 }
 
-static Expr *walk_to(Tree *tree, Sum sum, unsigned size) {
-    Walk walk = {tree, NULL, sum.offset, .count = sum.count};
+static Expr *walk_to(Tree *tree, Sum sum, const Type *wanted) {
+    Walk walk = {tree, NULL, sum.offset, .count = sum.count, .wanted = wanted};
+    unsigned size = wanted ? wanted->size : 0;
     memcpy(walk.terms, sum.terms, sizeof walk.terms);
     start(&walk, sum.base, size);
     descend(&walk, size);
@@ -299,14 +313,14 @@ static Expr *walk_to(Tree *tree, Sum sum, unsigned size) {
 
 Expr *expr_pointer(Tree *tree, Value *value) {
     Sum sum = types_sum(tree->types, value, true, tree->is_inlined);
-    return sum.is_sure ? walk_to(tree, sum, 0) : NULL;
+    return sum.is_sure ? walk_to(tree, sum, NULL) : NULL;
 }
 
 Expr *expr_place(Tree *tree, Value *address, const Type *wanted) {
     Sum sum = types_sum(tree->types, address, false, tree->is_inlined);
     /* Storing into a bool would turn any other number into 1. */
     if (wanted->kind == TYPE_BOOL) wanted = type_integer(1, false);
-    Expr *pointer = sum.base ? walk_to(tree, sum, wanted->size) : expr_of(tree, address);
+    Expr *pointer = sum.base ? walk_to(tree, sum, wanted) : expr_of(tree, address);
     const Type *found = expr_is_pointer(pointer) ? pointer->type->target : &type_void;
     if (!type_is_scalar(found) || found->size != wanted->size || found->kind == TYPE_BOOL) {
         pointer = expr_cast(tree, pointer_to(tree, wanted),

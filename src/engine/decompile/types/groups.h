@@ -18,7 +18,6 @@ typedef struct {
     uint8_t size;
     uint8_t shape; /* Only in a sketch and in the solver. */
     bool is_pointer, is_number, is_text, has_constant, exceeds_bool;
-    bool is_called;  /* It points at code. */
     bool is_counted; /* It is added to, or compared with a number: no mere handle. */
     uint32_t extent; /* How much was allocated for it, or 0. */
     const Type *declared, *type;
@@ -66,6 +65,8 @@ static inline bool types_only_names_struct(const Type *type) {
 }
 
 void groups_declare(Group *group, const Type *type);
+/* If the user has typed the local that a value is loaded or returned into. */
+void groups_take_opinion(const Ssa *ssa, Group *group, const Value *value);
 /* False if they are one already, or of different sizes. The first stands for both. */
 bool groups_unite(Types *types, uint32_t first, uint32_t second);
 int accesses_by_place(const void *a, const void *b);

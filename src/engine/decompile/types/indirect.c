@@ -71,7 +71,7 @@ void indirect_link(Solver *solver) {
             open_formal(solver, solver_open_key(call->through, call->function, call->port));
         vec_push(solver->arena, &solver->transfers,
                  {call->group, formal,
-                  is_import || call->port == RESULT_PORTS ? TRANSFER_LOOSE : TRANSFER_PLAIN});
+                  is_import || call->port >= RESULT_PORTS ? TRANSFER_LOOSE : TRANSFER_PLAIN});
     }
     follow_tables(solver);
     vec_each (holder, &solver->holders) {

@@ -31,7 +31,6 @@ bool groups_unite(Types *types, uint32_t first, uint32_t second) {
     a->float_votes += b->float_votes;
     a->is_pointer |= b->is_pointer;
     a->is_number |= b->is_number;
-    a->is_called |= b->is_called;
     a->is_counted |= b->is_counted;
     a->extent = MAX(a->extent, b->extent);
     a->is_text |= b->is_text;
@@ -202,6 +201,20 @@ static void note_call(Types *types, const Value *value) {
     }
 }
 
+void groups_take_opinion(const Ssa *ssa, Group *group, const Value *value) {
+    const Opinions *opinions = &ssa->decompiler->opinions;
+    uint32_t at = vec_lower_bound(&opinions->locals, value->address);
+    if (at == opinions->locals.count || opinions->locals.items[at].address != value->address)
+        return;
+    const Type *type = opinions->locals.items[at].type;
+    bool is_result = value->op == IR_CALL || (value->op == SSA_RESULT && !value->immediate);
+    if (type->kind != TYPE_POINTER || type_is_vague(type) || types_only_names_struct(type) ||
+        type->size != value->size || !(is_result || value->op == IR_LOAD || value->op == SSA_PHI))
+        return;
+    group->declared = NULL;
+    groups_declare(group, type);
+}
+
 static void note_value(Types *types, Value *value) {
     const Ssa *ssa = types->ssa;
     if (value->op == SSA_PHI) {
@@ -310,6 +323,12 @@ static void declare_content(Types *types, const Access *access) {
     const Type *pointer = group_at(types, access->base)->declared;
     if (!pointer || pointer->kind != TYPE_POINTER) return;
     const Member *member = type_member_at(pointer->target, (uint64_t)access->offset);
+    for (uint64_t offset = (uint64_t)access->offset; member && member->type->kind == TYPE_STRUCT;) {
+        if (member->type->is_union) return;
+        const Member *inner = type_member_at(member->type, offset -= member->offset);
+        if (!inner) return;
+        member = inner;
+    }
     Group *content = group_at(types, access->content);
     const Type *type = member ? member->type : pointer->target;
     groups_declare(content, type->kind == TYPE_ARRAY && access->stride ? type->target : type);
@@ -358,6 +377,8 @@ Types *types_infer(Ssa *ssa) {
     if (!ssa->parameters) types->tested = tested_find(ssa);
     objects_find(types);
     vec_each (value, &ssa->values) note_value(types, *value);
+    for (uint32_t i = 0; ssa->decompiler->opinions.locals.count && i < ssa->values.count; i++)
+        groups_take_opinion(ssa, group_at(types, i), ssa->values.items[i]);
     note_pointers(types, false);
     spread_pointers(types);
     note_pointers(types, true);

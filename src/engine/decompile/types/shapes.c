@@ -147,8 +147,7 @@ static bool suits(Types *types, const Group *group, const Type *type) {
     uint32_t explained = 0;
     vec_each (access, &accesses) {
         const Member *member = type_member_at(type, (uint64_t)access->offset);
-        explained +=
-            member && (member->offset == access->offset || member->type->kind == TYPE_ARRAY);
+        explained += member && (member->offset == access->offset || !type_is_scalar(member->type));
     }
     return !type->is_inferred || 2 * explained >= accesses.count;
 }

@@ -89,6 +89,9 @@ static uint32_t source_group(Sketcher *sketcher, const Value *value, bool is_ali
     if (from.group != NONE) return from.group;
     from.group = is_alive ? number_of(sketcher, value->id)
                           : add_group(sketcher, (Group){.size = value->size, .exceeds_bool = true});
+    if (!is_alive)
+        groups_take_opinion(sketcher->types->ssa, &sketcher->sketch.groups.items[from.group],
+                            value);
     map_put(sketcher->arena, &sketcher->sources, key, from.group);
     add_crossing(sketcher, from);
     return from.group;
@@ -185,14 +188,21 @@ static void add_open_call(Sketcher *sketcher, Value *call) {
         if (ssa_is_leaf(call->in[0]) && call->in[0]->op != SSA_PARAMETER) return;
         crossing = (Crossing){.function = number_of(sketcher, call->in[0]->id),
                               .through = THROUGH_POINTER};
-        sketcher->sketch.groups.items[crossing.function].is_called = true;
+        /* A call without arguments or a result is one all the same. */
+        add_crossing(sketcher,
+                     (Crossing){SOME_NUMBER, crossing.function, PORT_USED, THROUGH_POINTER});
     }
     for (uint32_t i = 1; i < call->count; i++) {
         Value *argument = call->in[i];
         crossing.port = (uint8_t)call->call->slots[i - 1];
-        if (call_is_float_slot(crossing.port) || ssa_is_junk(ssa, argument)) continue;
-        crossing.group = passed_group(sketcher, &(Passage){argument, .size = argument->size});
-        if (crossing.group != NONE) add_crossing(sketcher, crossing);
+        crossing.group = call_is_float_slot(crossing.port)
+                             ? SOME_NUMBER
+                             : passed_group(sketcher, &(Passage){argument, .size = argument->size});
+        if (crossing.group == NONE && crossing.through == THROUGH_IMPORT) continue;
+        if (crossing.group == NONE)
+            crossing.group =
+                add_group(sketcher, (Group){.size = ssa->word_size, .exceeds_bool = true});
+        add_crossing(sketcher, crossing);
     }
 }
 
@@ -200,16 +210,16 @@ static bool is_open_call(const Value *value) {
     return value->op == IR_CALL && value->call->callee.function == NONE && !value->call->parameters;
 }
 
-static void add_open_result(Sketcher *sketcher, const Value *result) {
+static void add_open_result(Sketcher *sketcher, const Value *result, bool is_word) {
     const Value *call = result->in[0];
     uint32_t import = call->call->callee.import;
     if (import == NONE && ssa_is_leaf(call->in[0]) && call->in[0]->op != SSA_PARAMETER) return;
-    add_crossing(sketcher,
-                 (Crossing){result->size == sketcher->types->ssa->word_size
-                                ? number_of(sketcher, result->id)
-                                : SOME_NUMBER,
-                            import == NONE ? number_of(sketcher, call->in[0]->id) : import,
-                            RESULT_PORTS, import == NONE ? THROUGH_POINTER : THROUGH_IMPORT});
+    add_crossing(
+        sketcher,
+        (Crossing){is_word && !result->immediate ? number_of(sketcher, result->id) : SOME_NUMBER,
+                   import == NONE ? number_of(sketcher, call->in[0]->id) : import,
+                   RESULT_PORTS + result->immediate,
+                   import == NONE ? THROUGH_POINTER : THROUGH_IMPORT});
 }
 
 static void add_holders(Sketcher *sketcher) {
@@ -242,11 +252,19 @@ Sketch sketch_make(Types *types, const PassageVec *passages) {
         if (group != NONE)
             add_crossing(&sketcher, (Crossing){group, passage->function, passage->port});
     }
+    bool *is_used_whole = arena_new(ssa->arena, bool, ssa->values.count);
+    vec_each (user, &ssa->values) {
+        for (uint32_t i = 0; (*user)->op != IR_EXTRACT && i < (*user)->count; i++)
+            is_used_whole[(*user)->in[i]->id] = true;
+    }
     vec_each (item, &ssa->values) {
         Value *value = *item;
         if (is_open_call(value)) add_open_call(&sketcher, value);
-        if (value->op == SSA_RESULT && !value->immediate && is_open_call(value->in[0]))
-            add_open_result(&sketcher, value);
+        if (value->op == SSA_RESULT && is_open_call(value->in[0]) &&
+            (!value->immediate ||
+             (value->immediate == RESULT_FLOATS && group_of(types, value)->float_votes > 0)))
+            add_open_result(&sketcher, value,
+                            value->size == ssa->word_size && is_used_whole[value->id]);
     }
     vec_each (object, &types->objects) {
         if (object->space == SSA_ADDRESS) add_global_contents(&sketcher, object);

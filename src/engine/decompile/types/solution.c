@@ -4,6 +4,7 @@
 
 #include "base/os_thread.h"
 #include "engine/decompile/calls/survey.h"
+#include "engine/decompile/types/composites.h"
 #include "engine/decompile/types/region.h"
 #include "engine/decompile/types/routes.h"
 
@@ -151,19 +152,29 @@ static void amend_field(Publisher *publisher, Type *type, const Remark *remark) 
     if (opinion.name) field.name = arena_format(arena, "%s", opinion.name);
     if (opinion.type) field.type = completed(publisher->region, opinion.type);
     if (!field.type || !field.type->size || field.offset > LARGEST_INFERRED) return;
-    Member *members = arena_new(arena, Member, type->count + 1);
-    uint32_t count = 0, end = field.offset + field.type->size;
-    for (uint32_t i = 0; i < type->count; i++) {
-        if (type->members[i].offset + type->members[i].type->size <= field.offset)
-            members[count++] = type->members[i];
+    type_put_member(arena, type, field);
+}
+
+static void amend_fields(Publisher *publisher, bool are_types) {
+    vec_each (remark, &publisher->remarks) {
+        const Type *pointer = publisher->solver->types.groups.items[remark->group].type;
+        if (remark->field != NONE && pointer && type_points_at_inferred(pointer) &&
+            are_types == (remark->said->opinion.type != NULL))
+            amend_field(publisher, (Type *)pointer->target, remark);
     }
-    members[count++] = field;
-    for (uint32_t i = 0; i < type->count; i++) {
-        if (type->members[i].offset >= end) members[count++] = type->members[i];
+}
+
+/* A part can be named like any field, but must not swallow one that the user has spoken of. */
+static bool is_free_of_notes(const void *context, uint32_t group, uint32_t offset, uint32_t size) {
+    const Publisher *publisher = context;
+    for (uint32_t i = vec_lower_bound(&publisher->remarks, group);
+         i < publisher->remarks.count && publisher->remarks.items[i].group == group; i++) {
+        const Remark *remark = &publisher->remarks.items[i];
+        if (remark->field - offset < size &&
+            (remark->field != offset || remark->said->opinion.type))
+            return false;
     }
-    type->members = members;
-    type->count = count;
-    type->size = MAX(type->size, end);
+    return true;
 }
 
 static void make_structs(Publisher *publisher) {
@@ -184,17 +195,15 @@ static void make_structs(Publisher *publisher) {
                                 .route = routes_spell(&routes, route, solver->types.arena)};
         name_struct(publisher, &counts, found, route->group);
     }
-    vec_each (index, &publisher->groups)
+    composites_type_functions(solver);
+    vec_each (index, &publisher->groups) {
         shapes_fill_struct(&solver->types, &solver->types.groups.items[*index]);
-    /* Types come first, since a name may be for a field that only its type has made. */
-    for (unsigned round = 0; round < 2; round++) {
-        vec_each (remark, &publisher->remarks) {
-            const Type *pointer = solver->types.groups.items[remark->group].type;
-            if (remark->field != NONE && pointer && type_points_at_inferred(pointer) &&
-                round == !remark->said->opinion.type)
-                amend_field(publisher, (Type *)pointer->target, remark);
-        }
+        composites_add_unions(solver, *index);
     }
+    /* Types come first, since a name may be for a field that only a type has made. */
+    amend_fields(publisher, true);
+    composites_nest(solver, &publisher->groups, is_free_of_notes, publisher);
+    amend_fields(publisher, false);
 }
 
 static void publish(Publisher *publisher, SolvedKind kind, uint64_t key, uint32_t index) {
@@ -283,6 +292,8 @@ static PortVec retype(Decompiler *decompiler, uint32_t function, PortVec ports, 
                               ? !type_is_vague(port->type) && type->target->kind != TYPE_STRUCT
                               : port->type != type_integer(port->size, port->type->is_signed);
         if (is_settled) continue;
+        /* A result that points at a function would wrap the whole signature. */
+        if (first_port && type->target->kind == TYPE_FUNCTION) type = decompiler->void_pointer;
         port->type = type;
         port->size = type->size;
         has_changed = true;

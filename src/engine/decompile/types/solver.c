@@ -134,6 +134,7 @@ void solver_join(Solver *solver, uint32_t a, uint32_t b) {
     } else if (groups_unite(&solver->types, a, b)) {
         kept->function = MIN(kept->function, other->function);
         kept->ports += other->ports;
+        kept->rival = MAX(kept->rival, other->rival);
         vec_each (field, &other->fields) add_field(solver, &kept->fields, *field);
         other->fields = (AccessVec){0};
     }
@@ -166,8 +167,13 @@ void solver_settle(Solver *solver) {
         /* Calls are the surer evidence, and make the test of what fields hold a stricter one. */
         if (follow_transfers(solver) && round < MAX_ROUNDS / 2) continue;
         if (!solver->pending.count) return;
-        for (uint32_t i = 0; i < solver->pending.count; i++)
-            try_to_join(solver, solver->pending.items[i].a, solver->pending.items[i].b);
+        for (uint32_t i = 0; i < solver->pending.count; i++) {
+            Pair pair = solver->pending.items[i];
+            if (!try_to_join(solver, pair.a, pair.b) &&
+                is_float(group_at(&solver->types, pair.a)) !=
+                    is_float(group_at(&solver->types, pair.b)))
+                solver->classes.items[solver_find(solver, pair.a)].rival = pair.b;
+        }
         solver->pending.count = 0;
     }
 }

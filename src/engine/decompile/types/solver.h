@@ -12,6 +12,7 @@ typedef VEC(Access) AccessVec;
 typedef struct {
     AccessVec fields;  /* By offset and size, with one for each. */
     uint32_t function; /* The first that has it. */
+    uint32_t rival;    /* What was found in the same field and could not be joined; or 0. */
     uint32_t ports;    /* How many parameters it is. */
 } Class;
 
@@ -53,6 +54,7 @@ typedef struct {
     VEC(Global) holders;
     Map open_formals;    /* By solver_open_key: the groups that stand for their callees' ports. */
     uint32_t first_open; /* Of those groups; all later ones are such. */
+    const Type *unions[32]; /* Of composites.c, by their members. */
     int64_t budget;
 } Solver;
 

@@ -134,5 +134,6 @@ Opinions hidden_comments_add(HiddenComments *comments, Opinions users) {
                       users.debug_types,
                       may_have_comment,
                       users.structs,
-                      users.keeper};
+                      users.keeper,
+                      users.locals};
 }

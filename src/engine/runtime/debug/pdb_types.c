@@ -24,7 +24,7 @@ enum {
     LEAF_ONE_METHOD = 0x1511,
 };
 
-enum { FIRST_RECORD = 0x1000, IS_FORWARD = 0x80 };
+enum { FIRST_RECORD = 0x1000, HAS_CONSTRUCTOR = 0x02, IS_FORWARD = 0x80 };
 
 typedef struct {
     VEC(PdbRecord) records;
@@ -77,14 +77,16 @@ typedef struct {
     const char *name; /* NULL if the record is no struct, class, union or enum. */
     uint32_t fields, base;
     uint64_t size;
-    bool is_forward;
+    bool is_forward, has_constructor;
 } Tagged;
 
 static Tagged read_tagged(PdbRecord record) {
     if (record.kind < LEAF_CLASS || record.kind > LEAF_ENUM) return (Tagged){0};
     Reader *in = &record.fields;
     reader_skip(in, 2);
-    Tagged tagged = {.is_forward = read_u16(in) & IS_FORWARD};
+    uint16_t properties = read_u16(in);
+    Tagged tagged = {.is_forward = properties & IS_FORWARD,
+                     .has_constructor = properties & HAS_CONSTRUCTOR};
     if (record.kind == LEAF_ENUM) tagged.base = read_u32(in);
     tagged.fields = read_u32(in);
     if (record.kind <= LEAF_STRUCT) reader_skip(in, 8);
@@ -189,30 +191,47 @@ static const char *next_local(Builder *builder, Reader *locals) {
     return NULL;
 }
 
+/* Whether a type is passed as C would pass it. A class that is more than its bytes is not. */
+static bool is_plain(const Builder *builder, uint64_t number) {
+    PdbRecord record = record_numbered(builder, number);
+    if (record.kind == LEAF_MODIFIER) record = record_numbered(builder, read_u32(&record.fields));
+    Tagged tagged = read_tagged(record);
+    if (tagged.name && tagged.is_forward) {
+        uint32_t definition = text_map_get(&((Types *)builder->reader)->definitions, tagged.name);
+        tagged = read_tagged(record_numbered(builder, definition));
+    }
+    return !tagged.has_constructor;
+}
+
 static const Type *read_function(Builder *builder, PdbRecord record, Reader locals) {
-    enum { STDCALL = 7, MOST_READ = 65 };
+    enum { STDCALL = 7, MOST_READ = 65, RETURNS_CLASS = 1 };
     if (record.kind != LEAF_PROCEDURE && record.kind != LEAF_METHOD) return NULL;
     Reader *in = &record.fields;
-    const Type *result = builder_type(builder, read_u32(in));
+    uint32_t returned = read_u32(in);
+    const Type *result = builder_type(builder, returned);
     MemberVec parameters = {0};
     uint32_t self = record.kind == LEAF_METHOD ? (uint32_t)(read_u64(in) >> 32) : 0;
     if (self)
         vec_push(&builder->scratch, &parameters,
                  {next_local(builder, &locals), builder_type(builder, self)});
     uint8_t convention = read_u8(in);
-    reader_skip(in, 3);
+    /* A method returns any struct through a pointer, which comes after `this`. */
+    bool is_c = !(read_u8(in) & RETURNS_CLASS) && is_plain(builder, returned) &&
+                !(self && result && result->kind == TYPE_STRUCT);
+    reader_skip(in, 2);
     Reader list = record_numbered(builder, read_u32(in)).fields;
     bool is_variadic = false;
     for (uint32_t count = read_u32(&list), i = 0; i < MIN(count, MOST_READ); i++) {
         uint32_t type = read_u32(&list);
         is_variadic = !type;
+        is_c &= is_plain(builder, type);
         if (type)
             vec_push(&builder->scratch, &parameters,
                      {next_local(builder, &locals), builder_type(builder, type)});
     }
     /* The other conventions of x86 use registers, which a prototype here cannot say. */
     if (builder->image->bits == 32 && convention && convention != STDCALL) return NULL;
-    return builder_function(builder, result, &parameters, is_variadic, false);
+    return builder_function(builder, result, &parameters, is_variadic, is_c);
 }
 
 static const Type *read_type(Builder *builder, uint64_t number) {

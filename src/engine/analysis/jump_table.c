@@ -310,7 +310,20 @@ static bool compute_targets(const PathFacts *facts, uint64_t jump, JumpTable *ta
     return false;
 }
 
-bool jump_table_find(Trace *trace, uint32_t block, JumpTable *table) {
+/* Thumb code sets the lowest bit of a label that it knows, and then jumps there. */
+static bool find_label(const PathFacts *facts, uint64_t jump, JumpTable *table) {
+    Trace *trace = facts->terms.trace;
+    if (facts->target == NONE || facts->terms.terms.items[facts->target].node.op != IR_CONST)
+        return false;
+    uint64_t pointer = facts->terms.terms.items[facts->target].node.immediate,
+             label = knowledge_pointee(trace->knowledge, pointer);
+    if (!is_likely_case(trace, jump, label)) return false;
+    *table = (JumpTable){.has_mode_bit = label != pointer};
+    vec_push(trace->arena, &table->targets, label);
+    return true;
+}
+
+bool jump_table_find(Trace *trace, uint32_t block, bool is_no_call, JumpTable *table) {
     if (trace->bodies[block].step_count > 16 * MAX_BLOCK_STEPS) return false;
     Arena scratch = {0};
     IrInstruction room;
@@ -319,8 +332,9 @@ bool jump_table_find(Trace *trace, uint32_t block, JumpTable *table) {
     Finding finding = {0};
     for (unsigned next = 0, count = 1; next < count; next++) {
         run_path(&facts, trace, &paths[next], &room, &scratch);
-        if (trace->arch->origin && next == 1 &&
-            compute_targets(&facts, trace_last_step(trace, block)->address, table)) {
+        uint64_t jump = trace_last_step(trace, block)->address;
+        if (trace->arch->origin && (next ? next == 1 && compute_targets(&facts, jump, table)
+                                         : is_no_call && find_label(&facts, jump, table))) {
             arena_free(&scratch);
             return true;
         }

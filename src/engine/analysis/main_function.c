@@ -120,10 +120,15 @@ static uint64_t find_called_main(Trace *trace, uint32_t block, const Step *call)
                                                    : find_windowed_main(trace, block, call);
 }
 
+static bool is_from_gnu_linker(const Image *image) {
+    const char *version = image_fact(image, "linker");
+    return version && text_starts_with(version, "2.");
+}
+
 /* Microsoft's start-up of a DLL tells the runtime and then DllMain of the event, and tells both
  * again if that fails. So of the functions that it calls twice, DllMain is the last to begin. */
 static uint64_t find_library_main(Trace *trace, uint32_t block, const Step *call) {
-    enum { MOST_CALLEES = 8 };
+    enum { MOST_CALLEES = 8, STUB_SIZE = 16 };
     struct {
         uint64_t callee;
         unsigned calls;
@@ -144,8 +149,17 @@ static uint64_t find_library_main(Trace *trace, uint32_t block, const Step *call
             seen[at].calls++;
         }
     }
+    /* That puts the program's own code between the start-up and the runtime. */
+    bool is_gnu = is_from_gnu_linker(trace->knowledge->image);
     for (unsigned i = 0; i < count; i++) {
-        if (seen[i].calls > 1) last = seen[i].callee, repeated++;
+        if (seen[i].calls < 2) continue;
+        repeated++;
+        if (!is_gnu || (seen[i].callee > trace->start && (!last || seen[i].callee < last)))
+            last = seen[i].callee;
+    }
+    /* Where the program has none, the runtime's own follows another function that does nothing. */
+    for (unsigned i = 0; is_gnu && i < count; i++) {
+        if (seen[i].calls > 1 && seen[i].callee == last + STUB_SIZE) return seen[i].callee;
     }
     return repeated > 1 ? last : 0;
 }
@@ -251,13 +265,11 @@ static uint32_t find_module_main(const Program *program, uint32_t entry) {
     const Image *image = program->image;
     bool is_driver = text_equal(image->kind, "driver");
     uint32_t named = function_named(program, is_driver ? "DriverEntry" : "DllMain");
-    const char *linker = image_fact(image, "linker"), *system = image_fact(image, "subsystem");
+    const char *system = image_fact(image, "subsystem");
     if (named != NONE || entry == NONE) return named;
     if (is_driver)
         return system && text_equal(system, "native") ? find_driver_entry(program, entry) : NONE;
-    /* GNU's linker says 2, and MinGW's start-up has another order. */
-    if (!text_equal(image->kind, "library") || !linker || text_starts_with(linker, "2."))
-        return NONE;
+    if (!text_equal(image->kind, "library")) return NONE;
     return past_thunk(program, search_start_up(program, entry, find_library_main, 2));
 }
 
@@ -269,6 +281,24 @@ static uint32_t find_named_main(const Program *program, uint32_t *flags) {
     return found != NONE ? found : function_named(program, "wmain");
 }
 
+/* For a program with windows, MinGW brings a `main` that only passes on three variables. */
+static uint32_t behind_wrapper(const Program *program, uint32_t wrapper) {
+    enum { MOST_INSTRUCTIONS = 24 };
+    const char *system = image_fact(program->image, "subsystem");
+    if (!is_from_gnu_linker(program->image) || !system || !strcasestr(system, "gui") ||
+        program->functions.items[wrapper].instruction_count > MOST_INSTRUCTIONS)
+        return NONE;
+    ReferenceSpan references = program_references_from(program, wrapper);
+    unsigned reads = 0, calls = 0;
+    vec_each (reference, &references) {
+        reads += reference->kind == REFERENCE_READ;
+        calls += reference->kind <= REFERENCE_JUMP;
+    }
+    return reads >= 3 && calls == 2 && vec_last(&references).kind <= REFERENCE_JUMP
+               ? past_thunk(program, program_function_at(program, vec_last(&references).to))
+               : NONE;
+}
+
 void program_mark_main(Program *program) {
     const Image *image = program->image;
     uint32_t entry = image->has_entry ? program_function_at(program, image->entry) : NONE;
@@ -278,6 +308,9 @@ void program_mark_main(Program *program) {
         if (found == NONE) {
             found = find_module_main(program, entry);
             flags = FUNCTION_MODULE_MAIN;
+        } else if (behind_wrapper(program, found) != NONE) {
+            found = behind_wrapper(program, found);
+            flags |= FUNCTION_WINDOWED;
         } else if (entry != NONE &&
                    found == past_thunk(program, search_start_up(program, entry, find_windowed_main,
                                                                 MAX_DEPTH))) {

@@ -185,6 +185,7 @@ static uint32_t run_node(Terms *terms, const IrNode *node, const uint32_t *resul
     case IR_LOAD: return load(terms, term.operands[0], node->size);
     case IR_STORE: store(terms, term.operands[0], term.operands[1]); return NONE;
     case IR_JUMP:
+    case IR_RETURN:
     case IR_BRANCH: return terms->control = term.operands[0];
     default:
         if (ir_ops[node->op].result_class == IR_CLASS_VOID) return NONE;

@@ -39,6 +39,7 @@ typedef struct {
     VEC(Line) lines;
     uint64_t last_line;
     uint32_t last_line_index;
+    uint32_t from_tables; /* The registers that some indexed load sets. */
 } Tracer;
 
 static Line *line_of(Tracer *tracer, uint64_t address) {
@@ -259,6 +260,8 @@ static void decode_run(Tracer *tracer, uint64_t address) {
         step->callee = step->flags = 0;
         trace->steps.count++;
         if (!scanner) note_literal(tracer, &step->scan);
+        if (!scanner && step->scan.use == USE_READ && step->scan.traits & SCAN_INDEXED)
+            tracer->from_tables |= values_changed_by(&step->scan);
         if (range && address - range->address >= range->size)
             range = knowledge_unwind_range(knowledge, address);
         address += step->scan.length;
@@ -349,16 +352,30 @@ static void follow_unreached(Tracer *tracer) {
     }
 }
 
+/* ARM code may keep a label in the link register, so that a jump there looks like a return. */
+static bool ends_in_open_jump(const Tracer *tracer, const Run *run) {
+    if (run->end != BLOCK_TAIL_CALL && !(run->end == BLOCK_RETURNS && tracer->from_tables))
+        return false;
+    const Scan *scan = &tracer->trace->steps.items[run->first_step + run->step_count - 1].scan;
+    return scan->control == CONTROL_JUMP_INDIRECT ||
+           (scan->control == CONTROL_RETURN && scan->use == USE_NONE &&
+            scan->operand < SCAN_REGISTER_COUNT && tracer->from_tables >> scan->operand & 1);
+}
+
 static void resolve_jump(Tracer *tracer, Run *run) {
     Trace *trace = tracer->trace;
     Step *jump = &trace->steps.items[run->first_step + run->step_count - 1];
     uint32_t block = vec_lower_bound(&trace->flow.blocks, jump->address + 1) - 1;
-    if (jump->scan.control != CONTROL_JUMP_INDIRECT || trace_last_step(trace, block) != jump)
-        return;
+    if (trace_last_step(trace, block) != jump) return;
     Values values;
     values_before(trace, block, jump, &values);
-    uint64_t slot;
-    jump->callee = values_callee(trace, &values, &jump->scan, &slot);
+    bool is_return = run->end == BLOCK_RETURNS, has_frame = !values_frame_is_gone(trace, &values);
+    if (is_return && !has_frame) return;
+    uint64_t slot = 0;
+    if (!is_return) jump->callee = values_callee(trace, &values, &jump->scan, &slot);
+    /* Where a function must find its own address in a register, no other leads to one. */
+    uint8_t entry = trace->knowledge->convention->entry_register;
+    bool is_no_call = has_frame || (entry && jump->scan.operand != entry);
     JumpTable table = {0};
     const CodeHint *range = knowledge_unwind_range(trace->knowledge, jump->address);
     /* A computed goto whose label is known. */
@@ -366,8 +383,11 @@ static void resolve_jump(Tracer *tracer, Run *run) {
         !leaves(tracer, jump->callee) && !trace->arch->origin) {
         vec_push(trace->arena, &table.targets, jump->callee);
         jump->callee = 0;
-    } else if (jump->callee || slot || !jump_table_find(trace, block, &table)) {
-        tracer->has_open_jump |= !jump->callee && !slot && !values_frame_is_gone(trace, &values);
+    } else if (!slot && (!jump->callee || (trace->arch->origin && is_no_call)) &&
+               jump_table_find(trace, block, is_no_call, &table)) {
+        jump->callee = 0;
+    } else {
+        tracer->has_open_jump |= !jump->callee && !slot && has_frame && !is_return;
         return;
     }
     run->end = BLOCK_SWITCHES;
@@ -390,14 +410,12 @@ static void explore(Tracer *tracer) {
         uint32_t table_count = trace->tables.count;
         bool has_jumps = false;
         vec_each (run, &tracer->runs)
-            has_jumps |= run->end == BLOCK_TAIL_CALL && run->first_step >= resolved_steps &&
-                         trace->steps.items[run->first_step + run->step_count - 1].scan.control ==
-                             CONTROL_JUMP_INDIRECT;
+            has_jumps |= run->first_step >= resolved_steps && ends_in_open_jump(tracer, run);
         bool is_last = round >= MAX_ROUNDS || trace->work > 16 * (uint64_t)tracer->max_steps;
         if (has_jumps && !is_last) {
             build_blocks(tracer);
             vec_each (run, &tracer->runs) {
-                if (run->end == BLOCK_TAIL_CALL && run->first_step >= resolved_steps)
+                if (run->first_step >= resolved_steps && ends_in_open_jump(tracer, run))
                     resolve_jump(tracer, run);
             }
             bool has_new_tables = trace->tables.count > table_count;

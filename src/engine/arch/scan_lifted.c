@@ -80,6 +80,9 @@ static void describe_control(const IrInstruction *ir, const IrNode *last, Scan *
     const IrNode *target = &ir->nodes[last->operands[last->op == IR_BRANCH]];
     if (last->op == IR_TRAP || last->op == IR_RETURN) {
         scan->control = last->op == IR_TRAP ? CONTROL_TRAP : CONTROL_RETURN;
+        if (last->op == IR_RETURN && target->op == IR_GET &&
+            target->immediate < SCAN_REGISTER_COUNT)
+            scan->operand = (uint8_t)target->immediate;
     } else if (target->op == IR_CONST) {
         scan->control = last->op == IR_BRANCH ? CONTROL_BRANCH
                         : last->op == IR_CALL ? CONTROL_CALL

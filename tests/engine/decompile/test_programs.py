@@ -74,6 +74,29 @@ def test_a_threads_variable_is_a_variable(toolchain, vitrine, target, flags):
     assert re.search(r"\bcounter \+?= ", code) and not re.search(r"tls|tlv|\*", code), code
 
 
+# What Microsoft's C library would bring is spelled out.
+WINDOWS_COUNTER = r"""
+__declspec(thread) int other = 5, counter = 7;
+unsigned _tls_index;
+__asm__(".globl __tls_array\n__tls_array = 0x2c");
+#pragma section(".tls", read, write)
+#pragma section(".tls$ZZZ", read, write)
+__declspec(allocate(".tls")) char _tls_start;
+__declspec(allocate(".tls$ZZZ")) char _tls_end;
+const struct { void *start, *end, *index, *callbacks; int zeros, flags; } _tls_used = {
+    &_tls_start, &_tls_end, &_tls_index};
+__declspec(dllexport) __declspec(noinline) int bump(int by) { return counter += by; }
+int main(void) { return bump(2) + other; }
+"""
+
+
+@pytest.mark.parametrize("target", ["pe-x86_64-msvc", "pe-x86-msvc", "pe-aarch64-msvc"])
+def test_a_threads_variable_is_a_variable_on_windows(toolchain, vitrine, target):
+    program = toolchain.build(WINDOWS_COUNTER, target, "-O2", "-Wl,/entry:main")
+    code = code_of(vitrine, program, "bump")
+    assert re.search(r"\bthread_8 \+?= ", code) and "*" not in code, code
+
+
 POINTERS = """
 int puts(const char *);
 static const char *words[] = {"north", "south", "east", "west"};
@@ -129,12 +152,24 @@ def test_literals_are_whole(toolchain, vitrine, target):
     assert "--silently" in vitrine.text("strings", library)
 
 
+DRIVER = (
+    "-s",
+    "-nostartfiles",
+    "-eDriverEntry",
+    "-Wl,--subsystem,native,--wdmdriver,--exclude-all-symbols",
+)
+
+
 @pytest.mark.parametrize(
     ("name", "parameters", "flags"),
     [
         ("wWinMain", "HINSTANCE a, HINSTANCE b, LPWSTR c, int d", ("-nostartfiles", "-ewWinMain")),
         ("wmain", "int d, wchar_t **c", ("-municode",)),
+        ("WinMain", "HINSTANCE a, HINSTANCE b, LPSTR c, int d", ("-s", "-mwindows")),
+        ("wmain", "int d, wchar_t **c", ("-s", "-municode")),
         ("DllMain", "HINSTANCE a, DWORD d, LPVOID c", ("-shared",)),
+        ("DllMain", "HINSTANCE a, DWORD d, LPVOID c", ("-s", "-shared")),
+        ("DriverEntry", "void *c, long d", DRIVER),
     ],
 )
 def test_main_finds_windows_entry_points(toolchain, vitrine, name, parameters, flags):

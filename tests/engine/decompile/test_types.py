@@ -265,3 +265,34 @@ def test_a_name_whose_variable_is_gone_is_reported(vitrine, toolchain):
     assert "limitations" not in vitrine.ask("decompile", program, "pick")
     vitrine.run("annotate", program, "pick", "--prototype", "int pick(int)")
     assert '"extra" does not show' in " ".join(vitrine.text("decompile", program, "pick").split())
+
+
+def code_with_old_name(vitrine, program, tmp_path, function, old_id):
+    """With a name for a variable, as the first release would have exported it."""
+    vitrine.run("annotate", program, function, "--variable", "p0", "--name", "kept")
+    vitrine.run("annotate", program, "--export", notes := tmp_path / "notes.json")
+    vitrine.run("annotate", program, "--edits", '[{"action": "undo"}]')
+    notes.write_text(notes.read_text().replace('"p0"', f'"{old_id}"'))
+    vitrine.run("annotate", program, "--import", notes)
+    answer = vitrine.ask("decompile", program, function)
+    assert "limitations" not in answer
+    return answer["functions"][0]["code"]
+
+
+def test_a_name_for_half_of_a_parameter_stays_on_it(vitrine, toolchain, tmp_path):
+    source = "double share(int n, long long size) { return (double)size / n; } int main(void) {}"
+    program = toolchain.build(source, "elf-thumb", "-O2")
+    assert "int64_t kept)" in code_with_old_name(vitrine, program, tmp_path, "share", "p3")
+
+
+def test_a_name_stays_on_a_variable_that_is_now_set_earlier(vitrine, toolchain, tmp_path):
+    source = """#include <stdio.h>
+    int ask(int loud) { int n = loud ? puts("a") : getchar(); return printf("%d", n) + n; }
+    int main(void) {}"""
+    program = toolchain.build(source, "elf-x86_64", "-O1")
+    tokens = vitrine.ask("decompile", program, "ask", "--tokens")["functions"][0]["tokens"]
+    calls = vitrine.ask("disassemble", program, "ask")["instructions"]
+    setters = {f"v{each['addr'][2:]}" for each in calls if re.search("puts|getc", str(each))}
+    [later] = setters - {token.get("id") for token in tokens}
+    code = code_with_old_name(vitrine, program, tmp_path, "ask", later)
+    assert "kept = puts(" in code and "kept = getc" in code

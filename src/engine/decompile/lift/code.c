@@ -221,6 +221,8 @@ static void lift_block(Ssa *ssa, Code *code, const Block *block, uint32_t owner,
             return;
         }
         Step *step = add_step(ssa, code, ir, program_origin(ssa->program, at));
+        if (block->end == BLOCK_SWITCHES && code_last_op(code, step) == IR_RETURN)
+            vec_last(&code->nodes).op = IR_JUMP;
         IrOp op = code_last_op(code, step);
         if (ir->traits & SCAN_ATOMIC) vec_push(ssa->arena, &ssa->atomics, at);
         at += ir->length;

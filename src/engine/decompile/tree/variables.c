@@ -274,6 +274,35 @@ static Variable *variable_for(Tree *tree, const Value *value) {
     return variable;
 }
 
+static bool has_note(const Tree *tree, const char *id) {
+    const Opinions *opinions = &tree->ssa->decompiler->opinions;
+    Opinion opinion = opinions->variable(opinions->context, tree->ssa->function, id);
+    return opinion.name || opinion.type;
+}
+
+/* It answers to that id from now on, unless it has a note of its own or another has the id. */
+static void offer_id(Tree *tree, Variable *variable, const char *id) {
+    if (has_note(tree, id) && text_map_get(&tree->ids, id) == NONE && !has_note(tree, variable->id))
+        tree_identify(tree, variable, id);
+}
+
+/* An earlier release may have seen fewer of the instructions that set a variable, or two words
+ * where there is one parameter. What the user has noted under such an id stays on the variable. */
+static void honour_earlier_ids(Tree *tree) {
+    const Ssa *ssa = tree->ssa;
+    const PortVec *ports = &ssa->parameters->ports;
+    vec_each (port, ports) {
+        if (!port->continues && call_takes_pair(ssa, port->slot, port->size))
+            offer_id(tree, tree->variable_of_port[port - ports->items],
+                     types_parameter_id(tree->arena, port->slot + 1));
+    }
+    vec_each (value, &ssa->values) {
+        Variable *variable = tree->variable_of[(*value)->id];
+        if (variable && (*value)->node && (*value)->address != variable->address)
+            offer_id(tree, variable, arena_format(tree->arena, "v%" PRIx64, (*value)->address));
+    }
+}
+
 void tree_find_variables(Tree *tree) {
     Ssa *ssa = tree->ssa;
     Web **webs = find_webs(tree);
@@ -302,4 +331,5 @@ void tree_find_variables(Tree *tree) {
                       : variable->name ? variable->name
                                        : arena_format(tree->arena, "v%" PRIx64, variable->address));
     }
+    if (ssa->decompiler->opinions.variable) honour_earlier_ids(tree);
 }

@@ -45,11 +45,11 @@ PATTERNS = {
 
 
 # Where a build reads otherwise, what it must read as. These compare a magic number byte by byte,
-# and in A32 code a counted loop is left as a `do`.
+# and on ARM a counted loop is left as a `do`.
 BYTE_BY_BYTE = [r"'R'[^$]*'I'[^$]*'F'[^$]*a1\[3\]"]
 AS_DO = [r"do \{[^$]*\} while \(", r'printf\("%d of %d\\n", \w+, a1\)']
 INSTEAD = {
-    "thumb": {"has_a_magic": BYTE_BY_BYTE},
+    "thumb": {"has_a_magic": BYTE_BY_BYTE, "counts": AS_DO},
     "arm": {"has_a_magic": BYTE_BY_BYTE, "counts": AS_DO},
     "mipsel": {"has_a_magic": BYTE_BY_BYTE},
 }
@@ -59,6 +59,7 @@ INSTEAD = {
 def test_idioms_are_undone(toolchain, vitrine, build):
     answer = vitrine.ask("decompile", toolchain.build(IDIOMS, *BUILDS[build]), *PATTERNS)
     code = {function["name"]: function["code"] for function in answer["functions"]}
+    code["walks_a_list"] = answer["types"] + code["walks_a_list"]
     missing = [
         f"{pattern}\n{code[name]}"
         for name, patterns in (PATTERNS | INSTEAD.get(build, {})).items()

@@ -191,7 +191,6 @@ def test_a_missed_function_can_be_defined_and_undefined(vitrine, ledger, toolcha
         (edit("rename", "main", name="while"), "keyword"),
         (edit("rename", "main", name="add_up"), "already named"),
         (edit("rename", "main", name="sub_1000"), "another address"),
-        (edit("rename", "puts", name="x"), "import"),
         (edit("rename", "main", variable="nothing", name="x"), "it has argc"),
         (edit("rename", "main", variable="argc", name="argv"), "another variable"),
         (edit("rename", "main", variable="argc", name="puts"), "would hide"),

@@ -26,6 +26,13 @@ vitrine_embed(engine managed_reach data/managed-reach.txt)
 find_library(LZMA_ARCHIVE NAMES liblzma.a lzma REQUIRED)
 find_library(BZIP2_ARCHIVE NAMES libbz2.a bz2 REQUIRED)
 find_library(ZSTD_ARCHIVE NAMES libzstd.a zstd REQUIRED)
+find_library(LZ4_ARCHIVE NAMES liblz4.a lz4 REQUIRED)
+# The shared libarchive would load libxml2 and ICU at each start. Nettle, which it needs for AES, is
+# under the LGPL, and so stays shared. container.c tells libarchive that names are in UTF-8.
+find_library(LIBARCHIVE_ARCHIVE NAMES libarchive.a archive REQUIRED)
+find_library(NETTLE_LIBRARY nettle REQUIRED)
+target_link_libraries(engine PRIVATE ${LIBARCHIVE_ARCHIVE} ${NETTLE_LIBRARY} ${LZ4_ARCHIVE}
+  -Wl,--wrap=nl_langinfo)
 target_link_libraries(engine PRIVATE ${LZMA_ARCHIVE} ${BZIP2_ARCHIVE} ${ZSTD_ARCHIVE})
 vitrine_embed(engine known_tables data/known-tables.tsv)
 vitrine_embed(engine packagings data/packagings.tsv)

@@ -36,7 +36,7 @@ file(REAL_PATH ${CXXABI_ARCHIVE} cxxabi_archive)
 string(REGEX REPLACE ".*llvm-([0-9]+).*" "libc++abi-\\1-dev" cxxabi_package ${cxxabi_archive})
 foreach(package libyara-dev libssl-dev libpcre2-dev libyaml-dev zlib1g-dev ${cxxabi_package}
     liblzma-dev libbz2-dev libzstd-dev libzydis-dev libzycore-dev libcapstone-dev libcivetweb-dev
-    libjansson-dev)
+    libjansson-dev libarchive-dev liblz4-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${notices} RENAME ${package} OPTIONAL)
 endforeach()
@@ -57,6 +57,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libcurl4) # Loaded when first needed, so no scan finds it.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS bubblewrap)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, p7zip-full")
 set(CPACK_PACKAGE_BUILD_FOLDER ${CMAKE_BINARY_DIR})
 include(CPack)

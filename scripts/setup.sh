@@ -4,7 +4,7 @@ BUILD_PACKAGES=(
     gcc libc6-dev cmake ninja-build pkg-config libzydis-dev libzycore-dev libcapstone-dev
     libsqlite3-dev libseccomp-dev libssl-dev libjansson-dev libc++abi-dev libcivetweb-dev
     zlib1g-dev libyaml-dev libpcre2-dev libyara-dev libcurl4-openssl-dev liblzma-dev libbz2-dev
-    libzstd-dev
+    libzstd-dev liblz4-dev libarchive-dev nettle-dev
 )
 
 # Installs those of the given Debian packages that are missing.

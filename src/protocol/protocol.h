@@ -31,6 +31,11 @@ enum { PICTURE_WIDTH = 512, PICTURE_MOST_ROWS = 1024 };
 /* The most that "unzip" puts on its tray, all of which the front then holds in memory. */
 enum { UNZIP_MOST_BYTES = 180 << 20 };
 
+/* The passwords by which analysts pass samples around. */
+#define USUAL_PASSWORDS "infected|malware|virus"
+#define USUAL_PASSWORDS_TRIED                                                                      \
+    "\"infected\", \"malware\" and \"virus\" were tried, and --password gives another"
+
 /* What a worker is started with. The snapshot and the debug file may be absent. */
 enum {
     DESCRIPTOR_CHANNEL = 3,

@@ -47,10 +47,11 @@ OPENED = {
     "zstd": zstd,
     "xor": lambda data: bytes(byte ^ 0x37 for byte in data),
     "gzip after a header": lambda data: gzip.compress(b"header" * 99 + data),
+    "7z": seven_zip,
+    "lz4": lambda data: zstd(data, "--format=lz4"),
 }
-UNOPENED = {"7z": seven_zip, "lz4": lambda data: zstd(data, "--format=lz4")}
 
 
 def small_things():
     yield from (picture(kind, 8) for kind in PICTURES)
-    yield from (wrap(b"#!/bin/sh\n") for wrap in (OPENED | UNOPENED).values())
+    yield from (wrap(b"#!/bin/sh\n") for wrap in OPENED.values())

@@ -8,6 +8,7 @@ import subprocess
 import tarfile
 
 from support import ROOT, bundles, carried, languages
+from support import containers as boxes
 from support.engine import load_image
 from support.product import Vitrine
 
@@ -91,6 +92,14 @@ def formats(toolchain, _):
     yield bundles.pyinstaller_program(toolchain).read_bytes()
     yield bundles.nsis_installer(toolchain, "zlib", GREETER).read_bytes()
     yield languages.dotnet_program(toolchain).read_bytes()
+
+
+def containers(toolchain, _):
+    for name in boxes.CONTAINERS:
+        yield boxes.container(toolchain, name, {"a/note": bundles.NOTE * 999}).read_bytes()
+    yield boxes.installer(toolchain).read_bytes()
+    setup = bundles.nsis_installer(toolchain, "/SOLID bzip2", GREETER).read_bytes()
+    yield setup[setup.index(b"NullsoftInst") + 20 :]
 
 
 def metadata(toolchain, folder):
@@ -274,6 +283,7 @@ def http(_, folder):
 
 
 FUZZERS = [formats, metadata, code, rules, declarations, snapshots, guest, names]
+FUZZERS += [containers]
 FUZZERS += [texts, frames, replies, mcp, http]
 
 

@@ -1,130 +1,124 @@
-/* Plain archives: zip, also at the end of a program; tar; ar, which Debian's packages are; and
- * files that are one compressed stream. Links and folders are left out. */
+/* Plain archives, also a zip at the end of a program; files that are one compressed stream; U-Boot
+ * images; and the formats that only the 7z program opens. */
 #include "base/words.h"
+#include "engine/bundle/container.h"
 #include "engine/bundle/readers.h"
 
-enum { ZIP_DEFLATE = 8, TAR_BLOCK = 512, AR_HEADER_SIZE = 60, LONGEST_NUMBER = 18 };
+typedef struct {
+    Holder holder;
+    Container *container;
+} Archive;
 
-/* Whether an earlier reader has found what the file is, so that a zip in it is only a member. */
-static bool is_explained(const Bundle *bundle) {
-    return bundle->members.count > 0;
+static Expansion read_member(Holder *holder, uint64_t index, const char *password, size_t limit,
+                             Arena *arena, Error *error) {
+    return container_read(((Archive *)holder)->container, index, password, limit, arena, error);
 }
 
-void archives_list_zip(Bundle *bundle) {
-    const Image *image = bundle->image;
-    if (is_explained(bundle) || (image->format != FORMAT_RAW && !image->overlay_size)) return;
-    ZipEntryVec entries = {0};
-    Error error;
-    if (!zip_list(image->file, &bundle->arena, &entries, &error) &&
-        (entries.count || bundle_has_at(image->file, 0, LITERAL("PK\3\4"))))
-        bundle_note(bundle, "The zip archive's directory is damaged, so members are missing.");
+static void close_archive(Holder *holder) {
+    container_close(((Archive *)holder)->container);
+}
+
+void archives_leave_to_7z(Bundle *bundle, Role role) {
+    if (bundle_add(bundle,
+                   (BundleMember){"contents", "7z-program", bundle->image->file, .role = role}))
+        vec_last(&bundle->members).size = 0;
+}
+
+static bool is_plain_format(const char *kind) {
+    return words_contain("tar|ar|cpio|iso", kind);
+}
+
+static BundleMember member_for(Archive *archive, Bytes bytes, const ContainerEntry *entry) {
+    const char *kind = container_kind(archive->container);
+    BundleMember member = {entry->name, kind, .size = entry->size,
+                           .role = entry->is_encrypted ? ROLE_LOCKED : ROLE_DATA};
+    if (entry->has_size && !entry->size) return member;
+    if (is_plain_format(kind)) {
+        Arena scratch = {0};
+        Expansion head =
+            container_read(archive->container, entry->index, NULL, 1, &scratch, &(Error){0});
+        if (head.used) member.stored = (Bytes){head.bytes.data, head.used};
+        arena_free(&scratch);
+    }
+    if (member.stored.size) return member;
+    member.holder = &archive->holder;
+    member.index = entry->index;
+    member.offset = archive->holder.offset + MIN(entry->offset, bytes.size - 1);
+    return member;
+}
+
+bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_zip) {
+    Container *container = container_open(bytes, is_zip, &bundle->arena);
+    if (!container) return false;
+    Archive *archive = arena_new(&bundle->arena, Archive, 1);
+    *archive = (Archive){{read_member, close_archive, offset}, container};
+    vec_push(&bundle->arena, &bundle->holders, &archive->holder);
+    /* The one that lists must not be sent back by reading. */
+    VEC(ContainerEntry) entries = {0};
+    for (ContainerEntry entry;
+         entries.count <= BUNDLE_MOST_MEMBERS && container_next(container, &entry);)
+        vec_push(&bundle->arena, &entries, entry);
+    const char *kind = container_kind(container), *damage = container_damage(container);
+    bool is_sample = bytes.data == bundle->image->file.data,
+         is_locked = container_is_locked(container);
+    vec_each (entry, &entries) is_locked |= entry->is_encrypted && !text_equal(kind, "zip");
+    if (is_sample && !is_zip &&
+        (is_locked || (damage && !entries.count && text_equal(kind, "7z")))) {
+        archives_leave_to_7z(bundle, is_locked ? ROLE_LOCKED : ROLE_ARCHIVE);
+        return true;
+    }
+    uint64_t start = is_zip && !offset && entries.count ? entries.items[0].offset : 0;
+    /* One that lies in a resource or in the data is a member of its own. */
+    if (is_zip && offset + start < bundle->image->overlay_offset) return false;
+    if (damage)
+        bundle_note(bundle,
+                    arena_format(&bundle->arena,
+                                 "The %s archive is damaged, so members are missing.", kind));
+    bool is_held = text_equal(kind, "zip");
     vec_each (entry, &entries) {
-        /* One that lies in a resource or in the data is a member of its own. */
-        if (entry->stored.data && entry->stored.data < image->file.data + image->overlay_offset)
-            return;
-        BundleMember member = {bundle_name(bundle, bytes_of_text(entry->name)),
-                               "zip",
-                               entry->stored,
-                               entry->method == ZIP_DEFLATE ? CODEC_DEFLATE : CODEC_NONE,
-                               entry->size,
-                               .zip = entry,
-                               .role = ROLE_DATA};
-        if (entry->is_damaged) member.obstacle = "its entry is damaged";
-        if (!entry->size) member.stored = (Bytes){0};
-        if (!bundle_add(bundle, member)) return;
+        BundleMember member = member_for(archive, bytes, entry);
+        is_held |= member.holder != NULL;
+        if (!bundle_add(bundle, member)) break;
     }
+    if (is_held && (is_sample || is_zip)) {
+        archive->holder.offset += start;
+        archive->holder.size = bytes.size - start;
+    }
+    return true;
 }
 
-/* Digits after any spaces; UINT64_MAX if there are none. */
-static uint64_t read_digits(Bytes field, unsigned base) {
-    Reader reader = reader_at(field, 0, LONGEST_NUMBER);
-    uint8_t letter = read_u8(&reader);
-    while (letter == ' ') letter = read_u8(&reader);
-    uint64_t value = UINT64_MAX;
-    for (; (unsigned)(letter - '0') < base; letter = read_u8(&reader))
-        value = (value == UINT64_MAX ? 0 : value * base) + (unsigned)(letter - '0');
-    return value;
+/* A disc may have both file systems, with only a note in the older one. */
+static bool has_udf(Bytes file) {
+    enum { SECTOR = 2048, FIRST = 16, LAST = 32 };
+    for (uint64_t sector = FIRST; sector < LAST; sector++) {
+        if (bundle_has_at(file, sector * SECTOR, LITERAL("\0NSR0"))) return true;
+    }
+    return false;
 }
 
-static bool is_tar_header(Bytes header) {
-    enum { MARK = 257 };
-    return header.size == TAR_BLOCK && bundle_has_at(header, MARK, LITERAL("ustar"));
-}
-
-/* The name among records of the form "LENGTH path=NAME\n"; else NULL. */
-static const char *read_pax_name(Bundle *bundle, Bytes records) {
-    size_t start = bundle_find(records, 0, LITERAL(" path="));
-    if (start == SIZE_MAX) return NULL;
-    Bytes rest = bytes_slice(records, start + strlen(" path="), SIZE_MAX);
-    return bundle_name(bundle, bytes_slice(rest, 0, bundle_find(rest, 0, LITERAL("\n"))));
-}
-
-static const char *read_tar_name(Bundle *bundle, Bytes header) {
-    enum { NAME_SIZE = 100, POSIX_MARK = 257, FOLDER = 345, FOLDER_SIZE = 155 };
-    const char *name = bundle_name(bundle, bytes_slice(header, 0, NAME_SIZE)),
-               *folder = bundle_name(bundle, bytes_slice(header, FOLDER, FOLDER_SIZE));
-    if (!*folder || !bundle_has_at(header, POSIX_MARK, LITERAL("ustar\0"))) return name;
-    return arena_format(&bundle->arena, "%s/%s", folder, name);
-}
-
-void archives_list_tar(Bundle *bundle) {
-    enum { SIZE = 124, SIZE_DIGITS = 12, TYPE = 156 };
+/* Its offsets count from its own start, or from the program's. */
+static void list_appended_zip(Bundle *bundle) {
+    enum { LONGEST_TAIL = 1 << 16 };
     Bytes file = bundle->image->file;
-    if (bundle->image->format != FORMAT_RAW || !is_tar_header(bytes_slice(file, 0, TAR_BLOCK)))
+    if (bundle_find(file, file.size - MIN(file.size, LONGEST_TAIL), LITERAL("PK\5\6")) == SIZE_MAX)
         return;
-    const char *long_name = NULL;
-    for (uint64_t at = 0; at < file.size;) {
-        Bytes header = bytes_slice(file, at, TAR_BLOCK);
-        at += TAR_BLOCK;
-        uint64_t size = read_digits(bytes_slice(header, SIZE, SIZE_DIGITS), 8);
-        if (!is_tar_header(header) || size == UINT64_MAX) {
-            if (header.data[0]) bundle_note(bundle, "A part of the tar archive is damaged.");
-            continue;
-        }
-        BundleMember member = {long_name ? long_name : read_tar_name(bundle, header), "tar",
-                               .role = ROLE_DATA};
-        bundle_place(&member, file, at, size);
-        at += (size + TAR_BLOCK - 1) / TAR_BLOCK * TAR_BLOCK;
-        uint8_t type = header.data[TYPE];
-        long_name = type == 'L'   ? bundle_name(bundle, member.stored)
-                    : type == 'x' ? read_pax_name(bundle, member.stored)
-                                  : NULL;
-        if ((!type || type == '0' || type == '7') && !bundle_add(bundle, member)) return;
-    }
+    Bytes zip = recognise_zip(file, bundle->image->overlay_offset);
+    if (!zip.size || (size_t)(zip.data - file.data) + zip.size + LONGEST_TAIL < file.size)
+        zip = file;
+    archives_list_files(bundle, zip, (uint64_t)(zip.data - file.data), true);
 }
 
-/* A long name is in a table of names (GNU), or at the start of the member's bytes (BSD). */
-static const char *read_ar_name(Bundle *bundle, Bytes field, Bytes names, BundleMember *member) {
-    if (bundle_has_at(field, 0, LITERAL("#1/"))) {
-        uint64_t length = read_digits(bytes_slice(field, 3, SIZE_MAX), 10);
-        Bytes name = bytes_slice(member->stored, 0, length);
-        member->stored = bytes_slice(member->stored, length, SIZE_MAX);
-        return bundle_name(bundle, name);
+void archives_list_container(Bundle *bundle) {
+    const Image *image = bundle->image;
+    /* If an earlier reader has found what the file is, an archive in it is only a member. */
+    if (bundle->members.count) return;
+    if (image->format != FORMAT_RAW) {
+        if (image->overlay_size) list_appended_zip(bundle);
+        return;
     }
-    bool is_long = bundle_has_at(field, 0, LITERAL("/"));
-    if (is_long) field = bytes_slice(names, read_digits(bytes_slice(field, 1, SIZE_MAX), 10), 1024);
-    const char *name = bundle_name(bundle, field);
-    return arena_text(&bundle->arena, name, strcspn(name, is_long ? "/\n" : "/ "));
-}
-
-void archives_list_ar(Bundle *bundle) {
-    enum { NAME_SIZE = 16, SIZE = 48, SIZE_DIGITS = 10 };
-    Bytes file = bundle->image->file, mark = LITERAL("!<arch>\n"), names = {0};
-    if (!bundle_has_at(file, 0, mark)) return;
-    for (uint64_t at = mark.size; at < file.size;) {
-        Bytes header = bytes_slice(file, at, AR_HEADER_SIZE);
-        uint64_t size = read_digits(bytes_slice(header, SIZE, SIZE_DIGITS), 10);
-        if (size == UINT64_MAX || !bundle_has_at(header, SIZE + SIZE_DIGITS, LITERAL("`\n"))) {
-            bundle_note(bundle, "The ar archive is damaged, so members are missing.");
-            return;
-        }
-        BundleMember member = {.kind = "ar", .role = ROLE_DATA};
-        bundle_place(&member, file, at + AR_HEADER_SIZE, size);
-        at += AR_HEADER_SIZE + size + size % 2;
-        if (bundle_has_at(header, 0, LITERAL("// "))) names = member.stored;
-        member.name = read_ar_name(bundle, bytes_slice(header, 0, NAME_SIZE), names, &member);
-        if (*member.name && !bundle_add(bundle, member)) return;
-    }
+    if (image->holds != HOLDS_FILES_FOR_7Z) archives_list_files(bundle, image->file, 0, false);
+    if (image->holds == HOLDS_FILES_FOR_7Z || has_udf(image->file))
+        archives_leave_to_7z(bundle, ROLE_ARCHIVE);
 }
 
 void archives_list_stream(Bundle *bundle) {
@@ -135,11 +129,66 @@ void archives_list_stream(Bundle *bundle) {
     } streams[] = {{LITERAL("\x1f\x8b\x08"), "gzip", CODEC_GZIP},
                    {LITERAL("\3757zXZ\0"), "xz", CODEC_XZ},
                    {LITERAL("BZh"), "bzip2", CODEC_BZIP2},
-                   {LITERAL("\x28\xb5\x2f\xfd"), "zstd", CODEC_ZSTD}};
+                   {LITERAL("\x28\xb5\x2f\xfd"), "zstd", CODEC_ZSTD},
+                   {LITERAL("\x04\x22\x4d\x18"), "lz4", CODEC_LZ4},
+                   {LITERAL("\x5d\0\0"), "lzma", CODEC_LZMA_FILE}};
     Bytes file = bundle->image->file;
     for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        if (bundle_has_at(file, 0, streams[i].mark))
+        if (bundle_has_at(file, 0, streams[i].mark) && !bundle->image->arch)
             bundle_add(bundle, (BundleMember){"contents", streams[i].kind, file, streams[i].codec,
                                               .role = ROLE_DATA});
+    }
+}
+
+/* An image of several files starts with their sizes, and a zero. */
+void archives_list_u_boot(Bundle *bundle) {
+    enum { TYPE = 30, NAME_SIZE = 32, HEADER_SIZE = 64, SEVERAL = 4, SCRIPT = 6, LZO = 4 };
+    static const Codec codecs[] = {CODEC_NONE, CODEC_GZIP, CODEC_BZIP2, CODEC_LZMA_FILE,
+                                   CODEC_NONE, CODEC_LZ4,  CODEC_ZSTD};
+    Bytes file = bundle_has_at(bundle->image->file, 0, LITERAL(U_BOOT_MARK)) ? bundle->image->file
+                                                                             : (Bytes){0};
+    file = bytes_slice(file, 0, recognise_u_boot(file));
+    if (!file.size) return;
+    Reader header = reader_at(file, TYPE, 2 + NAME_SIZE);
+    uint8_t type = read_u8(&header), compression = read_u8(&header);
+    const char *name = bundle_name(bundle, read_bytes(&header, NAME_SIZE));
+    Reader table = {bytes_slice(file, HEADER_SIZE, SIZE_MAX), .big_endian = true};
+    AddressVec sizes = {0};
+    for (uint32_t size; (type == SEVERAL || type == SCRIPT) && (size = read_u32(&table));)
+        vec_push(&bundle->arena, &sizes, size);
+    if (!sizes.count) vec_push(&bundle->arena, &sizes, reader_left(&table));
+    uint64_t at = HEADER_SIZE + table.position;
+    for (uint32_t i = 0; i < sizes.count; i++) {
+        BundleMember member = {*name ? name : "contents", "u-boot",
+                               .role = type == SCRIPT ? ROLE_SCRIPT : ROLE_DATA};
+        if (sizes.count > 1)
+            member.name = arena_format(&bundle->arena, "%s-%u", member.name, i + 1);
+        bundle_place(&member, file, at, sizes.items[i]);
+        at += (sizes.items[i] + 3) / 4 * 4;
+        /* The header tells only of the first. A kernel holds a file system of its own. */
+        if (!i && compression < COUNT_OF(codecs)) member.codec = codecs[compression];
+        if (!i && (compression == LZO || compression >= COUNT_OF(codecs)))
+            member.obstacle = "its compression, such as LZO, is not read";
+        if (!bundle_add(bundle, member)) return;
+        vec_last(&bundle->members).role = MIN(vec_last(&bundle->members).role, ROLE_ARCHIVE);
+    }
+}
+
+void archives_note_unopened(Bundle *bundle) {
+    const Image *image = bundle->image;
+    vec_each (member, &bundle->members) {
+        if (!words_contain("embedded|xor|resource|overlay", member->kind)) return;
+    }
+    if (image->holds == HOLDS_FILES && !bundle->limitations.count)
+        bundle_note(bundle, arena_format(&bundle->arena,
+                                         "Its format (%s) could not be opened, so the files in it "
+                                         "are not listed.",
+                                         image->description));
+    vec_each (packaging, &image->packagings) {
+        if (words_contain("installer|bundler", packaging->kind) && !bundle->limitations.count &&
+            !words_contain("sfx|wix|appimage", packaging->trait))
+            bundle_note(bundle, arena_format(&bundle->arena,
+                                             "The files that %s has put in it could not be opened.",
+                                             packaging->name));
     }
 }

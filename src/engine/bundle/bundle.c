@@ -7,6 +7,7 @@
 #include "engine/format/macho/macho.h"
 
 enum { LONGEST_NAME = 1024, TELLING_BYTES = 272, TAR_MARK = 257, ASAR_MARK = 16 };
+enum { DISC_MARK = 32769, MOST_PEEKED = 256 << 20, COST_OF_PEEKING = 256 << 10 };
 
 bool bundle_has_at(Bytes bytes, uint64_t offset, Bytes marker) {
     Bytes there = bytes_slice(bytes, offset, marker.size);
@@ -77,6 +78,17 @@ Role bundle_role_of(Bytes head) {
         {0, LITERAL("Rar!\x1a\x07"), ROLE_ARCHIVE},
         {0, LITERAL("MSCF\0\0\0\0"), ROLE_ARCHIVE},
         {0, LITERAL("hsqs"), ROLE_ARCHIVE},
+        {0, LITERAL(U_BOOT_MARK), ROLE_ARCHIVE},
+        {0, LITERAL("\xed\xab\xee\xdb"), ROLE_ARCHIVE},
+        {0, LITERAL("07070"), ROLE_ARCHIVE},
+        {0, LITERAL("MDMP\x93\xa7"), ROLE_ARCHIVE},
+        {0, LITERAL("xar!\0"), ROLE_ARCHIVE},
+        {0, LITERAL("ITSF\3"), ROLE_ARCHIVE},
+        {0, LITERAL("MSWIM\0"), ROLE_ARCHIVE},
+        {0, LITERAL("conectix"), ROLE_ARCHIVE},
+        {0, LITERAL("vhdxfile"), ROLE_ARCHIVE},
+        {DISC_MARK, LITERAL("CD001"), ROLE_ARCHIVE},
+        {DISC_MARK, LITERAL("BEA01"), ROLE_ARCHIVE},
         {0, LITERAL("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), ROLE_ARCHIVE},
         {0, LITERAL("!<arch>\n"), ROLE_ARCHIVE},
         {TAR_MARK, LITERAL("ustar"), ROLE_ARCHIVE},
@@ -88,14 +100,45 @@ Role bundle_role_of(Bytes head) {
     return macho_is_universal(head) ? ROLE_PROGRAM : ROLE_DATA;
 }
 
-static Role guess_role(const BundleMember *member) {
+Role bundle_role_by_name(const char *name) {
     static const char scripts[] = "bat|cjs|cmd|hta|js|jse|lnk|mjs|ps1|py|pyc|sh|vbe|vbs|wsf";
-    if (member->zip && member->zip->is_encrypted) return ROLE_LOCKED;
+    return bundle_has_extension(name, scripts) ? ROLE_SCRIPT : ROLE_DATA;
+}
+
+Expansion bundle_outcome(const Text *read, uint64_t size, size_t limit, Error *error) {
+    Bytes bytes = {(const uint8_t *)text_string(read), read->length};
+    if (bytes.size >= MIN(size, limit))
+        return (Expansion){size > limit ? EXPANDED_TO_LIMIT : EXPANDED_WHOLE, bytes};
+    error_set(error, "its data is damaged");
+    return (Expansion){EXPANDED_TO_DAMAGE, bytes};
+}
+
+static Expansion expand_member(const BundleMember *member, const char *password, size_t limit,
+                               Arena *arena, Error *error) {
+    Holder *holder = member->holder;
+    if (holder) return holder->read(holder, member->index, password, limit, arena, error);
+    error_set(error, "its compressed data is damaged or encrypted");
+    return expand(member->codec, member->stored, limit, arena);
+}
+
+static Role guess_role(Bundle *bundle, const BundleMember *member) {
+    /* In a solid archive, all that comes before a member is expanded too. */
+    bool is_solid = !words_contain("zip|squashfs", member->kind);
+    if (member->holder && bundle->peeked > MOST_PEEKED) {
+        bundle_note(bundle, "It is so large that the roles of some members come from their names.");
+        return bundle_has_extension(member->name, "dll|exe|scr|so|sys")
+                   ? ROLE_PROGRAM
+                   : bundle_role_by_name(member->name);
+    }
+    if (member->holder)
+        bundle->peeked += MIN(member->size, is_solid ? MOST_PEEKED + 1 : COST_OF_PEEKING);
+    /* A disc shows late what it is, which is too costly to ask of each stream in a bundle. */
+    bool may_be_disc = !member->codec || !bundle->members.count;
     Arena scratch = {0};
-    Role role =
-        bundle_role_of(expand(member->codec, member->stored, TELLING_BYTES, &scratch).bytes);
+    size_t wanted = may_be_disc ? DISC_MARK + 8 : TELLING_BYTES;
+    Role role = bundle_role_of(expand_member(member, NULL, wanted, &scratch, &(Error){0}).bytes);
     arena_free(&scratch);
-    return role == ROLE_DATA && bundle_has_extension(member->name, scripts) ? ROLE_SCRIPT : role;
+    return role == ROLE_DATA ? bundle_role_by_name(member->name) : role;
 }
 
 bool bundle_add(Bundle *bundle, BundleMember member) {
@@ -106,12 +149,12 @@ bool bundle_add(Bundle *bundle, BundleMember member) {
     Bytes file = bundle->image->file;
     uintptr_t offset = (uintptr_t)member.stored.data - (uintptr_t)file.data;
     if (member.stored.data && offset < file.size) member.offset = offset;
-    if (member.codec == CODEC_NONE && !member.zip) member.size = member.stored.size;
-    if (!member.stored.size && !member.obstacle) {
+    if (member.codec == CODEC_NONE && !member.holder) member.size = member.stored.size;
+    if (!member.stored.size && !member.obstacle && !member.holder) {
         member.obstacle = "it is empty";
         member.role = MAX(member.role, ROLE_DATA);
     } else if (member.role == ROLE_DATA) {
-        member.role = guess_role(&member);
+        member.role = guess_role(bundle, &member);
     }
     member.order = bundle->members.count;
     vec_push(&bundle->arena, &bundle->members, member);
@@ -139,18 +182,34 @@ void bundle_list(Bundle *bundle, const Image *image) {
                                             bun_list,
                                             node_list,
                                             nsis_list,
-                                            archives_list_tar,
-                                            archives_list_ar,
+                                            squashfs_list,
+                                            ole_list,
+                                            archives_list_u_boot,
                                             archives_list_stream,
-                                            archives_list_zip,
+                                            archives_list_container,
                                             parts_list_resources,
                                             carve_list,
                                             parts_list_overlay};
     *bundle = (Bundle){image};
     bundle->inspector = contents_inspector(&bundle->arena);
     for (size_t i = 0; i < COUNT_OF(readers); i++) readers[i](bundle);
+    archives_note_unopened(bundle);
     list_packed_program(bundle);
     vec_sort(&bundle->members, compare_members);
+}
+
+void bundle_free(Bundle *bundle) {
+    vec_each (holder, &bundle->holders) {
+        if ((*holder)->close) (*holder)->close(*holder);
+    }
+    arena_free(&bundle->arena);
+}
+
+const Holder *bundle_holder_at(const Bundle *bundle, uint64_t offset) {
+    vec_each (holder, &bundle->holders) {
+        if (offset - (*holder)->offset < (*holder)->size) return *holder;
+    }
+    return NULL;
 }
 
 const char *bundle_role_name(Role role) {
@@ -164,8 +223,16 @@ bool bundle_is_in_place(const Bundle *bundle, const BundleMember *member) {
 }
 
 bool bundle_is_plain_data(const BundleMember *member) {
-    return member->role == ROLE_DATA && member->codec == CODEC_NONE &&
-           !(member->zip && member->zip->method);
+    return member->role == ROLE_DATA && member->codec == CODEC_NONE && !member->holder;
+}
+
+Inspection bundle_inspect(Inspector *inspector, const BundleMember *member) {
+    if (!inspector->budget) return (Inspection){CONTENTS_OPAQUE};
+    Arena scratch = {0};
+    Expansion expansion = expand_member(member, NULL, inspector->budget, &scratch, &(Error){0});
+    Inspection inspection = contents_judge(inspector, &expansion);
+    arena_free(&scratch);
+    return inspection;
 }
 
 Bytes bundle_undo_xor(Bytes bytes, Bytes key, Arena *arena) {
@@ -181,14 +248,14 @@ bool bundle_extract(const BundleMember *member, const char *password, size_t lim
     if (member->size > limit)
         return error_set(error, "it has %" PRIu64 " bytes, over the limit of %zu", member->size,
                          limit);
-    if (member->zip) return zip_extract(member->zip, password, arena, bytes, error);
     Expansion expansion =
-        expand(member->codec, member->stored, member->size ? member->size : limit, arena);
+        expand_member(member, password, member->size ? member->size : limit, arena, error);
     Expanded outcome = expansion.outcome;
     *bytes =
         member->key.size ? bundle_undo_xor(expansion.bytes, member->key, arena) : expansion.bytes;
     if (outcome == EXPANDED_TO_LIMIT && !member->size)
         return error_set(error, "it expands to more than the limit of %zu bytes", limit);
+    if (outcome == EXPANDED_TO_DAMAGE) return false;
     if (outcome != EXPANDED_WHOLE || (member->size && bytes->size != member->size))
         return error_set(error, "its compressed data is damaged or encrypted");
     if (!member->prefix.size) return true;

@@ -27,6 +27,11 @@ static void find_taken(Carver *carver) {
             vec_push(&carver->bundle->arena, &carver->taken,
                      {member->offset, member->offset + member->stored.size});
     }
+    vec_each (holder, &carver->bundle->holders) {
+        if ((*holder)->size)
+            vec_push(&carver->bundle->arena, &carver->taken,
+                     {(*holder)->offset, (*holder)->offset + (*holder)->size});
+    }
     vec_sort(&carver->taken, vec_by_key);
 }
 
@@ -55,14 +60,14 @@ static void add_member(Carver *carver, BundleMember member) {
 static void carve_zips(Carver *carver) {
     uint64_t listed = UINT64_MAX;
     vec_each (member, &carver->bundle->members) {
-        if (member->zip) listed = MIN(listed, member->offset);
+        if (text_equal(member->kind, "zip") && member->holder) listed = MIN(listed, member->offset);
     }
     Bytes searched = bytes_slice(carver->file, 0, listed);
-    for (Bytes zip = zip_find(searched, 0); zip.size;) {
+    for (Bytes zip = recognise_zip(searched, 0); zip.size;) {
         Thing thing = {THING_ARCHIVE, "zip", (uint64_t)(zip.data - searched.data), zip.size};
         if (!taken_until(carver, thing.offset))
             add_member(carver, member_for(carver, &thing, ROLE_ARCHIVE));
-        zip = zip_find(searched, thing.offset + thing.size);
+        zip = recognise_zip(searched, thing.offset + thing.size);
     }
 }
 
@@ -148,7 +153,8 @@ static uint64_t carve_thing(Carver *carver, Thing thing) {
     case THING_STREAM: return carve_stream(carver, thing);
     case THING_DATA: return add_known(carver, thing.offset, thing.size, thing.name);
     default:
-        if (!thing.offset) return 0; /* The sample itself. */
+        /* The sample itself. Each entry of a cpio archive looks like the start of another. */
+        if (!thing.offset) return text_equal(thing.name, "cpio") ? thing.size : 0;
         add_member(carver, member_for(carver, &thing, ROLE_ARCHIVE));
         return thing.size;
     }

@@ -39,7 +39,7 @@ static uint64_t count_dense(Bytes bytes) {
 }
 
 static Contents judge(Inspector *inspector, Bytes bytes, unsigned depth) {
-    if (bundle_role_of(bytes) != ROLE_DATA || zip_find(bytes, 0).size) return CONTENTS_CODE;
+    if (bundle_role_of(bytes) != ROLE_DATA || recognise_zip(bytes, 0).size) return CONTENTS_CODE;
     uint64_t dense = 0, judged = 0;
     for (uint64_t from = 0;;) {
         Thing thing = recognise_next(inspector->recogniser, bytes, from, &inspector->allowance);
@@ -63,17 +63,27 @@ static Contents judge(Inspector *inspector, Bytes bytes, unsigned depth) {
     return dense > MIN(MOST_DENSE, bytes.size / 2) ? CONTENTS_OPAQUE : CONTENTS_DATA;
 }
 
+static Inspection judge_expansion(Inspector *inspector, const Expansion *expansion,
+                                  unsigned depth) {
+    inspector->budget -=
+        MIN(inspector->budget, MAX(expansion->bytes.size, expansion->used) + COST_OF_TRYING);
+    Inspection inspection = {judge(inspector, expansion->bytes, depth), expansion->used,
+                             expansion->bytes.size, expansion->outcome == EXPANDED_WHOLE};
+    if (!inspection.is_whole) inspection.contents = MAX(inspection.contents, CONTENTS_OPAQUE);
+    return inspection;
+}
+
 static Inspection inspect(Inspector *inspector, Codec codec, Bytes packed, unsigned depth) {
     if (!inspector->budget) return (Inspection){CONTENTS_OPAQUE};
     Arena scratch = {0};
     Expansion expansion = expand(codec, packed, inspector->budget, &scratch);
-    inspector->budget -=
-        MIN(inspector->budget, MAX(expansion.bytes.size, expansion.used) + COST_OF_TRYING);
-    Inspection inspection = {judge(inspector, expansion.bytes, depth), expansion.used,
-                             expansion.bytes.size, expansion.outcome == EXPANDED_WHOLE};
-    if (!inspection.is_whole) inspection.contents = MAX(inspection.contents, CONTENTS_OPAQUE);
+    Inspection inspection = judge_expansion(inspector, &expansion, depth);
     arena_free(&scratch);
     return inspection;
+}
+
+Inspection contents_judge(Inspector *inspector, const Expansion *expansion) {
+    return judge_expansion(inspector, expansion, 0);
 }
 
 Inspection contents_inspect(Inspector *inspector, Codec codec, Bytes packed) {

@@ -25,3 +25,5 @@ typedef struct {
 
 Inspector contents_inspector(Arena *arena);
 Inspection contents_inspect(Inspector *inspector, Codec codec, Bytes packed);
+/* The same, of what has been expanded already. */
+Inspection contents_judge(Inspector *inspector, const Expansion *expansion);

@@ -1,8 +1,9 @@
-/* Four libraries behind one loop. Each gets its input and its room from a Stream. */
+/* Five libraries behind one loop. Each gets its input and its room from a Stream. */
 #include "engine/bundle/expand.h"
 
 #define ZLIB_CONST
 #include <bzlib.h>
+#include <lz4frame.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -21,6 +22,7 @@ typedef struct {
     bz_stream bzip2;
     lzma_stream lzma;
     ZSTD_DCtx *zstd;
+    LZ4F_dctx *lz4;
 } Stream;
 
 static bool begin_lzma(Stream *stream, size_t limit) {
@@ -42,6 +44,8 @@ static bool begin(Stream *stream, size_t limit) {
     case CODEC_BZIP2: return BZ2_bzDecompressInit(&stream->bzip2, 0, 0) == BZ_OK;
     case CODEC_XZ: return lzma_stream_decoder(&stream->lzma, XZ_MEMORY, 0) == LZMA_OK;
     case CODEC_ZSTD: return (stream->zstd = ZSTD_createDCtx());
+    case CODEC_LZ4: return !LZ4F_createDecompressionContext(&stream->lz4, LZ4F_VERSION);
+    case CODEC_LZMA_FILE: return lzma_alone_decoder(&stream->lzma, XZ_MEMORY) == LZMA_OK;
     case CODEC_LZMA: return begin_lzma(stream, limit);
     case CODEC_GZIP: return inflateInit2(&stream->zlib, MAX_WBITS + GZIP_HEADER) == Z_OK;
     case CODEC_ZLIB: return inflateInit2(&stream->zlib, MAX_WBITS) == Z_OK;
@@ -55,6 +59,7 @@ static void end(Stream *stream) {
     BZ2_bzDecompressEnd(&stream->bzip2);
     lzma_end(&stream->lzma);
     ZSTD_freeDCtx(stream->zstd);
+    LZ4F_freeDecompressionContext(stream->lz4);
 }
 
 static Step step(Stream *stream, size_t wanted, Text *out) {
@@ -69,7 +74,12 @@ static Step step(Stream *stream, size_t wanted, Text *out) {
         int status = BZ2_bzDecompress(bzip2);
         outcome = status == BZ_OK ? STEP_MORE : status == BZ_STREAM_END ? STEP_END : STEP_FAILED;
         unread = bzip2->avail_in, unused = bzip2->avail_out;
-    } else if (stream->codec == CODEC_XZ || stream->codec == CODEC_LZMA) {
+    } else if (stream->codec == CODEC_LZ4) {
+        size_t used = offered, made = room;
+        size_t status = LZ4F_decompress(stream->lz4, chunk, &made, stream->input.data, &used, NULL);
+        outcome = LZ4F_isError(status) ? STEP_FAILED : status ? STEP_MORE : STEP_END;
+        unread = offered - used, unused = room - made;
+    } else if (stream->codec == CODEC_XZ || stream->codec >= CODEC_LZMA_FILE) {
         lzma_stream *lzma = &stream->lzma;
         lzma->next_in = stream->input.data, lzma->avail_in = offered;
         lzma->next_out = chunk, lzma->avail_out = room;
@@ -100,7 +110,7 @@ static Step step(Stream *stream, size_t wanted, Text *out) {
 
 /* Files of these formats may be joined end to end, and then mean their contents joined. */
 static bool has_another_stream(const Stream *stream, Bytes packed) {
-    return stream->codec >= CODEC_GZIP && stream->codec <= CODEC_ZSTD && stream->input.size > 3 &&
+    return stream->codec >= CODEC_GZIP && stream->codec <= CODEC_LZ4 && stream->input.size > 3 &&
            memcmp(stream->input.data, packed.data, 3) == 0;
 }
 
@@ -108,6 +118,7 @@ Expansion expand(Codec codec, Bytes packed, size_t limit, Arena *arena) {
     if (codec == CODEC_NONE)
         return (Expansion){packed.size > limit ? EXPANDED_TO_LIMIT : EXPANDED_WHOLE,
                            bytes_slice(packed, 0, limit), MIN(packed.size, limit)};
+    if (codec == CODEC_NSIS_BZIP2) return expand_nsis_bzip2(packed, limit, arena);
     Text out = {arena};
     Stream stream = {.input = packed};
     Step outcome;

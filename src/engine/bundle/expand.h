@@ -12,7 +12,10 @@ typedef enum {
     CODEC_BZIP2,
     CODEC_XZ,
     CODEC_ZSTD,
+    CODEC_LZ4,
+    CODEC_LZMA_FILE,
     CODEC_LZMA, /* Five bytes of properties and no size, as NSIS has it. */
+    CODEC_NSIS_BZIP2,
 } Codec;
 
 typedef enum { EXPANDED_WHOLE, EXPANDED_TO_LIMIT, EXPANDED_TO_DAMAGE } Expanded;
@@ -26,3 +29,5 @@ typedef struct {
 Expansion expand(Codec codec, Bytes packed, size_t limit, Arena *arena);
 /* Whether the stream is sound for `size` bytes, or as far as `packed` goes. */
 bool expand_starts_well(Codec codec, Bytes packed, size_t size);
+/* For expand alone. */
+Expansion expand_nsis_bzip2(Bytes packed, size_t limit, Arena *arena);

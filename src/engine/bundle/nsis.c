@@ -94,11 +94,9 @@ void nsis_list(Bundle *bundle) {
     bool is_solid =
         is_lzma(data, 0) || (first != script_size && first >> 24 != IS_COMPRESSED >> 24);
     size_t start = is_solid ? 0 : 4;
-    if (first != script_size && is_bzip2(data, start)) {
-        bundle_note(bundle, "The installer's files are in NSIS's own bzip2, which is not read.");
-        return;
-    }
-    installer.codec = is_lzma(data, start) ? CODEC_LZMA : CODEC_DEFLATE;
+    installer.codec = is_lzma(data, start)    ? CODEC_LZMA
+                      : is_bzip2(data, start) ? CODEC_NSIS_BZIP2
+                                              : CODEC_DEFLATE;
     Expansion whole = {0};
     if (is_solid) whole = expand(installer.codec, data, BUNDLE_LARGEST_MEMBER, &bundle->arena);
     if (is_solid) installer.blocks = whole.bytes;

@@ -6,9 +6,16 @@
 #include "engine/bundle/bundle.h"
 
 typedef void BundleReader(Bundle *bundle);
-BundleReader pyinstaller_list, asar_list, bun_list, node_list, nsis_list, archives_list_zip,
-    archives_list_tar, archives_list_ar, archives_list_stream, parts_list_slices,
-    parts_list_resources, parts_list_overlay, carve_list;
+BundleReader pyinstaller_list, asar_list, bun_list, node_list, nsis_list, squashfs_list, ole_list,
+    archives_list_container, archives_list_stream, archives_list_u_boot, archives_note_unopened,
+    parts_list_slices, parts_list_resources, parts_list_overlay, carve_list;
+
+/* Adds the files of an archive that lies at, or came from, an offset. False if it is none. */
+bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_zip);
+/* Adds a member for which the front has the program 7z turn the whole file into a tar archive. */
+void archives_leave_to_7z(Bundle *bundle, Role role);
+/* How a holder's reading has ended, which was to give `size` bytes, or the first `limit`. */
+Expansion bundle_outcome(const Text *read, uint64_t size, size_t limit, Error *error);
 
 /* Where `stored` lies in the file, that sets `offset`. A member of ROLE_DATA gets the role that its
  * name and its first bytes suggest. False once there are too many members. */
@@ -17,6 +24,7 @@ bool bundle_add(Bundle *bundle, BundleMember member);
 void bundle_place(BundleMember *member, Bytes holder, uint64_t offset, uint64_t size);
 /* What its first bytes suggest. */
 Role bundle_role_of(Bytes head);
+Role bundle_role_by_name(const char *name);
 Bytes bundle_undo_xor(Bytes bytes, Bytes key, Arena *arena);
 /* Repeats are dropped. */
 void bundle_note(Bundle *bundle, const char *sentence);

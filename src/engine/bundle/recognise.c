@@ -126,6 +126,55 @@ static uint64_t measure_squashfs(Bytes bytes) {
     return bundle_has_at(bytes, VERSION, LITERAL("\4\0\0\0")) ? MIN(size, bytes.size) : 0;
 }
 
+uint64_t recognise_u_boot(Bytes bytes) {
+    enum { CHECKED = 8, HEADER_SIZE = 64 };
+    Reader header = {bytes, .big_endian = true};
+    reader_skip(&header, 4);
+    uint32_t checksum = read_u32(&header);
+    Reader rest = {read_bytes(&header, HEADER_SIZE - CHECKED), .big_endian = true};
+    uLong sum = crc32(0, (const Bytef *)U_BOOT_MARK "\0\0\0", CHECKED);
+    if (header.failed || checksum != crc32(sum, rest.bytes.data, HEADER_SIZE - CHECKED)) return 0;
+    reader_skip(&rest, 4);
+    uint64_t size = read_u32(&rest);
+    return MIN(HEADER_SIZE + size, bytes.size);
+}
+
+/* The form that Linux boots from, whose numbers are eight hex digits. */
+static uint64_t walk_cpio(Reader *reader) {
+    enum { SIZE = 54, NAME_SIZE = 94, HEADER_SIZE = 110 };
+    for (unsigned count = 0;; count++) {
+        Bytes header = read_bytes(reader, HEADER_SIZE);
+        char digits[2][9] = {0};
+        if (!bundle_has_at(header, 0, LITERAL("07070"))) return 0;
+        memcpy(digits[0], header.data + NAME_SIZE, 8);
+        memcpy(digits[1], header.data + SIZE, 8);
+        uint64_t name_size, size;
+        if (!words_parse_digits(digits[0], 16, &name_size) ||
+            !words_parse_digits(digits[1], 16, &size))
+            return 0;
+        Bytes name = read_bytes(reader, name_size);
+        reader_skip(reader, -reader->position % 4);
+        if (bundle_has_at(name, 0, LITERAL("TRAILER!!!"))) return count ? reader->position : 0;
+        reader_skip(reader, size + -size % 4);
+    }
+}
+
+Bytes recognise_zip(Bytes bytes, uint64_t from) {
+    enum { END_SIZE = 22, ZIP64_TAIL_SIZE = 76 };
+    for (uint64_t at = from; (at = bundle_find(bytes, at, LITERAL("PK\5\6"))) != SIZE_MAX; at++) {
+        bool is_wide = bundle_has_at(bytes, at - ZIP64_TAIL_SIZE, LITERAL("PK\6\6"));
+        uint64_t end = is_wide ? at - ZIP64_TAIL_SIZE : at;
+        Reader record = reader_at(bytes, end + (is_wide ? 40 : 12), 16);
+        uint64_t size = read_uint(&record, is_wide ? 8 : 4),
+                 offset = read_uint(&record, is_wide ? 8 : 4);
+        uint64_t directory = end - size, start = directory - offset;
+        if (size <= end && offset <= directory && start >= from &&
+            bundle_has_at(bytes, directory, LITERAL("PK\1\2")))
+            return bytes_slice(bytes, start, at + END_SIZE - start);
+    }
+    return (Bytes){0};
+}
+
 static uint64_t measure_compound_file(Bytes bytes) {
     enum { ORDER_MARK = 28, SMALLEST = 1536 };
     bool has_header = bundle_has_at(bytes, ORDER_MARK, LITERAL("\xfe\xff\x09\0\6")) ||
@@ -159,6 +208,8 @@ static void add_marks(Recogniser *recogniser, Arena *arena) {
         {LITERAL("Rar!\x1a\x07"), THING_ARCHIVE, "rar", measure_rar},
         {LITERAL("MSCF\0\0\0\0"), THING_ARCHIVE, "cabinet", measure_cabinet},
         {LITERAL("\x04\x22\x4d\x18"), THING_ARCHIVE, "lz4", .walk = walk_lz4},
+        {LITERAL(U_BOOT_MARK), THING_ARCHIVE, "u-boot", recognise_u_boot},
+        {LITERAL("070701"), THING_ARCHIVE, "cpio", .walk = walk_cpio},
         {LITERAL("hsqs"), THING_ARCHIVE, "squashfs", measure_squashfs},
         {LITERAL("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), THING_ARCHIVE, "ole", measure_compound_file},
         {LITERAL("\x89PNG\r\n\x1a\n"), THING_DATA, "a PNG picture", .walk = media_png},

@@ -9,7 +9,7 @@ typedef enum {
     THING_NONE,
     THING_PROGRAM, /* Perhaps under XOR with `key`. */
     THING_STREAM,  /* Only expanding it confirms it, and tells its end. */
-    THING_ARCHIVE, /* Of a format that vitrine cannot open. */
+    THING_ARCHIVE, /* It is cut out, and opened as a file of its own. */
     THING_DATA,    /* Dense by nature: a picture, a sound, a font or a table. */
 } ThingKind;
 
@@ -35,6 +35,12 @@ bool recognise_may_start_program(uint8_t first, uint8_t second);
 bool recognise_program(Bytes bytes, uint8_t key);
 /* Whether the headers of a PE file start there, under XOR with a key. */
 bool recognise_pe(Bytes bytes, uint8_t key);
+
+/* The first whole zip archive that starts at `from` or later; empty if there is none. */
+Bytes recognise_zip(Bytes bytes, uint64_t from);
+#define U_BOOT_MARK "\x27\x05\x19\x56"
+/* The size of what starts with that mark; 0 if its header is not sound. */
+uint64_t recognise_u_boot(Bytes bytes);
 
 /* The walks of media.c give the size of what starts with the format's mark, or 0 if it is not that.
  * They leave the reader as far as they went. */

@@ -10,6 +10,9 @@
 
 typedef enum { FORMAT_RAW, FORMAT_ELF, FORMAT_PE, FORMAT_MACHO } Format;
 
+/* What a file that is no program has in it, as its signature tells. */
+typedef enum { HOLDS_DATA, HOLDS_CODE, HOLDS_FILES, HOLDS_FILES_FOR_7Z } Cargo;
+
 enum { ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_EXECUTE = 4 };
 
 typedef struct {
@@ -207,6 +210,7 @@ typedef struct Image {
     const char *arch;        /* "x86", "x86_64", "aarch64", "arm", "mips"...; NULL if none. */
     unsigned bits;           /* 0 if there is no processor. */
     bool big_endian;
+    Cargo holds;
     uint64_t base;
     uint64_t entry;
     bool has_entry;

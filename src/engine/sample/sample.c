@@ -19,7 +19,7 @@ void sample_free(Sample *sample) {
     decompiled_free(sample);
     kept_types_free(sample);
     sample_free_findings(sample);
-    if (sample->bundle) arena_free(&sample->bundle->arena);
+    if (sample->bundle) bundle_free(sample->bundle);
     sample_forget_names(sample);
     annotations_free(&sample->annotations);
     if (sample->has_program) program_free(&sample->program);

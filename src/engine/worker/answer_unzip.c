@@ -1,27 +1,43 @@
 /* The files of a zip archive. With `contents` they go on the tray, one after another. */
-#include "engine/format/zip.h"
+#include "engine/bundle/container.h"
 #include "engine/query/request.h"
 #include "protocol/protocol.h"
 
-bool answer_unzip(Request *request) {
-    ZipEntryVec entries = {0};
-    if (!zip_list(request->sample->file, request->arena, &entries, &request->error)) return false;
-    uint64_t total = 0;
+static bool put_files(Request *request, Container *container) {
+    VEC(ContainerEntry) entries = {0};
+    for (ContainerEntry entry; container_next(container, &entry);)
+        vec_push(request->arena, &entries, entry);
+    if (container_damage(container))
+        return error_set(&request->error, "the zip archive is damaged");
+    uint64_t room = UNZIP_MOST_BYTES;
     put_list(request->result, "files");
     vec_each (entry, &entries) {
         json_t *item = append_object(request->result, "files");
         put_text(item, "name", entry->name);
         put_flag(item, "encrypted", entry->is_encrypted);
         if (!field_flag(request->arguments, "contents")) continue;
-        if (entry->size > UNZIP_MOST_BYTES || (total += entry->size) > UNZIP_MOST_BYTES)
+        Expansion file = {EXPANDED_TO_LIMIT};
+        if (entry->size <= room)
+            file =
+                container_read(container, entry->index, field_text(request->arguments, "password"),
+                               room, request->arena, &request->error);
+        if (file.outcome == EXPANDED_TO_LIMIT)
             return error_set(&request->error, "the archive holds over %d MiB; unpack it yourself",
                              UNZIP_MOST_BYTES >> 20);
-        Bytes bytes;
-        if (!zip_extract(entry, field_text(request->arguments, "password"), request->arena, &bytes,
-                         &request->error) ||
-            !request_hand_over(request, bytes))
-            return false;
-        put_number(item, "size", bytes.size);
+        if (file.outcome == EXPANDED_TO_DAMAGE)
+            return error_set(&request->error, "cannot read %.200s: %s", entry->name,
+                             request->error.message);
+        if (!request_hand_over(request, file.bytes)) return false;
+        room -= file.bytes.size;
+        put_number(item, "size", file.bytes.size);
     }
     return true;
+}
+
+bool answer_unzip(Request *request) {
+    Container *container = container_open(request->sample->file, true, request->arena);
+    if (!container) return error_set(&request->error, "it is no zip archive, or it is cut short");
+    bool succeeded = put_files(request, container);
+    container_close(container);
+    return succeeded;
 }

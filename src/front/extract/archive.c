@@ -109,7 +109,7 @@ bool archive_import(Call *call, const UnpackedVec *files, const char *sha256) {
 
 bool archive_open_protected(Call *call) {
     bool is_asked = field_has(call->arguments, "password");
-    if (!is_asked && !strcasestr(call->binary.description, "zip")) return true;
+    if (!is_asked && !strstr(call->binary.description, "ZIP")) return true;
     Pool *pool = call->backend->pool;
     json_t *listing =
         pool_ask(pool, &call->binary, METHOD_UNZIP, NULL, call->caller->watch, &call->error);
@@ -123,16 +123,11 @@ bool archive_open_protected(Call *call) {
                error_set(&call->error,
                          "the archive has %zu files, and open takes one; unpack it yourself",
                          count);
-    json_t *request =
-        request_for(is_asked ? field_text(call->arguments, "password") : USUAL_PASSWORD);
+    json_t *request = request_for(field_text(call->arguments, "password"));
     int tray = new_tray(&call->error);
     json_t *answer = tray >= 0 ? pool_ask_into(pool, &call->binary, METHOD_UNZIP, request, tray,
                                                call->caller->watch, &call->error)
                                : NULL;
-    if (!answer && !is_asked)
-        error_set(&call->error,
-                  "%s; \"" USUAL_PASSWORD "\" was tried, and --password gives another",
-                  call->error.message);
     json_decref(request);
     UnpackedVec files = {0};
     return take_files(answer, tray, &call->arena, &files, &call->error) &&

@@ -3,9 +3,6 @@
 
 #include "front/call/call.h"
 
-/* The password by which analysts pass samples around. */
-#define USUAL_PASSWORD "infected"
-
 /* Neither its name nor its bytes are to be trusted. */
 typedef struct {
     const char *name;
@@ -14,7 +11,7 @@ typedef struct {
 
 typedef VEC(Unpacked) UnpackedVec;
 
-/* The files are in the arena. */
+/* The files are in the arena. Without a password, the usual ones are tried. */
 bool archive_unpack(const Settings *settings, Bytes archive, const char *password, Watch *watch,
                     Arena *arena, UnpackedVec *files, Error *error);
 /* Stores the first of those files, and makes it the call's binary. If `sha256` is given, a file

@@ -5,8 +5,7 @@
 
 #include "base/escape.h"
 #include "base/os_tray.h"
-#include "front/extract/archive.h"
-#include "front/extract/upx.h"
+#include "front/extract/outside.h"
 #include "front/store/children.h"
 
 enum { LONGEST_PART = 100 };
@@ -73,8 +72,7 @@ static bool store_from_worker(Extraction *extraction, json_t *member, Error *err
     int tray = os_tray_new(extraction->room);
     if (tray < 0) return error_set(error, "cannot make a file in memory: %s", strerror(errno));
     json_t *request = json_copy(member);
-    const char *password = field_text(call->arguments, "password");
-    put_text(request, "password", *password ? password : USUAL_PASSWORD);
+    put_copy(request, "password", call->arguments);
     put_number(request, "room", extraction->room);
     json_t *reply = pool_ask_into(call->backend->pool, &call->binary, METHOD_MEMBER, request, tray,
                                   call->caller->watch, error);
@@ -88,22 +86,23 @@ static bool store_from_worker(Extraction *extraction, json_t *member, Error *err
     return is_stored;
 }
 
-static bool store_from_upx(Extraction *extraction, json_t *member, Error *error) {
+static bool store_from_outside(Extraction *extraction, json_t *member, Error *error) {
     Call *call = extraction->call;
     Draft draft;
     if (!os_draft_begin(&draft, call->settings->home))
         return error_set(error, "cannot write in %s: %s", call->settings->home, strerror(errno));
     int sample = store_open_sample(call->backend->store, &call->binary, error);
-    bool is_stored =
-        sample >= 0 &&
-        upx_unpack(sample, draft.descriptor, extraction->room, call->caller->watch, error) &&
-        import(extraction, member, draft.descriptor, error);
+    OutsideJob job = {field_text(member, "kind"), field_text(call->arguments, "password"), sample,
+                      draft.descriptor, extraction->room};
+    bool is_stored = sample >= 0 && outside_unpack(&job, call->caller->watch, error) &&
+                     import(extraction, member, draft.descriptor, error);
     os_close(sample);
     os_draft_end(&draft);
     return is_stored;
 }
 
 bool extraction_store(Extraction *extraction, json_t *member, Error *error) {
-    return field_is(member, "kind", "upx") ? store_from_upx(extraction, member, error)
-                                           : store_from_worker(extraction, member, error);
+    return outside_is_needed(field_text(member, "kind"))
+               ? store_from_outside(extraction, member, error)
+               : store_from_worker(extraction, member, error);
 }

@@ -99,7 +99,7 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
     } else if (field_count(result, "members")) {
         page_note(page, "To store members, give their ids or names, or %s.",
                   page->is_for_model ? "all=true" : "--all");
-    } else if (!field_number(result, "total")) {
+    } else if (!field_number(result, "total") && !field_count(result, "limitations")) {
         page_note(page, field_has(arguments, "filter") ? "No member matches." : "No members.");
     }
 }
@@ -117,7 +117,8 @@ const Tool extract_tool = {
             {"all", TYPE_FLAG, "Store all that are listed"},
             {"target", TYPE_TEXT, "Store the bytes from here"},
             {"size", TYPE_NUMBER, "How many bytes; by default, to the end", PARAMETER_PLAIN},
-            {"password", TYPE_TEXT, "Of a zip; \"infected\" is tried", PARAMETER_PLAIN},
+            {"password", TYPE_TEXT, "Of an archive; infected, malware and virus are tried",
+             PARAMETER_PLAIN},
             {0},
         },
     .default_limit = "50",

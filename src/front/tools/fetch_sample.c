@@ -7,8 +7,8 @@ static bool download(Call *call, const char *sha256) {
     Bytes archive;
     if (!feeds_download(call, sha256, &archive)) return false;
     UnpackedVec files = {0};
-    return archive_unpack(call->settings, archive, USUAL_PASSWORD, call->caller->watch,
-                          &call->arena, &files, &call->error) &&
+    return archive_unpack(call->settings, archive, NULL, call->caller->watch, &call->arena, &files,
+                          &call->error) &&
            archive_import(call, &files, sha256);
 }
 

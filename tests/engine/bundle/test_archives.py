@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 import pyzipper
-from support.bundles import NOISE, NOTE, contents_of, members_of, written, zip_of
+from support.bundles import NOISE, NOTE, bytes_of, contents_of, members_of, written, zip_of
 
 LONG_NAME = "folder-" * 16 + "/file-with-a-long-name.txt"
 FILES = {"note.txt": NOTE, LONG_NAME: NOISE}
@@ -91,7 +91,8 @@ def test_a_resource_that_is_a_program_is_listed_once(vitrine, toolchain, tmp_pat
 def test_a_damaged_member_costs_only_itself(vitrine, tmp_path):
     data = bytearray(zip_of({"spoiled": NOTE * 9, "lost": b"x", "sound": NOTE}))
     data[data.index(b"spoiled") + 12] ^= 0xFF
-    data[data.rindex(b"lost") - 1] = 0x7F  # The top byte of its offset.
-    members = members_of(vitrine, written(tmp_path / "a.zip", data), "--all")
-    assert ["damaged" in member.get("error", "") for member in members.values()] == [1, 1, 0]
-    assert "sha256" in members["sound"]
+    data[data.index(b"lost") - 30] = 0  # The mark of its header.
+    answer = vitrine.ask("extract", written(tmp_path / "a.zip", data), "--all")
+    spoiled, sound = answer["members"]
+    assert "damaged" in spoiled["error"] and bytes_of(vitrine, sound) == NOTE
+    assert "members are missing" in answer["limitations"][0]

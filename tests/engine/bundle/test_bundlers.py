@@ -106,18 +106,15 @@ def test_node_itself_is_a_bundle_only_with_a_blob(vitrine, toolchain):
     assert contents_of(vitrine, bundles.node_program(toolchain, node))["main.js"] == SCRIPT.encode()
 
 
-@pytest.mark.parametrize("compression", ["off", "zlib", "lzma", "/SOLID zlib", "/SOLID lzma"])
+@pytest.mark.parametrize(
+    "compression", ["off", "zlib", "lzma", "bzip2", "/SOLID zlib", "/SOLID lzma", "/SOLID bzip2"]
+)
 def test_an_nsis_installer_gives_its_files(vitrine, toolchain, compression):
     tool = toolchain.build(PROGRAM, "pe-x86")
     found = contents_of(vitrine, bundles.nsis_installer(toolchain, compression, tool))
     assert list(found)[:2] == ["compiled script", "$\\tool.exe"]
     assert (found["note.txt"], found["noise.bin"]) == (NOTE * 9, NOISE)
     assert found["$\\tool.exe"] == tool.read_bytes()
-
-
-def test_the_bzip2_of_nsis_is_said_to_be_unread(vitrine, toolchain):
-    installer = bundles.nsis_installer(toolchain, "bzip2", toolchain.build(PROGRAM, "pe-x86"))
-    assert "bzip2" in vitrine.ask("extract", installer)["limitations"][0]
 
 
 def test_a_packers_section_names_it_and_says_where_the_logic_is(vitrine, toolchain, tmp_path):

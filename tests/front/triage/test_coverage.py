@@ -102,11 +102,11 @@ def test_a_program_is_found_in_any_wrapping_anywhere(triage, holding, hider, wra
     assert "https://updates.example.invalid/check-in" in [i["value"] for i in report["indicators"]]
 
 
-@pytest.mark.parametrize("wrapping", carried.UNOPENED)
-def test_a_small_archive_that_cannot_be_opened_is_material(triage, holding, wrapping):
-    report = triage(holding(bytes(99) + carried.UNOPENED[wrapping](b"small" * 99)))
+def test_a_small_archive_that_cannot_be_opened_is_material(triage, holding):
+    archive = carried.seven_zip(b"small" * 99)
+    report = triage(holding(bytes(99) + archive[:-40] + bytes(40)))
     assert report["verdict"] == "unknown" and material(report)
-    assert report["children"][0]["member"].startswith(wrapping)
+    assert report["children"][0]["member"].startswith("7z")
 
 
 def test_what_an_archive_hides_beside_its_programs_counts(triage, holding, toolchain, hider):

@@ -8,6 +8,7 @@ const char account_overlay[] = "after the program";
 const char account_code_in_data[] = "a program, a script or an archive inside compressed data";
 
 typedef struct {
+    const Bundle *bundle;
     const Image *image;
     const Program *program;
     Arena *arena;
@@ -21,14 +22,14 @@ static void claim(Account *account, Part part) {
 }
 
 static Part part_of_member(Inspector *inspector, const BundleMember *member) {
-    Part part = {member->offset, member->stored.size, PART_CHILD};
+    Part part = {member->offset, member->holder ? member->size : member->stored.size, PART_CHILD};
     bool is_data = member->role == ROLE_DATA;
     if (member->role == ROLE_PROGRAM) part.what = "a program";
     /* A stream may end before the file does. */
     if (!is_data && (!member->codec || member->size)) return part;
     Inspection inspection = {CONTENTS_OPAQUE};
-    if (member->codec) inspection = contents_inspect(inspector, member->codec, member->stored);
-    if (inspection.is_whole) part.size = inspection.packed_size;
+    if (member->codec || member->holder) inspection = bundle_inspect(inspector, member);
+    if (inspection.is_whole && !member->holder) part.size = inspection.packed_size;
     if (!is_data) return part;
     part.kind = inspection.contents == CONTENTS_DATA ? PART_DATA : PART_UNEXPLAINED;
     part.is_dense = true;
@@ -41,6 +42,13 @@ static void claim_members(Account *account, const Bundle *bundle) {
     const Image *image = account->image;
     Inspector inspector = bundle->inspector;
     vec_each (member, &bundle->members) {
+        /* Its place is only roughly known, so only what is amiss in it claims any. */
+        if (member->holder && member->role == ROLE_DATA) {
+            Part part = part_of_member(&inspector, member);
+            const Holder *holder = bundle_holder_at(bundle, part.offset);
+            if (holder) part.size = MIN(part.size, holder->offset + holder->size - part.offset);
+            if (part.kind == PART_UNEXPLAINED) claim(account, part);
+        }
         if (text_equal(member->kind, "upx") || !member->stored.size) continue;
         if (!bundle_is_in_place(bundle, member)) {
             /* It came out of one stream with the others. */
@@ -84,6 +92,7 @@ static bool has_function_in(const Program *program, uint64_t address, uint64_t s
 
 static Part judge_window(const Account *account, uint64_t offset, uint64_t size) {
     const Image *image = account->image;
+    if (bundle_holder_at(account->bundle, offset)) return (Part){offset, size, PART_CHILD};
     Bytes window = bytes_slice(image->file, offset, size);
     Texture texture = texture_of(window);
     Part part = {offset, size, PART_DATA};
@@ -132,11 +141,12 @@ static int by_offset(const void *left, const void *right) {
 
 PartVec account_for_bytes(const Bundle *bundle, const Program *program, Arena *arena) {
     const Image *image = bundle->image;
-    Account account = {image, program, arena};
+    Account account = {bundle, image, program, arena};
     claim_members(&account, bundle);
     claim_tables(&account);
     vec_sort(&account.claims, by_offset);
     add_edges(&account, image->overlay_offset, image->overlay_size);
+    vec_each (holder, &bundle->holders) add_edges(&account, (*holder)->offset, (*holder)->size);
     vec_each (range, &image->code) {
         uint64_t offset;
         if (image_address_to_offset(image, range->address, &offset))

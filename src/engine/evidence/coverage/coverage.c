@@ -49,8 +49,10 @@ static void survey_format(Survey *survey, const Bundle *bundle) {
         note(survey, true, "It appears to be packed.");
     if (!image->arch && !coverage_is_archive(bundle))
         note(survey, true,
-             "It is not a program in a format that vitrine reads (%s), so only its strings were "
-             "examined.",
+             image->holds == HOLDS_CODE
+                 ? "It is code that vitrine does not read (%s), so only its strings were examined."
+                 : "It is not a program in a format that vitrine reads (%s), so only its strings "
+                   "were examined.",
              image->description);
     vec_each (sentence, &bundle->limitations) note(survey, true, "%s", *sentence);
 }

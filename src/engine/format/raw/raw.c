@@ -5,7 +5,8 @@
 #include "base/words.h"
 #include "engine/format/loader.h"
 
-/* Lines of: an offset, a tab, bytes in hex, a tab, a description. */
+/* Lines of: an offset, a tab, bytes in hex, a tab, a description; perhaps a tab, and what it holds.
+ */
 extern const char file_signatures[];
 
 typedef struct {
@@ -47,7 +48,12 @@ static const char *describe(Image *image) {
         Reader file = reader_at(image->file, strtoul(line, &after_offset, 10), UINT64_MAX);
         const char *cursor = after_offset + 1;
         if (!matches_hex(&file, &cursor)) continue;
-        return arena_text(&image->arena, cursor + 1, strcspn(cursor + 1, "\n"));
+        size_t length = strcspn(++cursor, "\t\n");
+        image->holds = text_starts_with(cursor + length, "\tcode")    ? HOLDS_CODE
+                       : text_starts_with(cursor + length, "\tfiles") ? HOLDS_FILES
+                       : text_starts_with(cursor + length, "\t7z")    ? HOLDS_FILES_FOR_7Z
+                                                                      : HOLDS_DATA;
+        return arena_text(&image->arena, cursor, length);
     }
     return is_text(image->file) ? "text" : "data of no known format";
 }

@@ -1,0 +1,94 @@
+"""Archives, installers and file systems, each made by its makers' own tool."""
+
+import gzip
+import lzma
+import os
+import subprocess
+
+import pytest
+from support.bundles import NOISE, NOTE, bytes_of, contents_of, members_of, written
+from support.containers import CONTAINERS, FILES, container, installer
+
+
+@pytest.mark.parametrize("name", CONTAINERS)
+def test_a_container_gives_its_files(vitrine, toolchain, name):
+    contents = contents_of(vitrine, container(toolchain, name))
+    assert {path.split("/")[-1]: data for path, data in contents.items()} == {
+        path.split("/")[-1]: data for path, data in FILES.items()
+    }
+
+
+@pytest.fixture
+def with_7z(vitrine):
+    if subprocess.run(["bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"]).returncode:
+        pytest.skip("bubblewrap may not make namespaces here")
+    vitrine.env["PATH"] = os.environ["PATH"]
+
+
+def locked(tmp_path, name, password, *options):
+    note = written(tmp_path / "note.txt", NOTE)
+    subprocess.run(
+        ["7z", "a", "-bso0", f"-p{password}", *options, tmp_path / name, note], check=True
+    )
+    return tmp_path / name
+
+
+@pytest.mark.parametrize("password", ["infected", "malware", "virus"])
+def test_the_usual_passwords_open_a_zip(vitrine, tmp_path, password):
+    assert contents_of(vitrine, locked(tmp_path, "a.zip", password)) == {"note.txt": NOTE}
+
+
+@pytest.mark.parametrize("options", [[], ["-mhe=on"]])
+def test_7z_opens_what_is_behind_a_password(vitrine, with_7z, tmp_path, options):
+    tar = members_of(vitrine, locked(tmp_path, "a.7z", "malware", *options), "--all")["contents"]
+    assert contents_of(vitrine, tar["sha256"]) == {"note.txt": NOTE}
+    other = locked(tmp_path, "b.7z", "-x $(sesame)", *options)
+    assert "--password gives another" in vitrine.refusal("extract", other, "contents")
+    assert "contents" in contents_of(vitrine, other, "--password=-x $(sesame)")
+
+
+def test_without_7z_the_way_out_is_named(vitrine, tmp_path):
+    path = locked(tmp_path, "a.7z", "infected")
+    vitrine.env["PATH"] = str(tmp_path)
+    assert "7z is not on the PATH" in vitrine.refusal("extract", path, "contents")
+
+
+def test_an_installer_gives_its_files_by_name_and_its_custom_actions(vitrine, toolchain):
+    contents = contents_of(vitrine, installer(toolchain))
+    assert (contents["the note.txt"], contents["noise.bin"]) == (NOTE, NOISE)
+    assert contents["Binary.Helper"] == NOTE * 3
+    assert b"calls a DLL: Helper\nStart" in contents["custom actions"]
+    assert (
+        b"runs a program: Shell\n--from https://setup.example.invalid/"
+        in contents["custom actions"]
+    )
+
+
+def test_firmware_gives_what_lies_at_any_offset(vitrine, toolchain, tmp_path):
+    archive = container(toolchain, "a.cpio").read_bytes()
+    command = "mkimage", "-A", "mips", "-T", "ramdisk", "-C", "gzip", "-n", "initrd", "-d"
+    packed = written(tmp_path / "packed", gzip.compress(archive))
+    subprocess.run([*command, packed, tmp_path / "boot"], check=True, capture_output=True)
+    boot, system = (tmp_path / "boot").read_bytes(), container(toolchain, "xz.sq").read_bytes()
+    firmware = written(tmp_path / "firmware", b"\xff" * 77 + boot + b"\xff" * 3 + system)
+    members = members_of(vitrine, firmware, "--all")
+    assert list(members) == ["u-boot-0x4d", f"squashfs-{80 + len(boot):#x}"]
+    assert contents_of(vitrine, members["u-boot-0x4d"]["sha256"]) == {"initrd": archive}
+    assert system.startswith(bytes_of(vitrine, list(members.values())[1]))
+
+
+def test_an_lzma_file_is_a_stream(vitrine, tmp_path):
+    path = written(tmp_path / "a.lzma", lzma.compress(NOTE, lzma.FORMAT_ALONE))
+    assert contents_of(vitrine, path) == {"contents": NOTE}
+
+
+@pytest.mark.parametrize("head, name", [(b"UBI#\1", "UBI image"), (b"%PDF-1.7\n", "PDF document")])
+def test_a_format_that_is_not_opened_is_named(vitrine, tmp_path, head, name):
+    answer = vitrine.ask("extract", written(tmp_path / "file", head + bytes(600)))
+    assert f"({name}) could not be opened" in answer["limitations"][0]
+
+
+@pytest.mark.parametrize("head", [b"dex\n035\0", b"#!/bin/sh\n"])
+def test_dex_and_scripts_are_unread_code(vitrine, tmp_path, head):
+    report = vitrine.ask("triage", written(tmp_path / "file", head + NOTE))
+    assert report["verdict"] == "unknown" and "code that vitrine does not read" in report["summary"]

@@ -25,13 +25,37 @@ static const Class *class_of(Solver *solver, uint32_t group) {
     return &solver->classes.items[solver_find(solver, group)];
 }
 
-static void consider(Solver *solver, uint32_t own, uint32_t other, unsigned bonus, Choice *choice) {
-    other = solver_find(solver, other);
+/* How many words two functions' names start with alike, as in nl_socket_get_fd and nl_socket_free.
+ */
+static unsigned shared_words(const Solver *solver, const Formal *a, const Formal *b) {
+    const Program *program = solver->decompiler->program;
+    const Symbol *first =
+                     image_symbol_at(program->image, program->functions.items[a->function].address),
+                 *second =
+                     image_symbol_at(program->image, program->functions.items[b->function].address);
+    unsigned count = 0;
+    if (!first || !second || text_starts_with(first->name, "_Z")) return 0;
+    for (const char *x = first->name, *y = second->name; *x && *x == *y; x++, y++)
+        count += islower((unsigned char)*x) && !islower((unsigned char)x[1]) &&
+                 !islower((unsigned char)y[1]);
+    return MIN(count, MOST_WORDS);
+}
+
+static unsigned affinity(const Solver *solver, const Formal *a, const Formal *b) {
+    if (a->port != b->port) return 0;
+    uint64_t distance = MAX(a->function, b->function) - MIN(a->function, b->function);
+    return (distance == 1 ? NEIGHBOUR_BONUS : 0) + WORD_BONUS * shared_words(solver, a, b);
+}
+
+/* A formal with no function stands for one of the common structs. */
+static void consider(Solver *solver, const Formal *formal, const Formal *rival, Choice *choice) {
+    uint32_t own = formal->group, other = solver_find(solver, rival->group);
     uint32_t count = class_of(solver, own)->fields.count;
     if (other == solver_find(solver, own) || class_of(solver, other)->fields.count < count) return;
+    if (!solver_covers(solver, other, own)) return;
     Fit fit = solver_fit(solver, own, other);
     if (fit.conflicts || fit.matches < MAX(count, 1)) return;
-    unsigned score = fit.evidence + bonus;
+    unsigned score = fit.evidence + (rival->function == NONE ? 0 : affinity(solver, formal, rival));
     if (other == choice->group) {
         choice->score = MAX(choice->score, score);
     } else if (score > choice->score) {
@@ -57,28 +81,6 @@ static IndexVec find_common(Solver *solver) {
     return common;
 }
 
-/* How many words two functions' names start with alike, as in nl_socket_get_fd and nl_socket_free.
- */
-static unsigned shared_words(const Solver *solver, const Formal *a, const Formal *b) {
-    const Program *program = solver->decompiler->program;
-    const Symbol *first =
-                     image_symbol_at(program->image, program->functions.items[a->function].address),
-                 *second =
-                     image_symbol_at(program->image, program->functions.items[b->function].address);
-    unsigned count = 0;
-    if (!first || !second || text_starts_with(first->name, "_Z")) return 0;
-    for (const char *x = first->name, *y = second->name; *x && *x == *y; x++, y++)
-        count += islower((unsigned char)*x) && !islower((unsigned char)x[1]) &&
-                 !islower((unsigned char)y[1]);
-    return MIN(count, MOST_WORDS);
-}
-
-static unsigned affinity(const Solver *solver, const Formal *a, const Formal *b) {
-    if (a->port != b->port) return 0;
-    uint64_t distance = MAX(a->function, b->function) - MIN(a->function, b->function);
-    return (distance == 1 ? NEIGHBOUR_BONUS : 0) + WORD_BONUS * shared_words(solver, a, b);
-}
-
 void kinship_join(Solver *solver) {
     IndexVec common = find_common(solver);
     VEC(Formal) formals = {0};
@@ -90,9 +92,9 @@ void kinship_join(Solver *solver) {
         Choice choice = {NONE};
         for (uint32_t k = i - MIN(i, REACH); k < MIN(i + REACH, formals.count); k++) {
             const Formal *other = &formals.items[k];
-            consider(solver, own->group, other->group, affinity(solver, own, other), &choice);
+            consider(solver, own, other, &choice);
         }
-        vec_each (group, &common) consider(solver, own->group, *group, 0, &choice);
+        vec_each (group, &common) consider(solver, own, &(Formal){NONE, *group}, &choice);
         if (choice.score >= SURE && choice.score >= choice.rival_score + LEAD)
             solver_join(solver, choice.group, own->group);
     }

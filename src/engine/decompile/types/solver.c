@@ -106,6 +106,21 @@ Fit solver_fit(Solver *solver, uint32_t a, uint32_t b) {
     return fit;
 }
 
+bool solver_covers(Solver *solver, uint32_t large, uint32_t small) {
+    const AccessVec *few = &solver->classes.items[solver_find(solver, small)].fields,
+                    *many = &solver->classes.items[solver_find(solver, large)].fields;
+    /* Far fields are the likeliest to be missing. */
+    for (uint32_t i = few->count; i--;) {
+        const Access *field = &few->items[i];
+        uint32_t at = first_from(many, field->offset);
+        while (at < many->count && many->items[at].offset == field->offset &&
+               many->items[at].size != field->size)
+            at++;
+        if (at == many->count || many->items[at].offset != field->offset) return false;
+    }
+    return true;
+}
+
 static void add_field(Solver *solver, AccessVec *fields, Access field) {
     uint32_t at = first_from(fields, field.offset);
     while (at < fields->count && fields->items[at].offset == field.offset &&
@@ -155,9 +170,14 @@ static bool follow_transfers(Solver *solver) {
     bool has_joined = false;
     vec_each (transfer, &solver->transfers) {
         const Group *formal = group_at(&solver->types, transfer->formal);
-        if (is_struct(formal) && transfer->kind != TRANSFER_LOOSE &&
-            formal->parent != solver_find(solver, transfer->actual))
-            has_joined |= try_to_join(solver, transfer->formal, transfer->actual);
+        if (!is_struct(formal) || transfer->kind == TRANSFER_LOOSE) continue;
+        uint32_t actual = solver_find(solver, transfer->actual);
+        if (formal->parent == actual) continue;
+        uint32_t fields = 1 + solver->classes.items[formal->parent].fields.count +
+                          solver->classes.items[actual].fields.count;
+        if (fields == transfer->fields_when_tried) continue;
+        transfer->fields_when_tried = fields;
+        has_joined |= try_to_join(solver, transfer->formal, actual);
     }
     return has_joined;
 }

@@ -26,6 +26,7 @@ typedef enum {
 typedef struct {
     uint32_t actual, formal;
     TransferKind kind;
+    uint32_t fields_when_tried; /* Plus 1. Only more fields can make a join succeed. */
 } Transfer;
 
 typedef struct {
@@ -79,6 +80,8 @@ typedef struct {
 } Fit;
 
 Fit solver_fit(Solver *solver, uint32_t a, uint32_t b);
+/* Whether one has a field at each place where the other has. */
+bool solver_covers(Solver *solver, uint32_t large, uint32_t small);
 void solver_join(Solver *solver, uint32_t a, uint32_t b);
 /* Joins all that the transfers and the pending pairs allow. */
 void solver_settle(Solver *solver);

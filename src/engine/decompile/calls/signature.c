@@ -193,12 +193,14 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
 static bool is_taken_by_caller(Decompiler *decompiler, uint32_t function, unsigned slot) {
     const Callers *callers = callers_of(decompiler, function);
     uint64_t key = survey_key((Endpoint){function, RESULT_PORTS + slot});
+    const Product *own = &survey_of(decompiler, function)->products[slot];
+    bool is_worked_out = slot && own->is_deliberate && !own->has_junk;
     for (uint32_t i = 1; i < callers->count; i++) {
         const Survey *survey = survey_of(decompiler, callers->items[i]);
         uint32_t first = survey_first_link(survey, key);
         if (first < survey->links.count && survey->keys[first] == key &&
             survey->links.items[first].sink.port == PORT_USED &&
-            !survey->links.items[first].is_merged)
+            (!survey->links.items[first].is_merged || is_worked_out))
             return products_of(decompiler, function, slot).is_computed;
     }
     return false;
@@ -243,6 +245,11 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
         if (!guessed.is_guess) break;
     }
     if (guessed.size) return guessed;
+    /* Calls of a stub count as those of its target. */
+    uint32_t target = decompiler->program->functions.items[function].target;
+    if (target != NONE && flags & FUNCTION_THUNK &&
+        decompiler->program->functions.items[target].flags & FUNCTION_EXPORTED)
+        return need_at(search, target, RESULT_PORTS + slot, depth + 1);
     /* What looks like a result is none if a caller takes another. */
     if (is_taken_by_caller(decompiler, function, slot < RESULT_FLOATS ? RESULT_FLOATS : 0))
         return (Need){0};

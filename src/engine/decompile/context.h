@@ -27,6 +27,7 @@ typedef enum {
     /* Of an import, by its index. */
     FACT_IMPORT_PROTOTYPE,
     FACT_IMPORT_AFTERMATH,
+    FACT_IMPORT_SLOTS,
     FACT_COUNT
 } FactKind;
 

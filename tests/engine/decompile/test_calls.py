@@ -230,3 +230,23 @@ def test_a_translated_format_shows_its_arguments(toolchain, vitrine):
     int main(void) {}"""
     code = code_of(vitrine, toolchain.build(source, "elf-mipsel", "-O2"), "tell")
     assert re.search(r"printf\([^,]*,[^,]*\);", code) and "UNDEFINED" not in code, code
+
+
+STRANGERS = """
+void drop(void *), pause_for(long), announce(void);
+long make(int);
+void clear(void **pair) { drop(pair[0]); drop(pair[1]); drop(pair[2]); drop(pair); }
+long build(int n) { announce(); return make(n) + make(n + 1); }
+long remake(int n) { return make(n * 3); }
+int rest(long *time) { announce(); pause_for(*time); return 1; }
+int nap(long *time, long more) { pause_for(*time); return more; }
+"""
+
+
+@pytest.mark.parametrize("target", ["elf-x86_64", "elf-aarch64", "elf-mipsel"])
+def test_all_calls_of_an_unknown_import_tell_what_it_takes_and_gives(toolchain, vitrine, target):
+    program = toolchain.build(STRANGERS, target, "-O2", *SHARED)
+    assert "void clear(" in code_of(vitrine, program, "clear")
+    assert "return make(" in code_of(vitrine, program, "remake")
+    if target != "elf-mipsel":
+        assert "pause_for(*a1);" in code_of(vitrine, program, "nap")

@@ -369,15 +369,40 @@ static void take_pushed_floats(Ssa *ssa, Value *call, const Candidates *candidat
     }
 }
 
+/* A survey notes what each register holds. Later, an import's other calls can rule some out. */
+static uint64_t weigh_registers(Ssa *ssa, const Value *call, const Candidates *candidates,
+                                uint64_t chosen) {
+    const Convention *convention = ssa->convention;
+    uint32_t import = call->call->callee.import;
+    bool has_row = import != NONE && !convention->is_positional && !convention->floats_only_lead &&
+                   call->call->float_count == NONE &&
+                   !call_sends_message(ssa->image, call->call->callee);
+    uint64_t row = has_row ? call_slot_bit(convention->standard_integers) - 1 : 0;
+    uint64_t relayed = 0, undefined = 0, prepared = call->call->fresh & row;
+    for (unsigned slot = 0; slot < SLOT_STACK; slot++) {
+        const Value *value = candidates->values[slot];
+        if (value && value->op == SSA_PARAMETER && value->immediate == slot)
+            relayed |= call_slot_bit(slot);
+        if (value && !is_defined(ssa, value, slot, 0)) undefined |= call_slot_bit(slot);
+    }
+    ssa->relayed_slots |= relayed & ~row;
+    if (!row) return chosen;
+    if (!ssa->parameters) {
+        vec_push(ssa->arena, &ssa->import_calls,
+                 {import, undefined & row, prepared & call->call->set_here, relayed & row});
+        return chosen;
+    }
+    uint64_t sure = prepared ? UINT64_MAX >> __builtin_clzll(prepared) : 0,
+             doubted = chosen & row & ~sure;
+    if (!doubted || chosen >> SLOT_STACK) return chosen;
+    return chosen & ~(doubted & ~habits_import_slots(ssa->decompiler, import));
+}
+
 static void settle_arguments(Ssa *ssa, Value *call) {
     Candidates candidates = candidates_of(call);
     uint64_t chosen = fit_to_selector(ssa, call, &candidates, call_guess_arguments(ssa, call));
     const char *format = format_of(ssa, call, candidates.known_count);
-    for (unsigned slot = 0; !call->call->parameters && slot < SLOT_STACK; slot++) {
-        const Value *value = candidates.values[slot];
-        if (value && value->op == SSA_PARAMETER && value->immediate == slot)
-            ssa->relayed_slots |= call_slot_bit(slot);
-    }
+    if (!call->call->parameters) chosen = weigh_registers(ssa, call, &candidates, chosen);
     /* That the first is still there is no sign that the callee takes it. The callers must tell. */
     const Value *first = candidates.values[0];
     if (!ssa->parameters && chosen == 1 && !(call->call->fresh & 1) && first &&

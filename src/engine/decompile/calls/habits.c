@@ -1,8 +1,10 @@
 #include "engine/decompile/calls/habits.h"
 
+#include "engine/decompile/calls/survey.h"
 #include "engine/ir/interpreter.h"
 
 enum { MAX_STEPS = 64, MAX_SITES = 8, STEPS_AFTER_CALL = 12, MAX_SAVES = 48 };
+enum { FEWEST_WITNESSES = 2, MAX_REFERENCES = 64, MOST_STEPS_OF_CALL = 4 };
 
 /* What a straight run of code does with registers. */
 typedef struct {
@@ -176,7 +178,7 @@ RegisterSet habits_restored(Decompiler *decompiler, const Flow *flow, Arena *scr
 
 static void find_sites(const Program *program, uint64_t callee, AddressVec *sites, Arena *arena) {
     ReferenceIndexSpan span = program_references_to(program, callee, 1);
-    for (uint32_t i = 0; i < MIN(span.count, MAX_SITES); i++) {
+    for (uint32_t i = 0; i < MIN(span.count, MAX_REFERENCES) && sites->count < MAX_SITES; i++) {
         const Reference *reference = &program->references.items[span.items[i]];
         if (reference->function == NONE) continue;
         const Function *from = &program->functions.items[reference->function];
@@ -188,24 +190,43 @@ static void find_sites(const Program *program, uint64_t callee, AddressVec *site
 
 /* How many of an import's first calls are followed by a use of what each register then holds. */
 typedef struct {
-    uint8_t sites, first_argument, second_result;
+    uint8_t sites, first_argument, first_result, second_result;
+    uint8_t lost_result; /* Those after which it is overwritten unread. */
 } Aftermath;
+
+/* Where a call returns to. It may take several steps. */
+static uint64_t after_call(const Program *program, uint64_t at, IrInstruction *ir) {
+    for (unsigned steps = 0; steps < MOST_STEPS_OF_CALL && program_lift(program, at, ir); steps++) {
+        at += ir->length;
+        if (ir->count && ir->nodes[ir->count - 1].op == IR_CALL) break;
+    }
+    return at;
+}
 
 static const void *find_aftermath(Decompiler *decompiler, uint32_t import, Arena *scratch) {
     const Program *program = decompiler->program;
     const Convention *convention = decompiler->convention;
     IrInstruction *ir = arena_new(scratch, IrInstruction, 1);
-    uint32_t second = call_result_register(convention, 1);
+    uint32_t first = call_result_register(convention, 0),
+             second = call_result_register(convention, 1);
     AddressVec sites = {0};
     find_sites(program, decompiler->image->imports.items[import].slot, &sites, scratch);
     Aftermath aftermath = {(uint8_t)sites.count};
     vec_each (site, &sites) {
         Habits habits = {0};
-        uint64_t next = *site + program_step_length(program, *site);
+        uint64_t next = after_call(program, *site, ir);
         if (program_function_containing(program, next) !=
             program_function_containing(program, *site))
             continue;
-        read_habits(program, next, STEPS_AFTER_CALL, &habits, ir);
+        IrOp end = read_habits(program, next, STEPS_AFTER_CALL, &habits, ir);
+        bool is_read = registers_have(&habits.used, first) || registers_have(&habits.saved, first);
+        bool is_left = !registers_have(&habits.written, first);
+        bool may_be_passed = is_left && end == IR_CALL && first == convention->integers.items[0] &&
+                             convention->standard_integers;
+        aftermath.first_result += is_read || may_be_passed;
+        aftermath.lost_result += !is_left || end == IR_CALL;
+        /* Elsewhere the first argument's register is also the result's, and shows nothing. */
+        if (convention->return_address_size != 8) continue;
         aftermath.first_argument += registers_have(&habits.used, convention->integers.items[0]);
         aftermath.second_result += second != NONE && (registers_have(&habits.used, second) ||
                                                       registers_have(&habits.saved, second));
@@ -215,8 +236,7 @@ static const void *find_aftermath(Decompiler *decompiler, uint32_t import, Arena
 
 static const Aftermath *aftermath_of(Decompiler *decompiler, uint32_t import) {
     static const Aftermath nothing = {0};
-    /* Elsewhere the first argument's register is also the result's, and shows nothing. */
-    if (import == NONE || decompiler->convention->return_address_size != 8) return &nothing;
+    if (import == NONE) return &nothing;
     return context_fact(decompiler, FACT_IMPORT_AFTERMATH, import, find_aftermath);
 }
 
@@ -227,6 +247,34 @@ bool habits_import_keeps_all(Decompiler *decompiler, uint32_t import) {
 
 bool habits_import_gives_pair(Decompiler *decompiler, uint32_t import) {
     return aftermath_of(decompiler, import)->second_result;
+}
+
+bool habits_import_is_ignored(Decompiler *decompiler, uint32_t import) {
+    const Aftermath *aftermath = aftermath_of(decompiler, import);
+    return !aftermath->first_result && aftermath->lost_result >= FEWEST_WITNESSES;
+}
+
+static const void *find_slots(Decompiler *decompiler, uint32_t import, Arena *scratch) {
+    const Program *program = decompiler->program;
+    AddressVec sites = {0};
+    find_sites(program, decompiler->image->imports.items[import].slot, &sites, scratch);
+    uint64_t undefined = 0, prepared = 0;
+    vec_each (site, &sites) {
+        uint32_t caller = program_function_containing(program, *site);
+        if (caller == NONE) continue;
+        vec_each (call, &survey_of(decompiler, caller)->import_calls) {
+            undefined |= call->import == import ? call->undefined : 0;
+            prepared |= call->import == import ? call->prepared : 0;
+        }
+    }
+    uint64_t slots = (undefined & -undefined) - 1;
+    /* If another call sets up more, it is variadic. */
+    if (prepared & ~slots) slots = UINT64_MAX;
+    return context_keep(decompiler, &slots, sizeof slots);
+}
+
+uint64_t habits_import_slots(Decompiler *decompiler, uint32_t import) {
+    return *(const uint64_t *)context_fact(decompiler, FACT_IMPORT_SLOTS, import, find_slots);
 }
 
 static bool load_or_zero(void *image, uint64_t address, unsigned size, uint64_t *value) {

@@ -17,5 +17,12 @@ bool habits_import_keeps_all(Decompiler *decompiler, uint32_t import);
 /* Whether some caller takes a second result from it. */
 bool habits_import_gives_pair(Decompiler *decompiler, uint32_t import);
 
+/* Whether several callers throw its result away, and none is seen to use it. */
+bool habits_import_is_ignored(Decompiler *decompiler, uint32_t import);
+
+/* The integer registers that an import with no prototype may take: those before the first that
+ * holds nothing at some call. It looks at surveys, so none may ask. */
+uint64_t habits_import_slots(Decompiler *decompiler, uint32_t import);
+
 /* The function that an IFUNC's resolver picks for a processor with no extras; or NONE. */
 uint32_t habits_resolve(Decompiler *decompiler, uint32_t resolver);

@@ -2,7 +2,7 @@
 
 #include "engine/decompile/calls/callers.h"
 
-enum { MAX_DEPTH = 4, MAX_VISITS = 40, FEWEST_WITNESSES = 2 };
+enum { MAX_DEPTH = 4, MAX_VISITS = 40, FEWEST_WITNESSES = 2, MANY_WITNESSES = 4 };
 
 void products_prefer(const Type **best, const Type *other) {
     if (!other) return;
@@ -32,6 +32,9 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
             more.is_computed = more.is_dedicated = !is_untouched;
             const Link *use = &survey->links.items[vec_lower_bound(&survey->links, link->key)];
             bool is_used = use->sink.port == PORT_USED;
+            /* An argument on the stack needs some register to be worked on. */
+            more.is_dedicated &= !(is_used && !slot && link->source.port >= SLOT_STACK &&
+                                   use->type && use->type->kind == TYPE_POINTER);
             if (is_used) more.type = use->type;
             more.is_idle = is_untouched && !is_used;
             if (is_used && is_untouched) more.size = MIN(more.size, MAX(use->size, 4));
@@ -44,9 +47,15 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
             more.size = MIN(more.size, link->size);
             more.has_junk |= !more.is_computed;
             /* What nobody else wants from it is a leftover here too. */
-            if (!slot && more.is_computed && (!more.is_dedicated || more.has_leftover) &&
-                callers_ignoring_result(decompiler, link->source.function) >= FEWEST_WITNESSES)
+            unsigned witnesses = !slot && more.is_computed
+                                     ? callers_ignoring_result(decompiler, link->source.function)
+                                     : 0;
+            if (witnesses >= FEWEST_WITNESSES && (!more.is_dedicated || more.has_leftover))
                 more = (Product){.has_junk = true};
+            if (witnesses >= MANY_WITNESSES) {
+                more.is_dedicated = more.is_unsaved = more.has_zero = false;
+                more.has_ignored = true;
+            }
         } else {
             more.has_junk = slot != 0;
             more.is_unsaved = true;
@@ -58,6 +67,8 @@ static Product product_of(Decompiler *decompiler, uint32_t function, unsigned sl
         product.is_computed |= more.is_computed;
         product.is_dedicated |= more.is_dedicated;
         product.is_unsaved |= more.is_unsaved;
+        product.has_ignored |= more.has_ignored;
+        product.has_foreign |= more.has_foreign;
         product.has_zero |= more.has_zero;
         product.has_junk |= more.has_junk;
         product.has_unknown |= more.has_unknown;
@@ -87,7 +98,9 @@ Product products_of(Decompiler *decompiler, uint32_t function, unsigned slot) {
 
 bool products_look_left_over(Decompiler *decompiler, uint32_t function) {
     Product product = products_of(decompiler, function, 0);
-    return !product.is_dedicated && !product.is_unsaved && !product.has_zero;
+    return !product.is_dedicated &&
+           (product.has_ignored ||
+            !(product.is_unsaved || product.has_zero || product.has_foreign));
 }
 
 uint32_t products_apparent_result(Decompiler *decompiler, uint32_t function, bool has_callers) {

@@ -9,8 +9,8 @@ static inline bool products_is_sound(Product product) {
     return product.is_computed && !product.has_junk;
 }
 
-/* Whether the first register only ever holds what was computed to be stored, so that the code says
- * as much without it. */
+/* Whether no path puts anything in the first register for its own sake, and it only holds what was
+ * computed to be stored, or on some path what a callee gives that nobody else wants. */
 bool products_look_left_over(Decompiler *decompiler, uint32_t function);
 
 /* The slot that a function seems to return something in, or NONE. */

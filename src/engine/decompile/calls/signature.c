@@ -3,6 +3,7 @@
  * result exists if a caller uses it; where not all callers are known, if the function looks as if
  * it gave one. Each search starts afresh, so no answer depends on which was asked for first. */
 #include "engine/decompile/calls/callers.h"
+#include "engine/decompile/calls/habits.h"
 #include "engine/decompile/calls/pairs.h"
 #include "engine/decompile/calls/products.h"
 #include "engine/decompile/keeping.h"
@@ -15,7 +16,7 @@ enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4 };
 typedef struct {
     uint8_t size;
     const Type *type;
-    bool is_guess; /* No code uses it: it only looks like the result of some function. */
+    bool is_guess; /* No code uses it: it looks like a result, or may go to an unknown callee. */
 } Need;
 
 typedef struct {
@@ -102,7 +103,8 @@ static Omission omission_of(Decompiler *decompiler, uint32_t function) {
                          all.unprepared | one->unprepared,
                          all.unset | one->unset,
                          all.prepared | one->prepared,
-                         all.split | one->split};
+                         all.split | one->split,
+                         all.stale | one->stale};
     }
     if (all.function == NONE) all.unprepared = all.unset = UINT64_MAX;
     return all;
@@ -156,6 +158,17 @@ static bool is_passed_over(Search *search, uint32_t function, unsigned slot) {
     return false;
 }
 
+/* Whether a register may go on to an unknown callee, or be read by accident. */
+static bool is_doubtful(Decompiler *decompiler, const Survey *survey, unsigned slot) {
+    uint64_t bit = call_slot_bit(slot);
+    if (survey->doubtful_slots & bit || !(survey->relayed_to_imports & bit))
+        return survey->doubtful_slots & bit;
+    vec_each (call, &survey->import_calls) {
+        if (call->relayed & bit && habits_import_slots(decompiler, call->import) & bit) return true;
+    }
+    return false;
+}
+
 static Need parameter_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
     const Survey *survey = survey_of(search->decompiler, function);
     unsigned word_size = search->decompiler->word_size;
@@ -176,14 +189,16 @@ static Need parameter_need(Search *search, uint32_t function, unsigned slot, uns
         need = own_need(search->decompiler, function, slot, true);
     }
     /* Only its callers can tell whether such a register brings anything. */
-    if (!need.size && survey->doubtful_slots & call_slot_bit(slot)) {
+    if (!need.size && is_doubtful(search->decompiler, survey, slot)) {
         Omission omission = omission_of(search->decompiler, function);
         bool is_first = !slot && search->decompiler->convention->standard_integers;
         /* One caller that sets it up is enough, if all the others have something there. */
         bool is_shown = slot < search->decompiler->convention->standard_integers &&
-                        omission.prepared & call_slot_bit(slot);
-        if (!((is_first || is_shown ? omission.slots : omission.unprepared) & call_slot_bit(slot)))
-            need.size = call_is_float_slot(slot) ? 8 : word_size;
+                        omission.prepared & call_slot_bit(slot) &&
+                        callers_of(search->decompiler, function)->are_all;
+        if (!((is_first || is_shown ? omission.slots | omission.stale : omission.unprepared) &
+              call_slot_bit(slot)))
+            need = (Need){call_is_float_slot(slot) ? 8 : word_size, .is_guess = true};
     }
     if (!need.size && is_passed_over(search, function, slot)) need.size = 4;
     if (survey->wide_slots & call_slot_bit(slot)) need.size = 8;
@@ -239,7 +254,9 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
                                slot && !products_is_sound(product), depth);
         /* Another caller may want more of it. */
         if (need.size && slot == RESULT_FLOATS && !product.is_computed) return (Need){need.size};
-        if (!need.size) continue;
+        if (!need.size ||
+            (need.is_guess && slot && slot < RESULT_FLOATS && decompiler->word_size == 8))
+            continue;
         guessed = (Need){8, need.size == decompiler->word_size ? need.type : NULL,
                          need.is_guess && may_doubt};
         if (!guessed.is_guess) break;
@@ -403,7 +420,8 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
     const Survey *survey = survey_of(decompiler, function);
     const Convention *convention = decompiler->convention;
     Need needs[SLOT_COUNT] = {0};
-    uint64_t slots = survey->is_variadic ? survey->named_slots : 0, asked = survey->doubtful_slots;
+    uint64_t slots = survey->is_variadic ? survey->named_slots : 0,
+             asked = survey->doubtful_slots | survey->relayed_to_imports;
     for (uint32_t i = vec_lower_bound(&survey->links, survey_key((Endpoint){NONE}));
          i < survey->links.count; i++) {
         asked |= call_slot_bit(survey->links.items[i].source.port);
@@ -431,7 +449,9 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
         unsigned slot = call_translate_slot(kept_to, convention, own_slot, decompiler->word_size);
         if (slot >= SLOT_COUNT) continue;
         /* What may go on to an unknown callee must get there whole. */
-        bool may_go_on = survey->doubtful_slots & call_slot_bit(slot) && !call_is_float_slot(slot);
+        bool may_go_on =
+            (survey->doubtful_slots | survey->relayed_to_imports) & call_slot_bit(slot) &&
+            !call_is_float_slot(slot);
         Need need = needs[slot].size ? needs[slot] : (Need){may_go_on ? decompiler->word_size : 4};
         if (slot >= survey->exposed_slot) need.size = MAX(need.size, decompiler->word_size);
         bool is_wide = wide & call_slot_bit(slot) && slot + 1 < SLOT_COUNT;

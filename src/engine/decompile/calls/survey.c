@@ -203,6 +203,10 @@ static void note_omissions(Surveyor *surveyor, const Value *call) {
     for (uint32_t i = 1; i < call->count; i++) {
         if (call->in[i]->op == SSA_UNDEFINED)
             survey->omissions.items[at].slots |= call_slot_bit(call->call->slots[i - 1]);
+        if (call_is_open_result(call->in[i]) && call->in[i]->immediate &&
+            call->in[i]->immediate < RESULT_FLOATS &&
+            !(call->call->fresh & call_slot_bit(call->call->slots[i - 1])))
+            survey->omissions.items[at].stale |= call_slot_bit(call->call->slots[i - 1]);
     }
 }
 
@@ -287,9 +291,10 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         const Value *phi = result >= RESULT_FLOATS && handed->phi ? ssa_resolve(handed->phi) : NULL;
         bool is_chosen =
             phi && phi->op == SSA_PHI && phi->epoch == ssa->epoch && demand->at_least[phi->id];
-        bool is_alone = ssa_is_leaf(value)
-                            ? !is_chosen
-                            : !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
+        bool is_alone =
+            ssa_is_leaf(value)
+                ? !is_chosen && !(value->op == SSA_ADDRESS && demand->is_stored[value->id])
+                : !(demand->at_least[value->id] || is_passed[value->id] || is_unknown);
         if (handed->link.is_zero && !result) {
             product->has_zero = true;
             continue;
@@ -302,7 +307,14 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         }
         /* The second may be half of a long multiplication. */
         product->has_leftover |= result ? value->op == IR_MUL : !is_alone && !is_unknown;
-        product->is_unsaved |= is_unknown || !demand->is_stored[value->id] || value->op == IR_LOAD;
+        const Value *call = value->op == SSA_RESULT ? value->in[0] : value;
+        if (call->op == IR_CALL) {
+            bool is_ignored = !call->call->api &&
+                              habits_import_is_ignored(ssa->decompiler, call->call->callee.import);
+            *(is_ignored ? &product->has_ignored : &product->has_foreign) = true;
+        } else {
+            product->is_unsaved |= !demand->is_stored[value->id] || value->op == IR_LOAD;
+        }
         product->has_twin |= result == 1 && is_first_result[value->id];
         product->is_upper_half |= result == 1 && is_alone && value->op == IR_EXTRACT &&
                                   value->immediate == 4 && value->in[0]->op != IR_MUL &&
@@ -454,6 +466,8 @@ static Survey survey(Ssa *ssa) {
     }
     ssa_sweep(ssa);
     surveyor.survey.doubtful_slots = ssa->relayed_slots;
+    surveyor.survey.import_calls = ssa->import_calls;
+    vec_each (call, &ssa->import_calls) surveyor.survey.relayed_to_imports |= call->relayed;
     survey_find_variadic(ssa, frame, &surveyor.survey);
     if (frame.exposed_slot != NONE && !surveyor.survey.is_variadic && !frame.exposes_home) {
         add_link(&surveyor, (Link){.source = {NONE, frame.exposed_slot},
@@ -489,6 +503,8 @@ static const void *find_survey(Decompiler *decompiler, uint32_t function, Arena 
     }
     found.omissions.items =
         context_keep(decompiler, found.omissions.items, found.omissions.count * sizeof(Omission));
+    found.import_calls.items = context_keep(decompiler, found.import_calls.items,
+                                            found.import_calls.count * sizeof(ImportCall));
     found.keys = context_keep(decompiler, keys, found.links.count * sizeof *keys);
     found.returned =
         (IndexVec){context_keep(decompiler, returned.items, returned.count * sizeof(uint32_t)),

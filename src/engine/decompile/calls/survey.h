@@ -44,6 +44,8 @@ typedef struct {
     bool is_upper_half; /* On some path, of a value of 64 bits that has no other use for it. */
     bool has_twin;      /* On some path, the first result is a copy of it. */
     bool is_unsaved;    /* On some path, it is a value that the function does not also store. */
+    bool has_ignored;   /* On some path, it is from a callee whose other callers ignore it... */
+    bool has_foreign;   /* ...or from another import or a pointer. */
     bool has_junk;
     bool has_unknown; /* Some of the junk is from an unknown function, so it may be none. */
     const Type *type;
@@ -57,6 +59,7 @@ typedef struct {
     uint64_t unset;      /* The same, where no branch may lie between. */
     uint64_t prepared;   /* Those that are set up just before some call. */
     uint64_t split;      /* Those where some call starts the two halves of one value. */
+    uint64_t stale; /* Those that hold what an earlier call may have left as a further result. */
 } Omission;
 
 typedef struct {
@@ -70,7 +73,9 @@ typedef struct {
     uint64_t x87_slots;                  /* Where a long double starts. */
     uint64_t named_slots, unnamed_slots; /* For a variadic function, as far as they are known. */
     uint64_t doubtful_slots;             /* Registers that are read, perhaps by accident. */
-    uint32_t exposed_slot;               /* From here on, a pointer may read the arguments. */
+    ImportCallVec import_calls;          /* What they relay is doubtful too. */
+    uint64_t relayed_to_imports;
+    uint32_t exposed_slot; /* From here on, a pointer may read the arguments. */
     /* From this slot on, and so many bytes before it, arguments are reached by address; or 0. */
     uint8_t rest_slot, rest_lead;
     bool is_variadic;

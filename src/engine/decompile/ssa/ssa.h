@@ -65,6 +65,14 @@ typedef struct {
     void *context;
 } Watcher;
 
+/* The integer registers at one call of an import with no prototype, as slots. */
+typedef struct {
+    uint32_t import;
+    uint16_t undefined, prepared, relayed;
+} ImportCall;
+
+typedef VEC(ImportCall) ImportCallVec;
+
 struct Ssa {
     Arena *arena;
     const Program *program;
@@ -81,6 +89,8 @@ struct Ssa {
     const struct Results *results;
     uint64_t
         relayed_slots; /* Parameters that are still in place at a call of an unknown function. */
+
+    ImportCallVec import_calls; /* These have their own. */
 
     bool returns_twice;       /* It calls setjmp, after which a local may hold any later value. */
     bool reads_second_result; /* Before some return, after it was last written. */

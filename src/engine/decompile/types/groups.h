@@ -18,8 +18,9 @@ typedef struct {
     uint8_t size;
     uint8_t shape; /* Only in a sketch and in the solver. */
     bool is_pointer, is_number, is_text, has_constant, exceeds_bool;
-    bool is_counted; /* It is added to, or compared with a number: no mere handle. */
-    uint32_t extent; /* How much was allocated for it, or 0. */
+    bool is_counted;  /* It is added to, or compared with a number: no mere handle. */
+    bool is_any_size; /* It was allocated, with a size that is no constant. */
+    uint32_t extent;  /* How much was allocated for it, or 0. */
     const Type *declared, *type;
     const char *name;
 } Group;

@@ -32,6 +32,7 @@ bool groups_unite(Types *types, uint32_t first, uint32_t second) {
     a->is_pointer |= b->is_pointer;
     a->is_number |= b->is_number;
     a->is_counted |= b->is_counted;
+    a->is_any_size |= b->is_any_size;
     a->extent = MAX(a->extent, b->extent);
     a->is_text |= b->is_text;
     a->has_constant |= b->has_constant;
@@ -164,8 +165,7 @@ static void note_passed(Types *types, const Value *value, const Type *type, cons
         group->name = name;
 }
 
-/* The bytes that a call allocates, if that is a constant; else 0. */
-static uint32_t allocated_size(const Value *call) {
+static void note_allocation(Group *group, const Value *call) {
     static const struct {
         const char *name;
         uint8_t first, count; /* The operands whose product it is. */
@@ -173,24 +173,24 @@ static uint32_t allocated_size(const Value *call) {
                       {"_Znwj", 1, 1},       {"HeapAlloc", 3, 1},     {"LocalAlloc", 2, 1},
                       {"GlobalAlloc", 2, 1}, {"CoTaskMemAlloc", 1, 1}};
     const ApiFunction *api = call->call->api;
-    if (!api || !strpbrk(api->name, "cZ")) return 0;
-    for (unsigned i = 0; i < COUNT_OF(allocators); i++) {
+    for (unsigned i = 0; api && api->type->target->kind == TYPE_POINTER && i < COUNT_OF(allocators);
+         i++) {
         if (!text_equal(api->name, allocators[i].name)) continue;
         uint64_t size = 1;
         for (unsigned k = allocators[i].first; k < allocators[i].first + allocators[i].count; k++)
             size *= k < call->count && ssa_is_const(call->in[k])
                         ? MIN(call->in[k]->immediate, UINT32_MAX)
                         : 0;
-        return size <= LARGEST_INFERRED ? (uint32_t)size : 0;
+        group->is_any_size |= !size;
+        if (size <= LARGEST_INFERRED) group->extent = MAX(group->extent, (uint32_t)size);
     }
-    return 0;
 }
 
 static void note_call(Types *types, const Value *value) {
     const Call *call = value->call;
     if (call->results && value->size)
         groups_declare(group_of(types, value), call_result_type(call->results));
-    group_of(types, value)->extent = MAX(group_of(types, value)->extent, allocated_size(value));
+    note_allocation(group_of(types, value), value);
     if (!ssa_is_leaf(value->in[0]) || value->in[0]->op == SSA_PARAMETER)
         group_of(types, value->in[0])->is_pointer = true;
     /* A survey has rearranged the operands of calls that it could not settle. */

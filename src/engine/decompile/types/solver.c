@@ -412,6 +412,21 @@ static void add_sketch(Solver *solver, uint32_t function) {
     }
 }
 
+/* What an allocator's wrapper gives is another thing to each caller. */
+static bool loosen_allocators(Solver *solver) {
+    bool has_changed = false;
+    vec_each (transfer, &solver->transfers) {
+        const Group *formal = group_at(&solver->types, transfer->formal);
+        const Class *class = &solver->classes.items[formal->parent];
+        if (transfer->kind == TRANSFER_LOOSE || !formal->is_any_size || formal->shape ||
+            class->fields.count || class->ports)
+            continue;
+        transfer->kind = TRANSFER_LOOSE;
+        has_changed = group_at(&solver->types, transfer->actual)->is_any_size = true;
+    }
+    return has_changed;
+}
+
 static Solver *gather(Decompiler *decompiler, uint32_t first, uint32_t end, Arena *arena) {
     Solver *solver = arena_copy(arena, &(Solver){decompiler, arena}, sizeof *solver);
     solver_add_group(solver, (Group){.size = decompiler->word_size, .is_number = true}, NONE);
@@ -433,6 +448,7 @@ static Solver *gather(Decompiler *decompiler, uint32_t first, uint32_t end, Aren
 Solver *solver_run(Decompiler *decompiler, uint32_t first, uint32_t end, Arena *arena) {
     enum { ADOPTIONS = 3 };
     Solver *solver = gather(decompiler, first, end, arena);
+    repeat(loosen_allocators, solver);
     solver_settle(solver);
     join_returns(solver);
     solver_settle(solver);

@@ -4,7 +4,8 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 vitrine_library(engine
   engine/format engine/ir engine/arch engine/runtime engine/types engine/analysis engine/source
-  engine/decompile engine/evidence engine/similarity engine/bundle engine/sample engine/query engine/ranking)
+  engine/decompile engine/library engine/evidence engine/similarity engine/bundle engine/sample
+  engine/query engine/ranking)
 target_link_libraries(engine PUBLIC protocol ${ZYDIS_LIBRARY} PkgConfig::CAPSTONE)
 
 # Linked statically where possible: loading all of libcrypto for MD5 would slow a worker's start.
@@ -19,7 +20,10 @@ target_link_libraries(engine PRIVATE ${YAML_ARCHIVE} ${PCRE_ARCHIVE} ${YARA_ARCH
 file(GLOB capability_rules CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} data/capabilities/*.yml)
 vitrine_embed(engine built_in_capabilities ${capability_rules})
 vitrine_embed(engine com_identifiers data/com-identifiers.tsv)
-vitrine_embed(engine runtime_signs data/runtime-signs.tsv)
+vitrine_embed(engine library_signs data/library-signs.tsv)
+vitrine_embed(engine system_call_table data/system-calls.tsv)
+file(GLOB signature_sets CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} data/signatures/*.sig)
+vitrine_embed(engine built_in_signatures ${signature_sets})
 vitrine_embed(engine risky_imports data/risky-imports.tsv)
 vitrine_embed(engine managed_reach data/managed-reach.txt)
 
@@ -45,7 +49,7 @@ vitrine_embed(engine file_signatures data/file-signatures.tsv)
 vitrine_embed(engine ordinal_names data/ordinals.tsv)
 vitrine_embed(engine decompiler_helpers data/decompiler-helpers.txt)
 vitrine_embed(engine no_return_names data/no-return.tsv)
-foreach(name types libc compiler posix-types posix windows-constants windows-types windows)
+foreach(name types libc compiler posix-types posix kernel windows-constants windows-types windows)
   string(REPLACE "-" "_" symbol api_${name})
   vitrine_embed(engine ${symbol} data/api/${name}.api)
 endforeach()

@@ -10,7 +10,7 @@ ROWS = [
     "arch types",
     "runtime",
     "analysis",
-    "bundle",
+    "bundle library",
     "decompile similarity",
     "evidence",
     "sample",

@@ -10,9 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     yara_statements(source.path, source.text, &arena);
     RuleSet *set = rules_compile(&sample.image, &source, 1);
     if (set->by_rank.count) {
-        Matches matches =
-            match_rules(&(MatchInput){set, sample_program(&sample), sample_strings(&sample),
-                                      sample_hidden(&sample), sample_runtime_code(&sample), 1});
+        Matches matches = match_rules(&(MatchInput){
+            set, sample_program(&sample), sample_strings(&sample), sample_hidden(&sample), 1});
         matches_free(&matches);
     }
     rules_free(set);

@@ -73,6 +73,12 @@ const Setting setting_table[] = {
      "Your capa (.yml) and YARA (.yar) rules: a folder or a file. May be repeated; the variable "
      "takes a list with colons.",
      SETTING_PATHS, FIELD(rules), RELAY_SENDS, "evidence"},
+    {"signatures", "VITRINE_SIGNATURES", "FILE",
+     "Your own signatures of library code, from `vitrine signatures`.", SETTING_TEXT,
+     FIELD(signatures), RELAY_STARTS_WITH},
+    {"no-built-in-signatures", "VITRINE_NO_BUILT_IN_SIGNATURES", NULL,
+     "Recognise no library but by your own signatures.", SETTING_FLAG,
+     FIELD(no_built_in_signatures), RELAY_STARTS_WITH},
     {"ember-model", "VITRINE_EMBER_MODEL", "FILE",
      "A LightGBM model of EMBER features, for `score`. Default: the one from `update`.",
      SETTING_TEXT, FIELD(ember_model), RELAY_SENDS},

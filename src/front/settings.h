@@ -16,6 +16,8 @@ typedef struct {
     TextVec roots; /* Real paths. With none, any path is allowed. */
 
     TextVec rules; /* Real paths. */
+    const char *signatures;
+    bool no_built_in_signatures;
     const char *ember_model, *ember_threshold;
     const char *virustotal_url, *bazaar_url, *threatfox_url, *otx_url;
     uint64_t virustotal_rate, virustotal_quota;

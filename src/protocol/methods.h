@@ -40,6 +40,7 @@ enum {
     ROW(MEMBERS, members, 0)                                                                       \
     ROW(MEMBER, member, 0)                                                                         \
     ROW(FINGERPRINTS, fingerprints, 0)                                                             \
+    ROW(SIGNATURES, signatures, 0)                                                                 \
     ROW(DIFF, diff, 0)                                                                             \
     ROW(BELONGINGS, belongings, 0)                                                                 \
     ROW(TRANSFER, transfer, 0)

@@ -36,14 +36,18 @@ enum { UNZIP_MOST_BYTES = 180 << 20 };
 #define USUAL_PASSWORDS_TRIED                                                                      \
     "\"infected\", \"malware\" and \"virus\" were tried, and --password gives another"
 
-/* What a worker is started with. The snapshot and the debug file may be absent. */
+/* What a worker is started with. All after the sample may be absent. */
 enum {
     DESCRIPTOR_CHANNEL = 3,
     DESCRIPTOR_SAMPLE,
     DESCRIPTOR_SNAPSHOT,
     DESCRIPTOR_SNAPSHOT_ADDITIONS, /* The same file, to append to. */
     DESCRIPTOR_DEBUG_FILE,
+    DESCRIPTOR_SIGNATURES,
 };
+
+/* How each build in a set of signatures starts. */
+#define SIGNATURES_MAGIC "vitrine signatures 1"
 
 enum { NO_TRAY = -1 };
 

@@ -6,8 +6,9 @@ import shutil
 import struct
 import subprocess
 import tarfile
+import zlib
 
-from support import ROOT, bundles, carried, languages
+from support import BUILD, ROOT, bundles, carried, languages
 from support import containers as boxes
 from support.engine import load_image
 from support.product import Vitrine
@@ -155,6 +156,16 @@ def snapshots(_, folder):
     yield (struct.pack("<3Q2IB", 0x1000, 1, 2, 30, 9, 0) + b"f\0" + lists + b"\1\0\0\0puts\0") * 2
 
 
+def signatures(_, folder):
+    """Of the fixed sample itself, so that they match; and the inside of that build."""
+    made = folder / "made.sig"
+    command = [BUILD / "vitrine", "signatures", folder / "sample", "--output", made]
+    subprocess.run([*command, "--home", folder / "making"], check=True, capture_output=True)
+    build = made.read_bytes()
+    yield build
+    yield zlib.decompress(build[build.index(b"\x78\xda") :])
+
+
 def guest(*_):
     def table(*rows):
         return b"".join(b"\1" + row for row in rows) + b"\0"
@@ -283,7 +294,7 @@ def http(_, folder):
 
 
 FUZZERS = [formats, metadata, code, rules, declarations, snapshots, guest, names]
-FUZZERS += [containers]
+FUZZERS += [containers, signatures]
 FUZZERS += [texts, frames, replies, mcp, http]
 
 

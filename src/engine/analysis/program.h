@@ -64,6 +64,17 @@ typedef struct {
     uint32_t size, function;
 } Extent;
 
+/* See system_calls.h. */
+typedef struct {
+    uint64_t address; /* Of the instruction that enters the kernel, or calls a wrapper. */
+    uint32_t function, service;
+    uint16_t number;    /* That chooses the service. */
+    bool is_direct;     /* Not through a wrapper. */
+    bool is_socketcall; /* Then its own arguments are in an array. */
+} SystemCall;
+
+typedef VEC(SystemCall) SystemCallVec;
+
 /* Names that a user has given, which come before all others. `at` gives NULL for none. */
 typedef struct {
     const char *(*at)(const void *context, uint64_t address);
@@ -80,7 +91,10 @@ typedef struct {
     VEC(Function) functions;   /* By address. */
     VEC(Reference) references; /* Grouped by function in order, then those from data; by `from`. */
     VEC(Extent) extents;       /* By address. They do not overlap. */
-    GivenNames given_names;    /* Its owner may set them once it is built. */
+    /* Its owner may set these once it is built. */
+    GivenNames given_names;
+    SystemCallVec system_calls;        /* By function, and then by address. */
+    const struct Recognition *library; /* See library/library.h. */
 
     /* For the queries below. */
     struct Knowledge *knowledge;
@@ -129,6 +143,10 @@ ReferenceIndexSpan program_references_to(const Program *program, uint64_t addres
 
 /* The import that a call to this address reaches, be it a slot or a stub; or NONE. */
 uint32_t program_import_at(const Program *program, uint64_t address);
+
+/* For a stub whose goal the loader asks a resolver for, that resolver; else NONE. */
+uint32_t program_resolver_behind(const Program *program, uint32_t function);
+bool program_is_resolver(const Program *program, uint32_t function);
 
 /* A function's name for people: demangled and without parameters, else "main", "entry", the
  * import's name for a stub, or "sub_401000". */

@@ -52,6 +52,28 @@ uint32_t program_import_at(const Program *program, uint64_t address) {
                             : knowledge_import_in(program->image, address);
 }
 
+uint32_t program_resolver_behind(const Program *program, uint32_t function) {
+    const Function *stub = &program->functions.items[function];
+    uint64_t slot = program->knowledge && stub->flags & FUNCTION_THUNK && stub->import == NONE &&
+                            stub->target == NONE
+                        ? knowledge_stub_slot(program->knowledge, stub->address)
+                        : 0;
+    const Pointer *pointer = slot ? image_pointer_at(program->image, slot) : NULL;
+    return pointer && pointer->is_indirect ? program_function_at(program, pointer->target) : NONE;
+}
+
+bool program_is_resolver(const Program *program, uint32_t function) {
+    ReferenceIndexSpan uses =
+        program_references_to(program, program->functions.items[function].address, 2);
+    /* Those from data are few, and a resolver has no other. */
+    for (uint32_t i = 0; i < MIN(uses.count, 8); i++) {
+        const Pointer *pointer =
+            image_pointer_at(program->image, program->references.items[uses.items[i]].from);
+        if (pointer && pointer->is_indirect) return true;
+    }
+    return false;
+}
+
 /* Outside all functions, code is taken to be as the function before it. */
 static const Arch *arch_around(const Program *program, uint64_t address) {
     const Knowledge *knowledge = program->knowledge;

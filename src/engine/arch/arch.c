@@ -13,8 +13,8 @@
     .stub_scratch = 0x1000, .arguments = {0, 2}, .windows_arguments = {0, 2},                      \
     .got_register = NO_REGISTER
 
-static const Arch thumb = {ARM, .alignment = 2, .semantics = &thumb_semantics,
-                           .print = thumb_print};
+static const Arch thumb = {ARM, .alignment = 2, .semantics = &thumb_semantics, .print = thumb_print,
+                           .opcode = opcode_of_thumb};
 
 static const Arch processors[] = {
     {
@@ -24,6 +24,7 @@ static const Arch processors[] = {
         .semantics = &x86_semantics,
         .scan = x86_scan,
         .print = x86_print,
+        .opcode = opcode_of_x86,
         .program_counter_thunk = x86_program_counter_thunk,
         .results = 0x5,      /* eax, edx */
         .caller_saved = 0x7, /* and ecx */
@@ -38,6 +39,7 @@ static const Arch processors[] = {
         .semantics = &x86_64_semantics,
         .scan = x86_64_scan,
         .print = x86_64_print,
+        .opcode = opcode_of_x86_64,
         .results = 0x5,              /* rax, rdx */
         .caller_saved = 0xf07,       /* and rcx, r8 to r11; Windows keeps rsi and rdi */
         .stub_scratch = 0x800,       /* r11 */
@@ -52,6 +54,7 @@ static const Arch processors[] = {
         .semantics = &aarch64_semantics,
         .scan = aarch64_scan,
         .print = aarch64_print,
+        .opcode = opcode_of_aarch64,
         .results = 0x40000003,      /* x0, x1, and the link register */
         .caller_saved = 0x4003ffff, /* and up to x17 */
         .stub_scratch = 0x30000,    /* x16, x17 */
@@ -64,6 +67,7 @@ static const Arch processors[] = {
         .alignment = 4,
         .semantics = &arm_semantics,
         .print = arm_print,
+        .opcode = opcode_of_arm,
         .alternate = &thumb,
         .resembles = arm_resembles_a32,
     },
@@ -74,6 +78,7 @@ static const Arch processors[] = {
         .alignment = 4,
         .semantics = &mips_semantics,
         .print = mips_print,
+        .opcode = opcode_of_mips,
         .origin = mips_origin,
         .results = 0x8200000c,      /* v0, v1, t9, ra */
         .caller_saved = 0x8300fffe, /* and at, a0 to t8 */

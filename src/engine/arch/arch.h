@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "engine/arch/opcodes.h"
 #include "engine/arch/scan.h"
 #include "engine/arch/semantics.h"
 
@@ -18,6 +19,7 @@ typedef struct Arch {
     /* Appends the instruction's text and gives its length; 0 if there is none. Safe on many
      * threads. */
     unsigned (*print)(const CodePlace *place, Text *out);
+    OpcodeReader *opcode;
     /* The instruction that a step belongs to; NULL if each instruction is one step. */
     uint64_t (*origin)(uint64_t step);
     /* A second instruction set, which a pointer to code selects by its lowest bit; or NULL. Where

@@ -1,6 +1,8 @@
 #include "engine/evidence/distinctive.h"
 
+#include "base/words.h"
 #include "engine/analysis/knowledge.h"
+#include "engine/library/library.h"
 
 enum {
     SHORTEST_STRING = 8,
@@ -18,29 +20,39 @@ static int by_worth(const void *left, const void *right) {
     return a->worth != b->worth ? COMPARE(b->worth, a->worth) : COMPARE(a->offset, b->offset);
 }
 
+/* Instructions can read as text, as the pushes of a prologue do; so can headers and the linker's
+ * tables. */
+static bool is_by_chance(const Program *program, uint64_t offset) {
+    const Image *image = program->image;
+    uint64_t address;
+    if (!image_offset_to_address(image, offset, &address)) return false;
+    const Section *section = image_section_at(image, address);
+    return section ? words_contain(".reloc|.pdata|.xdata|.eh_frame|.eh_fram|.eh_frame_hdr",
+                                   section->name) ||
+                         program_function_containing(program, address) != NONE
+                   : image->sections.count || program_function_containing(program, address) != NONE;
+}
+
 /* 0 for what libraries, the linker or chance put there. */
 static unsigned worth_of(const HiddenSearch *search, const FoundString *string, Bytes text,
-                         const TextMap *linked, const bool *is_runtime) {
+                         const TextMap *linked) {
     const Program *program = search->program;
     if (text.size < SHORTEST_STRING || string_classify(search->classifier, text).is_noise ||
         text_map_get(linked, arena_text(search->arena, (const char *)text.data, text.size)) != NONE)
         return 0;
     IndexVec uses = string_uses(program, string->offset, string->size, search->arena);
     bool is_authors = false;
-    vec_each (use, &uses) is_authors |= !is_runtime[program->references.items[*use].function];
-    if (uses.count && !is_authors) return 0;
-    /* Instructions can read as text, as the pushes of a prologue do. */
-    uint64_t address;
-    if (!uses.count && image_offset_to_address(program->image, string->offset, &address) &&
-        program_function_containing(program, address) != NONE)
-        return 0;
+    vec_each (use, &uses)
+        is_authors |= !library_of(program->library, program->references.items[*use].function);
+    if (uses.count ? !is_authors : library_has_text(program->library, text, NONE)) return 0;
+    if (!uses.count && is_by_chance(program, string->offset)) return 0;
     unsigned likeness = string_likeness(search->classifier, text);
     return (is_authors ? WORTH_USED : 0) + string->rank + likeness / 2 +
            (unsigned)MIN(text.size, 40);
 }
 
 PatternVec distinctive_strings(const HiddenSearch *search, const StringVec *strings,
-                               const HiddenVec *hidden, const bool *is_runtime, uint32_t most) {
+                               const HiddenVec *hidden, uint32_t most) {
     const Image *image = search->program->image;
     Arena *arena = search->arena;
     PatternVec all = {0}, chosen = {0};
@@ -50,7 +62,7 @@ PatternVec distinctive_strings(const HiddenSearch *search, const StringVec *stri
     vec_each (section, &image->sections) text_map_put(arena, &linked, section->name, 0);
     vec_each (symbol, &image->symbols) {
         uint32_t function = program_function_at(search->program, symbol->address);
-        if (!symbol->is_exported || (function != NONE && is_runtime[function]))
+        if (!symbol->is_exported || library_of(search->program->library, function))
             text_map_put(arena, &linked, symbol->name, 0);
     }
     vec_each (string, hidden) {
@@ -67,8 +79,7 @@ PatternVec distinctive_strings(const HiddenSearch *search, const StringVec *stri
             string->offset,
             bytes_slice(image->file, string->offset, MIN(string->size, LONGEST_STRING)),
             .is_text = true, .is_wide = is_wide};
-        pattern.worth =
-            worth_of(search, string, string_bytes(image, string, &scratch), &linked, is_runtime);
+        pattern.worth = worth_of(search, string, string_bytes(image, string, &scratch), &linked);
         if (pattern.worth) vec_push(arena, &all, pattern);
     }
     vec_sort(&all, by_worth);
@@ -131,12 +142,12 @@ static Pattern pattern_of_block(const Program *program, uint32_t function, const
         has[code.data[i]] |= mask[i] != 0;
     }
 
-    if (size < SHORTEST_CODE || values < FEWEST_VALUES || !mask[0] || 3 * masked > size ||
+    if (size < SHORTEST_CODE || values < FEWEST_VALUES || !mask[0] || 2 * masked > size ||
         !image_address_to_offset(program->image, block->address, &pattern.offset))
         return pattern;
     pattern.bytes = bytes_slice(program->image->file, pattern.offset, size);
     pattern.mask = arena_copy(arena, mask, size);
-    pattern.worth = values;
+    pattern.worth = 3 * masked > size ? 1 : values;
     return pattern;
 }
 

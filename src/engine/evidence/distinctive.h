@@ -13,9 +13,9 @@ typedef struct {
 
 typedef VEC(Pattern) PatternVec;
 
-/* Best first. `strings` are ranked, and `is_runtime` has a flag for each function. */
+/* Best first. `strings` are ranked. */
 PatternVec distinctive_strings(const HiddenSearch *search, const StringVec *strings,
-                               const HiddenVec *hidden, const bool *is_runtime, uint32_t most);
+                               const HiddenVec *hidden, uint32_t most);
 /* At most one for each of the functions, in their order. */
 PatternVec distinctive_code(const Program *program, const IndexVec *functions, uint32_t most,
                             Arena *arena);

@@ -182,3 +182,15 @@ double bytes_entropy(Bytes bytes) {
     }
     return entropy;
 }
+
+bool image_carries_runtime(const Image *image) {
+    static const char *const runtimes[] = {"msvcr", "ucrtbase", "api-ms-win-crt", "ntoskrnl"};
+    if (image->format == FORMAT_ELF)
+        return !image->libraries.count && image->has_entry && image->entry;
+    vec_each (library, &image->libraries) {
+        for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+            if (!strncasecmp(*library, runtimes[i], strlen(runtimes[i]))) return false;
+        }
+    }
+    return image->format == FORMAT_PE && !image->managed_header;
+}

@@ -47,7 +47,15 @@ typedef struct {
     bool is_exported;
     bool is_derived; /* Made from a language's metadata, so it gives way to the linker's names. */
     uint8_t authorship;
+    bool is_recognised; /* No part of the file: its code is that of a library's function. */
 } Symbol;
+
+typedef VEC(Symbol) SymbolVec;
+
+/* Whether it only says which slot of a class's table leads to the function. */
+static inline bool symbol_is_placeholder(const Symbol *symbol) {
+    return symbol->is_derived && strstr(symbol->name, "::virtual_");
+}
 
 typedef struct {
     uint64_t slot;       /* The word that the loader fills with the address; 0 if there is none. */
@@ -220,7 +228,7 @@ typedef struct Image {
 
     VEC(Segment) segments; /* By address, not overlapping. A raw file is one segment. */
     VEC(Section) sections; /* In the file's order. */
-    VEC(Symbol) symbols;   /* By address; the best name for an address comes first. */
+    SymbolVec symbols;     /* By address; the best name for an address comes first. */
     VEC(Import) imports;
     VEC(Export) exports;
     PointerVec pointers; /* By address. Every import slot is here. */
@@ -272,10 +280,13 @@ bool image_load(Image *image, Bytes file, const LoadOptions *options, Error *err
 /* Makes analysis start functions there. */
 void image_define_functions(Image *image, const AddressVec *addresses);
 void image_add_literals(Image *image, const LiteralVec *literals);
+void image_add_symbols(Image *image, const SymbolVec *symbols);
 void image_free(Image *image);
 
 const char *image_format_name(Format format);
 bool image_has_trait(const Image *image, const char *trait);
+/* Whether it is a program that imports no C library, and so has one within it or needs none. */
+bool image_carries_runtime(const Image *image);
 /* The value of the first fact with this key and no group, or NULL. */
 const char *image_fact(const Image *image, const char *key);
 

@@ -11,6 +11,7 @@ static unsigned leading_underscores(const char *name) {
 static int compare_symbols(const void *left, const void *right) {
     const Symbol *a = left, *b = right;
     if (a->address != b->address) return COMPARE(a->address, b->address);
+    if (a->is_recognised != b->is_recognised) return COMPARE(b->is_recognised, a->is_recognised);
     if (a->kind != b->kind) return COMPARE(a->kind, b->kind);
     if (a->is_derived != b->is_derived) return COMPARE(a->is_derived, b->is_derived);
     int order = COMPARE(leading_underscores(a->name), leading_underscores(b->name));
@@ -177,6 +178,11 @@ static int compare_literals(const void *left, const void *right) {
     const Literal *a = left, *b = right;
     if (a->offset != b->offset) return COMPARE(a->offset, b->offset);
     return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->is_wide, b->is_wide);
+}
+
+void image_add_symbols(Image *image, const SymbolVec *symbols) {
+    vec_append(&image->arena, &image->symbols, symbols->items, symbols->count);
+    vec_sort(&image->symbols, compare_symbols);
 }
 
 void image_add_literals(Image *image, const LiteralVec *literals) {

@@ -1,6 +1,7 @@
 /* Listing functions. Names and callers are only worked out for those that are shown, unless a
  * filter or the order needs them all. */
 #include "base/escape.h"
+#include "engine/analysis/system_calls.h"
 #include "engine/listing/inventory.h"
 #include "engine/query/calls.h"
 #include "engine/query/describe.h"
@@ -72,6 +73,20 @@ static bool is_form_of(const char *pattern, const char *name, Arena *arena) {
     return fits_pattern(pattern, name);
 }
 
+/* False if no system call of the sample's has such a name. */
+static bool select_by_system_call(Request *request, Selection *selection, const char *pattern) {
+    bool is_found = false;
+    vec_each (call, &sample_program(request->sample)->system_calls) {
+        const SystemService *service = system_service(call->service);
+        if (!fits_pattern(pattern, service->name) &&
+            !(*service->kin && fits_pattern(pattern, service->kin)))
+            continue;
+        select_function(selection, call->function, service->name, request->arena);
+        is_found = true;
+    }
+    return is_found;
+}
+
 static bool select_by_call(Request *request, Selection *selection, const char *pattern) {
     Sample *sample = request->sample;
     Map seen = {0};
@@ -84,7 +99,8 @@ static bool select_by_call(Request *request, Selection *selection, const char *p
         map_put(request->arena, &seen, callee, 0);
         select_callers(request, selection, callee);
     }
-    if (seen.count || strchr(pattern, '*')) return true;
+    bool is_service = select_by_system_call(request, selection, pattern);
+    if (seen.count || is_service || strchr(pattern, '*')) return true;
     uint32_t function;
     if (!target_function(request, pattern, &function)) return false;
     select_callers(request, selection,
@@ -135,13 +151,24 @@ static bool has_symbol(const Image *image, const Function *function, bool (*fits
     return false;
 }
 
-static uint64_t weight_of_authorship(const Image *image, const Function *function) {
-    const Symbol *symbol = image_symbol_at(image, function->address);
-    return symbol && symbol->authorship ? BY_RUNTIME - symbol->authorship : 0;
+/* The author's own come first, then those of dependencies, and last the libraries'. */
+static uint64_t weight_of_authorship(Request *request, uint32_t index) {
+    const Mark *mark = &sample_library(request->sample)->marks.items[index];
+    const Function *function = &request->sample->program.functions.items[index];
+    if (mark->standing) return mark->is_examined;
+    if (!image_has_trait(request->image, "go")) return 2;
+    const Symbol *symbol = image_symbol_at(request->image, function->address);
+    return symbol && symbol->authorship ? 1 + BY_RUNTIME - symbol->authorship : 0;
 }
 
-static bool is_of_kind(const Image *image, const Function *function, const char *kind) {
+static bool is_of_kind(Request *request, uint32_t index, const char *kind) {
+    const Image *image = request->image;
+    const Function *function = &request->sample->program.functions.items[index];
+    const Recognition *library = sample_library(request->sample);
     if (!*kind) return true;
+    if (text_equal(kind, "own"))
+        return function->import == NONE && !library_vouches(library, index);
+    if (text_equal(kind, "library")) return library_of(library, index);
     if (text_equal(kind, "swift"))
         return image_has_trait(image, "swift") && has_symbol(image, function, is_swift);
     if (text_equal(kind, "objc")) return has_symbol(image, function, is_objc);
@@ -183,6 +210,12 @@ static json_t *add_function(Request *request, uint32_t index) {
     put_flag(item, "exported", function->flags & FUNCTION_EXPORTED);
     put_flag(item, "import", function->import != NONE);
     put_flag(item, "thunk", function->flags & FUNCTION_THUNK);
+    const Recognition *library = sample_library(request->sample);
+    const char *exporter =
+        function->import == NONE ? NULL : request->image->imports.items[function->import].library;
+    put_name(item, "library", exporter ? exporter : library_of(library, index));
+    put_flag(item, "examined", library->marks.items[index].is_examined);
+    put_text(item, "guess", library_of(library, index) ? library_guess(library, index) : NULL);
     put_flag(item, "no_return", function->flags & FUNCTION_NO_RETURN);
     put_flag(item, "incomplete", function->flags & FUNCTION_INCOMPLETE);
     return item;
@@ -206,20 +239,20 @@ bool answer_functions(Request *request) {
     bool by_size = field_is(arguments, "sort", "size"),
          by_callers = field_is(arguments, "sort", "callers");
     bool is_alphabetical = field_is(arguments, "sort", "name");
-    bool by_authorship = !field_has(arguments, "sort") && image_has_trait(request->image, "go");
+    bool by_authorship =
+        !field_has(arguments, "sort") && sample_library(request->sample)->libraries.count;
     Interest *interest = field_is(arguments, "sort", "interest") ? interest_new(request) : NULL;
 
     VEC(Row) rows = {0};
     for (uint32_t i = 0; i < program->functions.count; i++) {
         const Function *function = &program->functions.items[i];
-        if (!is_of_kind(request->image, function, kind) || !is_selected(&callers, i) ||
-            !is_selected(&users, i))
+        if (!is_of_kind(request, i, kind) || !is_selected(&callers, i) || !is_selected(&users, i))
             continue;
         Row row = {by_size ? function->size : 0, .function = i};
         if (*filter || is_alphabetical)
             row.name = program_function_name(program, i, request->arena);
         if (*filter && !has_in_name(request, &row, filter)) continue;
-        if (by_authorship) row.weight = weight_of_authorship(request->image, function);
+        if (by_authorship) row.weight = weight_of_authorship(request, i);
         if (by_callers) row.weight = calls_count_callers(request->sample, i);
         if (interest) row.weight = interest_of(interest, i, NULL);
         vec_push(request->arena, &rows, row);

@@ -13,7 +13,7 @@ uint32_t calls_function_holding(const Program *program, uint64_t address) {
 /* Only a thunk without a name of its own is seen through; a named one is the author's function. */
 static bool is_transparent(const Program *program, uint32_t index) {
     const Function *function = &program->functions.items[index];
-    if (function->import != NONE) return true;
+    if (function->import != NONE || program_resolver_behind(program, index) != NONE) return true;
     return function->target != NONE &&
            !(function->flags & (FUNCTION_ENTRY | FUNCTION_MAIN | FUNCTION_EXPORTED)) &&
            !image_symbol_at(program->image, function->address);
@@ -32,7 +32,10 @@ Callee calls_callee_at(Sample *sample, uint64_t address) {
          step < LONGEST_THUNK_CHAIN && function != NONE && is_transparent(program, function);
          step++) {
         import = program->functions.items[function].import;
-        function = import != NONE ? NONE : program->functions.items[function].target;
+        uint32_t resolver = program_resolver_behind(program, function);
+        function = import != NONE     ? NONE
+                   : resolver != NONE ? resolver
+                                      : program->functions.items[function].target;
     }
     if (import == NONE) return function;
     return program->functions.count +

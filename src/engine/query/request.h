@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/sample/findings.h"
+#include "engine/sample/libraries.h"
 #include "engine/sample/names.h"
 #include "protocol/methods.h"
 #include "protocol/progress.h"

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/words.h"
+#include "engine/library/api_calls.h"
 #include "engine/query/calls.h"
 #include "engine/query/describe.h"
 
@@ -60,9 +61,11 @@ Interest *interest_new(Request *request) {
 static Reason reason_for(Interest *interest, const Reference *reference) {
     Sample *sample = interest->request->sample;
     Callee callee = calls_callee_at(sample, reference->to);
-    if (callee != NONE && calls_is_import(sample, callee)) {
-        const char *name =
-            sample->image.imports.items[callee - sample->program.functions.count].name;
+    const char *name =
+        callee != NONE && calls_is_import(sample, callee)
+            ? sample->image.imports.items[callee - sample->program.functions.count].name
+            : api_calls_name_at(&sample->program, reference->to);
+    if (name && callee != NONE) {
         return (Reason){text_map_get(&interest->risky_names, name) != NONE ? WORTH_RISKY
                                                                            : WORTH_IMPORT,
                         callee};
@@ -104,7 +107,7 @@ uint64_t interest_of(Interest *interest, uint32_t function, json_t *item) {
     uint32_t flags = program->functions.items[function].flags,
              hidden = map_get(&interest->hidden_by_user, function);
     if (flags & FUNCTION_THUNK) return 0;
-    if (sample_runtime_code(request->sample)[function] && hidden == NONE) {
+    if (library_vouches(sample_library(request->sample), function) && hidden == NONE) {
         if (item) put_flag(item, "runtime", true);
         return 0;
     }

@@ -1,6 +1,5 @@
 #include "engine/sample/findings.h"
 
-#include "engine/evidence/runtime_code.h"
 #include "engine/runtime/runtime.h"
 #include "engine/sample/guest.h"
 #include "engine/sample/packing.h"
@@ -13,7 +12,6 @@ typedef struct Findings {
     StringVec strings;
     HiddenFindings hidden;
     Recovery *recovery;
-    RuntimeMarks runtime;
     Matched matched;
 } Findings;
 
@@ -95,19 +93,6 @@ const HiddenFindings *sample_hidden(Sample *sample) {
     return hidden;
 }
 
-const bool *sample_runtime_code(Sample *sample) {
-    if (sample->guest) return guest_runtime_code(sample);
-    RuntimeMarks *marks = &findings_of(sample)->runtime;
-    if (marks->items) return marks->items;
-    const Program *program = sample_program(sample);
-    Keepsake kept = {KEPT_RUNTIME, 0, packing_runtime, marks, sizeof *marks, program};
-    if (snapshot_load(&sample->snapshot, &kept, &sample->arena)) return marks->items;
-    *marks = (RuntimeMarks){(bool *)runtime_code_find(program, &sample->arena),
-                            program->functions.count + 1};
-    snapshot_save(&sample->snapshot, &kept);
-    return marks->items;
-}
-
 uint64_t sample_rules_key(const json_t *arguments) {
     uint64_t key = 0;
     field_each (file, arguments, "sources") {
@@ -145,7 +130,6 @@ const Matched *sample_match_rules(Sample *sample, const json_t *arguments) {
     matches_free(matches);
     input.strings = sample_strings(sample);
     input.hidden = sample_hidden(sample);
-    input.is_runtime = sample_runtime_code(sample);
     *matches = match_rules(&input);
     snapshot_save(&sample->snapshot, &kept);
     return matched;

@@ -13,9 +13,6 @@ HiddenSearch sample_hidden_search(Sample *sample, Arena *arena);
 Recovery *sample_recovery(Sample *sample);
 const HiddenFindings *sample_hidden(Sample *sample);
 
-/* For each function, whether the toolchain linked it in. */
-const bool *sample_runtime_code(Sample *sample);
-
 typedef struct {
     uint64_t key;
     RuleSet *set;

@@ -366,15 +366,18 @@ const HiddenFindings *guest_hidden(Sample *sample) {
     return guest->hidden;
 }
 
-const bool *guest_runtime_code(Sample *sample) {
-    Guest *guest = sample->guest;
-    if (guest->runtime_code) return guest->runtime_code;
-    guest->runtime_code = arena_new(&sample->arena, bool, sample->program.functions.count + 1);
-    const bool *marks = sample_runtime_code(guest->native);
-    const Program *native = &guest->native->program;
+const Recognition *guest_library(Sample *sample) {
+    if (sample->program.library) return sample->program.library;
+    const Program *native = sample_program(sample->guest->native);
+    Recognition *library = arena_copy(&sample->arena, native->library, sizeof *library);
+    library->marks.count = sample->program.functions.count;
+    library->marks.items = arena_new(&sample->arena, Mark, library->marks.count + 1);
+    library->namings.count = 0;
     for (uint32_t i = 0; i < native->functions.count; i++) {
-        uint32_t own = marks[i] ? counterpart(sample, native->functions.items[i].address) : NONE;
-        if (own != NONE) guest->runtime_code[own] = true;
+        Mark mark = native->library->marks.items[i];
+        uint32_t own =
+            mark.standing ? counterpart(sample, native->functions.items[i].address) : NONE;
+        if (own != NONE) library->marks.items[own] = mark;
     }
-    return guest->runtime_code;
+    return sample->program.library = library;
 }

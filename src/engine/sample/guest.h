@@ -32,7 +32,6 @@ typedef struct Guest {
     VEC(Label) labels;
     Map label_at;
     HiddenFindings *hidden;
-    bool *runtime_code;
 } Guest;
 
 /* False for an object file, which each engine lays out in its own way, and for what is no program
@@ -45,4 +44,4 @@ void guest_forget(Sample *native);
 
 /* The native findings, at the guest's addresses and of its functions. */
 const HiddenFindings *guest_hidden(Sample *sample);
-const bool *guest_runtime_code(Sample *sample);
+const Recognition *guest_library(Sample *sample);

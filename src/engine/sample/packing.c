@@ -63,12 +63,6 @@ void packing_hidden(Packer *packer, void *work, const void *context) {
     }
 }
 
-void packing_runtime(Packer *packer, void *work, const void *context) {
-    RuntimeMarks *marks = work;
-    pack_each (packer, mark, marks) pack_number(packer, *mark, true);
-    pack_require(packer, marks->count == ((const Program *)context)->functions.count + 1);
-}
-
 static void pack_match(Packer *packer, Match *match, const MatchInput *input) {
     const RuleSet *set = input->set;
     pack_number(packer, match->rule, UINT32_MAX);

@@ -3,12 +3,9 @@
 
 #include "base/pack.h"
 
-typedef VEC(bool) RuntimeMarks; /* One for each function, and one more. */
-
 typedef void Packing(Packer *packer, void *work, const void *context);
 
 Packing packing_literals; /* A LiteralVec of an Image. */
 Packing packing_strings;  /* A StringVec of an Image. */
 Packing packing_hidden;   /* The HiddenFindings of a Program. */
-Packing packing_runtime;  /* The RuntimeMarks of a Program. */
 Packing packing_matches;  /* The list in the Matches of a MatchInput. */

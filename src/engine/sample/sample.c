@@ -6,6 +6,7 @@
 #include "engine/sample/findings.h"
 #include "engine/sample/guest.h"
 #include "engine/sample/kept_types.h"
+#include "engine/sample/libraries.h"
 #include "engine/sample/names.h"
 #include "engine/sample/packing.h"
 #include "engine/types/api.h"
@@ -58,6 +59,7 @@ const Program *sample_program(Sample *sample) {
     sample->has_program = true;
     find_program(sample);
     if (runtime_has_slices(&sample->image)) find_slices(sample);
+    sample_recognise(sample);
     sample->program.given_names = (GivenNames){given_name, &sample->annotations};
     return &sample->program;
 }

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "engine/bundle/bundle.h"
+#include "engine/library/library.h"
 #include "engine/sample/annotations.h"
 #include "engine/sample/snapshot.h"
 
 typedef struct Sample {
-    Bytes file, debug_file;
+    Bytes file, debug_file, signatures;
+    bool lacks_built_in_signatures;
     Snapshot snapshot;
     bool is_loaded;
     Image image;
@@ -18,6 +20,7 @@ typedef struct Sample {
     Arena arena; /* For all that follows. */
     bool has_program;
     Program program;
+    BuildVec builds; /* The user's, and then the built-in ones. */
     Scope *scope;
     DebugTypes debug_types;
     Bundle *bundle;

@@ -188,7 +188,7 @@ static void make_one(void *context, uint32_t index, unsigned thread) {
                            : function->address == program->image->entry ? "entry"
                                                                         : NULL;
     /* A slot's number changes when the class gains a function. */
-    if (spelling && !strstr(spelling, "::virtual_"))
+    if (spelling && !(symbol && symbol_is_placeholder(symbol)))
         maker.print.name_hash = map_hash_bytes(spelling, strlen(spelling));
     if (spelling) add_feature(&maker, CLASS_OF_USE, map_hash_bytes(spelling, strlen(spelling)) + 1);
     add_code(&maker, index);

@@ -6,7 +6,7 @@
 #include "engine/types/lexer.h"
 
 extern const char api_types[], api_libc[], api_compiler[], api_posix_types[], api_posix[],
-    api_windows_constants[], api_windows_types[], api_windows[];
+    api_kernel[], api_windows_constants[], api_windows_types[], api_windows[];
 
 struct Api {
     Scope scope;
@@ -153,7 +153,7 @@ const Api *api_load(Arena *arena, const Image *image) {
                         .declaration = {arena}};
     const char *const files[] = {api_types,         api_posix_types, api_windows_constants,
                                  api_windows_types, api_libc,        api_compiler,
-                                 api_posix,         api_windows};
+                                 api_posix,         api_kernel,      api_windows};
     for (size_t i = 0; i < COUNT_OF(files); i++) read_file(&reader, files[i]);
     return api;
 }

@@ -87,7 +87,7 @@ bool answer_belongings(Request *request) {
     }
     vec_each (name, sample_names(request->sample)) {
         const Symbol *symbol = image_symbol_at(request->image, name->address);
-        if (!symbol || symbol->name != name->spelling ||
+        if (!symbol || symbol->is_recognised || symbol->name != name->spelling ||
             program_import_at(program, name->address) != NONE ||
             annotations_value(annotations, NOTE_NAME, name->address, "") ||
             (symbol->is_derived && symbol->kind != SYMBOL_FUNCTION))
@@ -159,7 +159,7 @@ static const char *claim_name(Transfer *transfer, uint64_t address, const char *
     const Program *program = &request->sample->program;
     const Symbol *symbol = image_symbol_at(request->image, address);
     const char *present = program_name_at(program, address, request->arena);
-    bool is_named = (symbol && !strstr(symbol->name, "::virtual_")) ||
+    bool is_named = (symbol && !symbol_is_placeholder(symbol)) ||
                     (present && (text_equal(present, "main") || text_equal(present, "entry")));
     if (map_get(&transfer->named, address) != NONE || program_import_at(program, address) != NONE ||
         (gives_way && is_named) || (present && text_equal(present, wanted))) {
@@ -211,6 +211,8 @@ static bool has_same_code(const Matching *matching, uint32_t new) {
            matching->prints[NEW]->items[new].code_hash;
 }
 
+static const float least_sure = 0.75f;
+
 /* False if it has no place in the sample. */
 static bool carry(Transfer *transfer, const json_t *item) {
     const char *part = field_text(item, "part"), *value = field_text(item, "value");
@@ -227,6 +229,10 @@ static bool carry(Transfer *transfer, const json_t *item) {
         return false;
     }
     if (kind == NOTE_TYPE && !is_readable_type(transfer, to.address, part, value)) return false;
+    /* A wrong name is worse than none, so a doubtful one reads as a guess. */
+    if (kind == NOTE_NAME && !*part && to.pairing->confidence < least_sure &&
+        !text_starts_with(value, "maybe_"))
+        value = arena_format(transfer->request->arena, "maybe_%s", value);
     if (kind == NOTE_NAME && !*part)
         value = claim_name(transfer, to.address, value, field_flag(item, "from_file"));
     if (value) put_copy(add_annotation(transfer, kind, to, part, value), "from", item);

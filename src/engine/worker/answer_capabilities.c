@@ -101,7 +101,7 @@ bool answer_capabilities(Request *request) {
         !target_function(request, field_text(arguments, "target"), &only))
         return false;
     const Matched *kept = sample_match_rules(request->sample, request->arguments);
-    const bool *is_runtime = sample_runtime_code(request->sample);
+    const Recognition *library = sample_program(request->sample)->library;
     VEC(Group) groups = {0};
     Map by_rule = {0};
     vec_each (item, &kept->matches.matches) {
@@ -110,9 +110,8 @@ bool answer_capabilities(Request *request) {
         if ((only != NONE && found->function != only) ||
             !fits_filter(rule, field_text(arguments, "filter")))
             continue;
-        /* An author could dress a function up as the runtime's, so grave matches always show. */
-        if (only == NONE && found->function != NONE && is_runtime[found->function] &&
-            !rule->is_strong && !rule->convicts && !field_flag(arguments, "runtime")) {
+        if (only == NONE && match_is_librarys(library, rule, found) &&
+            !field_flag(arguments, "runtime")) {
             in_runtime++;
             continue;
         }

@@ -14,8 +14,7 @@ bool answer_evidence(Request *request) {
                               .strings = sample_ranked_strings(sample),
                               .hidden = sample_hidden(sample),
                               .rules = matched->set,
-                              .matches = &matched->matches,
-                              .is_runtime = sample_runtime_code(sample)};
+                              .matches = &matched->matches};
     }
     PartVec parts = account_for_bytes(input.bundle, input.program, request->arena);
     input.parts = &parts;

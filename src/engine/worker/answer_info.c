@@ -1,4 +1,5 @@
-/* What the headers say. Nothing here waits for analysis. */
+/* What the headers say. Only a small file with a library in it waits for analysis. */
+#include "engine/library/signs.h"
 #include "engine/query/describe.h"
 #include "engine/runtime/demangle/demangle.h"
 
@@ -99,7 +100,7 @@ static void list_exports(Listing *listing, const Image *image) {
 static void list_symbols(Listing *listing, const Image *image) {
     static const char *const kinds[] = {"function", "data", "label"};
     vec_each (symbol, &image->symbols) {
-        json_t *item = offer(listing, symbol->name, NULL);
+        json_t *item = symbol->is_recognised ? NULL : offer(listing, symbol->name, NULL);
         if (!item) continue;
         put_address(item, "addr", symbol->address);
         put_text(item, "type", kinds[symbol->kind]);
@@ -136,6 +137,36 @@ static const struct {
     {"resources", list_resources}, {"sections", list_sections}, {"segments", list_segments},
     {"packages", list_packages},
 };
+
+static void put_embedded(Request *request, const char *name, const Embedded *recognised) {
+    json_t *item = append_object(request->result, "embedded");
+    const char *version = signs_find_version(request->image, name, request->arena);
+    put_name(item, "name", name);
+    put_name(item, "version", version);
+    put_name(item, "same_as",
+             !version && recognised && *recognised->release ? recognised->release : NULL);
+    put_count(item, "function_count", recognised ? recognised->count : 0);
+}
+
+static void list_embedded(Request *request) {
+    enum { LARGEST_ANALYSED = 4 << 20, MORE_THAN_START_UP = 12 };
+    const Image *image = request->image;
+    TextVec signed_ones = signs_find_libraries(image, request->arena);
+    uint64_t code_size = 0;
+    vec_each (range, &image->code) code_size += range->size;
+    bool analyses = code_size <= LARGEST_ANALYSED && !image_has_trait(image, "go") &&
+                    (signed_ones.count || image_carries_runtime(image));
+    TextMap listed = {0};
+    for (uint32_t i = 0; analyses && i < sample_library(request->sample)->libraries.count; i++) {
+        const Embedded *library = &sample_library(request->sample)->libraries.items[i];
+        if (library->count < MORE_THAN_START_UP) continue;
+        put_embedded(request, library->name, library);
+        text_map_put(request->arena, &listed, library->name, 0);
+    }
+    vec_each (name, &signed_ones) {
+        if (text_map_get(&listed, *name) == NONE) put_embedded(request, *name, NULL);
+    }
+}
 
 static void put_facts(Request *request) {
     const Image *image = request->image;
@@ -176,6 +207,7 @@ static void put_summary(Request *request) {
     }
     if (image->libraries.count > MOST_LIBRARIES)
         append_format(result, "libraries", "and %u more", image->libraries.count - MOST_LIBRARIES);
+    list_embedded(request);
     put_facts(request);
     if (image->overlay_size) {
         json_t *overlay = put_object(result, "overlay");

@@ -21,6 +21,11 @@ bool answer_load(Request *request) {
         if (field_is(request->arguments, "profile", profile_names[profile]))
             sample->profile = profile;
     }
+    sample->lacks_built_in_signatures = field_flag(request->arguments, "no_built_in_signatures");
+    if (!signatures_list(sample->signatures, &sample->arena, &sample->builds))
+        return error_set(&request->error,
+                         "the file given with --signatures is damaged, or is no set of signatures; "
+                         "make one with `vitrine signatures`");
     LoadOptions options = {option(request, "arch"), field_address(request->arguments, "base"),
                            option(request, "slice")};
     if (!image_load(&sample->image, sample->file, &options, &request->error)) return false;

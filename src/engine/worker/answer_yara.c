@@ -89,14 +89,13 @@ static int by_worth(const void *left, const void *right) {
 bool answer_yara_material(Request *request) {
     Sample *sample = request->sample;
     HiddenSearch search = sample_hidden_search(sample, request->arena);
-    const bool *is_runtime = sample_runtime_code(sample);
-    PatternVec strings =
-        distinctive_strings(&search, sample_ranked_strings(sample), &sample_hidden(sample)->strings,
-                            is_runtime, STRINGS_OFFERED);
+    PatternVec strings = distinctive_strings(&search, sample_ranked_strings(sample),
+                                             &sample_hidden(sample)->strings, STRINGS_OFFERED);
     Interest *interest = interest_new(request);
     VEC(Ranked) ranked = {0};
     for (uint32_t i = 0; i < search.program->functions.count; i++) {
-        if (!is_runtime[i]) vec_push(request->arena, &ranked, {interest_of(interest, i, NULL), i});
+        if (!library_of(search.program->library, i))
+            vec_push(request->arena, &ranked, {interest_of(interest, i, NULL), i});
     }
     vec_sort(&ranked, by_worth);
     IndexVec functions = {0};

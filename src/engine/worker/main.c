@@ -56,6 +56,8 @@ int main(int count, char **arguments) {
     }
     os_map_file(DESCRIPTOR_SNAPSHOT, &sample.snapshot.file);
     os_map_file(DESCRIPTOR_DEBUG_FILE, &sample.debug_file);
+    os_map_file(DESCRIPTOR_SIGNATURES, &sample.signatures);
+    os_close(DESCRIPTOR_SIGNATURES);
     os_close(DESCRIPTOR_DEBUG_FILE);
     os_close(DESCRIPTOR_SAMPLE);
     os_close(DESCRIPTOR_SNAPSHOT);
@@ -63,7 +65,7 @@ int main(int count, char **arguments) {
 
     Error error;
     bool is_unconfined = count > 1 && text_equal(arguments[1], "--no-sandbox");
-    uint64_t size = sample.file.size + sample.debug_file.size;
+    uint64_t size = sample.file.size + sample.debug_file.size + sample.signatures.size;
     if (!is_unconfined && !sandbox_enter(BASE_MEMORY + MEMORY_PER_SAMPLE_BYTE * size, &error)) {
         error_set(&error,
                   "the sandbox cannot start (%s), so the sample was not read; to read it "

@@ -24,9 +24,9 @@ struct Worker {
     Process *process; /* NULL once it has ended. */
     bool is_ghidra;
     int channel;
-    int debug_file, snapshot, snapshot_additions; /* Until it is launched. */
-    char edition[sizeof((Binary *)0)->edition];   /* Its annotations are at least as new as this. */
-    uint64_t defined;                             /* A hash of those that define functions. */
+    int debug_file, signatures, snapshot, snapshot_additions; /* Until it is launched. */
+    char edition[sizeof((Binary *)0)->edition]; /* Its annotations are at least as new as this. */
+    uint64_t defined;                           /* A hash of those that define functions. */
 };
 
 bool worker_is_alive(const Worker *worker) {
@@ -129,10 +129,24 @@ json_t *worker_ask(Worker *worker, WorkerMethod method, const json_t *arguments,
     return worker_ask_into(worker, method, arguments, NO_TRAY, watch, error);
 }
 
-static void open_snapshot(Worker *worker, Store *store, const Binary *binary) {
+/* Gives a hash of which signatures there are, since those change the analysis. */
+static bool open_signatures(Worker *worker, uint64_t *hash, Error *error) {
+    const char *path = worker->settings->signatures;
+    FileState state;
+    *hash = worker->settings->no_built_in_signatures;
+    if (!path || !*path) return true;
+    Error cause;
+    worker->signatures = os_open_regular(path, &state, &cause);
+    if (worker->signatures < 0) return error_set(error, "--signatures: %s", cause.message);
+    *hash += map_hash_bytes(state.stamp, strlen(state.stamp));
+    return true;
+}
+
+static void open_snapshot(Worker *worker, Store *store, const Binary *binary, uint64_t signatures) {
     Arena *arena = &worker->arena;
     const char *debug = worker->debug_file < 0 ? "" : binary->reading.debug;
-    uint64_t additions = worker->defined + (*debug ? map_hash_bytes(debug, strlen(debug)) : 0);
+    uint64_t additions =
+        signatures + worker->defined + (*debug ? map_hash_bytes(debug, strlen(debug)) : 0);
     FileState program = {0}, state;
     Error ignored;
     os_path_state(worker->settings->worker, &program);
@@ -148,8 +162,12 @@ static bool launch(Worker *worker, int sample, Error *error) {
     int ends[2];
     if (os_socket_pair(ends)) {
         worker->channel = ends[0];
-        const int descriptors[] = {ends[1], sample, worker->snapshot, worker->snapshot_additions,
-                                   worker->debug_file};
+        const int descriptors[] = {ends[1],
+                                   sample,
+                                   worker->snapshot,
+                                   worker->snapshot_additions,
+                                   worker->debug_file,
+                                   worker->signatures};
         const char *const arguments[] = {
             worker->settings->worker, worker->settings->no_sandbox ? "--no-sandbox" : NULL, NULL};
         worker->process = os_process_start(arguments, descriptors, COUNT_OF(descriptors), error);
@@ -160,6 +178,7 @@ static bool launch(Worker *worker, int sample, Error *error) {
     os_close(worker->snapshot);
     os_close(worker->snapshot_additions);
     os_close(worker->debug_file);
+    os_close(worker->signatures);
     os_close(sample);
     return worker_is_alive(worker);
 }
@@ -209,6 +228,7 @@ static bool load(Worker *worker, const Reading *reading, json_t *options, Watch 
     put_text(options, "slice", reading->slice);
     put_text(options, "profile", reading->profile);
     put_address(options, "base", reading->base);
+    put_flag(options, "no_built_in_signatures", worker->settings->no_built_in_signatures);
     put_count(options, "threads", worker->settings->threads);
     json_t *result = worker_ask(worker, METHOD_LOAD, options, watch, error);
     bool is_loaded = result != NULL;
@@ -222,7 +242,8 @@ static Worker *worker_new(const Settings *settings, const char *binary_name) {
     worker->arena = arena;
     worker->settings = settings;
     worker->binary_name = arena_format(&worker->arena, "%s", binary_name);
-    worker->channel = worker->debug_file = worker->snapshot = worker->snapshot_additions = -1;
+    worker->channel = worker->debug_file = worker->signatures = worker->snapshot =
+        worker->snapshot_additions = -1;
     return worker;
 }
 
@@ -236,11 +257,14 @@ Worker *worker_start(const Settings *settings, Store *store, const Binary *binar
     Worker *worker = worker_new(settings, binary->name);
     memcpy(worker->edition, binary->edition, sizeof worker->edition);
     json_t *options = json_object();
-    int sample = put_annotations(options, store, binary, &worker->defined, error)
+    uint64_t signatures;
+    int sample = put_annotations(options, store, binary, &worker->defined, error) &&
+                         open_signatures(worker, &signatures, error)
                      ? store_open_sample(store, binary, error)
                      : -1;
     if (sample >= 0) worker->debug_file = store_open_debug_file(store, binary);
-    if (sample >= 0) open_snapshot(worker, store, binary);
+    if (sample >= 0) open_snapshot(worker, store, binary, signatures);
+    if (sample < 0) os_close(worker->signatures);
     bool is_ready = sample >= 0 && launch(worker, sample, error) && greet(worker, watch, error) &&
                     load(worker, &binary->reading, options, watch, error);
     json_decref(options);

@@ -57,6 +57,11 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         const char *flags =
             render_flags(page->arena, function, "entry|exported|import|thunk|no_return|incomplete");
         if (*flags) page_cell(page, STYLE_FAINT, 0, "(%s)", flags);
+        if (field_has(function, "library"))
+            page_cell(page, STYLE_FAINT, 0, "[%s%s%s%s]", field_text(function, "library"),
+                      field_has(function, "guess") ? ", perhaps " : "",
+                      field_text(function, "guess"),
+                      field_flag(function, "examined") ? ", examined" : "");
         page_line(page, STYLE_STRING, "%s", render_joined(page->arena, function, "uses"));
     }
     render_sentences(page, "Limitations", result, "limitations");
@@ -71,14 +76,16 @@ const Tool functions_tool = {
     .parameters =
         (const Parameter[]){
             {"filter", TYPE_TEXT, "Part of a name"},
-            {"calls", TYPE_TEXT, "An import or function that they call; * is a wildcard"},
+            {"calls", TYPE_TEXT,
+             "An import, function or system call that they call; * is a wildcard"},
             {"string", TYPE_TEXT, "Part of a string that they use"},
             {"kind", TYPE_TEXT,
-             "Only these; or types (with members, if filtered), GOT slots or libraries",
+             "Only these (own hides library code); or types (with members, if filtered), GOT slots "
+             "or libraries",
              PARAMETER_PLAIN,
-             .choices = "imports|exports|entries|local|swift|objc|types|got|dylibs"},
-            {"sort", TYPE_TEXT, "Else by address, with a Go author's packages first",
-             PARAMETER_PLAIN, .choices = "address|name|size|callers|interest"},
+             .choices = "own|library|imports|exports|entries|local|swift|objc|types|got|dylibs"},
+            {"sort", TYPE_TEXT, "Else by address, with the author's code first", PARAMETER_PLAIN,
+             .choices = "address|name|size|callers|interest"},
             {0},
         },
     .default_limit = "100",

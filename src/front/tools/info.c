@@ -85,6 +85,18 @@ static void render_summary(Page *page, const json_t *result) {
         page_field(page, texts[i], field_text(result, texts[i]));
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         page_field(page, lists[i], render_joined(arena, result, lists[i]));
+    Text embedded = {arena};
+    field_each (library, result, "embedded") {
+        text_format(&embedded, "%s%s", embedded.length ? ", " : "", field_text(library, "name"));
+        if (field_has(library, "version"))
+            text_format(&embedded, " %s", field_text(library, "version"));
+        if (field_has(library, "same_as"))
+            text_format(&embedded, " like %s", field_text(library, "same_as"));
+        if (field_has(library, "function_count"))
+            text_format(&embedded, " (%" PRIu64 " functions)",
+                        field_number(library, "function_count"));
+    }
+    page_field(page, "embedded", text_string(&embedded));
     field_each (parent, result, "parents")
         page_field(page, "parent",
                    arena_format(arena, "%.12s (%s), as %s at %s", field_text(parent, "sha256"),

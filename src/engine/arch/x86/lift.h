@@ -32,6 +32,8 @@ bool x86_lift_float(X86Lifter *x);
 bool x86_lift_vector(X86Lifter *x);
 bool x86_lift_shuffle(X86Lifter *x);
 void x86_lift_opaque(X86Lifter *x);
+/* Whether it is `call gs:[0x10]`, by which 32-bit Linux code makes a system call. */
+bool x86_calls_kernel(const X86Lifter *x);
 
 /* Operands, by their index. */
 

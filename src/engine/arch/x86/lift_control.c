@@ -99,7 +99,10 @@ bool x86_lift_control(X86Lifter *x) {
         x86_put(x, X86_BP, pop(x, width, 0));
         break;
     case MNEMONIC(JMP): ir_unary(ir, IR_JUMP, read_target(x)); break;
-    case MNEMONIC(CALL): lift_call(x); break;
+    case MNEMONIC(CALL):
+        if (x86_calls_kernel(x)) return false;
+        lift_call(x);
+        break;
     case MNEMONIC(RET): {
         uint64_t popped = x->operand_count ? x->operands[0].imm.value.u : 0;
         ir_unary(ir, IR_RETURN, pop(x, x->word_size, popped));

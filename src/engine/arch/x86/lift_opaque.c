@@ -68,13 +68,20 @@ static void add_flag_results(X86Lifter *x, unsigned *number) {
     }
 }
 
+bool x86_calls_kernel(const X86Lifter *x) {
+    const ZydisDecodedOperand *target = &x->operands[0];
+    return x->word_size == 4 && x->decoded.mnemonic == MNEMONIC(CALL) &&
+           target->type == ZYDIS_OPERAND_TYPE_MEMORY && target->mem.segment == ZYDIS_REGISTER_GS &&
+           !target->mem.base && !target->mem.index && target->mem.disp.value == 0x10;
+}
+
 /* What a system call reads is a convention of the kernel, which no decoder knows. */
 static bool lift_system_call(X86Lifter *x) {
     static const uint8_t of_64[] = {X86_AX, X86_DI, X86_SI, X86_DX, X86_R10, X86_R8, X86_R9};
     static const uint8_t of_32[] = {X86_AX, X86_BX, X86_CX, X86_DX, X86_SI, X86_DI, X86_BP};
     bool is_64 = x->decoded.mnemonic == MNEMONIC(SYSCALL) && x->word_size == 8;
     bool is_32 = x->decoded.mnemonic == MNEMONIC(INT) && x86_last_immediate(x) == 0x80;
-    if (!is_64 && !is_32) return false;
+    if (!is_64 && !is_32 && !x86_calls_kernel(x)) return false;
     for (unsigned i = 0; i < 7; i++) {
         add_input(x, x86_get(x, is_64 ? of_64[i] : of_32[i], is_64 ? 8 : 4));
     }

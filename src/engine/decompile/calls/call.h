@@ -93,7 +93,13 @@ typedef struct {
     uint32_t function, import; /* NONE where they do not apply. */
     /* The loader could send it elsewhere, so the caller counts on nothing but the convention. */
     bool is_replaceable;
+    uint32_t resolver; /* Plus 1: the function that chose this one, and has its public name. */
 } Callee;
+
+/* The function whose name it goes by. */
+static inline uint32_t call_bearer(Callee callee) {
+    return callee.resolver ? callee.resolver - 1 : callee.function;
+}
 
 /* An IR_CALL's operands are its target and then its arguments. Until they are settled, those past
  * the known parameters are only candidates, and results are SSA_RESULT values by slot. Afterwards
@@ -112,7 +118,8 @@ struct Call {
     uint64_t pushed;      /* The words of the stack that were pushed for it. */
     uint32_t float_count; /* What the caller tells a variadic callee, or NONE. */
     bool has_candidates, is_tail;
-    bool keeps_all; /* It changes no register. */
+    bool keeps_all;                /* It changes no register. */
+    const SystemCall *system_call; /* What it comes to, itself or through a wrapper; or NULL. */
 };
 
 /* The port of a call's operand, counted from the one after its target; NULL past the known ones. */

@@ -1,17 +1,13 @@
 #include "engine/decompile/calls/routines.h"
 
 #include "base/words.h"
-#include "engine/analysis/knowledge.h"
+#include "engine/analysis/trial.h"
 #include "engine/ir/evaluate_float.h"
-#include "engine/ir/interpreter.h"
 
 enum {
     LARGEST = 700, /* Instructions. */
     SHORTEST_WORKER = 12,
     BUDGET = 3000,
-    STACK = 0x7f000000,
-    STACK_SIZE = 512,
-    RETURN_ADDRESS = 0x7e000000
 };
 
 /* Those with a second result come first, since their first is that of another. */
@@ -87,94 +83,58 @@ typedef struct {
     const Decompiler *decompiler;
     uint32_t function;
     Arena *arena;
-    uint8_t stack[STACK_SIZE];
+    Trial trial;
     Map visited; /* Steps, but for those of callees. */
     unsigned calls, fewest_calls,
         most_calls; /* In the latest run, and in those that were checked. */
     bool divides;
-} Trial;
+} Probe;
 
-static uint8_t *stack_byte(Trial *trial, uint64_t address, unsigned size, unsigned significance) {
-    uint64_t at = address - (STACK - STACK_SIZE + 32);
-    if (at > STACK_SIZE - size) return NULL;
-    return &trial->stack[at + (trial->decompiler->image->big_endian ? size - 1 - significance
-                                                                    : significance)];
-}
-
-static bool load(void *context, uint64_t address, unsigned size, uint64_t *value) {
-    Trial *trial = context;
-    const Image *image = trial->decompiler->image;
-    if (!stack_byte(trial, address, size, 0))
-        return knowledge_is_fixed(trial->decompiler->program->knowledge, address) &&
-               image_read(image, address, size, value);
-    *value = 0;
-    for (unsigned i = 0; i < size; i++)
-        *value |= (uint64_t)*stack_byte(trial, address, size, i) << 8 * i;
-    return true;
-}
-
-static bool store(void *context, uint64_t address, unsigned size, uint64_t value) {
-    if (!stack_byte(context, address, size, 0)) return false;
-    for (unsigned i = 0; i < size; i++)
-        *stack_byte(context, address, size, i) = (uint8_t)(value >> 8 * i);
-    return true;
-}
-
-static unsigned shift_of_word(const Trial *trial, RoutineRegisters registers, unsigned word) {
-    return registers.count == 2 && word != trial->decompiler->image->big_endian ? 32 : 0;
+static unsigned shift_of_word(const Probe *probe, RoutineRegisters registers, unsigned word) {
+    return registers.count == 2 && word != probe->decompiler->image->big_endian ? 32 : 0;
 }
 
 /* False unless it returns, having touched nothing but its frame and constants. */
-static bool run(Trial *trial, const Routine *routine, const IrOperand operands[3],
-                IrMachine *machine) {
-    const Program *program = trial->decompiler->program;
-    const Convention *convention = trial->decompiler->convention;
-    uint64_t next = program->functions.items[trial->function].address;
-    *machine = (IrMachine){.memory = trial, .load = load, .store = store, .budget = BUDGET};
-    for (unsigned reg = 0; reg < program->semantics->register_count; reg++) {
-        if (program->semantics->registers[reg].kind == REGISTER_GENERAL)
-            machine->registers[reg] = RETURN_ADDRESS;
-    }
-    if (convention->entry_register) machine->registers[convention->entry_register] = next;
-    if (convention->global_pointer)
-        machine->registers[convention->global_pointer] = program->image->global_pointer;
-    machine->registers[program->semantics->stack_pointer] = STACK;
+static bool run(Probe *probe, const Routine *routine, const IrOperand operands[3]) {
+    const Convention *convention = probe->decompiler->convention;
+    Trial *trial = &probe->trial;
+    trial->program = probe->decompiler->program;
+    trial_begin(trial, probe->function, BUDGET);
     for (unsigned i = 0; i < ir_ops[routine->op].operand_count; i++) {
         RoutineRegisters registers = routine_operand(convention, routine, i);
         for (unsigned word = 0; word < registers.count; word++)
-            machine->registers[registers.items[word]] =
-                operands[i].value >> shift_of_word(trial, registers, word);
+            trial->machine.registers[registers.items[word]] =
+                operands[i].value >> shift_of_word(probe, registers, word);
     }
     IrInstruction ir;
-    trial->calls = 0;
-    for (unsigned depth = 0; next != RETURN_ADDRESS;) {
-        if (!program_lift(program, next, &ir)) return false;
-        if (!depth) map_put(trial->arena, &trial->visited, next, 0);
+    probe->calls = 0;
+    for (unsigned depth = 0; trial->next != TRIAL_RETURN;) {
+        if (!depth) map_put(probe->arena, &probe->visited, trial->next, 0);
+        ir.count = 0;
+        IrStep step = trial_step(trial, &ir);
         for (uint32_t i = 0; i < ir.count; i++)
-            trial->divides |= ir.nodes[i].op == IR_UDIV || ir.nodes[i].op == IR_SDIV;
-        IrStep step = ir_step(machine, &ir, &next);
+            probe->divides |= ir.nodes[i].op == IR_UDIV || ir.nodes[i].op == IR_SDIV;
         if (step > IR_STEP_RETURN) return false;
-        next = program_next_step(program, &ir, next);
-        trial->calls += step == IR_STEP_CALL && !depth++;
+        probe->calls += step == IR_STEP_CALL && !depth++;
         depth -= step == IR_STEP_RETURN && depth;
     }
     return true;
 }
 
-static bool gives(const Trial *trial, const Routine *routine, unsigned index,
-                  const IrOperand operands[3], const IrMachine *machine) {
-    RoutineRegisters registers = routine_result(trial->decompiler->convention, routine, index);
+static bool gives(const Probe *probe, const Routine *routine, unsigned index,
+                  const IrOperand operands[3]) {
+    RoutineRegisters registers = routine_result(probe->decompiler->convention, routine, index);
     uint64_t result = 0;
     for (unsigned word = 0; word < registers.count; word++) {
-        uint64_t part = machine->registers[registers.items[word]];
+        uint64_t part = probe->trial.machine.registers[registers.items[word]];
         result |= (registers.count == 2 ? (uint32_t)part : part)
-                  << shift_of_word(trial, registers, word);
+                  << shift_of_word(probe, registers, word);
     }
     IrNode node = routine_node(routine, index);
     return (result & ir_mask(routine->result_size)) == ir_evaluate(&node, operands);
 }
 
-static bool computes(Trial *trial, const Routine *routine) {
+static bool computes(Probe *probe, const Routine *routine) {
     static const int64_t integers[][2] = {{0x123456789abcdef1, 0x7654321},
                                           {-0x3edcba9876543211, 0x1234567b},
                                           {1000003, -7},
@@ -193,7 +153,6 @@ static bool computes(Trial *trial, const Routine *routine) {
     unsigned size = routine->operand_size;
     unsigned count = takes_floats ? COUNT_OF(floats) - (info->result_class != IR_CLASS_BOOL)
                                   : COUNT_OF(integers);
-    IrMachine machine;
     for (unsigned i = 0; i < count; i++) {
         IrOperand operands[3] = {0};
         if (routine->op == IR_FLOAT_TO_UINT && floats[i][0] < 0) continue;
@@ -201,38 +160,35 @@ static bool computes(Trial *trial, const Routine *routine) {
             operands[k] = (IrOperand){takes_floats ? ir_float_bits(floats[i][k], size)
                                                    : (uint64_t)integers[i][k] & ir_mask(size),
                                       size};
-        if (!run(trial, routine, operands, &machine) ||
-            !gives(trial, routine, 0, operands, &machine) ||
-            (routine->second_op != IR_CONST && !gives(trial, routine, 1, operands, &machine)))
+        if (!run(probe, routine, operands) || !gives(probe, routine, 0, operands) ||
+            (routine->second_op != IR_CONST && !gives(probe, routine, 1, operands)))
             return false;
-        trial->fewest_calls = i ? MIN(trial->fewest_calls, trial->calls) : trial->calls;
-        trial->most_calls = MAX(trial->most_calls, trial->calls);
+        probe->fewest_calls = i ? MIN(probe->fewest_calls, probe->calls) : probe->calls;
+        probe->most_calls = MAX(probe->most_calls, probe->calls);
     }
     /* A processor that divides needs no routine for one word. */
-    if (trial->divides && size == 4) return false;
+    if (probe->divides && size == 4) return false;
     /* A program's own division, which has an answer for zero, is no routine. */
     for (int64_t dividend = -1; routine->op <= IR_SREM && dividend <= 1; dividend++) {
         IrOperand operands[3] = {{(uint64_t)dividend & ir_mask(size), size}, {0, size}};
-        trial->divides = false;
-        if (run(trial, routine, operands, &machine) && !trial->divides) return false;
+        probe->divides = false;
+        if (run(probe, routine, operands) && !probe->divides) return false;
     }
     return true;
 }
 
 /* Most functions go to memory with what they are given, or return it, and one run shows that. */
-static bool may_be_routine(Trial *trial) {
-    IrMachine machine;
+static bool may_be_routine(Probe *probe) {
     const Routine *widest = &(Routine){NULL, IR_UDIV, 8, 8};
-    return run(trial, widest, (IrOperand[3]){{0x4093456741234567, 8}, {0x400a666640566666, 8}},
-               &machine);
+    return run(probe, widest, (IrOperand[3]){{0x4093456741234567, 8}, {0x400a666640566666, 8}});
 }
 
-static bool went_everywhere(const Trial *trial) {
-    Flow flow = program_flow(trial->decompiler->program, trial->function, trial->arena);
+static bool went_everywhere(const Probe *probe) {
+    Flow flow = program_flow(probe->decompiler->program, probe->function, probe->arena);
     vec_each (block, &flow.blocks) {
         for (uint32_t i = 0;
-             map_get(&trial->visited, block->address) != NONE && i < block->edge_count; i++) {
-            if (map_get(&trial->visited, flow.edges.items[block->first_edge + i].address) == NONE)
+             map_get(&probe->visited, block->address) != NONE && i < block->edge_count; i++) {
+            if (map_get(&probe->visited, flow.edges.items[block->first_edge + i].address) == NONE)
                 return false;
         }
     }
@@ -242,7 +198,7 @@ static bool went_everywhere(const Trial *trial) {
 static const void *find_routine(Decompiler *decompiler, uint32_t function, Arena *scratch) {
     static const Routine none = {0};
     uint32_t size = decompiler->program->functions.items[function].instruction_count;
-    if (size > LARGEST || !may_be_routine(&(Trial){decompiler, function, scratch})) return &none;
+    if (size > LARGEST || !may_be_routine(&(Probe){decompiler, function, scratch})) return &none;
     for (const Routine *routine = routines; routine < routines + COUNT_OF(routines); routine++) {
         bool is_conversion = ir_ops[routine->op].operand_count == 1;
         unsigned integer_size =
@@ -253,11 +209,11 @@ static const void *find_routine(Decompiler *decompiler, uint32_t function, Arena
         if (routine->op >= IR_FADD && !decompiler->image->has_soft_floats &&
             !(is_conversion && integer_size == 8))
             continue;
-        Trial trial = {decompiler, function, scratch};
-        if (!computes(&trial, routine)) continue;
+        Probe probe = {decompiler, function, scratch};
+        if (!computes(&probe, routine)) continue;
         /* A function that only calls a routine may do otherwise where the trials did not go. */
-        bool does_the_work = size >= SHORTEST_WORKER && !trial.fewest_calls;
-        if (does_the_work || (trial.most_calls <= 1 && went_everywhere(&trial))) return routine;
+        bool does_the_work = size >= SHORTEST_WORKER && !probe.fewest_calls;
+        if (does_the_work || (probe.most_calls <= 1 && went_everywhere(&probe))) return routine;
     }
     return &none;
 }

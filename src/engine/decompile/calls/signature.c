@@ -4,6 +4,7 @@
  * it gave one. Each search starts afresh, so no answer depends on which was asked for first. */
 #include "engine/decompile/calls/callers.h"
 #include "engine/decompile/calls/habits.h"
+#include "engine/decompile/calls/linked.h"
 #include "engine/decompile/calls/pairs.h"
 #include "engine/decompile/calls/products.h"
 #include "engine/decompile/keeping.h"
@@ -293,7 +294,9 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
 static const Type *declared_prototype(const Decompiler *decompiler, uint32_t function) {
     const Type *type =
         context_opinion(decompiler, decompiler->program->functions.items[function].address).type;
-    return type && type->kind == TYPE_FUNCTION ? type : NULL;
+    if (type) return type->kind == TYPE_FUNCTION ? type : NULL;
+    const ApiFunction *api = linked_api(decompiler, function);
+    return api && !program_is_resolver(decompiler->program, function) ? api->type : NULL;
 }
 
 static Need declared_need(Decompiler *decompiler, uint32_t function, unsigned port) {

@@ -1,6 +1,7 @@
 /* Where a convention puts arguments and results, and whom a call reaches. */
 #include "engine/analysis/knowledge.h"
 #include "engine/decompile/calls/habits.h"
+#include "engine/decompile/calls/linked.h"
 
 static uint32_t listed(const RegisterList *list, unsigned index) {
     return index < list->count ? list->items[index] : NONE;
@@ -168,17 +169,6 @@ void call_finish_results(const Decompiler *decompiler, Results *results, Arena *
     results->whole = tuple;
 }
 
-/* What the loader will send a stub to, where it asks a resolver first; else NONE. */
-static uint32_t behind_resolver(Decompiler *decompiler, const Function *stub) {
-    const Program *program = decompiler->program;
-    uint64_t slot =
-        stub->flags & FUNCTION_THUNK ? knowledge_stub_slot(program->knowledge, stub->address) : 0;
-    const Pointer *pointer = slot ? image_pointer_at(program->image, slot) : NULL;
-    uint32_t resolver =
-        pointer && pointer->is_indirect ? program_function_at(program, pointer->target) : NONE;
-    return resolver == NONE ? NONE : habits_resolve(decompiler, resolver);
-}
-
 Callee call_resolve(Decompiler *decompiler, uint32_t function, uint64_t from, uint64_t target) {
     const Program *program = decompiler->program;
     ReferenceSpan span = program_references_from(program, function);
@@ -189,9 +179,11 @@ Callee call_resolve(Decompiler *decompiler, uint32_t function, uint64_t from, ui
     Callee callee = {program_function_at(program, target), NONE};
     for (unsigned hops = 0; callee.function != NONE && hops < 4; hops++) {
         const Function *reached = &program->functions.items[callee.function];
-        uint32_t next =
-            reached->target != NONE ? reached->target : behind_resolver(decompiler, reached);
-        if (next == NONE) break;
+        /* The loader sends some stubs wherever a resolver says. */
+        uint32_t resolver = program_resolver_behind(program, callee.function);
+        uint32_t next = resolver != NONE ? habits_resolve(decompiler, resolver) : reached->target;
+        if (resolver != NONE && linked_api(decompiler, resolver)) callee.resolver = resolver + 1;
+        if (next == NONE || (resolver == NONE && linked_api(decompiler, callee.function))) break;
         callee.is_replaceable |= program->functions.items[next].flags & FUNCTION_EXPORTED &&
                                  knowledge_stub_slot(program->knowledge, reached->address);
         callee.function = next;
@@ -207,6 +199,7 @@ Callee call_resolve(Decompiler *decompiler, uint32_t function, uint64_t from, ui
 }
 
 const ApiFunction *call_api(const Decompiler *decompiler, Callee callee) {
+    if (callee.function != NONE) return linked_api(decompiler, call_bearer(callee));
     if (callee.import == NONE) return NULL;
     return api_function(decompiler->api, decompiler->image->imports.items[callee.import].name);
 }

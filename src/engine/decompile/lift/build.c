@@ -4,6 +4,7 @@
  * all of them. Where that proves wrong, the function is built again with a phi there. */
 #include <inttypes.h>
 
+#include "engine/decompile/calls/linked.h"
 #include "engine/decompile/lift/builder.h"
 #include "engine/decompile/lift/lift.h"
 
@@ -97,6 +98,8 @@ static void translate_opaque(Ssa *ssa, Translation *translation) {
     for (uint32_t i = 0; i < opaque->count; i++)
         opaque->in[i] = translation->opaque_inputs.items[i];
     opaque->name = translation->step->opaque_name;
+    if (opaque->count && text_equal(opaque->name, "syscall"))
+        linked_describe_system_call(ssa, opaque);
     translation->opaque_inputs.count = 0;
     ssa_append(ssa, opaque);
 }
@@ -217,6 +220,9 @@ static Value *translate_node(Builder *builder, Translation *translation, const I
     case IR_OPAQUE_INPUT: vec_push(ssa->arena, &translation->opaque_inputs, in[0]); return NULL;
     case IR_OPAQUE: translate_opaque(ssa, translation); return NULL;
     case IR_OPAQUE_RESULT:
+        /* What the kernel leaves in other registers on x86-64 is of no use. */
+        if (translation->opaque->is_system_call && node->immediate && ssa->word_size == 8)
+            return ssa_undefined(ssa, node->size);
         value = ssa_emit(ssa, SSA_RESULT, node->size, translation->opaque, NULL, NULL);
         break;
     case IR_COPY:

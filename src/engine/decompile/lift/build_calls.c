@@ -2,7 +2,9 @@
 #include "engine/decompile/lift/builder.h"
 
 #include "engine/analysis/knowledge.h"
+#include "engine/analysis/system_calls.h"
 #include "engine/decompile/calls/habits.h"
+#include "engine/decompile/calls/linked.h"
 #include "engine/decompile/calls/routines.h"
 #include "engine/decompile/lift/lift.h"
 #include "engine/decompile/lift/threads.h"
@@ -367,7 +369,10 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
 static void describe_callee(Ssa *ssa, Call *call) {
     call->api = call_api(ssa->decompiler, call->callee);
     if (call->api) {
-        const Prototype *prototype = call_import_prototype(ssa->decompiler, call->callee.import);
+        const Prototype *prototype =
+            call->callee.import != NONE
+                ? call_import_prototype(ssa->decompiler, call->callee.import)
+                : linked_prototype(ssa->decompiler, call_bearer(call->callee));
         call->parameters = &prototype->parameters;
         call->results = &prototype->results;
     } else if (habits_import_keeps_all(ssa->decompiler, call->callee.import)) {
@@ -477,7 +482,9 @@ void builder_call(Builder *builder, Callee callee, Value *target, const Step *ne
                         .set_here = builder->set_here,
                         .lasting = builder->pending.lasting,
                         .pushed = builder->pending.pushed,
-                        .float_count = told_float_count(builder)};
+                        .float_count = told_float_count(builder),
+                        .system_call = system_call_at(ssa->program, ssa->function,
+                                                      program_origin(ssa->program, ssa->address))};
     describe_callee(ssa, site.call);
     const Parameters *parameters = site.call->parameters;
     if (parameters && parameters->ports.count > SLOT_COUNT) {

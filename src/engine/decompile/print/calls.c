@@ -1,4 +1,6 @@
 /* Calls of functions, of imports and of helpers. */
+#include "engine/analysis/system_calls.h"
+#include "engine/decompile/calls/linked.h"
 #include "engine/decompile/print/unit.h"
 
 /* A callee that nothing is known of may read the whole register, whose upper half is zero. */
@@ -97,16 +99,41 @@ static void print_compilable_call(Printer *printer, const Expr *expr) {
     if (is_narrowed) print_text(printer, "))");
 }
 
+/* By its name, and without the operand that has its number. */
+static void print_system_call(Printer *printer, const Expr *expr, uint32_t first, uint32_t end) {
+    const SystemCall *system = expr->call->call->system_call;
+    const ApiFunction *api = linked_system_api(printer->decompiler, system);
+    size_t start = printer->writer.out.length;
+    const char *name = system_service(system->service)->name;
+    /* Within the function of that name, it would read as a recursion. */
+    if (text_equal(name, context_function_name(printer->decompiler, system->function,
+                                               printer->writer.out.arena)))
+        print_text(printer, "sys_");
+    print_text(printer, name);
+    print_end_token(printer, TOKEN_HELPER, start, printer->writer.address, NULL);
+    Expr own = *expr;
+    own.count = api && !api->type->is_variadic ? MIN(end, first + api->type->count) : end;
+    print_arguments(printer, &own, first);
+}
+
 void print_call(Printer *printer, const Expr *expr) {
     if (printer->unit) {
         print_compilable_call(printer, expr);
         return;
     }
     if (print_message(printer, expr)) return;
+    const Call *call = expr->call->call;
+    if (call->system_call && expr->number) {
+        bool leads = expr->number == 1;
+        print_system_call(printer, expr, 1 + leads, expr->count - !leads);
+        return;
+    }
     const Expr *target = expr->in[0];
     while (target->kind == EXPR_CAST) target = target->in[0];
     if (target->kind == EXPR_IMPORT) {
         print_import_name(printer, (uint32_t)target->number);
+    } else if (call->callee.resolver) {
+        print_function_name(printer, call_bearer(call->callee));
     } else {
         print_expr(printer, target, BINDS_POSTFIX);
     }
@@ -115,6 +142,10 @@ void print_call(Printer *printer, const Expr *expr) {
 
 void print_helper(Printer *printer, const Expr *expr) {
     size_t start = printer->writer.out.length;
+    if (expr->kind == EXPR_OPAQUE && expr->call && !printer->unit) {
+        print_system_call(printer, expr, 1, expr->count);
+        return;
+    }
     if (expr->kind == EXPR_OPAQUE) {
         bool asks_processor = text_equal(expr->text, "cpuid");
         if (printer->unit && asks_processor) helpers_define(printer->unit, "NO_EXTRAS", 0);

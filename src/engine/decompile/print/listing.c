@@ -69,7 +69,7 @@ static void add_value(Lister *lister, const Node *node, const Value *value) {
     text_add(&out, "  ");
     if (lister->names[value->id])
         text_format(&out, "%s:%u = ", lister->names[value->id], 8u * value->size);
-    text_add(&out, value->op == IR_OPAQUE ? value->name : ssa_op_name(value->op));
+    text_add(&out, value->op == IR_OPAQUE ? ssa_opaque_name(value) : ssa_op_name(value->op));
     if (value->lane) text_format(&out, ".%ux%u", 8u * value->lane, 8u / value->lane);
     if (value->op == IR_STORE) text_format(&out, ".%u", 8u * value->in[1]->size);
     for (uint32_t i = 0; i < value->count; i++) {

@@ -136,8 +136,8 @@ static bool is_canary_check(const Value *call) {
 /* False if the effect can go. */
 static bool simplify_effect(Ssa *ssa, Value *value) {
     if (value->op == IR_CALL && !value->uses && is_canary_check(value)) return false;
-    while (value->op == IR_OPAQUE && text_equal(value->name, "syscall") && value->count > 1 &&
-           ssa_is_junk(ssa, value->in[value->count - 1]))
+    while (value->op == IR_OPAQUE && text_equal(ssa_opaque_name(value), "syscall") &&
+           value->count > 1 && ssa_is_junk(ssa, value->in[value->count - 1]))
         value->count--; /* It was offered every register that may hold an argument. */
     if (value->op != IR_STORE) return true;
     Value *address = value->in[0], *stored = value->in[1];

@@ -1,4 +1,5 @@
 /* Calls, and the operations that read as calls. */
+#include "engine/decompile/calls/linked.h"
 #include "engine/decompile/tree/expr.h"
 
 static Expr *untyped(Tree *tree, Value *value) {
@@ -49,6 +50,25 @@ static Expr *next_argument(Tree *tree, Value *call, uint32_t *index) {
     return expr_aggregate(tree, port, call->in + first + 1, *index - first);
 }
 
+/* A wrapper takes the number first or last. The call notes which, and its constants get names. */
+static void see_through_wrapper(Tree *tree, Expr *call, const SystemCall *system) {
+    const Value *value = call->call;
+    uint32_t last = value->count - 1;
+    if (call->count != value->count || !last || system->is_socketcall) return;
+    bool leads = ssa_is_number(value->in[1], system->number);
+    if (!leads && !ssa_is_number(value->in[last], system->number)) return;
+    call->number = leads ? 1 : last;
+    const ApiFunction *api = linked_system_api(tree->ssa->decompiler, system);
+    for (uint32_t i = 0, at = 1 + leads; api && i < api->type->count && at < last + leads;
+         i++, at++) {
+        Value *given = value->in[at];
+        const Type *wanted = api->type->members[i].type;
+        if (given->op == SSA_ADDRESS ? wanted->kind == TYPE_POINTER
+                                     : ssa_is_const(given) && given->immediate <= INT32_MAX)
+            call->in[at] = expr_as(tree, given, wanted);
+    }
+}
+
 static Expr *real_call(Tree *tree, Value *value) {
     const Type *stated = call_result_type(value->call->results);
     const Type *type = stated ? stated : types_of(tree->types, value);
@@ -60,6 +80,7 @@ static Expr *real_call(Tree *tree, Value *value) {
     call->count = 1;
     for (uint32_t index = value->call->results->is_in_memory; index + 1 < value->count;)
         call->in[call->count++] = next_argument(tree, value, &index);
+    if (value->call->system_call) see_through_wrapper(tree, call, value->call->system_call);
     return call;
 }
 
@@ -82,11 +103,17 @@ static Expr *on_block(Tree *tree, const Value *value, const char *name, unsigned
     return expr;
 }
 
-static Expr *opaque(Tree *tree, const Value *value) {
+static Expr *opaque(Tree *tree, Value *value) {
     Expr *expr = expr_with_operands(
         tree, EXPR_OPAQUE, value->uses ? type_integer(8, false) : &type_void, value->count);
-    expr->text = value->name;
-    for (uint32_t i = 0; i < value->count; i++) expr->in[i] = expr_of(tree, value->in[i]);
+    expr->text = ssa_opaque_name(value);
+    const ApiFunction *api = value->is_system_call ? value->call->api : NULL;
+    if (value->is_system_call) expr->call = value;
+    for (uint32_t i = 0; i < value->count; i++) {
+        expr->in[i] = api && i && i <= api->type->count
+                          ? expr_as(tree, value->in[i], api->type->members[i - 1].type)
+                          : expr_of(tree, value->in[i]);
+    }
     return expr;
 }
 

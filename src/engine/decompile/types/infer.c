@@ -231,6 +231,10 @@ static void note_value(Types *types, Value *value) {
         }
     } else if (value->op == IR_CALL) {
         note_call(types, value);
+    } else if (value->is_system_call) {
+        for (uint32_t i = 1; i < value->count && objects_port(value, i); i++)
+            note_passed(types, value->in[i], objects_port(value, i)->type,
+                        objects_port(value, i)->name);
     } else if (value->op == SSA_PARAMETER && ssa->parameters) {
         const Port *port = call_port_of(ssa, value);
         note_passed(

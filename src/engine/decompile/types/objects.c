@@ -23,7 +23,8 @@ static uint64_t key_of(unsigned space, int64_t offset) {
 }
 
 const Port *objects_port(const Value *call, uint32_t operand) {
-    const Parameters *parameters = call->op == IR_CALL ? call->call->parameters : NULL;
+    const Parameters *parameters =
+        call->op == IR_CALL || call->is_system_call ? call->call->parameters : NULL;
     bool is_named = parameters && operand && operand <= parameters->ports.count;
     return is_named && (call->call->api || !call->call->has_candidates)
                ? &parameters->ports.items[operand - 1]

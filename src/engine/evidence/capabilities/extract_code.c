@@ -1,7 +1,9 @@
 /* The features of code that references and control flow show, alike on every processor. */
 
+#include "engine/analysis/system_calls.h"
 #include "engine/evidence/capabilities/extract.h"
 #include "engine/evidence/capabilities/patterns.h"
+#include "engine/library/api_calls.h"
 
 enum { COOKIE_REACH = 0x40, SHORTEST_STACK_STRING = 9, MOST_INDIRECTIONS = 4, MOST_THUNKS = 5 };
 
@@ -49,13 +51,18 @@ static void extract_callee(Extractor *extractor, const Reference *call) {
     uint32_t import = program_import_at(program, target);
     for (unsigned i = 0; i < MOST_THUNKS && import == NONE; i++) {
         uint32_t callee = program_function_at(program, target);
-        if (callee == NONE || program->functions.items[callee].target == NONE) break;
+        if (callee == NONE || program->functions.items[callee].target == NONE ||
+            api_calls_name_at(program, target))
+            break;
         target = program->functions.items[program->functions.items[callee].target].address;
         import = program_import_at(program, target);
     }
     if (import == NONE) {
         const Symbol *symbol = image_symbol_at(image, target);
-        if (symbol) extract_name(extractor, FEATURE_API, symbol->name, call->from);
+        const char *name = symbol ? symbol->name : api_calls_name_at(program, target);
+        if (name) extract_name(extractor, FEATURE_API, name, call->from);
+        TextVec behind = api_calls_behind(program, target, extractor->arena);
+        vec_each (inner, &behind) extract_name(extractor, FEATURE_API, *inner, call->from);
         /* In a rule, what precedes a dot is a library, so Go's "net.Dial" is "net::Dial" there. */
         const char *dot = symbol && symbol->authorship ? strchr(symbol->name, '.') : NULL;
         if (dot)
@@ -108,6 +115,13 @@ static void extract_references(Extractor *extractor, uint32_t function, Referenc
     }
 }
 
+static void extract_system_call(Extractor *extractor, const SystemCall *call) {
+    if (!call) return;
+    const SystemService *service = system_service(call->service);
+    extract_text(extractor, FEATURE_API, service->name, call->address);
+    if (*service->kin) extract_text(extractor, FEATURE_API, service->kin, call->address);
+}
+
 uint32_t extract_block(Extractor *extractor, uint32_t function, const Flow *flow,
                        const Block *block) {
     const Program *program = extractor->program;
@@ -117,6 +131,7 @@ uint32_t extract_block(Extractor *extractor, uint32_t function, const Flow *flow
     bool is_bytecode = program->functions.items[function].flags & FUNCTION_BYTECODE;
     bool is_x86 = !is_bytecode && text_starts_with(program->image->arch, "x86");
     bool is_lifted = !is_bytecode && !is_x86;
+    bool calls_system = system_calls_in(program, function).count;
     uint64_t end = block->address + block->size;
     Place place = {block->address};
     if (is_lifted) constants_of_block(program, block, extractor->arena, &place.immediates);
@@ -139,6 +154,8 @@ uint32_t extract_block(Extractor *extractor, uint32_t function, const Flow *flow
         ReferenceSpan rest = {skipped ? references.items + skipped : references.items,
                               references.count - skipped};
         extract_references(extractor, function, &rest, place.address);
+        if (calls_system)
+            extract_system_call(extractor, system_call_at(program, function, place.address));
         for (; insight < insights->count && insights->items[insight].address < step + length;
              insight++) {
             const Insight *seen = &insights->items[insight];

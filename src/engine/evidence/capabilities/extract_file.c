@@ -3,6 +3,8 @@
 
 #include "base/find.h"
 #include "engine/bundle/recognise.h"
+#include "engine/library/api_calls.h"
+#include "engine/library/library.h"
 
 static void mark_as_offsets(Extractor *extractor, uint32_t first) {
     for (Hit *hit = extractor->hits.items + first; first < extractor->hits.count; hit++, first++) {
@@ -37,6 +39,8 @@ static void extract_tables(Extractor *extractor) {
         if (import->is_managed && strstr(import->name, "::"))
             extract_managed_type(extractor, import->name, import->slot);
     }
+    ApiCallVec calls = api_calls_find(extractor->program, extractor->arena);
+    vec_each (call, &calls) extract_name(extractor, FEATURE_IMPORT, call->name, call->address);
     vec_each (type, &image->types) {
         if (image->assembly) extract_managed_type(extractor, type->name, type->address);
     }
@@ -64,6 +68,7 @@ void extract_file(Extractor *extractor, const StringVec *strings, const HiddenVe
     vec_each (string, strings) {
         Bytes bytes = string_bytes(extractor->program->image, string, &scratch);
         uint32_t before = extractor->hits.count;
+        if (library_has_text(extractor->program->library, bytes, NONE)) continue;
         text_truncate(&text, 0);
         text_add_bytes(&text, bytes.data, bytes.size);
         extract_string(extractor, text_string(&text), string->offset);

@@ -3,6 +3,7 @@
 #include "engine/evidence/capabilities/match.h"
 
 #include "base/escape.h"
+#include "engine/library/library.h"
 
 enum { MOST_EVIDENCE = 8, HITS_CITED = 2, QUOTE_LENGTH = 120 };
 
@@ -185,7 +186,7 @@ Matches match_rules(const MatchInput *input) {
     begin(matcher, NONE, &scratch);
     for (uint32_t i = 0; i < program->functions.count; i++) {
         keep_shown(&all, set, &work.by_function[i]);
-        if (input->is_runtime[i]) continue;
+        if (library_vouches(program->library, i)) continue;
         vec_each (match, &work.by_function[i]) note_match(matcher, *match);
     }
     extract_file(&matcher->extractor, input->strings, &input->hidden->strings);
@@ -210,4 +211,9 @@ const char *match_describe_hit(const RuleSet *set, const Hit *hit, Arena *arena)
     if (!hit->text)
         text_format(&text, "%s%.*s", labels[feature->kind], QUOTE_LENGTH, feature->text);
     return text.data;
+}
+
+bool match_is_librarys(const Recognition *library, const Rule *rule, const Match *match) {
+    return library_vouches(library, match->function) &&
+           (!(rule->is_strong || rule->convicts) || library_is_intact(library, match->function));
 }

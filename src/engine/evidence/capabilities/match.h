@@ -24,7 +24,6 @@ typedef struct {
     const StringVec *strings;
     const HiddenFindings *hidden;
     /* For each function. What these match does not count towards rules for the whole file. */
-    const bool *is_runtime;
     unsigned threads;
 } MatchInput;
 
@@ -32,3 +31,7 @@ Matches match_rules(const MatchInput *input);
 void matches_free(Matches *matches);
 /* Such as "calls WinExec". It may quote the sample. */
 const char *match_describe_hit(const RuleSet *set, const Hit *hit, Arena *arena);
+
+/* Whether it tells only of a library. An author could dress a function up as one's, so a grave
+ * match counts unless the function is the same as its signature. */
+bool match_is_librarys(const struct Recognition *library, const Rule *rule, const Match *match);

@@ -302,7 +302,7 @@ static void follow_jump(Walk *walk, const IrNode *jump) {
         if (program_function_containing(machine->program, walk->address) != walk->function)
             enter_callee(walk, 0, false);
     } else if (memory_is_in(&machine->memory, walk->address, REGION_IMPORTS) ||
-               program_import_at(machine->program, walk->address) != NONE) {
+               library_name_at(&walk->out->library, walk->address)) {
         call_library(walk, library_name_at(&walk->out->library, walk->address));
     }
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/words.h"
+#include "engine/library/api_calls.h"
 
 enum { LARGEST_COPY = 1 << 16, LONGEST_NAME = 128 };
 
@@ -248,7 +249,10 @@ const char *library_name_at(const Library *library, uint64_t address) {
                          : program_import_at(library->machine->program, address);
     if (index < image->imports.count) return image->imports.items[index].name;
     index -= image->imports.count;
-    return index < library->resolved.count ? library->resolved.items[index] : NULL;
+    if (index < library->resolved.count) return library->resolved.items[index];
+    /* The code of a library's function does as well, where there is no model of it. */
+    const char *name = api_calls_name_at(library->machine->program, address);
+    return name && library_model(name) ? name : NULL;
 }
 
 const Model *library_model(const char *name) {

@@ -1,6 +1,7 @@
 /* Keys are proposed by known plaintext, by the code near the data, and by trying every byte. What
  * they give is kept if it reads as text, and better than the bytes did as they were. */
 #include "engine/evidence/hidden/hidden.h"
+#include "engine/library/library.h"
 
 #include "base/find.h"
 #include "base/os_thread.h"
@@ -232,7 +233,8 @@ typedef struct {
 
 static void scan_function(void *context, uint32_t function, unsigned thread) {
     LoopScan *scan = context;
-    if (scan->program->functions.items[function].instruction_count <= scan->largest_function)
+    if (scan->program->functions.items[function].instruction_count <= scan->largest_function &&
+        !library_is_intact(scan->program->library, function))
         xor_sites_in_loops(scan->program, function, &scan->arenas[thread], &scan->sites[thread]);
 }
 

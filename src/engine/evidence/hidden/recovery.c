@@ -1,4 +1,5 @@
 #include "engine/evidence/hidden/recovery.h"
+#include "engine/library/library.h"
 
 #include <stdatomic.h>
 
@@ -49,9 +50,7 @@ static bool *find_near_main(const Program *program, Arena *arena) {
     }
     for (uint32_t next = 0, instructions = 0; next < queue.count && instructions < NEAR_MAIN;) {
         uint32_t function = queue.items[next++];
-        const Symbol *symbol =
-            image_symbol_at(program->image, program->functions.items[function].address);
-        if (is_near[function] || (symbol && symbol->authorship == BY_RUNTIME)) continue;
+        if (is_near[function] || library_vouches(program->library, function)) continue;
         is_near[function] = true;
         instructions += program->functions.items[function].instruction_count;
         ReferenceSpan references = program_references_from(program, function);
@@ -66,7 +65,10 @@ static bool *find_near_main(const Program *program, Arena *arena) {
 Recovery *recovery_new(const Program *program, const Classifier *classifier, Arena *arena) {
     uint32_t count = program->functions.count;
     uint64_t instructions = 0;
-    vec_each (function, &program->functions) instructions += function->instruction_count;
+    for (uint32_t i = 0; i < count; i++)
+        instructions += library_is_intact(program->library, i)
+                            ? 0
+                            : program->functions.items[i].instruction_count;
     bool callees_pop =
         program->semantics && program->semantics->convention(program->image)->callee_may_pop;
     Recovery *recovery = arena_new(arena, Recovery, 1);
@@ -169,6 +171,7 @@ static const Revealed *interpret(Recovery *recovery, uint32_t function) {
 static bool is_wanted(Recovery *recovery, uint32_t function) {
     return !(recovery->program->functions.items[function].flags &
              (FUNCTION_THUNK | FUNCTION_BYTECODE)) &&
+           !library_is_intact(recovery->program->library, function) &&
            (recovery->takes_all || recovery->is_near_main[function] ||
             is_likely(recovery, function));
 }

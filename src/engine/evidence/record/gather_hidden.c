@@ -13,6 +13,13 @@ static bool is_under_key(const HiddenString *string) {
     return !string->how;
 }
 
+/* No library builds one of these by itself, so code that only looks like a library's has. */
+static bool names_host(const HiddenString *string) {
+    return string->disguise != DISGUISE_NONE &&
+           (string->place.class == CLASS_URL || string->place.class == CLASS_IP ||
+            string->place.class == CLASS_DOMAIN);
+}
+
 /* A URL does not come from a wrong key by chance. Anything less needs the code that decodes it. */
 static bool may_be_chance(const HiddenString *string) {
     return string->disguise == DISGUISE_CIPHER && !string->decoder.address &&
@@ -56,7 +63,9 @@ void gather_hidden(Recorder *recorder) {
     Map decoders = {0};
     bool has_ciphers = false;
     vec_each (string, &recorder->input.hidden->strings) {
-        if (!is_under_key(string) && recorder_is_runtime(recorder, string->site)) continue;
+        if (!is_under_key(string) && !names_host(string) &&
+            recorder_is_library(recorder, string->site))
+            continue;
         const char *how = hidden_how(string, recorder->arena);
         Saying saying = {bytes_of_text(string->text), &string->place, string,
                          string->disguise == DISGUISE_NONE ? NULL : how};

@@ -2,6 +2,7 @@
  * is imported, or if the program has its name to look it up by, as Go's and hidden calls do. */
 #include "base/words.h"
 #include "engine/evidence/record/recorder.h"
+#include "engine/library/api_calls.h"
 
 extern const char risky_imports[];
 
@@ -72,7 +73,8 @@ static uint32_t sight_calls(Imports *imports, const char *name, uint64_t target,
         if (use->function == NONE) continue;
         const Function *user = &program->functions.items[use->function];
         if (user->import == NONE) {
-            sight(imports, "calls", name, (Sighting){use->from});
+            if (!library_vouches(program->library, use->function))
+                sight(imports, "calls", name, (Sighting){use->from});
             count++;
         } else if (!is_stub) {
             count += sight_calls(imports, name, user->address, true);
@@ -95,6 +97,11 @@ static void sight_imports(Imports *imports) {
             !sight_calls(imports, import->name, import->slot, false))
             sight(imports, "imports", import->name, (Sighting){import->slot});
     }
+    ApiCallVec calls = api_calls_find(imports->recorder->input.program, imports->recorder->arena);
+    vec_each (call, &calls) {
+        if (text_map_get(&imports->by_name, call->name) != NONE)
+            sight(imports, "calls", call->name, (Sighting){call->address});
+    }
 }
 
 /* Names in lower case, such as `system` and `listen`, are words too. */
@@ -104,7 +111,7 @@ static void sight_name(Imports *imports, const Saying *saying) {
     memcpy(name, saying->text.data, saying->text.size);
     if (text_map_get(&imports->by_name, name) == NONE) return;
     Sighting sighting = recorder_sight_of(imports->recorder, saying, saying->text);
-    if (saying->hidden || (sighting.use && !recorder_is_runtime(imports->recorder, sighting.use)))
+    if (saying->hidden || (sighting.use && !recorder_is_library(imports->recorder, sighting.use)))
         sight(imports, saying->hidden ? "hides the name" : "names", name, sighting);
 }
 

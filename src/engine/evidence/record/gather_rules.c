@@ -36,9 +36,9 @@ void gather_rules(Recorder *recorder) {
     vec_each (item, &recorder->input.matches->matches) {
         const Match *match = *item;
         const Rule *rule = &recorder->input.rules->rules.items[match->rule];
-        bool is_runtimes = match->function != NONE && recorder->input.is_runtime[match->function];
-        /* An author could dress a function up as the runtime's, so grave matches always count. */
-        if (weight_of(rule) < WEIGHT_STRONG && is_runtimes) continue;
-        if (weight_of(rule) || rule->attack.count) take_match(recorder, rule, match, !is_runtimes);
+        const Recognition *library = recorder->input.program->library;
+        if (match_is_librarys(library, rule, match)) continue;
+        if (weight_of(rule) || rule->attack.count)
+            take_match(recorder, rule, match, !library_vouches(library, match->function));
     }
 }

@@ -23,7 +23,8 @@ uint64_t recorder_find_use(const Recorder *recorder, const Saying *saying, Bytes
     AddressVec uses = hidden_uses(recorder->input.program, &string, &scratch);
     uint64_t found = uses.count ? uses.items[0] : 0;
     vec_each (use, &uses) {
-        if (recorder_is_runtime(recorder, found)) found = *use;
+        const Program *program = recorder->input.program;
+        if (library_of(program->library, program_function_containing(program, found))) found = *use;
     }
     arena_free(&scratch);
     return found;
@@ -55,8 +56,11 @@ static bool take_hint(Recorder *recorder, const Saying *saying, Classification p
         wording_is_mention(saying->text, part.match))
         return false;
     Sighting sighting = recorder_sight_of(recorder, saying, part.match);
-    /* An author could dress a function up as the runtime's, so a strong hint always counts. */
-    if (hint->weight < WEIGHT_STRONG && recorder_is_runtime(recorder, sighting.use)) return false;
+    /* An author could give a function a library's name, so a strong hint counts wherever it is
+     * used, unless the library is known to have that very string. */
+    if (recorder_is_library_text(recorder, saying, sighting.use) &&
+        (hint->weight < WEIGHT_STRONG || recorder_is_library_text(recorder, saying, 0)))
+        return false;
     sighting.text = quote_around(recorder->arena, saying, part.match);
     sighting.merit = 2 * (saying->how != NULL) + (sighting.use != 0);
     recorder_sight(

@@ -169,7 +169,8 @@ bool indicators_offer(Recorder *recorder, const Saying *saying, Classification p
     /* Among instructions, it is a piece that one of them stores, and the opcode of the next. */
     bool is_immediate = !saying->hidden && !sighting.is_file_offset &&
                         program_function_containing(program, sighting.address) != NONE;
-    if (is_immediate || (!saying->how && recorder_is_runtime(recorder, sighting.use))) return false;
+    if (is_immediate || (!saying->how && recorder_is_library_text(recorder, saying, sighting.use)))
+        return false;
     sighting.text = arena_text(recorder->arena, (const char *)value.data, value.size);
     sighting.merit = merit_of(saying, part.class, value, has_hint, sighting.use);
     Lead lead = {{string_class_name(part.class), sighting.text, saying->how,

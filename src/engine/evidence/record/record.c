@@ -24,9 +24,16 @@ Sighting recorder_at_offset(const Recorder *recorder, uint64_t offset) {
     return (Sighting){is_mapped ? address : offset, .is_file_offset = !is_mapped};
 }
 
-bool recorder_is_runtime(const Recorder *recorder, uint64_t address) {
-    uint32_t function = program_function_containing(recorder->input.program, address);
-    return function != NONE && recorder->input.is_runtime[function];
+bool recorder_is_library(const Recorder *recorder, uint64_t address) {
+    const Program *program = recorder->input.program;
+    return library_vouches(program->library, program_function_containing(program, address));
+}
+
+bool recorder_is_library_text(const Recorder *recorder, const Saying *saying, uint64_t use) {
+    const Program *program = recorder->input.program;
+    if (saying->hidden) return !saying->how && recorder_is_library(recorder, use);
+    return library_has_text(program->library, saying->text,
+                            use ? program_function_containing(program, use) : NONE);
 }
 
 static Spot locate(const Recorder *recorder, const Sighting *sighting) {

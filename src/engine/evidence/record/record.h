@@ -14,7 +14,6 @@ typedef struct {
     const HiddenFindings *hidden;
     const RuleSet *rules;
     const Matches *matches;
-    const bool *is_runtime; /* For each function. */
 } RecordInput;
 
 Evidence record_gather(const RecordInput *input, Arena *arena);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/evidence/record/record.h"
+#include "engine/library/library.h"
 
 typedef struct {
     uint64_t address; /* Or a file offset. */
@@ -40,7 +41,7 @@ Entry *recorder_entry(Recorder *recorder, Source source, const char *description
 void recorder_sight(Recorder *recorder, Entry *entry, Sighting sighting);
 /* At the address that a file offset is mapped at, if there is one. */
 Sighting recorder_at_offset(const Recorder *recorder, uint64_t offset);
-bool recorder_is_runtime(const Recorder *recorder, uint64_t address);
+bool recorder_is_library(const Recorder *recorder, uint64_t address);
 
 /* A plain or a hidden string. */
 typedef struct {
@@ -49,6 +50,9 @@ typedef struct {
     const HiddenString *hidden; /* Or NULL. */
     const char *how;            /* If it was concealed. */
 } Saying;
+
+/* `use` is as recorder_find_use gives it. */
+bool recorder_is_library_text(const Recorder *recorder, const Saying *saying, uint64_t use);
 
 /* The first instruction outside the runtime that uses a part of a string; else one inside; else 0.
  */

@@ -1,5 +1,7 @@
 #include "engine/runtime/debug/pdb.h"
 
+#include "base/words.h"
+
 enum {
     SYMBOL_LOCAL_DATA = 0x110c,
     SYMBOL_GLOBAL_DATA = 0x110d,
@@ -101,31 +103,94 @@ static void visit_stream(Pdb *pdb, Reader stream, const Image *image, PdbVisitor
     pdb->is_damaged |= stream.failed;
 }
 
-void pdb_visit_symbols(Pdb *pdb, const Image *image, PdbVisitor *visit, void *context) {
+typedef struct {
+    uint16_t stream;
+    uint32_t symbols_size;
+    const char *archive;
+} Module;
+
+typedef struct {
+    uint16_t globals;
+    VEC(Module) modules;
+    Reader contributions;
+} Directory;
+
+static Directory read_directory(Pdb *pdb) {
     enum { HEADER_SIZE = 64 };
     Reader header = {pdb_stream(pdb, PDB_MODULE_STREAM)};
     reader_skip(&header, 20);
-    uint16_t globals = read_u16(&header);
+    Directory directory = {read_u16(&header)};
     reader_skip(&header, 2);
-    Reader modules = reader_at(header.bytes, HEADER_SIZE, read_u32(&header));
+    uint64_t size = read_u32(&header);
+    Reader modules = reader_at(header.bytes, HEADER_SIZE, size);
+    directory.contributions = reader_at(header.bytes, HEADER_SIZE + size, read_u32(&header));
     pdb->is_damaged |= header.failed;
     while (reader_left(&modules) > HEADER_SIZE) {
         reader_skip(&modules, 34);
-        uint16_t number = read_u16(&modules);
-        uint32_t size = read_u32(&modules);
+        Module module = {read_u16(&modules)};
+        module.symbols_size = read_u32(&modules);
         reader_skip(&modules, 24);
         read_text(&modules);
-        read_text(&modules);
+        module.archive = read_text(&modules);
         reader_skip(&modules, -modules.position % 4);
-        if (size > 4)
-            visit_stream(pdb, reader_at(pdb_stream(pdb, number), 4, size - 4), image, visit,
-                         context);
+        vec_push(pdb->arena, &directory.modules, module);
     }
-    visit_stream(pdb, (Reader){pdb_stream(pdb, globals)}, image, visit, context);
+    return directory;
+}
+
+static void visit_directory(Pdb *pdb, const Directory *directory, const Image *image,
+                            PdbVisitor *visit, void *context) {
+    vec_each (module, &directory->modules) {
+        if (module->symbols_size > 4)
+            visit_stream(pdb,
+                         reader_at(pdb_stream(pdb, module->stream), 4, module->symbols_size - 4),
+                         image, visit, context);
+    }
+    visit_stream(pdb, (Reader){pdb_stream(pdb, directory->globals)}, image, visit, context);
+}
+
+void pdb_visit_symbols(Pdb *pdb, const Image *image, PdbVisitor *visit, void *context) {
+    Directory directory = read_directory(pdb);
+    visit_directory(pdb, &directory, image, visit, context);
+}
+
+typedef VEC(Range) RangeVec;
+
+static bool is_microsofts(const char *archive, Arena *arena) {
+    const char *slash = strrchr(archive, '\\');
+    char *name = arena_format(arena, "%.40s", slash ? slash + 1 : archive);
+    text_make_lower(name);
+    return words_contain("libcmt.lib|libucrt.lib|libvcruntime.lib|libcpmt.lib|libconcrt.lib|"
+                         "msvcrt.lib|msvcprt.lib|delayimp.lib",
+                         name);
+}
+
+/* What the objects of Microsoft's runtime have put into the program, by address. */
+static RangeVec find_runtime(Pdb *pdb, const Directory *directory, const Image *image) {
+    static const uint32_t with_coff_section = 0xeffe0000 + 20140516;
+    Reader table = directory->contributions;
+    unsigned entry_size = read_u32(&table) == with_coff_section ? 32 : 28;
+    bool *is_runtime = arena_new(pdb->arena, bool, directory->modules.count);
+    for (uint32_t i = 0; i < directory->modules.count; i++)
+        is_runtime[i] = is_microsofts(directory->modules.items[i].archive, pdb->arena);
+    RangeVec ranges = {0};
+    while (reader_left(&table) >= entry_size) {
+        Reader entry = {read_bytes(&table, entry_size)};
+        uint32_t section = (uint16_t)read_u32(&entry) - 1u, offset = read_u32(&entry),
+                 size = read_u32(&entry);
+        reader_skip(&entry, 4);
+        uint16_t module = read_u16(&entry);
+        if (section < image->sections.count && module < directory->modules.count &&
+            is_runtime[module])
+            vec_push(pdb->arena, &ranges, {image->sections.items[section].address + offset, size});
+    }
+    vec_sort(&ranges, vec_by_key);
+    return ranges;
 }
 
 typedef struct {
     Metadata *metadata;
+    RangeVec runtime;
     Map named;
 } Naming;
 
@@ -146,7 +211,11 @@ static void add_name(void *context, const PdbSymbol *symbol) {
     map_put(&metadata->scratch, &naming->named, symbol->address, 0);
     name = arena_text(&image->arena, name, length);
     if (symbol->is_code) {
-        metadata_name_function(metadata, symbol->address, name);
+        uint32_t range = vec_lower_bound(&naming->runtime, symbol->address + 1) - 1;
+        if (metadata_name_function(metadata, symbol->address, name) && range != NONE &&
+            symbol->address - naming->runtime.items[range].address <
+                naming->runtime.items[range].size)
+            vec_last(&metadata->symbols).authorship = BY_RUNTIME;
     } else if (!image_code_at(image, symbol->address)) {
         metadata_name_data(metadata, symbol->address, 0, name);
     }
@@ -154,8 +223,9 @@ static void add_name(void *context, const PdbSymbol *symbol) {
 
 bool pdb_read_names(Metadata *metadata, Bytes file) {
     Pdb pdb;
-    Naming naming = {metadata};
     pdb_open(&pdb, file, &metadata->scratch);
-    pdb_visit_symbols(&pdb, metadata->image, add_name, &naming);
+    Directory directory = read_directory(&pdb);
+    Naming naming = {metadata, find_runtime(&pdb, &directory, metadata->image)};
+    visit_directory(&pdb, &directory, metadata->image, add_name, &naming);
     return !pdb.is_damaged;
 }

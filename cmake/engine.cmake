@@ -4,8 +4,8 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 vitrine_library(engine
   engine/format engine/ir engine/arch engine/runtime engine/types engine/analysis engine/source
-  engine/decompile engine/library engine/evidence engine/similarity engine/bundle engine/sample
-  engine/query engine/ranking)
+  engine/decompile engine/library engine/evidence engine/similarity engine/unpack engine/bundle
+  engine/sample engine/query engine/ranking)
 target_link_libraries(engine PUBLIC protocol ${ZYDIS_LIBRARY} PkgConfig::CAPSTONE)
 
 # Linked statically where possible: loading all of libcrypto for MD5 would slow a worker's start.

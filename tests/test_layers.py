@@ -10,6 +10,7 @@ ROWS = [
     "arch types",
     "runtime",
     "analysis",
+    "unpack",
     "bundle library",
     "decompile similarity",
     "evidence",

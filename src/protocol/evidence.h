@@ -87,6 +87,7 @@ typedef struct {
 typedef enum {
     CONCEALS_NOTHING,
     CONCEALS_URL,          /* Under XOR, and the code that decodes it was not found. */
+    CONCEALS_CODE,         /* A program or loose code, which it decrypts as it runs. */
     CONCEALS_WITH_DECODER, /* An indicator, and the code was. */
 } Concealment;
 

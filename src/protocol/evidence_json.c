@@ -4,7 +4,7 @@ static const char *const part_names[] = {"code", "data", "children", "padding", 
 static const char *const weight_names[] = {"note", "telling", "strong", "convicting"};
 static const char *const source_names[] = {"layout",       "hidden",  "strings",
                                            "capabilities", "imports", "children"};
-static const char *const concealment_names[] = {"nothing", "url", "indicator"};
+static const char *const concealment_names[] = {"nothing", "url", "code", "indicator"};
 
 void evidence_put_spot(json_t *object, Spot spot) {
     put_address(object, spot.is_file_offset ? "file_offset" : "addr", spot.address);

@@ -8,7 +8,7 @@ import subprocess
 import tarfile
 import zlib
 
-from support import BUILD, ROOT, bundles, carried, languages
+from support import BUILD, ROOT, bundles, carried, dumps, languages, packing
 from support import containers as boxes
 from support.engine import load_image
 from support.product import Vitrine
@@ -80,8 +80,8 @@ def formats(toolchain, _):
     header = struct.pack(">7I", 0xCAFEBABE, 1, 0x1000007, 3, 4096, len(slice_), 12)
     yield header.ljust(4096, b"\0") + slice_
     yield bundles.zip_of({"greeter.c": GREETER.read_bytes()})
-    for packing in ("", "gz", "xz", "bz2"):
-        with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=f"w:{packing}") as archive:
+    for compression in ("", "gz", "xz", "bz2"):
+        with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=f"w:{compression}") as archive:
             archive.add(GREETER, "folder/" * 20 + "greeter.c")
         yield buffer.getvalue()
     yield toolchain.make("seed.a", "ar", "rc", "OUTPUT", GREETER).read_bytes()
@@ -99,8 +99,17 @@ def containers(toolchain, _):
     for name in boxes.CONTAINERS:
         yield boxes.container(toolchain, name, {"a/note": bundles.NOTE * 999}).read_bytes()
     yield boxes.installer(toolchain).read_bytes()
+    yield from dumps.small_dumps(toolchain)
     setup = bundles.nsis_installer(toolchain, "/SOLID bzip2", GREETER).read_bytes()
     yield setup[setup.index(b"NullsoftInst") + 20 :]
+
+
+def unpacking(toolchain, _):
+    for target in "pe-x86", "pe-x86_64", "elf-x86_64":
+        yield packing.crypted_in_place(toolchain, target)[0]
+    for bits, style in (32, "fnstenv"), (64, "call"):
+        yield packing.self_decoding(packing.greeter_code(toolchain, bits), style)
+    yield from (packing.LZNT1, packing.APLIB)
 
 
 def metadata(toolchain, folder):
@@ -294,7 +303,7 @@ def http(_, folder):
 
 
 FUZZERS = [formats, metadata, code, rules, declarations, snapshots, guest, names]
-FUZZERS += [containers, signatures]
+FUZZERS += [containers, signatures, unpacking]
 FUZZERS += [texts, frames, replies, mcp, http]
 
 

@@ -7,6 +7,7 @@
 typedef struct {
     Holder holder;
     Container *container;
+    uint64_t offset;
 } Archive;
 
 static Expansion read_member(Holder *holder, uint64_t index, const char *password, size_t limit,
@@ -43,7 +44,7 @@ static BundleMember member_for(Archive *archive, Bytes bytes, const ContainerEnt
     if (member.stored.size) return member;
     member.holder = &archive->holder;
     member.index = entry->index;
-    member.offset = archive->holder.offset + MIN(entry->offset, bytes.size - 1);
+    member.offset = archive->offset + MIN(entry->offset, bytes.size - 1);
     return member;
 }
 
@@ -51,7 +52,7 @@ bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_z
     Container *container = container_open(bytes, is_zip, &bundle->arena);
     if (!container) return false;
     Archive *archive = arena_new(&bundle->arena, Archive, 1);
-    *archive = (Archive){{read_member, close_archive, offset}, container};
+    *archive = (Archive){{read_member, close_archive}, container, offset};
     vec_push(&bundle->arena, &bundle->holders, &archive->holder);
     /* The one that lists must not be sent back by reading. */
     VEC(ContainerEntry) entries = {0};
@@ -80,10 +81,8 @@ bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_z
         is_held |= member.holder != NULL;
         if (!bundle_add(bundle, member)) break;
     }
-    if (is_held && (is_sample || is_zip)) {
-        archive->holder.offset += start;
-        archive->holder.size = bytes.size - start;
-    }
+    if (is_held && (is_sample || is_zip))
+        vec_push(&bundle->arena, &bundle->held, {offset + start, bytes.size - start});
     return true;
 }
 

@@ -161,22 +161,15 @@ bool bundle_add(Bundle *bundle, BundleMember member) {
     return true;
 }
 
-/* Only the front can start the `upx` program, so it does the work for a member of this kind. */
-static void list_packed_program(Bundle *bundle) {
-    if (image_has_trait(bundle->image, "upx") &&
-        bundle_add(bundle,
-                   (BundleMember){"unpacked", "upx", bundle->image->file, .role = ROLE_ENTRY}))
-        vec_last(&bundle->members).size = 0;
-}
-
 static int compare_members(const void *left, const void *right) {
     const BundleMember *a = left, *b = right;
     return a->role != b->role ? COMPARE(a->role, b->role) : COMPARE(a->order, b->order);
 }
 
-void bundle_list(Bundle *bundle, const Image *image) {
+void bundle_list(Bundle *bundle, const Image *image, LazyAnalysis analysis) {
     /* The last three leave out what the earlier ones have explained. */
     static BundleReader *const readers[] = {parts_list_slices,
+                                            dumps_list,
                                             pyinstaller_list,
                                             asar_list,
                                             bun_list,
@@ -190,11 +183,12 @@ void bundle_list(Bundle *bundle, const Image *image) {
                                             parts_list_resources,
                                             carve_list,
                                             parts_list_overlay};
-    *bundle = (Bundle){image};
+    *bundle = (Bundle){image, analysis};
     bundle->inspector = contents_inspector(&bundle->arena);
     for (size_t i = 0; i < COUNT_OF(readers); i++) readers[i](bundle);
     archives_note_unopened(bundle);
-    list_packed_program(bundle);
+    layers_list(bundle);
+    vec_sort(&bundle->held, vec_by_key);
     vec_sort(&bundle->members, compare_members);
 }
 
@@ -205,11 +199,10 @@ void bundle_free(Bundle *bundle) {
     arena_free(&bundle->arena);
 }
 
-const Holder *bundle_holder_at(const Bundle *bundle, uint64_t offset) {
-    vec_each (holder, &bundle->holders) {
-        if (offset - (*holder)->offset < (*holder)->size) return *holder;
-    }
-    return NULL;
+const Range *bundle_held_at(const Bundle *bundle, uint64_t offset) {
+    uint32_t next = vec_lower_bound(&bundle->held, offset + 1);
+    const Range *range = next ? &bundle->held.items[next - 1] : NULL;
+    return range && offset - range->address < range->size ? range : NULL;
 }
 
 const char *bundle_role_name(Role role) {

@@ -4,6 +4,7 @@
 
 #include "engine/bundle/contents.h"
 #include "engine/format/image.h"
+#include "engine/unpack/unpack.h"
 #include "protocol/evidence.h"
 
 enum { BUNDLE_MOST_MEMBERS = 100000, BUNDLE_LARGEST_MEMBER = 512 << 20 };
@@ -27,7 +28,6 @@ typedef struct Holder {
     Expansion (*read)(struct Holder *holder, uint64_t index, const char *password, size_t limit,
                       Arena *arena, Error *error);
     void (*close)(struct Holder *holder); /* May be NULL. */
-    uint64_t offset, size;                /* The part of the file that its members explain. */
 } Holder;
 
 typedef struct {
@@ -43,25 +43,36 @@ typedef struct {
     const char *obstacle; /* Why it cannot be extracted; else NULL. */
     Role role;
     uint32_t order;
-    Bytes key; /* That its bytes are XORed with, over and over. */
+    Bytes key;        /* That its bytes are XORed with, over and over. */
+    const char *how;  /* Our words for how it came out of memory; else NULL. */
+    uint64_t routine; /* The code that made it, if it is a layer. */
 } BundleMember;
+
+/* How to get the functions, which only some files need. */
+typedef struct {
+    const Program *(*program)(void *context);
+    void *context;
+} LazyAnalysis;
 
 typedef struct Bundle {
     const Image *image;
+    LazyAnalysis analysis;
     Arena arena;
     VEC(BundleMember) members; /* By role, and then in the file's order. */
     PartVec known;             /* Dense data that was recognised, by offset. */
     TextVec limitations;       /* Sentences. */
     VEC(Holder *) holders;
+    VEC(Range) held; /* The parts of the file that their members explain, by offset. */
+    Unpacking unpacking;
     Inspector inspector;
     uint64_t peeked; /* Bytes that holders may have expanded to show how their members start. */
 } Bundle;
 
 /* Cannot fail: what is damaged gives a limitation, or a member with an obstacle. */
-void bundle_list(Bundle *bundle, const Image *image);
+void bundle_list(Bundle *bundle, const Image *image, LazyAnalysis analysis);
 void bundle_free(Bundle *bundle);
-/* The one that explains an offset of the file; or NULL. */
-const Holder *bundle_holder_at(const Bundle *bundle, uint64_t offset);
+/* The part that holders explain at an offset of the file; or NULL. */
+const Range *bundle_held_at(const Bundle *bundle, uint64_t offset);
 const char *bundle_role_name(Role role);
 /* Whether its stored bytes are a range of the file, and not of something expanded. */
 bool bundle_is_in_place(const Bundle *bundle, const BundleMember *member);

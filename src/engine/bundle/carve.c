@@ -27,11 +27,9 @@ static void find_taken(Carver *carver) {
             vec_push(&carver->bundle->arena, &carver->taken,
                      {member->offset, member->offset + member->stored.size});
     }
-    vec_each (holder, &carver->bundle->holders) {
-        if ((*holder)->size)
-            vec_push(&carver->bundle->arena, &carver->taken,
-                     {(*holder)->offset, (*holder)->offset + (*holder)->size});
-    }
+    vec_each (range, &carver->bundle->held)
+        vec_push(&carver->bundle->arena, &carver->taken,
+                 {range->address, range->address + range->size});
     vec_sort(&carver->taken, vec_by_key);
 }
 
@@ -71,8 +69,7 @@ static void carve_zips(Carver *carver) {
     }
 }
 
-/* 0 if the bytes only look like the start of a program. */
-static uint64_t measure_program(Bytes bytes, Bytes key) {
+uint64_t carve_measure_program(Bytes bytes, Bytes key) {
     Arena scratch = {0};
     if (key.size)
         bytes = bundle_undo_xor(bytes_slice(bytes, 0, LARGEST_HIDDEN_PROGRAM), key, &scratch);
@@ -95,7 +92,7 @@ static uint64_t carve_program(Carver *carver, Thing thing, Bytes key) {
                     "The search for embedded programs ended early: there are too many.");
         return 0;
     }
-    thing.size = measure_program(bytes_slice(carver->file, thing.offset, SIZE_MAX), key);
+    thing.size = carve_measure_program(bytes_slice(carver->file, thing.offset, SIZE_MAX), key);
     if (!thing.size) return 0;
     BundleMember member = member_for(carver, &thing, ROLE_PROGRAM);
     if (key.size) {

@@ -108,8 +108,7 @@ void ole_list(Bundle *bundle) {
     if (!bundle_has_at(file, 0, LITERAL("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"))) return;
     OleStreamVec streams = read_streams(file, &bundle->arena);
     if (!streams.count) return;
-    vec_push(&bundle->arena, &bundle->holders,
-             arena_copy(&bundle->arena, &(Holder){.size = file.size}, sizeof(Holder)));
+    vec_push(&bundle->arena, &bundle->held, {0, file.size});
     bool is_installer = msi_list(bundle, &streams);
     vec_each (stream, &streams) {
         if (stream->is_damaged) bundle_note(bundle, "Streams of the compound file are damaged.");

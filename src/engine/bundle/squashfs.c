@@ -225,7 +225,7 @@ void squashfs_list(Bundle *bundle) {
     if (header.failed || squash->block_size - 1 >= LARGEST_BLOCK ||
         squash->compression - 1u >= BY_ZSTD)
         return;
-    squash->holder.size = MIN(size, file.size);
+    vec_push(&bundle->arena, &bundle->held, {0, MIN(size, file.size)});
     vec_push(&bundle->arena, &bundle->holders, &squash->holder);
     squash->inodes = read_table(squash, inodes, folders);
     squash->folders = read_table(squash, folders, file.size);

@@ -4,7 +4,7 @@
 #include "engine/query/describe.h"
 #include "engine/query/target.h"
 
-enum { SHORTEST_KNOWN = 5, BYTES_WITHOUT_TEXT = 64 };
+enum { SHORTEST_KNOWN = 5, BYTES_WITHOUT_TEXT = 64, LONGEST_STRING = 2048 };
 
 static bool parse_key(Request *request, const char *text, XorKey *key) {
     Bytes bytes = {0};
@@ -74,8 +74,17 @@ static Bytes bytes_to_transform(Request *request, const Target *target) {
     return bytes_slice(request->image->file, target->offset, size);
 }
 
-bool answer_decode(Request *request) {
+static bool transform_input(Request *request) {
+    Bytes bytes;
+    if (field_has(request->arguments, "target"))
+        return error_usage(&request->error, "give a target or an input, not both");
+    return decode_parse_bytes(request, field_text(request->arguments, "input"), &bytes) &&
+           decode_transform(request, bytes);
+}
+
+static bool decode(Request *request) {
     const json_t *arguments = request->arguments;
+    if (field_has(arguments, "input")) return transform_input(request);
     const char *known = field_text(arguments, "known");
     bool has_target = field_has(arguments, "target");
     bool calls = field_flag(arguments, "call") || field_has(arguments, "args");
@@ -93,7 +102,9 @@ bool answer_decode(Request *request) {
         return error_usage(&request->error,
                            "a search of the whole file needs %d known bytes or more",
                            SHORTEST_KNOWN);
-    if (field_has(arguments, "steps"))
+    bool makes_file = field_flag(arguments, "store") || field_has(arguments, "output") ||
+                      field_number(arguments, "size") > LONGEST_STRING;
+    if (field_has(arguments, "steps") || (field_has(arguments, "key") && makes_file))
         return decode_transform(request, bytes_to_transform(request, &target));
     HiddenSearch search = sample_hidden_search(request->sample, request->arena);
     if (field_has(arguments, "key")) return apply_key(request, &search, target.offset);
@@ -117,4 +128,13 @@ bool answer_decode(Request *request) {
     }
     put_window(request->result, "strings", window, found.count);
     return true;
+}
+
+/* With `room`, the front is asking for the bytes. */
+bool answer_decode(Request *request) {
+    if (!decode(request)) return false;
+    if (!field_has(request->arguments, "room")) return true;
+    put_number(request->result, "size", request->yield.size);
+    return request->yield.size > field_number(request->arguments, "room") ||
+           request_hand_over(request, request->yield);
 }

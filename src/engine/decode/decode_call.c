@@ -27,7 +27,8 @@ static bool pass_bytes(Request *request, Machine *machine, const char *text, uin
 static bool pass_argument(Request *request, Machine *machine, unsigned index, const char *text) {
     uint64_t value;
     const char *prefix = arena_text(request->arena, text, strcspn(text, ":"));
-    if (strchr(text, ':') && words_contain("text|hex|at|buffer", prefix)) {
+    if (strchr(text, ':') &&
+        words_contain("text|utf16|hex|at|buffer|md5|sha1|sha256|sha512", prefix)) {
         if (!pass_bytes(request, machine, text, &value)) return false;
     } else if (!words_parse_signed(text, &value) && !target_address(request, text, &value)) {
         return false;

@@ -225,6 +225,8 @@ typedef struct Image {
     uint64_t slice_offset; /* Where in a universal file the chosen program starts. */
     uint64_t overlay_offset, overlay_size; /* What follows all that the headers describe. */
     uint64_t signature_offset, signature_size;
+    Bytes mapped_files;      /* Of a core file: its note NT_FILE. */
+    uint64_t kernel_library; /* And where the vDSO was. */
 
     VEC(Segment) segments; /* By address, not overlapping. A raw file is one segment. */
     VEC(Section) sections; /* In the file's order. */

@@ -180,3 +180,10 @@ uint8_t *loader_copy_memory(Image *image) {
     image->memory.data = copy;
     return copy;
 }
+
+void loader_note_dump(Image *image) {
+    image->description = arena_format(&image->arena, "%s, dumped from memory", image->description);
+    loader_add_trait(image, "dump");
+    vec_push(&image->arena, &image->limitations,
+             {"It was read as it lay in memory, so its data is as the program had left it."});
+}

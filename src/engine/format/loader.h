@@ -28,6 +28,9 @@ void loader_add_fact(Image *image, const char *group, const char *key, const cha
 void loader_add_hardening(Image *image, const char *key, bool is_present);
 void loader_add_trait(Image *image, const char *trait);
 
+/* Says, after the description is set, that the file is a copy of memory. */
+void loader_note_dump(Image *image);
+
 /* Both cut the part in the file down to what the file holds. */
 void loader_add_segment(Image *image, Segment segment);
 void loader_add_section(Image *image, Section section);

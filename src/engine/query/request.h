@@ -14,7 +14,8 @@ typedef struct {
     json_t *result;
     Arena *arena; /* Lasts until the reply is sent. */
     Error error;
-    int tray; /* For the bytes of files, if the request asks for them; see protocol.h. */
+    int tray;    /* For the bytes of files, if the request asks for them; see protocol.h. */
+    Bytes yield; /* What `decode` has made, for the tray. */
     struct Questions *questions; /* See guest_questions.h. */
 } Request;
 

@@ -83,9 +83,13 @@ Opinions sample_opinions(Sample *sample, Annotations *annotations) {
     return opinions;
 }
 
+static const Program *program_of(void *sample) {
+    return sample_program(sample);
+}
+
 const Bundle *sample_bundle(Sample *sample) {
     if (sample->bundle) return sample->bundle;
     sample->bundle = arena_new(&sample->arena, Bundle, 1);
-    bundle_list(sample->bundle, &sample->image);
+    bundle_list(sample->bundle, &sample->image, (LazyAnalysis){program_of, sample});
     return sample->bundle;
 }

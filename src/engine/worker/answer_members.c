@@ -17,6 +17,8 @@ static void put_member(Request *request, const Bundle *bundle, const BundleMembe
     if (member->size)
         put_number(item, "size", MIN(member->size, INT64_MAX / 2) + member->prefix.size);
     if (member->codec != CODEC_NONE) put_count(item, "packed_size", member->stored.size);
+    put_text(item, "how", member->how);
+    if (member->routine) put_address(item, "routine", member->routine);
     put_text(item, "error", member->obstacle);
 }
 

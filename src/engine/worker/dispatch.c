@@ -1,7 +1,4 @@
 /* Passes each request to the answer for its method. */
-#include <errno.h>
-
-#include "base/os_file.h"
 #include "engine/query/guest_questions.h"
 
 #define HANDLER_ROW(constant, name, traits) [METHOD_##constant] = answer_##name,
@@ -17,10 +14,4 @@ bool request_answer(Request *request, const char *name) {
     if (method_has(method, METHOD_IS_ABOUT_CODE) && field_has(request->arguments, "guest"))
         return guest_answer(request, handlers[method]);
     return handlers[method](request);
-}
-
-bool request_hand_over(Request *request, Bytes bytes) {
-    return os_write_all(request->tray, bytes.data, bytes.size) ||
-           error_set(&request->error, "cannot hand over %zu bytes: %s", bytes.size,
-                     strerror(errno));
 }

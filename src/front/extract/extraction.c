@@ -71,10 +71,12 @@ static bool store_from_worker(Extraction *extraction, json_t *member, Error *err
     Call *call = extraction->call;
     int tray = os_tray_new(extraction->room);
     if (tray < 0) return error_set(error, "cannot make a file in memory: %s", strerror(errno));
-    json_t *request = json_copy(member);
+    bool is_decoded = field_is(member, "kind", "decode");
+    json_t *request = json_copy(is_decoded ? call->arguments : member);
     put_copy(request, "password", call->arguments);
     put_number(request, "room", extraction->room);
-    json_t *reply = pool_ask_into(call->backend->pool, &call->binary, METHOD_MEMBER, request, tray,
+    json_t *reply = pool_ask_into(call->backend->pool, &call->binary,
+                                  is_decoded ? METHOD_DECODE : METHOD_MEMBER, request, tray,
                                   call->caller->watch, error);
     if (field_has(reply, "file_offset"))
         put_address(member, "file_offset", field_address(reply, "file_offset"));

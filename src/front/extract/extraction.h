@@ -13,6 +13,7 @@ typedef struct {
 
 /* Fails if the parent lies too deep. */
 bool extraction_begin(Extraction *extraction, Call *call);
-/* `member` is an item that the worker listed, or has the `target` and `size` of a range. It gets
+/* `member` is an item that the worker listed, or has the `target` and `size` of a range, or is of
+ * the `kind` "decode", for what the call's arguments make. It gets
  * the child's `sha256` and `size`. */
 bool extraction_store(Extraction *extraction, json_t *member, Error *error);

@@ -18,7 +18,7 @@ typedef struct {
  * the passwords follow it. */
 #define LIMITS "ulimit -v 4194304 && ulimit -f \"$1\" && shift && "
 static const Unpacker unpackers[] = {
-    {"upx", "upx",
+    {"upx-program", "upx",
      LIMITS
      "/program -d -q -o /tmp/unpacked /sample 4>&- 5>&- && cat /tmp/unpacked >&4 && echo >&5"},
     {"7z-program", "7z|7zz",

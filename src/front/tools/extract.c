@@ -5,12 +5,14 @@ enum { NAME_WIDTH = 48 };
 
 /* Only the fields that we know, so that a worker cannot claim that something was stored. */
 static json_t *copy_member(const json_t *listed) {
-    static const char *const texts[] = {"name", "kind", "role", "error"};
+    static const char *const texts[] = {"name", "kind", "role", "how", "error"};
     json_t *member = json_object();
     put_number(member, "id", field_number(listed, "id"));
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         put_text(member, texts[i], field_text(listed, texts[i]));
     put_address(member, "file_offset", field_address(listed, "file_offset"));
+    if (field_has(listed, "routine"))
+        put_address(member, "routine", field_address(listed, "routine"));
     put_count(member, "size", field_number(listed, "size"));
     put_count(member, "packed_size", field_number(listed, "packed_size"));
     return member;
@@ -91,6 +93,9 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
         if (field_has(member, "sha256"))
             page_add(page, STYLE_ADDRESS, "%.12s", field_text(member, "sha256"));
         page_line(page, STYLE_WARNING, "%s", field_text(member, "error"));
+        if (field_has(member, "how"))
+            page_line(page, STYLE_FAINT, "      %s%s%s", field_text(member, "routine"),
+                      field_has(member, "routine") ? ": " : "", field_text(member, "how"));
     }
     render_sentences(page, "Limitations", result, "limitations");
     if (field_has(result, "stored")) {
@@ -106,8 +111,9 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
 
 const Tool extract_tool = {
     .name = "extract",
-    .description = "List the files in a bundle, archive, UPX file or program; or store some, for "
-                   "other tools to read.",
+    .description =
+        "List the files in a bundle, archive, dump or packed program; or store some, for "
+        "other tools to read.",
     .example = "app.exe main.pyc",
     .effects = EFFECT_ADDS,
     .parameters =

@@ -52,6 +52,10 @@ static Decision accuse(const Dossier *dossier, const Combination *combination, A
         return (Decision){VERDICT_SUSPICIOUS, strong > 1 ? 0.9 : 0.8, REASON_CONCEALS,
                           "It hides indicators and has the code to decode them, which ordinary "
                           "programs have little reason to do."};
+    if (evidence->concealment == CONCEALS_CODE)
+        return (Decision){VERDICT_SUSPICIOUS, 0.75, REASON_CONCEALS,
+                          "It keeps code hidden until it runs, which ordinary programs have little "
+                          "reason to do."};
     if (combination->is_threatening)
         return (Decision){VERDICT_SUSPICIOUS, combination->is_overwhelming ? 0.8 : 0.7,
                           REASON_COMBINES,

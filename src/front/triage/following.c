@@ -133,6 +133,8 @@ static void follow_member(Following *following, const Holder *holder, const json
     put_text(entry, "member", child.path);
     put_copy(entry, "kind", listed);
     put_copy(entry, "role", listed);
+    put_copy(entry, "how", listed);
+    put_copy(entry, "routine", listed);
     put_address(entry, "file_offset", child.offset);
     put_text(entry, "parent", holder->binary.sha256);
     if (!stored || !store_find(call->backend->store, &call->settings->roots,

@@ -77,7 +77,7 @@ def test_code_that_was_not_read_is_named_and_never_benign(triage, toolchain, tou
     for path, reason in (
         (packed, "packed"),
         (foreign, "not a supported processor"),
-        (archive, "not a program"),
+        (archive, "zip archive is damaged"),
     ):
         report = triage(path)
         assert report["verdict"] == "unknown" and reason in report["summary"]

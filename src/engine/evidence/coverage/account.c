@@ -45,11 +45,12 @@ static void claim_members(Account *account, const Bundle *bundle) {
         /* Its place is only roughly known, so only what is amiss in it claims any. */
         if (member->holder && member->role == ROLE_DATA) {
             Part part = part_of_member(&inspector, member);
-            const Holder *holder = bundle_holder_at(bundle, part.offset);
-            if (holder) part.size = MIN(part.size, holder->offset + holder->size - part.offset);
+            const Range *held = bundle_held_at(bundle, part.offset);
+            if (held) part.size = MIN(part.size, held->address + held->size - part.offset);
             if (part.kind == PART_UNEXPLAINED) claim(account, part);
         }
-        if (text_equal(member->kind, "upx") || !member->stored.size) continue;
+        if (text_equal(member->kind, "upx-program") || member->how || !member->stored.size)
+            continue;
         if (!bundle_is_in_place(bundle, member)) {
             /* It came out of one stream with the others. */
             claim(account, (Part){image->overlay_offset, image->overlay_size, PART_CHILD});
@@ -92,7 +93,7 @@ static bool has_function_in(const Program *program, uint64_t address, uint64_t s
 
 static Part judge_window(const Account *account, uint64_t offset, uint64_t size) {
     const Image *image = account->image;
-    if (bundle_holder_at(account->bundle, offset)) return (Part){offset, size, PART_CHILD};
+    if (bundle_held_at(account->bundle, offset)) return (Part){offset, size, PART_CHILD};
     Bytes window = bytes_slice(image->file, offset, size);
     Texture texture = texture_of(window);
     Part part = {offset, size, PART_DATA};
@@ -146,7 +147,7 @@ PartVec account_for_bytes(const Bundle *bundle, const Program *program, Arena *a
     claim_tables(&account);
     vec_sort(&account.claims, by_offset);
     add_edges(&account, image->overlay_offset, image->overlay_size);
-    vec_each (holder, &bundle->holders) add_edges(&account, (*holder)->offset, (*holder)->size);
+    vec_each (range, &bundle->held) add_edges(&account, range->address, range->size);
     vec_each (range, &image->code) {
         uint64_t offset;
         if (image_address_to_offset(image, range->address, &offset))

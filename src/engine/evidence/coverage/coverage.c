@@ -31,7 +31,7 @@ static void take_gaps(Survey *survey, const GapVec *gaps) {
 
 bool coverage_is_archive(const Bundle *bundle) {
     return !bundle->image->arch && bundle->members.count &&
-           !words_contain("embedded|xor", bundle->members.items[0].kind);
+           !words_contain("embedded|xor|decoded|decrypted", bundle->members.items[0].kind);
 }
 
 static void survey_format(Survey *survey, const Bundle *bundle) {

@@ -213,10 +213,9 @@ static const Model *model_of(Walk *walk, const char *name) {
     return walk->models.items[index];
 }
 
-static void call_library(Walk *walk, const char *name) {
+static void call_model(Walk *walk, const char *name, const Model *model) {
     Exploration *out = walk->out;
     Frame *frame = &walk->frames[walk->depth - 1];
-    const Model *model = name ? model_of(walk, name) : NULL;
     note_arguments(walk, frame);
     if (!model || !library_is_incidental(model)) collect(walk, frame);
     if (!model && (walk->stale || walk->depth > 1)) walk->machine->latest_decoding += COST_OF_CALL;
@@ -233,6 +232,10 @@ static void call_library(Walk *walk, const char *name) {
     if (!model && walk->is_single)
         vec_push(walk->arena, &out->skipped, name ? name : "an unknown function");
     skip_callee(walk, result, name);
+}
+
+static void call_library(Walk *walk, const char *name) {
+    call_model(walk, name, name ? model_of(walk, name) : NULL);
 }
 
 /* Decoders are small, and call little. Printing, parsing and logging would cost far more, for
@@ -267,6 +270,12 @@ static void enter_callee(Walk *walk, uint64_t return_to, bool is_in_doubt) {
         frame->preserved[i] = (Datum){machine->ir.registers[reg], machine->shadows[reg]};
     }
     const char *name = is_in_doubt ? NULL : library_name_at(&walk->out->library, walk->address);
+    const Model *guess =
+        name || is_in_doubt || walk->depth > 1 ? NULL : library_guess_model(&walk->out->library);
+    if (guess) {
+        call_model(walk, NULL, guess);
+        return;
+    }
     if (name || is_in_doubt || is_too_far(walk) ||
         !image_code_at(machine->program->image, walk->address)) {
         call_library(walk, name);

@@ -1,27 +1,17 @@
-#include "engine/evidence/emulation/library.h"
-
 #include <ctype.h>
 
 #include "base/words.h"
+#include "engine/evidence/emulation/models.h"
 #include "engine/library/api_calls.h"
 
 enum { LARGEST_COPY = 1 << 16, LONGEST_NAME = 128 };
-
-typedef Datum Effect(Library *library, const Model *model);
-
-struct Model {
-    const char *names;
-    Effect *effect;
-    uint8_t argument; /* The one that matters: a size, a name; or the bytes of a character. */
-    bool is_incidental;
-};
 
 static Datum argument(Library *library, unsigned index) {
     return machine_argument(library->machine, index);
 }
 
 /* Sizes are often passed as 32 bits. */
-static bool size_argument(Library *library, unsigned index, uint64_t *size) {
+bool model_size_argument(Library *library, unsigned index, uint64_t *size) {
     Datum datum = argument(library, index);
     *size = (uint32_t)datum.number;
     return !(datum.shadow.unknown & 0xf);
@@ -35,17 +25,18 @@ static bool spend(Machine *machine, uint64_t size) {
 
 static Datum allocate(Library *library, const Model *model) {
     uint64_t size;
-    bool is_known = size_argument(library, model->argument, &size);
+    bool is_known = model_size_argument(library, model->argument, &size);
     return machine_allocate(library->machine, is_known ? size : 4096);
 }
 
 static Datum allocate_items(Library *library, const Model *model) {
     uint64_t count, size;
-    bool is_known = size_argument(library, 0, &count) && size_argument(library, 1, &size);
+    bool is_known =
+        model_size_argument(library, 0, &count) && model_size_argument(library, 1, &size);
     return machine_allocate(library->machine, is_known ? count * size * model->argument : 4096);
 }
 
-static void copy_cells(Machine *machine, uint64_t to, uint64_t from, uint64_t size) {
+void model_copy_cells(Machine *machine, uint64_t to, uint64_t from, uint64_t size) {
     if (!spend(machine, size)) return;
     for (uint64_t done = 0; done < size; done++) {
         uint64_t i = to - from < size ? size - 1 - done : done;
@@ -57,16 +48,16 @@ static void copy_cells(Machine *machine, uint64_t to, uint64_t from, uint64_t si
 
 static Datum copy(Library *library, const Model *model) {
     uint64_t size;
-    if (size_argument(library, 2, &size))
-        copy_cells(library->machine, argument(library, 0).number, argument(library, 1).number,
-                   size * model->argument);
+    if (model_size_argument(library, 2, &size))
+        model_copy_cells(library->machine, argument(library, 0).number, argument(library, 1).number,
+                         size * model->argument);
     return argument(library, 0);
 }
 
 static Datum fill(Library *library, const Model *model) {
     uint64_t size, to = argument(library, 0).number;
     Datum value = model->argument == 2 ? argument(library, 1) : (Datum){0};
-    if (size_argument(library, model->argument, &size) && spend(library->machine, size)) {
+    if (model_size_argument(library, model->argument, &size) && spend(library->machine, size)) {
         for (uint64_t i = 0; i < size; i++)
             memory_write(&library->machine->memory, to + i, (uint8_t)value.number,
                          value.shadow.unknown & MARK_UNKNOWN);
@@ -74,7 +65,7 @@ static Datum fill(Library *library, const Model *model) {
     return argument(library, 0);
 }
 
-static bool measure(Library *library, unsigned index, unsigned width, uint64_t *length) {
+bool model_measure(Library *library, unsigned index, unsigned width, uint64_t *length) {
     Machine *machine = library->machine;
     if (width > 1 && machine->program->image->format != FORMAT_PE) width = 4;
     uint64_t address = argument(library, index).number;
@@ -91,40 +82,43 @@ static bool measure(Library *library, unsigned index, unsigned width, uint64_t *
 
 static Datum string_length(Library *library, const Model *model) {
     uint64_t length;
-    return measure(library, 0, model->argument, &length) ? (Datum){length}
-                                                         : machine_unknown(library->machine);
+    return model_measure(library, 0, model->argument, &length) ? (Datum){length}
+                                                               : machine_unknown(library->machine);
 }
 
 /* With `argument` set, it appends. */
 static Datum string_copy(Library *library, const Model *model) {
     uint64_t length, kept = 0;
-    if (measure(library, 1, 1, &length) && (!model->argument || measure(library, 0, 1, &kept)))
-        copy_cells(library->machine, argument(library, 0).number + kept,
-                   argument(library, 1).number, length + 1);
+    if (model_measure(library, 1, 1, &length) &&
+        (!model->argument || model_measure(library, 0, 1, &kept)))
+        model_copy_cells(library->machine, argument(library, 0).number + kept,
+                         argument(library, 1).number, length + 1);
     return argument(library, 0);
 }
 
 static Datum string_copy_some(Library *library, const Model *model) {
     uint64_t length, most;
-    if (measure(library, 1, model->argument, &length) && size_argument(library, 2, &most))
-        copy_cells(library->machine, argument(library, 0).number, argument(library, 1).number,
-                   MIN(length + 1, most));
+    if (model_measure(library, 1, model->argument, &length) &&
+        model_size_argument(library, 2, &most))
+        model_copy_cells(library->machine, argument(library, 0).number, argument(library, 1).number,
+                         MIN(length + 1, most));
     return argument(library, 0);
 }
 
 static Datum string_duplicate(Library *library, const Model *model) {
     uint64_t length;
-    if (!measure(library, 0, model->argument, &length)) return machine_unknown(library->machine);
+    if (!model_measure(library, 0, model->argument, &length))
+        return machine_unknown(library->machine);
     Datum fresh = machine_allocate(library->machine, length + 1);
-    copy_cells(library->machine, fresh.number, argument(library, 0).number, length);
+    model_copy_cells(library->machine, fresh.number, argument(library, 0).number, length);
     return fresh;
 }
 
 static Datum string_find(Library *library, const Model *model) {
     uint64_t length, text = argument(library, 0).number;
     Datum wanted = argument(library, 1);
-    if (wanted.shadow.unknown & 1 ||
-        !(model->argument ? size_argument(library, 2, &length) : measure(library, 0, 1, &length)))
+    if (wanted.shadow.unknown & 1 || !(model->argument ? model_size_argument(library, 2, &length)
+                                                       : model_measure(library, 0, 1, &length)))
         return machine_unknown(library->machine);
     for (uint64_t i = 0; i < MIN(length + !model->argument, LARGEST_COPY); i++) {
         const Cell *cell = memory_cell(&library->machine->memory, text + i);
@@ -143,13 +137,13 @@ static Datum grow_string(Library *library, const Model *model) {
     unsigned word = machine->program->semantics->word_size;
     uint64_t object = argument(library, 0).number, kept, added;
     Datum old = machine_read(machine, object, word), source = argument(library, 3);
-    if (old.shadow.unknown || !size_argument(library, 1, &kept) ||
-        !size_argument(library, 4, &added))
+    if (old.shadow.unknown || !model_size_argument(library, 1, &kept) ||
+        !model_size_argument(library, 4, &added))
         return machine_unknown(machine);
     uint64_t capacity = 2 * (kept + added);
     Datum fresh = machine_allocate(machine, capacity + 1);
-    copy_cells(machine, fresh.number, old.number, kept);
-    if (source.number) copy_cells(machine, fresh.number + kept, source.number, added);
+    model_copy_cells(machine, fresh.number, old.number, kept);
+    if (source.number) model_copy_cells(machine, fresh.number + kept, source.number, added);
     machine_write(machine, object, word, fresh);
     machine_write(machine, object + 2 * (uint64_t)word, word, (Datum){capacity});
     return fresh;
@@ -162,39 +156,20 @@ static Datum change_case(Library *library, const Model *model) {
     return letter;
 }
 
-/* Windows has a linear congruential generator. glibc has an additive one, of 31 words. */
-static uint32_t next_random(Library *library) {
-    uint32_t *words = library->random_words, size = COUNT_OF(library->random_words);
-    if (library->machine->program->image->format == FORMAT_PE) {
-        words[0] = words[0] * 214013 + 2531011;
-        return words[0] >> 16 & 0x7fff;
-    }
-    uint32_t i = library->random_count++;
-    words[i % size] = words[(i - 31) % size] + words[(i - 3) % size];
-    return words[i % size] >> 1;
-}
-
 static Datum seed_random(Library *library, const Model *model) {
-    enum { DISCARDED = 310 };
-    uint32_t *words = library->random_words;
     Format format = library->machine->program->image->format;
     uint64_t seed;
-    library->is_seeded = size_argument(library, model->argument, &seed) && format != FORMAT_MACHO;
-    words[0] = (uint32_t)seed;
-    if (format == FORMAT_PE) return (Datum){0};
-    words[0] += !words[0];
-    for (unsigned i = 1; i < COUNT_OF(library->random_words); i++) {
-        int64_t word = 16807 * (int64_t)(int32_t)words[i - 1] % INT32_MAX;
-        words[i] = i < 31 ? (uint32_t)(word < 0 ? word + INT32_MAX : word) : words[i - 31];
-    }
-    library->random_count = COUNT_OF(library->random_words);
-    for (unsigned i = 0; i < DISCARDED; i++) next_random(library);
+    library->is_seeded =
+        model_size_argument(library, model->argument, &seed) && format != FORMAT_MACHO;
+    random_seed(&library->random, format, (uint32_t)seed);
     return (Datum){0};
 }
 
 static Datum draw_random(Library *library, const Model *model) {
     (void)model;
-    return library->is_seeded ? (Datum){next_random(library)} : machine_unknown(library->machine);
+    return library->is_seeded
+               ? (Datum){random_next(&library->random, library->machine->program->image->format)}
+               : machine_unknown(library->machine);
 }
 
 static Datum succeed(Library *library, const Model *model) {
@@ -231,6 +206,13 @@ static const Model models[] = {
     {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_mutateEmmPKcm|"
      "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_mutateEyyPKcy",
      grow_string, 0, true},
+    {"sprintf|wsprintfA", model_format, 1},
+    {"snprintf|_snprintf|sprintf_s", model_format, 2},
+    {"__sprintf_chk", model_format, 3},
+    {"__snprintf_chk", model_format, 4},
+    {"vsprintf|wvsprintfA", model_format_list, 1},
+    {"vsnprintf|_vsnprintf", model_format_list, 2},
+    {"__stdio_common_vsprintf|__stdio_common_vsprintf_s", model_format_list, 3},
     {"strchr", string_find, 0, true},
     {"memchr", string_find, 1, true},
     {"tolower", change_case, 0, true},
@@ -260,7 +242,7 @@ const Model *library_model(const char *name) {
         if (strstr(models[i].names, name) && words_contain(models[i].names, name))
             return &models[i];
     }
-    return NULL;
+    return model_of_string_method(name);
 }
 
 bool library_is_incidental(const Model *model) {

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "engine/evidence/emulation/machine.h"
+#include "engine/unpack/random.h"
 
 typedef struct {
     Machine *machine;
     TextVec resolved; /* Names that were looked up. Each has an address after the imports. */
-    uint32_t random_words[34], random_count;
+    Random random;
     bool is_seeded;
 } Library;
 
@@ -16,6 +17,9 @@ typedef struct Model Model;
 const char *library_name_at(const Library *library, uint64_t address);
 /* NULL if there is none. */
 const Model *library_model(const char *name);
+/* For a function of the file that has just been entered: that of sprintf, if its arguments say so.
+ */
+const Model *library_guess_model(Library *library);
 /* Whether a decoder may call it halfway through a string. */
 bool library_is_incidental(const Model *model);
 /* Has the effects of a call that has just been entered, and gives its result. */

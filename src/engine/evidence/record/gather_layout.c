@@ -1,4 +1,5 @@
-/* What the file's bytes show without any analysis: packing, and programs under XOR. */
+/* What the file's bytes show without any analysis: packing, programs under XOR, and the layers that
+ * interpretation has peeled. */
 #include "base/words.h"
 #include "engine/evidence/record/recorder.h"
 
@@ -20,19 +21,60 @@ static void gather_packing(Recorder *recorder) {
         recorder_sight(recorder, entry, (Sighting){image->entry, .text = "the entry point"});
 }
 
+static void conceal_code(Recorder *recorder) {
+    recorder->evidence.concealment = MAX(recorder->evidence.concealment, CONCEALS_CODE);
+}
+
+/* Ordinary programs are packed too, and some keep an archive of their own under a key. */
+static void gather_layer(Recorder *recorder, const BundleMember *member) {
+    bool is_code = text_equal(member->kind, "decoded"),
+         is_file = text_equal(member->kind, "decrypted");
+    if (!is_code && !is_file && !words_contain("unpacked|upx", member->kind)) return;
+    const char *description = is_code                        ? "Decodes code, and runs it"
+                              : !is_file                     ? packed
+                              : member->role == ROLE_PROGRAM ? "Decrypts an embedded program"
+                                                             : "Decrypts an embedded archive";
+    Entry *entry = recorder_entry(recorder, SOURCE_LAYOUT, description,
+                                  is_file ? "T1027.009" : "T1027.002", WEIGHT_STRONG);
+    recorder_sight(
+        recorder, entry,
+        (Sighting){member->routine, .merit = UINT16_MAX,
+                   .text = arena_format(recorder->arena, "%s (%s) is %s", member->name,
+                                        words_size(recorder->arena, member->size), member->how)});
+    if (is_code || (is_file && member->role == ROLE_PROGRAM)) conceal_code(recorder);
+}
+
+static void gather_walked_calls(Recorder *recorder) {
+    const Unpacking *unpacking = &recorder->input.bundle->unpacking;
+    vec_each (call, &unpacking->calls) {
+        Entry *entry = recorder_entry(recorder, SOURCE_LAYOUT,
+                                      "Finds APIs by itself, in the tables of loaded modules",
+                                      "T1027.007", WEIGHT_STRONG);
+        recorder_sight(recorder, entry,
+                       (Sighting){call->site, !call->site,
+                                  .text = arena_format(recorder->arena, "calls %s", call->name)});
+        if (recorder->image->format == FORMAT_RAW) conceal_code(recorder);
+    }
+}
+
 void gather_layout(Recorder *recorder) {
     gather_packing(recorder);
+    gather_walked_calls(recorder);
     vec_each (member, &recorder->input.bundle->members) {
+        gather_layer(recorder, member);
         if (!member->key.size) continue;
+        if (member->routine) conceal_code(recorder);
         Text key = {recorder->arena};
         for (size_t i = 0; i < member->key.size; i++)
             text_format(&key, "%02x", member->key.data[i]);
         Sighting sighting = recorder_at_offset(recorder, member->offset);
         sighting.text = arena_format(recorder->arena, "xor 0x%s gives a program of %s",
                                      text_string(&key), words_size(recorder->arena, member->size));
-        recorder_sight(recorder,
-                       recorder_entry(recorder, SOURCE_LAYOUT, "Hides a program under XOR",
-                                      "T1027.009", WEIGHT_STRONG),
-                       sighting);
+        Entry *entry = recorder_entry(recorder, SOURCE_LAYOUT, "Hides a program under XOR",
+                                      "T1027.009", WEIGHT_STRONG);
+        recorder_sight(recorder, entry, sighting);
+        if (member->routine)
+            recorder_sight(recorder, entry,
+                           (Sighting){member->routine, .text = "the decoding routine"});
     }
 }

@@ -18,6 +18,20 @@ typedef struct {
     const char *library, *name;
 } Version;
 
+static bool is_address(uint64_t tag) {
+    static const uint32_t tags[] = {DT_PLTGOT,       DT_HASH,         DT_STRTAB,
+                                    DT_SYMTAB,       DT_RELA,         DT_INIT,
+                                    DT_FINI,         DT_REL,          DT_JMPREL,
+                                    DT_INIT_ARRAY,   DT_FINI_ARRAY,   DT_PREINIT_ARRAY,
+                                    TAG_RELR,        DT_GNU_HASH,     DT_VERSYM,
+                                    DT_VERNEED,      TAG_ANDROID_REL, TAG_ANDROID_REL + 2,
+                                    TAG_ANDROID_RELR};
+    for (size_t i = 0; i < COUNT_OF(tags); i++) {
+        if (tags[i] == tag) return true;
+    }
+    return false;
+}
+
 static Dynamic read_tags(Elf *elf) {
     Image *image = elf->image;
     Dynamic dynamic = {0};
@@ -27,6 +41,9 @@ static Dynamic read_tags(Elf *elf) {
     for (unsigned i = 0; i < MAX_TAGS; i++) {
         uint64_t tag = elf_read_word(elf, &table), value = elf_read_word(elf, &table);
         if (tag == DT_NULL) break;
+        /* A loader relocates some of these in place, and leaves others. */
+        if (is_address(tag) && value && value - elf->stated_base < image->file.size)
+            value += elf->bias;
         if (tag < TAG_COUNT) dynamic.tags[tag] = value;
         if (tag - TAG_ANDROID_REL < COUNT_OF(dynamic.packed))
             dynamic.packed[tag - TAG_ANDROID_REL] = value;

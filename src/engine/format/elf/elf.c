@@ -3,10 +3,7 @@
 
 #include <inttypes.h>
 
-typedef struct {
-    uint64_t entry, segment_table, section_table;
-    uint32_t segment_count, section_count, name_section;
-} Header;
+#include "engine/format/dump.h"
 
 static const char *machine_name(uint16_t machine, unsigned word) {
     switch (machine) {
@@ -59,7 +56,8 @@ static void infer_layout(Elf *elf) {
     }
 }
 
-static bool read_header(Elf *elf, Header *header) {
+bool elf_read_header(Elf *elf, ElfHeader *header) {
+    infer_layout(elf);
     Reader reader = elf_reader(elf, EI_NIDENT, sizeof(Elf64_Ehdr));
     elf->type = read_u16(&reader);
     elf->machine = read_u16(&reader);
@@ -89,15 +87,24 @@ static void read_properties(Elf *elf, Reader properties) {
     }
 }
 
+static void read_core_note(Elf *elf, uint32_t type, Reader body) {
+    if (type == NT_FILE) elf->image->mapped_files = body.bytes;
+    while (type == NT_AUXV && reader_left(&body)) {
+        uint64_t key = elf_read_word(elf, &body), value = elf_read_word(elf, &body);
+        if (key == AT_SYSINFO_EHDR) elf->image->kernel_library = value;
+    }
+}
+
 static void read_notes(Elf *elf, uint64_t offset, uint64_t size) {
     Image *image = elf->image;
-    Reader notes = elf_reader(elf, offset, MIN(size, 4096));
+    Reader notes = elf_reader(elf, offset, elf->type == ET_CORE ? size : MIN(size, 4096));
     while (reader_left(&notes) >= 12) {
         uint64_t name_size = read_u32(&notes), body_size = read_u32(&notes);
         uint32_t type = read_u32(&notes);
         Bytes name = read_bytes(&notes, (name_size + 3) & ~(uint64_t)3);
         Reader body = {read_bytes(&notes, body_size), .big_endian = image->big_endian};
         reader_skip(&notes, MIN(-body_size & 3, reader_left(&notes)));
+        if (elf->type == ET_CORE) read_core_note(elf, type, body);
         if (notes.failed || name.size != 4 || memcmp(name.data, "GNU", 4) != 0) continue;
         if (type == NT_GNU_BUILD_ID && !image_fact(image, "build_id")) {
             loader_add_fact(image, NULL, "build_id", "%s", loader_hex(image, body.bytes));
@@ -137,7 +144,10 @@ static void use_segment(Elf *elf, uint32_t type, Segment segment) {
     if (type == PT_DYNAMIC) elf->dynamic = segment.address;
     if (type == PT_GNU_EH_FRAME) elf->eh_frame_header = segment.address;
     if (type == PT_GNU_STACK) elf->has_safe_stack = !(segment.access & ACCESS_EXECUTE);
-    if (type == PT_NOTE) read_notes(elf, segment.offset, segment.file_size);
+    /* Those of a core file have no bound, so only the first are read. */
+    if (type == PT_NOTE && !(elf->type == ET_CORE && elf->has_notes))
+        read_notes(elf, segment.offset, segment.file_size);
+    elf->has_notes |= type == PT_NOTE;
     if (type == PT_GNU_RELRO) {
         elf->has_relro = true;
         vec_push(&image->arena, &image->sealed, {segment.address, segment.size});
@@ -149,27 +159,38 @@ static void use_segment(Elf *elf, uint32_t type, Segment segment) {
     }
 }
 
+Segment elf_read_segment(const Elf *elf, Reader *table, uint32_t *type, uint64_t *alignment) {
+    Segment segment = {0};
+    *type = read_u32(table);
+    uint32_t flags = elf->word == 8 ? read_u32(table) : 0;
+    segment.offset = elf_read_word(elf, table);
+    segment.address = elf_read_word(elf, table);
+    reader_skip(table, elf->word);
+    segment.file_size = elf_read_word(elf, table);
+    segment.size = elf_read_word(elf, table);
+    if (elf->word == 4) flags = read_u32(table);
+    *alignment = elf_read_word(elf, table);
+    segment.access = (flags & PF_R ? ACCESS_READ : 0) | (flags & PF_W ? ACCESS_WRITE : 0) |
+                     (flags & PF_X ? ACCESS_EXECUTE : 0);
+    return segment;
+}
+
 /* Gives the end of the last byte that they describe. */
-static uint64_t read_program_headers(Elf *elf, const Header *header) {
+static uint64_t read_program_headers(Elf *elf, const ElfHeader *header) {
     uint64_t entry_size = elf->word == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr), end = 0;
     Reader table = elf_reader(elf, header->segment_table, header->segment_count * entry_size);
     for (uint32_t i = 0; i < header->segment_count; i++) {
-        Segment segment = {0};
-        uint32_t type = read_u32(&table), flags = elf->word == 8 ? read_u32(&table) : 0;
-        segment.offset = elf_read_word(elf, &table);
-        segment.address = elf_read_word(elf, &table);
-        reader_skip(&table, elf->word);
-        segment.file_size = elf_read_word(elf, &table);
-        segment.size = elf_read_word(elf, &table);
-        if (elf->word == 4) flags = read_u32(&table);
-        uint64_t alignment = elf_read_word(elf, &table);
+        uint32_t type;
+        uint64_t alignment;
+        Segment segment = elf_read_segment(elf, &table, &type, &alignment);
+        if (elf->is_mapped) segment.offset = segment.address - elf->stated_base;
+        if (elf->is_mapped && type == PT_LOAD) segment.file_size = segment.size;
+        segment.address += elf->bias;
         if (type == PT_TLS) elf->thread_block = segment, elf->thread_alignment = alignment;
         if (table.failed) {
             loader_note_anomaly(elf->image, "program header %u lies outside the file", i);
             break;
         }
-        segment.access = (flags & PF_R ? ACCESS_READ : 0) | (flags & PF_W ? ACCESS_WRITE : 0) |
-                         (flags & PF_X ? ACCESS_EXECUTE : 0);
         use_segment(elf, type, segment);
         end = MAX(end, end_within_file(elf, segment.offset, segment.file_size));
     }
@@ -203,7 +224,7 @@ static void add_section(Elf *elf, const ElfSection *section, const char *name) {
 }
 
 /* Gives the end of the last byte that it describes. */
-static uint64_t read_section_table(Elf *elf, Header *header) {
+static uint64_t read_section_table(Elf *elf, ElfHeader *header) {
     Image *image = elf->image;
     if (!header->section_table) {
         if (elf->type != ET_CORE) loader_note_anomaly(image, "there is no section table");
@@ -359,16 +380,20 @@ void elf_start_threads(Elf *elf) {
     }
 }
 
-static bool read_contents(Elf *elf, Header *header) {
+static bool read_contents(Elf *elf, ElfHeader *header) {
     Image *image = elf->image;
+    ElfLayout layout = dump_elf_layout(image->file, &elf->scratch);
+    elf->is_mapped = dump_elf_is_mapped(image->file, &layout);
+    elf->stated_base = layout.base;
+    if (elf->is_mapped) elf->bias = dump_elf_bias(image->file, &layout);
     uint64_t end = elf->type == ET_REL ? 0 : read_program_headers(elf, header);
-    uint64_t sections_end = read_section_table(elf, header);
+    uint64_t sections_end = elf->is_mapped ? image->file.size : read_section_table(elf, header);
     if (!image->segments.count && !image->sections.count) return false;
     loader_set_overlay(image, MAX(end, sections_end));
     loader_settle_segments(image);
     image->format = FORMAT_ELF;
     image->base = image->segments.count ? image->segments.items[0].address & ~(uint64_t)0xfff : 0;
-    image->entry = header->entry;
+    image->entry = header->entry ? header->entry + elf->bias : 0;
     image->has_entry = header->entry != 0;
     image->is_movable = elf->type == ET_DYN || elf->type == ET_REL;
     check_sections(elf);
@@ -394,6 +419,7 @@ static bool read_contents(Elf *elf, Header *header) {
         elf_read_arm_index(elf);
     }
     describe(elf, has_symbols);
+    if (elf->is_mapped) loader_note_dump(image);
     return true;
 }
 
@@ -403,9 +429,8 @@ LoadResult elf_load(Image *image, const LoadOptions *options, Error *error) {
         return LOAD_OTHER_FORMAT;
     }
     Elf elf = {image};
-    Header header;
-    infer_layout(&elf);
-    bool has_header = read_header(&elf, &header);
+    ElfHeader header;
+    bool has_header = elf_read_header(&elf, &header);
     image->bits = 8 * elf.word;
     image->arch = machine_name(elf.machine, elf.word);
     if (!image->arch) image->arch = arena_format(&image->arena, "machine_%u", elf.machine);

@@ -43,7 +43,15 @@ typedef struct {
     Segment thread_block;
     uint64_t thread_alignment;
     bool has_interpreter, has_relro, has_safe_stack, binds_now, is_marked_pie, has_soname;
+    bool has_notes;
+    bool is_mapped; /* It is a copy of memory, where `bias` was added to each address. */
+    uint64_t stated_base, bias;
 } Elf;
+
+typedef struct {
+    uint64_t entry, segment_table, section_table;
+    uint32_t segment_count, section_count, name_section;
+} ElfHeader;
 
 /* A reader of a range of the file, in its byte order. */
 static inline Reader elf_reader(const Elf *elf, uint64_t offset, uint64_t size) {
@@ -54,6 +62,10 @@ static inline Reader elf_reader(const Elf *elf, uint64_t offset, uint64_t size) 
 static inline uint64_t elf_read_word(const Elf *elf, Reader *reader) {
     return read_uint(reader, elf->word);
 }
+
+/* Also sets the class and the byte order. */
+bool elf_read_header(Elf *elf, ElfHeader *header);
+Segment elf_read_segment(const Elf *elf, Reader *table, uint32_t *type, uint64_t *alignment);
 
 /* Gives thread-local variables their addresses, and the thread pointer its place beside them. */
 void elf_start_threads(Elf *elf);

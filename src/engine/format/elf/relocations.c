@@ -101,6 +101,9 @@ void elf_add_relocation(Elf *elf, ElfRelocation relocation, bool has_addend,
     while (types < machines + COUNT_OF(machines) && types->machine != elf->machine) types++;
     uint32_t type = relocation.type;
     if (!type || types == machines + COUNT_OF(machines) || type == types->thread_position) return;
+    relocation.offset += elf->bias;
+    if (type == types->relative || type == types->indirect)
+        relocation.addend = (int64_t)((uint64_t)relocation.addend + elf->bias);
     const ElfSymbol *symbol =
         relocation.symbol < symbols->count ? &symbols->items[relocation.symbol] : NULL;
     uint64_t address = relocation.offset, addend = (uint64_t)relocation.addend;
@@ -136,7 +139,7 @@ void elf_add_relr(Elf *elf, Range table) {
     reader.bytes = bytes_slice(reader.bytes, 0, table.size);
     for (uint64_t next = 0; reader_left(&reader) >= elf->word;) {
         uint64_t entry = elf_read_word(elf, &reader), bits = entry & 1 ? entry >> 1 : 1;
-        if (!(entry & 1)) next = entry;
+        if (!(entry & 1)) next = entry + elf->bias;
         for (uint64_t at = next; bits; bits >>= 1, at += elf->word) {
             if (bits & 1) loader_add_pointer(image, at, loader_stored_word(image, at));
         }

@@ -21,6 +21,8 @@ ElfSymbols elf_read_symbols(Elf *elf, Reader table, uint64_t count, Bytes names)
         }
         if (table.failed) break;
         symbol.name = loader_name(elf->image, names, name);
+        if (symbol.address && symbol.section != SHN_ABS && symbol.type != STT_TLS)
+            symbol.address += elf->bias;
         if (elf->type == ET_REL && symbol.section < MIN(elf->sections.count, SHN_LORESERVE)) {
             symbol.address += elf->sections.items[symbol.section].address;
         }

@@ -109,8 +109,8 @@ void pe_read_debug(Pe *pe) {
     for (unsigned i = 0; i < MAX_ENTRIES && reader_left(&table) >= ENTRY_SIZE; i++) {
         reader_skip(&table, 12);
         uint32_t type = read_u32(&table), size = read_u32(&table);
-        reader_skip(&table, 4);
-        Reader record = reader_at(pe->image->file, read_u32(&table), MIN(size, 4096));
+        uint32_t rva = read_u32(&table), offset = read_u32(&table);
+        Reader record = reader_at(pe->image->file, pe->is_mapped ? rva : offset, MIN(size, 4096));
         if (type == TYPE_CODE_VIEW) read_code_view(pe->image, record);
         pe->is_reproducible |= type == TYPE_REPRODUCIBLE;
     }

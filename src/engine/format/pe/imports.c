@@ -1,5 +1,6 @@
 /* PE imports, plain and delayed, with their hash; and exports. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <strings.h>
 
 /* The digest interface that replaced MD5() reads configuration files, which a sandbox forbids. */
@@ -17,6 +18,7 @@ enum { MAX_LIBRARIES = 4096, MAX_IMPORTS = 1 << 16, MAX_EXPORTS = 1 << 20, MAX_I
 typedef struct {
     Pe *pe;
     TextMap line_by_ordinal; /* From "library\tordinal" to the name's offset in ordinal_names. */
+    IndexVec nameless;
 } Importer;
 
 static void add_lower_case(Text *text, const char *more, size_t length) {
@@ -42,6 +44,31 @@ static const char *known_ordinal(Importer *importer, const char *library, uint32
                       strcspn(ordinal_names + at, "\n"));
 }
 
+/* In memory a slot has its function's address, and some linkers keep no other table of the names.
+ */
+static bool is_bound(const Pe *pe, uint64_t entry) {
+    return pe->is_mapped && entry >= pe->image->file.size &&
+           entry >> 16 != (uint64_t)1 << (pe->image->bits - 17);
+}
+
+/* Microsoft's linker does not keep the names in the order of their slots, and the others do. */
+static void name_bound_slots(Importer *importer, bool is_in_order) {
+    Image *image = importer->pe->image;
+    if (!importer->nameless.count) return;
+    TextVec names = pe_find_left_names(importer->pe);
+    bool fits = is_in_order && names.count == importer->nameless.count;
+    for (uint32_t i = 0; i < names.count; i++) {
+        if (fits) image->imports.items[importer->nameless.items[i]].name = names.items[i];
+        if (!fits) loader_add_import(image, (Import){.name = names.items[i], .library = ""});
+    }
+    vec_push(&image->arena, &image->limitations,
+             {fits ? "Its slots hold only addresses, so they were named by the order of the names "
+                     "that are left."
+                   : "Its slots hold only addresses. The names that are left are listed, but calls "
+                     "cannot be tied to them.",
+              !fits});
+}
+
 /* `bias` is what old delay tables, which hold whole addresses, add to each relative one. */
 static void read_thunks(Importer *importer, Import common, uint32_t names, uint32_t slots,
                         uint32_t bias) {
@@ -58,7 +85,10 @@ static void read_thunks(Importer *importer, Import common, uint32_t names, uint3
         }
         Import import = common;
         import.slot = slot;
-        if (entry >> (image->bits - 1)) {
+        if (is_bound(pe, entry - bias)) {
+            import.name = arena_format(&image->arena, "at_%" PRIx64, entry);
+            vec_push(&pe->scratch, &importer->nameless, image->imports.count);
+        } else if (entry >> (image->bits - 1)) {
             import.ordinal = (uint16_t)entry;
             import.name = known_ordinal(importer, import.library, import.ordinal);
             if (!import.name) import.name = arena_format(&image->arena, "ord%u", import.ordinal);
@@ -111,6 +141,7 @@ void pe_read_imports(Pe *pe) {
         if (!library || !slots) break;
         read_thunks(&importer, (Import){.library = pe_name(pe, library)}, names, slots, 0);
     }
+    name_bound_slots(&importer, !pe->is_by_microsoft);
     add_import_hash(pe);
 
     table = pe_reader(pe, pe->directories[PE_DELAYED_IMPORTS].rva);

@@ -4,6 +4,8 @@
 
 #include <strings.h>
 
+#include "base/find.h"
+
 enum { PAGE_SIZE = 0x1000, SECTOR_SIZE = 0x200 };
 enum { FILE_IS_DLL = 0x2000, SUBSYSTEM_NATIVE = 1 };
 
@@ -12,7 +14,7 @@ typedef struct {
     CoffTable symbols;
     uint64_t section_table;
     uint16_t section_count, characteristics, subsystem, protections;
-    uint32_t entry, section_alignment, file_alignment, headers_size;
+    uint32_t entry, section_alignment, file_alignment, image_size, headers_size;
     uint8_t linker_major, linker_minor;
 } Header;
 
@@ -45,7 +47,8 @@ static bool read_optional_header(Pe *pe, Reader *reader, Header *header) {
     uint64_t base = read_uint(reader, pe->word);
     header->section_alignment = read_u32(reader);
     header->file_alignment = read_u32(reader);
-    reader_skip(reader, 20);
+    reader_skip(reader, 16);
+    header->image_size = read_u32(reader);
     header->headers_size = read_u32(reader);
     reader_skip(reader, 4);
     header->subsystem = read_u16(reader);
@@ -126,6 +129,7 @@ static uint64_t read_sections(Pe *pe, const Header *header) {
             loader_note_anomaly(image, "the header of section %u lies outside the file", i);
             break;
         }
+        if (pe->is_mapped) offset = rva, file_size = size ? size : file_size;
         if (!offset) file_size = 0;
         map_section(pe, header,
                     (Section){image->base + rva, size ? size : file_size, offset, file_size,
@@ -214,6 +218,7 @@ static void describe(const Pe *pe, const Header *header) {
 /* Symbols and a signature follow the sections, and are no overlay. */
 static void find_overlay(const Pe *pe, const Header *header, uint64_t end) {
     Image *image = pe->image;
+    if (pe->is_mapped) end = align_up(end, PAGE_SIZE);
     Bytes strings = header->symbols.strings;
     if (strings.size && header->symbol_table <= end) {
         end = MAX(end, (uint64_t)(strings.data - image->file.data) + strings.size);
@@ -236,6 +241,15 @@ LoadResult pe_load(Image *image, const LoadOptions *options, Error *error) {
     image->format = FORMAT_PE;
     image->bits = 8 * pe.word;
     image->arch = pe_machine_name(image, pe.machine);
+    pe.is_mapped = pe_is_mapped(&pe, reader_at(image->file, header.section_table, UINT64_MAX),
+                                header.section_count);
+    if (pe.is_mapped) {
+        image->base = pe_find_dumped_base(&pe, header.image_size);
+        header.symbols = (CoffTable){0};
+        pe.is_by_microsoft = bytes_find(bytes_slice(image->file, 0, header.offset), "Rich", 4);
+        header.file_alignment = PAGE_SIZE;
+        pe.directories[PE_CERTIFICATES] = (PeDirectory){0};
+    }
     image->entry = image->base + header.entry;
     image->has_entry = header.entry != 0;
     find_overlay(&pe, &header, read_sections(&pe, &header));
@@ -251,6 +265,7 @@ LoadResult pe_load(Image *image, const LoadOptions *options, Error *error) {
     read_eh_frame(&pe);
     pe_read_debug(&pe);
     describe(&pe, &header);
+    if (pe.is_mapped) loader_note_dump(image);
     pe_read_load_config(&pe);
     pe_read_signature(&pe);
     pe_read_resources(&pe);

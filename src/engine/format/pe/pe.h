@@ -36,6 +36,8 @@ typedef struct {
     uint16_t machine;
     PeDirectory directories[PE_DIRECTORY_COUNT];
     bool is_reproducible; /* Its timestamps are then hashes. */
+    bool is_mapped;       /* It is a copy of memory. */
+    bool is_by_microsoft; /* It has the Rich header of that linker. */
 } Pe;
 
 /* A reader of what is at an address relative to the base. 0 stands for nothing. */
@@ -80,6 +82,12 @@ const char *pe_section_name(const Pe *pe, CoffTable table, Bytes field);
 /* Also passes over the records that continue it. False at the end. */
 bool pe_read_symbol(const Pe *pe, CoffTable table, Reader *records, CoffSymbol *symbol);
 void pe_define_symbol(Pe *pe, const CoffSymbol *symbol, bool is_exported);
+
+/* dump.c */
+bool pe_is_mapped(const Pe *pe, Reader section_table, unsigned section_count);
+uint64_t pe_find_dumped_base(Pe *pe, uint64_t image_size);
+/* The names of imports that still lie near the descriptors, in their order there. */
+TextVec pe_find_left_names(Pe *pe);
 
 /* imports.c */
 void pe_read_imports(Pe *pe);

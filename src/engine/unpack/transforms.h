@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/reader.h"
+#include "base/text.h"
 
 enum { TRANSFORM_LARGEST_RESULT = 16 << 20 };
 
@@ -13,3 +14,9 @@ typedef struct {
 
 /* Replaces `*data` with new bytes in the arena. */
 bool transform_apply(const Transform *transform, Bytes *data, Arena *arena, Error *error);
+/* By "md5", "sha1", "sha256" or "sha512"; empty for any other name. */
+Bytes transform_digest(const char *name, Bytes data, Arena *arena);
+
+/* codecs.c. False if the data is damaged, cut short or too much. */
+bool transform_lznt1(Bytes packed, Text *out);
+bool transform_aplib(Bytes packed, Text *out);

@@ -1,12 +1,15 @@
 /* EVP, the newer interface, loads providers from files, which the sandbox forbids. */
 #define OPENSSL_API_COMPAT 10101
 
-#include "engine/evidence/transforms.h"
+#include "engine/unpack/transforms.h"
 
 #include <openssl/aes.h>
+#include <openssl/md5.h>
 #include <openssl/rc4.h>
+#include <openssl/sha.h>
 
 #include "base/base64.h"
+#include "base/escape.h"
 #include "base/inflate.h"
 #include "base/words.h"
 
@@ -62,7 +65,76 @@ static bool decrypt_aes(const Transform *step, uint8_t *data, size_t *size, Erro
     return true;
 }
 
+static void stir(uint32_t *x, unsigned a, unsigned b, unsigned c, unsigned d) {
+    static const unsigned turns[] = {16, 12, 8, 7};
+    for (unsigned i = 0; i < 4; i++) {
+        uint32_t *sum = &x[i % 2 ? c : a], *mixed = &x[i % 2 ? b : d];
+        *mixed ^= *sum += x[i % 2 ? d : b];
+        *mixed = *mixed << turns[i] | *mixed >> (32 - turns[i]);
+    }
+}
+
+/* A nonce of 16 bytes starts with the counter, as in OpenSSL. Otherwise that starts at 0. */
+static bool run_chacha(const Transform *step, uint8_t *data, size_t size, Error *error) {
+    enum { BLOCK = 64, COUNTER = 12 };
+    if (step->key.size != 32 || (step->iv.size != 8 && step->iv.size != 12 && step->iv.size != 16))
+        return error_usage(error, "chacha20 needs a key of 32 bytes, and a nonce of 8, 12 or 16");
+    uint32_t state[16] = {0}, x[16];
+    memcpy(state, "expand 32-byte k", 16);
+    memcpy(state + 4, step->key.data, 32);
+    memcpy((uint8_t *)state + BLOCK - step->iv.size, step->iv.data, step->iv.size);
+    for (size_t at = 0; at < size; at += BLOCK, state[COUNTER]++) {
+        memcpy(x, state, sizeof x);
+        for (unsigned i = 0; i < 80; i++) {
+            unsigned column = i % 4, slant = i / 4 % 2;
+            stir(x, column, 4 + (column + slant) % 4, 8 + (column + 2 * slant) % 4,
+                 12 + (column + 3 * slant) % 4);
+        }
+        for (size_t i = 0; i < MIN(size - at, BLOCK); i++)
+            data[at + i] ^= (uint8_t)((x[i / 4] + state[i / 4]) >> 8 * (i % 4));
+    }
+    return true;
+}
+
+Bytes transform_digest(const char *name, Bytes data, Arena *arena) {
+    uint8_t *digest = arena_new(arena, uint8_t, SHA512_DIGEST_LENGTH);
+#define DIGEST(lower, upper, Context, length)                                                      \
+    if (text_equal(name, lower)) {                                                                 \
+        Context context;                                                                           \
+        upper##_Init(&context);                                                                    \
+        upper##_Update(&context, data.data, data.size);                                            \
+        upper##_Final(digest, &context);                                                           \
+        return (Bytes){digest, length};                                                            \
+    }
+    DIGEST("md5", MD5, MD5_CTX, MD5_DIGEST_LENGTH)
+    DIGEST("sha1", SHA1, SHA_CTX, SHA_DIGEST_LENGTH)
+    DIGEST("sha256", SHA256, SHA256_CTX, SHA256_DIGEST_LENGTH)
+    DIGEST("sha512", SHA512, SHA512_CTX, SHA512_DIGEST_LENGTH)
+    return (Bytes){0};
+}
+
+static bool from_utf16(Bytes data, Text *out) {
+    for (Reader reader = {data}; reader_left(&reader) >= 2;) {
+        uint32_t unit = read_u16(&reader);
+        if (unit >> 10 == 0xd800 >> 10)
+            unit = 0x10000 + ((unit & 0x3ff) << 10 | (read_u16(&reader) & 0x3ff));
+        if (unit != 0xfeff) text_add_code_point(out, unit);
+    }
+    return true;
+}
+
 static bool apply_keyless(const char *name, Bytes *data, Arena *arena, Error *error) {
+    if (words_contain("lznt1|aplib|utf16", name)) {
+        Text out = {arena};
+        bool is_whole = (*name == 'l'   ? transform_lznt1
+                         : *name == 'a' ? transform_aplib
+                                        : from_utf16)(*data, &out);
+        *data = (Bytes){(const uint8_t *)text_string(&out), out.length};
+        return is_whole || error_set(error,
+                                     "%s was not given a whole stream of at most 16 MiB; check the "
+                                     "size and the steps before it",
+                                     name);
+    }
     if (text_equal(name, "inflate")) {
         return inflate_bytes(*data, INFLATE_ANY, TRANSFORM_LARGEST_RESULT, arena, data) ||
                error_set(error, "inflate was not given a whole zlib, gzip or deflate stream of at "
@@ -77,16 +149,19 @@ static bool apply_keyless(const char *name, Bytes *data, Arena *arena, Error *er
 bool transform_apply(const Transform *step, Bytes *data, Arena *arena, Error *error) {
     const char *name = step->name;
     if (!data->size) return error_set(error, "no bytes are left for %s", name);
-    if (words_contain("base64|hex|inflate", name)) return apply_keyless(name, data, arena, error);
-    if (!words_contain("xor|add|sub|rol|ror|rc4|aes-ecb|aes-cbc|aes-ctr", name))
-        return error_usage(error,
-                           "no step \"%s\"; the steps are xor, add, sub, rol, ror, rc4, aes-ecb, "
-                           "aes-cbc, aes-ctr, base64, hex and inflate",
-                           name);
+    if (words_contain("base64|hex|inflate|lznt1|aplib|utf16", name))
+        return apply_keyless(name, data, arena, error);
+    if (!words_contain("xor|add|sub|rol|ror|rc4|chacha20|aes-ecb|aes-cbc|aes-ctr", name))
+        return error_usage(
+            error,
+            "no step \"%s\"; the steps are xor, add, sub, rol, ror, rc4, aes-ecb, "
+            "aes-cbc, aes-ctr, chacha20, base64, hex, utf16, inflate, lznt1 and aplib",
+            name);
     if (!step->key.size) return error_usage(error, "%s needs a key, as in \"%s 5a\"", name, name);
     uint8_t *bytes = arena_copy(arena, data->data, data->size);
     data->data = bytes;
     if (text_starts_with(name, "aes")) return decrypt_aes(step, bytes, &data->size, error);
+    if (text_equal(name, "chacha20")) return run_chacha(step, bytes, data->size, error);
     if (text_equal(name, "rc4")) {
         RC4_KEY key;
         RC4_set_key(&key, (int)MIN(step->key.size, 256), step->key.data);

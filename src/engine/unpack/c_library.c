@@ -1,0 +1,185 @@
+/* Memory, texts, streams and random numbers, under all the names that they have. */
+#include <ctype.h>
+#include <strings.h>
+
+#include "engine/unpack/process.h"
+
+#define ARGUMENT(index) (process->arguments[index])
+
+uint64_t model_constant(Process *process, int detail) {
+    (void)process;
+    return (uint64_t)detail;
+}
+
+uint64_t model_argument(Process *process, int detail) {
+    return ARGUMENT(detail);
+}
+
+uint64_t model_exit(Process *process, int detail) {
+    (void)detail;
+    process->stop = "";
+    return 0;
+}
+
+/* `detail` is the argument that has the size; or -1 for the product of the first two. */
+uint64_t model_allocate(Process *process, int detail) {
+    return process_allocate(process, detail < 0
+                                         ? (uint64_t)(uint32_t)ARGUMENT(0) * (uint32_t)ARGUMENT(1)
+                                         : (uint32_t)ARGUMENT(detail));
+}
+
+/* What is copied keeps its maker. */
+static void copy_bytes(Process *process, uint64_t to, uint64_t from, uint64_t size) {
+    Arena scratch = {0};
+    const Page *source = space_page(&process->space, from + size / 2);
+    space_write(&process->space, to, process_bytes_at(process, from, size, &scratch),
+                process->space.wave, source && size >= SPACE_PAGE / 8 ? source->writer : 0);
+    arena_free(&scratch);
+}
+
+static uint64_t copy(Process *process, int detail) {
+    copy_bytes(process, ARGUMENT(detail), ARGUMENT(detail + 1), ARGUMENT(detail + 2));
+    return ARGUMENT(detail);
+}
+
+/* The old size is not known, and what follows the old block does no harm. */
+static uint64_t reallocate(Process *process, int old) {
+    uint64_t size = (uint32_t)ARGUMENT(old + 1), address = process_allocate(process, size),
+             kept = 0;
+    while (ARGUMENT(old) && kept < size && space_wave_at(&process->space, ARGUMENT(old) + kept))
+        kept++;
+    if (address) copy_bytes(process, address, ARGUMENT(old), kept);
+    return address;
+}
+
+static uint64_t fill(Process *process, int size) {
+    Arena scratch = {0};
+    Bytes bytes = process_bytes_at(process, ARGUMENT(0), ARGUMENT(size), &scratch);
+    memset((uint8_t *)bytes.data, size == 2 ? (uint8_t)ARGUMENT(1) : 0, bytes.size);
+    /* Zeros are as good as memory that is untouched. */
+    space_write(&process->space, ARGUMENT(0), bytes, bytes.data[0] ? process->space.wave : 0, 0);
+    arena_free(&scratch);
+    return ARGUMENT(0);
+}
+
+static uint64_t compare_bytes(Process *process, int detail) {
+    (void)detail;
+    Arena scratch = {0};
+    Bytes a = process_bytes_at(process, ARGUMENT(0), ARGUMENT(2), &scratch),
+          b = process_bytes_at(process, ARGUMENT(1), ARGUMENT(2), &scratch);
+    int order = memcmp(a.data, b.data, a.size);
+    arena_free(&scratch);
+    return (uint64_t)order;
+}
+
+static uint64_t measure(Process *process, int width) {
+    return strlen(process_text_at(process, ARGUMENT(0), (unsigned)width));
+}
+
+enum { IGNORES_CASE = 1, IS_BOUNDED = 2, IS_WIDE = 4, APPENDS = 8 };
+
+static uint64_t compare_texts(Process *process, int how) {
+    const char *a = process_text_at(process, ARGUMENT(0), how & IS_WIDE ? 2 : 1),
+               *b = process_text_at(process, ARGUMENT(1), how & IS_WIDE ? 2 : 1);
+    return (uint64_t)(how & IGNORES_CASE ? strncasecmp : strncmp)(
+        a, b, how & IS_BOUNDED ? ARGUMENT(2) : SIZE_MAX);
+}
+
+static uint64_t copy_text(Process *process, int how) {
+    uint64_t size = strlen(process_text_at(process, ARGUMENT(1), 1)) + 1;
+    copy_bytes(process, ARGUMENT(0) + (how & APPENDS ? measure(process, 1) : 0), ARGUMENT(1),
+               how & IS_BOUNDED ? MIN(size, ARGUMENT(2)) : size);
+    return ARGUMENT(0);
+}
+
+static uint64_t find_letter(Process *process, int detail) {
+    (void)detail;
+    const char *text = process_text_at(process, ARGUMENT(0), 1),
+               *found = strchr(text, (char)ARGUMENT(1));
+    return found ? ARGUMENT(0) + (uint64_t)(found - text) : 0;
+}
+
+static uint64_t change_case(Process *process, int is_upper) {
+    return (uint64_t)(is_upper ? toupper((uint8_t)ARGUMENT(0)) : tolower((uint8_t)ARGUMENT(0)));
+}
+
+static uint64_t seed_random(Process *process, int detail) {
+    random_seed(&process->random, process->image->format, (uint32_t)ARGUMENT(detail));
+    return 0;
+}
+
+static uint64_t draw_random(Process *process, int detail) {
+    (void)detail;
+    return random_next(&process->random, process->image->format);
+}
+
+static uint64_t open_stream(Process *process, int width) {
+    return files_open(process, process_text_at(process, ARGUMENT(0), (unsigned)width),
+                      *process_text_at(process, ARGUMENT(1), (unsigned)width) != 'r');
+}
+
+static uint64_t transfer(Process *process, int writes) {
+    uint64_t size = (writes ? files_write : files_read)(process, ARGUMENT(3), ARGUMENT(0),
+                                                        ARGUMENT(1) * ARGUMENT(2));
+    return ARGUMENT(1) ? size / ARGUMENT(1) : 0;
+}
+
+static uint64_t seek_stream(Process *process, int tells) {
+    uint64_t position =
+        files_seek(process, ARGUMENT(0), tells ? 0 : (int32_t)ARGUMENT(1), tells ? 1 : ARGUMENT(2));
+    return tells ? position : 0;
+}
+
+static uint64_t rewind_stream(Process *process, int detail) {
+    return files_seek(process, ARGUMENT(detail), 0, 0);
+}
+
+static uint64_t put_byte(Process *process, int detail) {
+    uint64_t byte = *process_stack_pointer(process) - 1024;
+    process_put(process, byte, 1, ARGUMENT(0));
+    files_write(process, ARGUMENT(detail), byte, 1);
+    return (uint8_t)ARGUMENT(0);
+}
+
+const Model c_models[] = {
+    {"malloc|valloc|_Znwm|_Znam|_Znwj|_Znaj|_Znwy|_Znay|??2@YAPAXI@Z|??2@YAPEAX_K@Z|??_U@YAPAXI@Z|"
+     "??_U@YAPEAX_K@Z|CoTaskMemAlloc",
+     model_allocate, 0},
+    {"LocalAlloc|GlobalAlloc|aligned_alloc|memalign", model_allocate, 1},
+    {"HeapAlloc|RtlAllocateHeap", model_allocate, 2},
+    {"calloc", model_allocate, -1},
+    {"realloc", reallocate, 0},
+    {"HeapReAlloc", reallocate, 2},
+    {"free|_ZdlPv|_ZdaPv|_ZdlPvm|fclose", model_constant, 0},
+    {"memcpy|memmove|__memcpy_chk|__memmove_chk|RtlMoveMemory|RtlCopyMemory", copy, 0},
+    {"WriteProcessMemory", copy, 1},
+    {"memset|__memset_chk", fill, 2},
+    {"bzero|explicit_bzero|RtlZeroMemory", fill, 1},
+    {"memcmp|bcmp", compare_bytes},
+    {"strlen|lstrlenA", measure, 1},
+    {"wcslen|lstrlenW", measure, 2},
+    {"strcmp|lstrcmpA", compare_texts},
+    {"strncmp", compare_texts, IS_BOUNDED},
+    {"strcasecmp|_stricmp|lstrcmpiA", compare_texts, IGNORES_CASE},
+    {"_wcsicmp|lstrcmpiW", compare_texts, IGNORES_CASE | IS_WIDE},
+    {"strcpy|__strcpy_chk|lstrcpyA", copy_text},
+    {"strncpy", copy_text, IS_BOUNDED},
+    {"strcat|lstrcatA", copy_text, APPENDS},
+    {"strchr", find_letter},
+    {"tolower", change_case, false},
+    {"toupper", change_case, true},
+    {"srand|srandom", seed_random, 0},
+    {"rand|random", draw_random},
+    {"fopen|fopen64", open_stream, 1},
+    {"_wfopen", open_stream, 2},
+    {"fread", transfer, false},
+    {"fwrite", transfer, true},
+    {"fputc|putc", put_byte, 1},
+    {"fseek", seek_stream, false},
+    {"ftell", seek_stream, true},
+    {"rewind", rewind_stream, 0},
+    {"abort|__stack_chk_fail|__assert_fail|__cxa_throw|ExitProcess|ExitThread|TerminateProcess|"
+     "RtlExitUserThread",
+     model_exit},
+    {0},
+};

@@ -245,6 +245,17 @@ def test_edits_show_at_once_and_undo_takes_them_back(book):
     assert book.code(target) == before
 
 
+def test_only_the_native_engine_renames_an_import(server, tour):
+    edit = {"action": "rename", "target": "getenv", "name": "setting_of"}
+    if server.engine == "ghidra":
+        assert "keeps its name in Ghidra" in tour.annotate(edit, fails=True)
+        return
+    tour.annotate(edit)
+    code = tour.code(tour.at["read_setting"])
+    tour.annotate({"action": "undo"})
+    assert 'setting_of("TOUR_SETTING")' in code
+
+
 def test_a_bad_edit_changes_nothing(book):
     good = {"action": "rename", "target": book.at["add_up"], "name": "taken"}
     before = book.code("main")

@@ -62,8 +62,9 @@ static bool check_global_name(Review *review, const Note *note) {
             const Note *given =
                 annotations_find(&review->plan->trial, NOTE_NAME, name->address, "");
             bool is_replaced = given && (!given->value || !text_equal(given->value, name->name));
-            /* A function that wraps an import, or is a copy of one, may have its name. */
-            if (!is_replaced && program_import_at(&request->sample->program, name->address) == NONE)
+            /* A function that wraps an import, or is a copy of one, may have its own name. */
+            if (!is_replaced &&
+                (given || program_import_at(&request->sample->program, name->address) == NONE))
                 hold_name(review, name->name, name->address);
         }
     }
@@ -194,6 +195,11 @@ static bool check_type(Review *review, const Note *note) {
     if (!is_function && !note->type->size)
         return error_set(review->error, "the size of \"%.100s\" is not known; declare it first",
                          note->value);
+    const Type *result = is_function ? note->type->target : &type_void;
+    if (!review->is_import && result->kind == TYPE_STRUCT && !result->size)
+        return error_set(review->error,
+                         "the size of the result, %.100s, is not known; declare it first",
+                         result->name);
     if (review->is_import || review->request->sample->guest) return true;
     if (*note->part && !note_is_of_struct(note)) warn_unless_shown(review, note);
     if (is_function) warn_of_kept_names(review, note);

@@ -64,6 +64,7 @@ static Tree *build_tree(Ssa *ssa) {
     tree_fill_bodies(tree);
     tree_structure(tree);
     tree_tidy(tree);
+    tree_shape_endings(tree);
     tree_declare(tree);
     return tree;
 }

@@ -5,7 +5,7 @@
 #include "engine/types/layout.h"
 #include "engine/types/lexer.h"
 
-enum { MOST_STEPS = 16, MOST_PARAMETERS = 127, MOST_WAITING_TYPEDEFS = 4096 };
+enum { MOST_STEPS = 16, MOST_PARAMETERS = 127, MOST_WAITING_TYPEDEFS = 4096, MOST_ALIGNED = 64 };
 
 typedef struct {
     Arena *arena;
@@ -17,7 +17,9 @@ typedef struct {
 typedef struct {
     Keyword convention;
     bool is_typedef, is_packed, are_flags, is_microsoft;
-    bool has_no_tag; /* The type is a struct or a union without one. */
+    bool may_align;     /* It is a struct or a field that is being declared. */
+    unsigned alignment; /* The least that is asked for, or 0. */
+    bool has_no_tag;    /* The type is a struct or a union without one. */
 } Traits;
 
 typedef struct {
@@ -50,6 +52,19 @@ static const char *accept_name(Parser *parser) {
     return name;
 }
 
+/* Stops at the closing parenthesis. */
+static void read_alignment(Lexer *lexer, Traits *traits) {
+    if (!traits->may_align)
+        lexer_fail(lexer, "alignment can be set only after \"struct\", or before a field");
+    lexer_advance(lexer);
+    lexer_expect(lexer, '(');
+    uint64_t alignment = lexer_read_constant(lexer);
+    if (!alignment || alignment > MOST_ALIGNED || alignment & (alignment - 1))
+        lexer_fail(lexer, "an alignment must be a power of 2, up to %d", MOST_ALIGNED);
+    if (lexer->kind != ')') lexer_expect(lexer, ')');
+    if (!lexer->failed) traits->alignment = MAX(traits->alignment, (unsigned)alignment);
+}
+
 static void read_attribute(Lexer *lexer, Traits *traits) {
     lexer_expect(lexer, '(');
     for (size_t open = 1; open && !lexer->failed; lexer_advance(lexer)) {
@@ -62,8 +77,7 @@ static void read_attribute(Lexer *lexer, Traits *traits) {
         if (text_starts_with(name, "stdcall")) traits->convention = KEYWORD_STDCALL;
         if (text_starts_with(name, "fastcall")) traits->convention = KEYWORD_FASTCALL;
         if (text_starts_with(name, "thiscall")) traits->convention = KEYWORD_THISCALL;
-        if (text_starts_with(name, "align"))
-            lexer_fail(lexer, "alignment cannot be set; add a field for the padding");
+        if (text_starts_with(name, "align")) read_alignment(lexer, traits);
     }
 }
 
@@ -136,7 +150,8 @@ static const Type *read_enum(Parser *parser, Traits *traits) {
 static void read_field(Parser *parser, const Type *base, Traits traits, RecordDeclaration *record) {
     Lexer *lexer = &parser->lexer;
     Member member = read_declarator(parser, base, traits);
-    FieldDeclaration field = {member.name, member.type, lexer_accept(lexer, ':')};
+    FieldDeclaration field = {member.name, member.type, lexer_accept(lexer, ':'),
+                              .alignment = traits.alignment};
     if (field.is_bit_field) {
         uint64_t bits = lexer_read_constant(lexer);
         if (!type_is_integral(field.type) || bits > 8 * field.type->size)
@@ -179,7 +194,7 @@ static Type *record_named(Parser *parser, const char *tag, bool is_union, bool g
 
 static const Type *read_record(Parser *parser, bool is_union, Traits *outer) {
     Lexer *lexer = &parser->lexer;
-    Traits own = {0};
+    Traits own = {.may_align = true};
     read_qualifiers(lexer, &own);
     const char *tag = accept_name(parser);
     if (!tag && lexer->kind != '{') lexer_fail_expecting(lexer, "a name or \"{\"");
@@ -187,8 +202,9 @@ static const Type *read_record(Parser *parser, bool is_union, Traits *outer) {
     if (!lexer_accept(lexer, '{') || !lexer_descend(lexer)) return record;
     RecordDeclaration declared = {.is_union = is_union, .packing = lexer->packing};
     while (!lexer->failed && lexer->kind != '}') {
-        Traits traits = {0};
+        Traits traits = {.may_align = true};
         const Type *base = read_specifiers(parser, &traits);
+        traits.may_align = false;
         do read_field(parser, base, traits, &declared);
         while (lexer_accept(lexer, ','));
         lexer_expect(lexer, ';');
@@ -200,6 +216,7 @@ static const Type *read_record(Parser *parser, bool is_union, Traits *outer) {
     lexer->depth--;
     if (lexer->failed) return record;
     declared.is_packed = own.is_packed;
+    declared.alignment = own.alignment;
     Type laid_out = *record;
     if (!layout_record(parser->arena, parser->scope->model, &declared, &laid_out))
         lexer_fail(lexer, "%s is over 1 GB, or nests more than %d deep", record->name,

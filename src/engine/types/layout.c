@@ -26,7 +26,7 @@ static unsigned alignment_of(const Layout *layout, const Type *type) {
 }
 
 static void place_field(Layout *layout, const FieldDeclaration *field) {
-    unsigned alignment = alignment_of(layout, field->type);
+    unsigned alignment = MAX(alignment_of(layout, field->type), field->alignment);
     uint64_t offset = round_up(MAX(layout->end, layout->unit_end), 8 * alignment) / 8;
     layout->alignment = MAX(layout->alignment, alignment);
     layout->end = 8 * (offset + field->type->size);
@@ -97,6 +97,7 @@ bool layout_record(Arena *arena, DataModel model, const RecordDeclaration *decla
         whole.members = choice.members;
         whole.end = end;
     }
+    whole.alignment = MAX(whole.alignment, declared->alignment);
     record->size = round_up(MAX(whole.end, whole.unit_end), 8 * whole.alignment) / 8;
     record->alignment = whole.alignment;
     record->nesting = nesting + 1;

@@ -13,12 +13,14 @@ typedef struct {
     const Type *type;
     bool is_bit_field;
     uint8_t bits;
+    unsigned alignment; /* The least, or 0. */
 } FieldDeclaration;
 
 typedef struct {
     VEC(FieldDeclaration) fields;
     bool is_union, is_packed;
-    uint8_t packing; /* The widest alignment, from #pragma pack; or 0. */
+    uint8_t packing;    /* The widest alignment, from #pragma pack; or 0. */
+    unsigned alignment; /* The least, or 0. */
 } RecordDeclaration;
 
 /* Fills in the size, alignment and members of `record`. False if it would pass a limit above. */

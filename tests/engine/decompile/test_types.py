@@ -132,6 +132,43 @@ def test_an_import_can_be_renamed(shop):
     assert "strlen(" in shop.code("width")
 
 
+def test_two_imports_cannot_get_one_name(shop):
+    shop.edit({"action": "rename", "target": "strlen", "name": "measure"})
+    refusal = shop.vitrine.refusal("annotate", shop.path, "malloc", "--name", "measure")
+    assert "already named measure" in refusal
+
+
+def test_a_result_needs_a_size(shop):
+    prototype = "struct unheard cost(void *item)"
+    refusal = shop.vitrine.refusal("annotate", shop.path, "cost", "--prototype", prototype)
+    assert "struct unheard, is not known" in refusal
+
+
+def test_a_struct_and_a_field_can_be_aligned(shop):
+    text = """struct __declspec(align(16)) head { _BYTE kind; __declspec(align(8)) _WORD size; };
+        struct pair { struct head first; int price; };"""
+    shop.edit({"action": "declare", "text": text})
+    header = shop.vitrine.ask("decompile", shop.path, "--header")["types"]
+    assert re.search(r"kind; char gap_1\[7\]; \w+ size; char gap_a\[6\];", header), header
+    assert "price; char gap_14[12];" in header
+    for bad in (
+        "struct a { int b __attribute__((aligned(8))); };",
+        "struct __declspec(align(3)) a",
+    ):
+        assert "alignment" in shop.vitrine.refusal("annotate", shop.path, "--declare", bad)
+
+
+def test_typing_a_parameter_as_a_renamed_struct_joins_the_two(toolchain, vitrine):
+    source = """struct item { int *owner; int count; double weight; };
+        int count(struct item *item) { return item->count + *item->owner; }
+        void halve(struct item *item) { item->weight /= 2; item->count++; }"""
+    shop = Shop(vitrine, toolchain.build(source, "elf-x86_64", "-O2", "-shared"))
+    assert shop.tag("count") != shop.tag("halve")
+    vitrine.run("annotate", shop.path, shop.tag("count"), "--name", "item")
+    vitrine.run("annotate", shop.path, "halve", "--variable", "a1", "--type", "struct item *")
+    assert shop.tag("halve") == "item" and "a1->field_10" in shop.code("halve")
+
+
 SHAPES = """
 #include <stdlib.h>
 #define KEPT __attribute__((noipa))
@@ -295,4 +332,4 @@ def test_a_name_stays_on_a_variable_that_is_now_set_earlier(vitrine, toolchain, 
     setters = {f"v{each['addr'][2:]}" for each in calls if re.search("puts|getc", str(each))}
     [later] = setters - {token.get("id") for token in tokens}
     code = code_with_old_name(vitrine, program, tmp_path, "ask", later)
-    assert "kept = puts(" in code and "kept = getc" in code
+    assert re.search(r"kept = .* puts\(.* getc", code), code

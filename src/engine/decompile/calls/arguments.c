@@ -58,6 +58,27 @@ static bool leads_to_target(const Value *value, const Value *target) {
     return value == target;
 }
 
+/* Whether a register may still hold what it did on entry, on some path. */
+static bool may_be_in_place(const Value *value, unsigned slot) {
+    for (uint32_t i = 0; value->op == SSA_PHI && i < value->count; i++) {
+        if (value->in[i]->op == SSA_PARAMETER && value->in[i]->immediate == slot) return true;
+    }
+    return value->op == SSA_PARAMETER && value->immediate == slot;
+}
+
+/* Whether a register was only the source of an earlier argument. */
+static bool was_copied_down(const Value *call, const Candidates *candidates, unsigned slot) {
+    const Value *value = candidates->values[slot];
+    if (value->op == IR_ZEXT) value = value->in[0];
+    for (unsigned earlier = 0; earlier < slot && !ssa_is_const(value); earlier++) {
+        const Value *copy = candidates->values[earlier];
+        if (copy && copy->op == IR_ZEXT) copy = copy->in[0];
+        if (copy && copy != value && copy->op == IR_EXTRACT && !copy->immediate) copy = copy->in[0];
+        if (copy == value && call->call->set_here & call_slot_bit(earlier)) return true;
+    }
+    return false;
+}
+
 /* Whether a register that was not set up for the call is likely to be an argument all the same. */
 static bool is_likely(const Ssa *ssa, const Value *call, const Candidates *candidates,
                       unsigned slot) {
@@ -69,6 +90,10 @@ static bool is_likely(const Ssa *ssa, const Value *call, const Candidates *candi
         return before && call_is_open_result(before) && !before->immediate &&
                before->in[0] == value->in[0];
     }
+    if (slot < SLOT_FLOATS && ssa->parameters && !ssa->is_to_run &&
+        was_copied_down(call, candidates, slot))
+        return false;
+    if (!ssa->parameters && slot < SLOT_FLOATS && may_be_in_place(value, slot)) return false;
     if (value->op == IR_ZEXT) value = value->in[0];
     if (value->op == SSA_PARAMETER) return ssa->parameters && value->immediate == slot;
     if (call_is_float_slot(slot)) {
@@ -369,6 +394,27 @@ static void take_pushed_floats(Ssa *ssa, Value *call, const Candidates *candidat
     }
 }
 
+/* Microsoft's compilers compute in the registers of arguments, so one that is read again is in
+ * doubt. It is an argument if another call of the import sets it up. */
+static uint64_t match_other_calls(Ssa *ssa, const Value *call, const Candidates *candidates,
+                                  uint64_t chosen) {
+    uint32_t import = call->call->callee.import;
+    uint64_t set = call->call->set_here & (call_slot_bit(ssa->convention->standard_integers) - 1);
+    if (!ssa->parameters) {
+        vec_push(ssa->arena, &ssa->import_calls, {import, .prepared = call->call->fresh & set});
+        return chosen;
+    }
+    uint64_t doubted = set & ~chosen & ~(chosen >> SLOT_FLOATS);
+    if (doubted) doubted &= habits_import_prepared(ssa->decompiler, import);
+    for (unsigned slot = 1; doubted >> slot; slot++) {
+        bool follows_one = (chosen | chosen >> SLOT_FLOATS) & call_slot_bit(slot - 1);
+        if (doubted & call_slot_bit(slot) && follows_one &&
+            is_defined(ssa, candidates->values[slot], slot, MAX_PHI_DEPTH))
+            chosen |= call_slot_bit(slot);
+    }
+    return chosen;
+}
+
 /* A survey notes what each register holds. Later, an import's other calls can rule some out. */
 static uint64_t weigh_registers(Ssa *ssa, const Value *call, const Candidates *candidates,
                                 uint64_t chosen) {
@@ -381,11 +427,13 @@ static uint64_t weigh_registers(Ssa *ssa, const Value *call, const Candidates *c
     uint64_t relayed = 0, undefined = 0, prepared = call->call->fresh & row;
     for (unsigned slot = 0; slot < SLOT_STACK; slot++) {
         const Value *value = candidates->values[slot];
-        if (value && value->op == SSA_PARAMETER && value->immediate == slot)
+        if (value && (slot < SLOT_FLOATS || value->op != SSA_PHI) && may_be_in_place(value, slot))
             relayed |= call_slot_bit(slot);
         if (value && !is_defined(ssa, value, slot, 0)) undefined |= call_slot_bit(slot);
     }
     ssa->relayed_slots |= relayed & ~row;
+    if (import != NONE && convention->is_positional)
+        return match_other_calls(ssa, call, candidates, chosen);
     if (!row) return chosen;
     if (!ssa->parameters) {
         vec_push(ssa->arena, &ssa->import_calls,

@@ -245,3 +245,6 @@ uint32_t call_import_pops(Decompiler *decompiler, Callee callee);
 const Prototype *call_import_prototype(Decompiler *decompiler, uint32_t import);
 const Parameters *call_parameters(Decompiler *decompiler, uint32_t function);
 const Results *call_results(Decompiler *decompiler, uint32_t function);
+/* The result slots, as bits, that are left out of a function's C but hold a value for any caller
+ * that the file does not show. */
+unsigned call_spare_results(Decompiler *decompiler, uint32_t function);

@@ -254,6 +254,10 @@ bool habits_import_is_ignored(Decompiler *decompiler, uint32_t import) {
     return !aftermath->first_result && aftermath->lost_result >= FEWEST_WITNESSES;
 }
 
+typedef struct {
+    uint64_t possible, prepared;
+} ImportSlots;
+
 static const void *find_slots(Decompiler *decompiler, uint32_t import, Arena *scratch) {
     const Program *program = decompiler->program;
     AddressVec sites = {0};
@@ -267,14 +271,22 @@ static const void *find_slots(Decompiler *decompiler, uint32_t import, Arena *sc
             prepared |= call->import == import ? call->prepared : 0;
         }
     }
-    uint64_t slots = (undefined & -undefined) - 1;
+    ImportSlots slots = {(undefined & -undefined) - 1, prepared};
     /* If another call sets up more, it is variadic. */
-    if (prepared & ~slots) slots = UINT64_MAX;
+    if (prepared & ~slots.possible) slots.possible = UINT64_MAX;
     return context_keep(decompiler, &slots, sizeof slots);
 }
 
+static const ImportSlots *slots_of(Decompiler *decompiler, uint32_t import) {
+    return context_fact(decompiler, FACT_IMPORT_SLOTS, import, find_slots);
+}
+
 uint64_t habits_import_slots(Decompiler *decompiler, uint32_t import) {
-    return *(const uint64_t *)context_fact(decompiler, FACT_IMPORT_SLOTS, import, find_slots);
+    return slots_of(decompiler, import)->possible;
+}
+
+uint64_t habits_import_prepared(Decompiler *decompiler, uint32_t import) {
+    return slots_of(decompiler, import)->prepared;
 }
 
 static bool load_or_zero(void *image, uint64_t address, unsigned size, uint64_t *value) {

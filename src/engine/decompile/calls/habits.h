@@ -23,6 +23,8 @@ bool habits_import_is_ignored(Decompiler *decompiler, uint32_t import);
 /* The integer registers that an import with no prototype may take: those before the first that
  * holds nothing at some call. It looks at surveys, so none may ask. */
 uint64_t habits_import_slots(Decompiler *decompiler, uint32_t import);
+/* Those that some call sets up for nothing else. No survey may ask this either. */
+uint64_t habits_import_prepared(Decompiler *decompiler, uint32_t import);
 
 /* The function that an IFUNC's resolver picks for a processor with no extras; or NONE. */
 uint32_t habits_resolve(Decompiler *decompiler, uint32_t resolver);

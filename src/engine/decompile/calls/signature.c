@@ -557,6 +557,26 @@ static const void *find_results(Decompiler *decompiler, uint32_t function, Arena
     return context_keep(decompiler, &results, sizeof results);
 }
 
+unsigned call_spare_results(Decompiler *decompiler, uint32_t function) {
+    const Results *results = call_results(decompiler, function);
+    uint32_t flags = decompiler->program->functions.items[function].flags;
+    if (results->is_doubtful) return 1;
+    if (!(flags & (FUNCTION_EXPORTED | FUNCTION_ADDRESS_TAKEN)) || flags & FUNCTION_NO_RETURN ||
+        call_parameters(decompiler, function)->is_stated)
+        return 0;
+    /* It may have callers elsewhere, which take more than those in the file. */
+    unsigned spare =
+        !results->ports.count && products_is_sound(products_of(decompiler, function, 0));
+    for (unsigned slot = 1; slot < RESULT_COUNT; slot++) {
+        const Product *own = &survey_of(decompiler, function)->products[slot];
+        const Type *type;
+        if ((own->is_deliberate || own->is_upper_half) && !own->has_junk &&
+            !call_bytes_in_slot(&results->ports, slot, decompiler->word_size, RESULT_FLOATS, &type))
+            spare |= 1u << slot;
+    }
+    return spare;
+}
+
 const Results *call_results(Decompiler *decompiler, uint32_t function) {
     return context_fact(decompiler, FACT_RESULTS, function, find_results);
 }

@@ -319,6 +319,9 @@ static void note_products(Surveyor *surveyor, const Demand *demand) {
         product->is_upper_half |= result == 1 && is_alone && value->op == IR_EXTRACT &&
                                   value->immediate == 4 && value->in[0]->op != IR_MUL &&
                                   value->in[0]->op != IR_LOAD;
+        product->is_upper_half |= result == 1 && is_alone && ssa->word_size == 8 &&
+                                  (value->op == IR_UMUL_HIGH || value->op == IR_SMUL_HIGH) &&
+                                  !demand->has_plain_use[value->id];
         product->is_dedicated |=
             is_alone && (result < RESULT_FLOATS || may_be_float(demand->types, value));
         product->is_deliberate |=

@@ -41,7 +41,7 @@ typedef struct {
     bool is_deliberate; /* The same, and it took work that served nothing else. */
     bool has_leftover;  /* On some path, it is what other work needed. */
     bool has_zero;      /* On some path, it is what a test has found to be 0. */
-    bool is_upper_half; /* On some path, of a value of 64 bits that has no other use for it. */
+    bool is_upper_half; /* On some path, of a value of two words that has no other use for it. */
     bool has_twin;      /* On some path, the first result is a copy of it. */
     bool is_unsaved;    /* On some path, it is a value that the function does not also store. */
     bool has_ignored;   /* On some path, it is from a callee whose other callers ignore it... */

@@ -220,6 +220,18 @@ static void print_declarations(Printer *printer) {
     }
 }
 
+static void print_spare_results(Printer *printer) {
+    const Ssa *ssa = printer->tree->ssa;
+    for (unsigned left = call_spare_results(ssa->decompiler, ssa->function); left;
+         left &= left - 1) {
+        uint32_t reg = call_result_register(ssa->convention, (unsigned)__builtin_ctz(left));
+        print_newline(printer);
+        print_comment(printer, arena_format(printer->writer.out.arena,
+                                            "Leaves a value in %s, which seems to be no result.",
+                                            ssa->semantics->registers[reg].name));
+    }
+}
+
 void print_function(Printer *printer) {
     const Ssa *ssa = printer->tree->ssa;
     printer->writer.address = ssa->program->functions.items[ssa->function].address;
@@ -235,6 +247,7 @@ void print_function(Printer *printer) {
         print_newline(printer);
         print_comment(printer, arena_format(printer->writer.out.arena, "Warning: %s.", *warning));
     }
+    if (!printer->unit) print_spare_results(printer);
     if (printer->unit) unit_print_locals(printer);
     print_declarations(printer);
     print_list(printer, &printer->tree->statements);

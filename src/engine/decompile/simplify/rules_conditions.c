@@ -59,6 +59,12 @@ static Value *equal_to_constant(Ssa *ssa, IrOp op, Value *a, uint64_t k) {
         return ssa_with_const(ssa, op, a->in[0], k - a->in[1]->immediate);
     if (ssa_is_by_const(a, IR_XOR))
         return ssa_with_const(ssa, op, a->in[0], k ^ a->in[1]->immediate);
+    /* ((x ^ c) & m) == k is (x & m) == k ^ (c & m). */
+    if (ssa_is_by_const(a, IR_AND) && ssa_is_by_const(a->in[0], IR_XOR)) {
+        const Value *flipped = a->in[0];
+        return ssa_with_const(ssa, op, ssa_binary(ssa, IR_AND, flipped->in[0], a->in[1]),
+                              k ^ (flipped->in[1]->immediate & a->in[1]->immediate));
+    }
     bool is_difference = ssa_is(a, IR_SUB) || ssa_is(a, IR_XOR);
     return !k && is_difference ? ssa_binary(ssa, op, a->in[0], a->in[1]) : NULL;
 }

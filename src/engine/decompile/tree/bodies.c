@@ -38,6 +38,22 @@ static void adopt_type(Tree *tree, Variable *variable, const Expr *expr, const V
     }
 }
 
+/* Compilers set neighbouring fields with one constant. False if the store is not just that. */
+static bool add_field_stores(Tree *tree, Node *node, const Value *store) {
+    const Value *stored = store->in[1];
+    Expr *fields[sizeof(uint64_t)];
+    unsigned count = 0, offset = 0;
+    if (!ssa_is_const(stored) || tree->ssa->image->big_endian) return false;
+    while (offset < stored->size && (fields[count] = expr_field_within(tree, store->in[0], offset)))
+        offset += fields[count++]->type->size;
+    if (count < 2 || offset != stored->size) return false;
+    for (unsigned i = offset = 0; i < count; offset += fields[i++]->type->size) {
+        Expr *part = expr_constant(tree, stored->immediate >> 8 * offset, fields[i]->type);
+        add(tree, node, STATEMENT_ASSIGN, store->address, part)->place = fields[i];
+    }
+    return true;
+}
+
 static void add_value(Tree *tree, Node *node, Value *value) {
     Variable *variable = tree->variable_of[value->id];
     if (value->op == IR_STORE) {
@@ -47,6 +63,7 @@ static void add_value(Tree *tree, Node *node, Value *value) {
                            : ssa_is_const(stored) ? type_integer(stored->size, false)
                                                   : types_of(tree->types, stored);
         Expr *place = expr_place(tree, value->in[0], type);
+        if (place->kind == EXPR_TARGET && add_field_stores(tree, node, value)) return;
         add(tree, node, STATEMENT_ASSIGN, value->address, expr_as(tree, stored, place->type))
             ->place = place;
     } else if (value->op == IR_CALL && value->call->results->is_in_memory) {

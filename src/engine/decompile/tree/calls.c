@@ -25,7 +25,8 @@ static Expr *argument(Tree *tree, const Value *call, uint32_t index) {
         /* The callee only stores it or passes it on, so it cannot know that it is a pointer. */
         Expr *given = expr_of(tree, value);
         return expr_is_pointer(given) && wanted->kind == TYPE_INTEGER &&
-                       wanted->size == tree->ssa->word_size
+                       (wanted->size == tree->ssa->word_size ||
+                        parameters->ports.items[index].is_unused)
                    ? given
                    : expr_convert(tree, given, wanted);
     }

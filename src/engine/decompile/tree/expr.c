@@ -86,6 +86,15 @@ Expr *expr_prefix(Tree *tree, const char *sign, const Type *type, Expr *operand)
     return expr;
 }
 
+Expr *expr_choice(Tree *tree, const Type *type, Expr *test, Expr *if_true, Expr *if_false) {
+    Expr *choice = expr_with_operands(tree, EXPR_CHOICE, type, 3);
+    bool is_negated = expr_is_sign(test, EXPR_PREFIX, "!");
+    choice->in[0] = is_negated ? test->in[0] : test;
+    choice->in[1] = is_negated ? if_false : if_true;
+    choice->in[2] = is_negated ? if_true : if_false;
+    return choice;
+}
+
 Expr *expr_not(Tree *tree, Expr *condition) {
     static const char *const opposites[] = {"==", "!=", "&&", "||", "<", ">=", ">", "<="};
     if (expr_is_sign(condition, EXPR_PREFIX, "!")) return condition->in[0];

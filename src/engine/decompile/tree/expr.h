@@ -16,6 +16,7 @@ Expr *expr_cast(Tree *tree, const Type *type, Expr *operand);
 Expr *expr_helper(Tree *tree, const char *name, unsigned bits, const Type *type, Expr *a, Expr *b);
 Expr *expr_binary(Tree *tree, const char *sign, const Type *type, Expr *a, Expr *b);
 Expr *expr_prefix(Tree *tree, const char *sign, const Type *type, Expr *operand);
+Expr *expr_choice(Tree *tree, const Type *type, Expr *test, Expr *if_true, Expr *if_false);
 /* Only the truth of the result counts: it may be any number or pointer. */
 Expr *expr_not(Tree *tree, Expr *condition);
 
@@ -73,7 +74,10 @@ Expr *expr_aggregate(Tree *tree, const Port *ports, Value **values, uint32_t cou
 
 /* The scalar at an address. It has the size of `wanted`, and that type if nothing says better. */
 Expr *expr_place(Tree *tree, Value *address, const Type *wanted);
-/* The same for a struct. */
+/* The integer field that starts so many bytes past an address which a variable leads to; or NULL.
+ */
+Expr *expr_field_within(Tree *tree, Value *address, unsigned offset);
+/* The struct at an address. */
 Expr *expr_object(Tree *tree, Value *address, const Type *type);
 /* An array stands for the address of its first element. */
 Expr *expr_address(Tree *tree, Expr *place);

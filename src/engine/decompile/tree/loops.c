@@ -149,6 +149,18 @@ static uint32_t count_mentions(const StatementVec *list, const Variable *variabl
     return count;
 }
 
+/* Whether all before the loop only gives first values to variables that nothing else has. */
+static bool only_prepares(const StatementVec *list, Ssa *ssa) {
+    for (uint32_t i = 0; i + 1 < list->count; i++) {
+        const Variable *variable = assigned(list->items[i]);
+        const Expr *value = list->items[i]->value;
+        if (!variable || (value->kind != EXPR_NUMBER && value->kind != EXPR_VARIABLE) ||
+            count_mentions(list, variable, ssa) != variable->mentions)
+            return false;
+    }
+    return true;
+}
+
 bool tree_shape_loop(Tree *tree, StatementVec *list, Expr *guard) {
     Statement *loop = vec_last(list);
     if (loop->start) return false;
@@ -171,6 +183,6 @@ bool tree_shape_loop(Tree *tree, StatementVec *list, Expr *guard) {
         counter->is_counter = counter->type->kind == TYPE_INTEGER;
     }
     /* Without the guard, the counter is set on more paths than it was. */
-    return relation == SAME && list->count == 1 &&
+    return relation == SAME && only_prepares(list, tree->ssa) &&
            (!start || count_mentions(list, counter, tree->ssa) == counter->mentions);
 }

@@ -3,6 +3,8 @@
 #include "engine/decompile/simplify/rules.h"
 #include "engine/decompile/tree/expr.h"
 
+enum { MAX_STEPS = 5 };
+
 Expr *expr_integer(Tree *tree, Value *value) {
     return expr_as_integer(tree, expr_of(tree, value));
 }
@@ -72,12 +74,22 @@ static Expr *library_function(Tree *tree, const Value *value) {
     return expr;
 }
 
+/* The pointer that was cast to make a number, or else the expression itself. */
+static Expr *uncast(Expr *expr, unsigned size) {
+    return expr->kind == EXPR_CAST && expr->type->size >= size && expr_is_pointer(expr->in[0])
+               ? expr->in[0]
+               : expr;
+}
+
 static Expr *sum(Tree *tree, Value *value) {
     Value *left = value->in[0], *right = value->in[1];
     Expr *pointer = value->size == tree->ssa->word_size ? expr_pointer(tree, value) : NULL;
     if (pointer) return pointer;
     Expr *a = expr_of(tree, left), *b = expr_of(tree, right);
-    if (value->op == IR_SUB && expr_is_pointer(a) && expr_is_pointer(b)) {
+    if (value->op == IR_SUB && expr_is_pointer(uncast(a, value->size)) &&
+        expr_is_pointer(uncast(b, value->size))) {
+        a = uncast(a, value->size);
+        b = uncast(b, value->size);
         const Type *bytes = type_pointer(tree->arena, &type_char, tree->ssa->word_size);
         bool are_alike = a->type->target->size == 1 && type_equal(a->type->target, b->type->target);
         if (!are_alike && !type_equal(a->type->target, &type_char)) a = expr_cast(tree, bytes, a);
@@ -214,12 +226,41 @@ static Expr *choice(Tree *tree, const Value *value) {
         if (value->size == 8) expr_reconcile(tree, &a, &b, 8);
         type = expr_common_type(a, b);
     }
-    Expr *result = expr_with_operands(tree, EXPR_CHOICE, type, 3);
-    bool is_negated = expr_is_sign(test, EXPR_PREFIX, "!");
-    result->in[0] = is_negated ? test->in[0] : test;
-    result->in[1] = is_negated ? b : a;
-    result->in[2] = is_negated ? a : b;
+    Expr *result = expr_choice(tree, type, test, a, b);
     return type_is_integral(type) ? with_either_bounds(result, a, b) : result;
+}
+
+/* The comparison that a value is worked out from by constants alone, or NULL. `numbers` gets what
+ * the value is when that fails, and when it holds. */
+static Value *deciding_test(const Tree *tree, Value *value, uint64_t numbers[2], unsigned depth) {
+    if (ssa_is_pure(value) && !value->lane && ir_ops[value->op].result_class == IR_CLASS_BOOL) {
+        numbers[0] = 0;
+        numbers[1] = 1;
+        return value;
+    }
+    bool is_step = ssa_is_pure(value) && !value->lane && value->op < IR_FADD &&
+                   (value->count == 1 || (value->count == 2 && ssa_is_const(value->in[1])));
+    if (!is_step || depth > MAX_STEPS || (depth && !tree->is_inlined[value->id])) return NULL;
+    Value *test = deciding_test(tree, value->in[0], numbers, depth + 1);
+    const Value *last = value->in[value->count - 1];
+    for (unsigned i = 0; test && i < 2; i++) {
+        IrOperand operands[3] = {{numbers[i], value->in[0]->size}, {last->immediate, last->size}};
+        numbers[i] =
+            ir_evaluate(&(IrNode){value->op, value->size, .immediate = value->immediate}, operands);
+    }
+    return test;
+}
+
+/* (a != b) * 5 - 5 is how compilers choose between two numbers. NULL if this is no such choice. */
+static Expr *computed_choice(Tree *tree, Value *value) {
+    uint64_t numbers[2];
+    Value *test = deciding_test(tree, value, numbers, 0);
+    if (!test || (numbers[0] | numbers[1]) <= 1) return NULL;
+    const Type *type = type_integer(value->size, false);
+    Expr *a = expr_constant(tree, numbers[1], type), *b = expr_constant(tree, numbers[0], type);
+    if (value->size == 8) expr_reconcile(tree, &a, &b, 8);
+    return with_either_bounds(
+        expr_choice(tree, expr_common_type(a, b), expr_condition(tree, test), a, b), a, b);
 }
 
 static Expr *on_floats(Tree *tree, const Value *value) {
@@ -250,7 +291,8 @@ static Expr *on_floats(Tree *tree, const Value *value) {
 
 static Expr *operation(Tree *tree, Value *value) {
     Value *a = value->in[0], *b = value->in[value->count > 1];
-    Expr *operand;
+    Expr *operand = computed_choice(tree, value);
+    if (operand) return operand;
     switch ((IrOp)value->op) {
     case IR_ADD:
     case IR_SUB: return sum(tree, value);

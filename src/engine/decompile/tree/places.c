@@ -329,6 +329,15 @@ Expr *expr_place(Tree *tree, Value *address, const Type *wanted) {
     return target_of(tree, pointer);
 }
 
+Expr *expr_field_within(Tree *tree, Value *address, unsigned offset) {
+    Sum sum = types_sum(tree->types, address, false, tree->is_inlined);
+    if (!sum.base || sum.count || !tree->variable_of[sum.base->id]) return NULL;
+    sum.offset = (int64_t)((uint64_t)sum.offset + offset);
+    Expr *pointer = walk_to(tree, sum, type_integer(1, false));
+    Expr *field = pointer->kind == EXPR_ADDRESS ? pointer->in[0] : NULL;
+    return field && field->kind == EXPR_FIELD && field->type->kind == TYPE_INTEGER ? field : NULL;
+}
+
 Expr *expr_object(Tree *tree, Value *address, const Type *type) {
     Expr *pointer = expr_of(tree, address);
     if (!expr_is_pointer(pointer)) pointer = expr_as_integer(tree, pointer);

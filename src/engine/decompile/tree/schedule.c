@@ -70,6 +70,11 @@ static bool should_inline(const Scheduler *scheduler, const Value *value, uint32
     if (ssa_is_pure(value) || value->op == SSA_RESULT) {
         if (is_cast(value) || (is_part_of_address(value) && !usage->is_data)) return true;
         if (value->op == SSA_RESULT && value->in[0]->op == IR_CALL) return true;
+        /* A test of a variable is shorter than a name for its outcome. */
+        bool is_plain_test = value->op >= IR_EQ && value->op <= IR_SLE && !value->lane &&
+                             ssa_is_const(value->in[1]) && value->in[0]->uses > 1 &&
+                             value->in[0]->op != SSA_PHI && !ssa_is_pure(value->in[0]);
+        if (is_plain_test) return true;
         return usage->count == 1 && usage->node->loop == value->node->loop;
     }
     if (usage->count != 1 || usage->node != value->node || value->op == SSA_ALLOCA) return false;

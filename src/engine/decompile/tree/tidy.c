@@ -42,7 +42,7 @@ static void add_if(Tree *tree, StatementVec *out, Statement *statement) {
     tidy(tree, &statement->other, NULL, NULL);
     tidy(tree, &statement->body, statement->value, statement->other.count ? NULL : &is_needless);
     if (is_needless) {
-        vec_push(tree->arena, out, statement->body.items[0]);
+        vec_each (inner, &statement->body) vec_push(tree->arena, out, *inner);
         tree_shape_loop(tree, out, NULL);
         return;
     }
@@ -81,39 +81,29 @@ static bool is_truth(const Expr *expr) {
     return expr && expr->type->kind == TYPE_BOOL && expr->kind != EXPR_NUMBER;
 }
 
-/* For a list that ends in an if that never falls through, and a return. */
-static void reshape_ending(Tree *tree, StatementVec *list) {
-    enum { LONG_BODY = 3 };
+/* if (a) return true; return b;  becomes  return a || b; */
+static void join_truths(Tree *tree, StatementVec *list) {
     if (list->count < 2) return;
-    Statement *test = list->items[list->count - 2], *last = vec_last(list);
-    if (test->kind != STATEMENT_IF || test->other.count || !statements_are_closed(&test->body) ||
-        last->kind != STATEMENT_RETURN || !last->value)
+    const Statement *test = list->items[list->count - 2], *last = vec_last(list);
+    if (test->kind != STATEMENT_IF || test->other.count || test->body.count != 1 ||
+        last->kind != STATEMENT_RETURN || !is_truth(last->value))
         return;
     const Statement *first = test->body.items[0];
-    if (first->kind == STATEMENT_RETURN && test->body.count == 1 && is_truth(last->value) &&
-        first->value->kind == EXPR_NUMBER && first->value->number <= 1) {
-        bool is_or = first->value->number;
-        Statement *joined = statement_new(
-            tree->arena, STATEMENT_RETURN, test->address,
-            expr_binary(tree, is_or ? "||" : "&&", &type_bool,
-                        is_or ? test->value : expr_not(tree, test->value), last->value));
-        list->items[--list->count - 1] = joined;
-    } else if (test->body.count >= LONG_BODY && last->value->kind == EXPR_NUMBER) {
-        /* The short way out comes first, and the rest is not indented. */
-        StatementVec body = test->body, whole = {0};
-        test->body = (StatementVec){0};
-        vec_push(tree->arena, &test->body, last);
-        test->value = expr_not(tree, test->value);
-        for (uint32_t i = 0; i + 1 < list->count; i++)
-            vec_push(tree->arena, &whole, list->items[i]);
-        vec_each (statement, &body) vec_push(tree->arena, &whole, *statement);
-        *list = whole;
-    }
+    if (first->kind != STATEMENT_RETURN || first->value->kind != EXPR_NUMBER ||
+        first->value->number > 1)
+        return;
+    bool is_or = first->value->number;
+    Statement *joined =
+        statement_new(tree->arena, STATEMENT_RETURN, test->address,
+                      expr_binary(tree, is_or ? "||" : "&&", &type_bool,
+                                  is_or ? test->value : expr_not(tree, test->value), last->value));
+    list->items[--list->count - 1] = joined;
 }
 
 static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_needless) {
     StatementVec old = *list;
-    list->count = 0;
+    *list = (StatementVec){0};
+    vec_reserve(tree->arena, list, old.count);
     for (uint32_t i = 0; i < old.count; i++) {
         Statement *statement = old.items[i];
         if (statement->kind == STATEMENT_IF) {
@@ -122,23 +112,12 @@ static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_nee
         }
         tidy(tree, &statement->body, NULL, NULL);
         unfold_choice(tree, statement);
-        list->items[list->count++] = statement;
+        vec_push(tree->arena, list, statement);
         if (statement->kind != STATEMENT_WHILE && statement->kind != STATEMENT_DO_WHILE) continue;
         bool is_needless = tree_shape_loop(tree, list, guard);
         if (is_guard_needless) *is_guard_needless = is_needless && i + 1 == old.count;
     }
-    reshape_ending(tree, list);
-}
-
-/* `least` statements must be left. */
-static void drop_last_return(StatementVec *list, uint32_t least) {
-    Statement *last = list->count ? vec_last(list) : NULL;
-    if (last && last->kind == STATEMENT_IF) {
-        drop_last_return(&last->body, 1);
-        drop_last_return(&last->other, 1);
-    }
-    if (last && last->kind == STATEMENT_RETURN && !last->value && list->count > least)
-        list->count--;
+    join_truths(tree, list);
 }
 
 void tree_tidy(Tree *tree) {
@@ -146,6 +125,7 @@ void tree_tidy(Tree *tree) {
     count_mentions(&tree->statements);
     tidy(tree, &tree->statements, NULL, NULL);
     /* The remark on an atomic statement goes by its address. */
-    if (!tree->ssa->atomics.count) structure_join_tails(&tree->structurer, &tree->statements);
-    drop_last_return(&tree->statements, 0);
+    if (tree->ssa->atomics.count) return;
+    structure_join_tails(&tree->structurer, &tree->statements);
+    tree_shape_choices(tree);
 }

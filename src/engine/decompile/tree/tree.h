@@ -96,6 +96,7 @@ void tree_find_variables(Tree *tree);
 void tree_fill_bodies(Tree *tree);
 void tree_structure(Tree *tree);
 void tree_tidy(Tree *tree);
+void tree_shape_endings(Tree *tree);
 void tree_declare(Tree *tree);
 
 Variable *tree_new_variable(Tree *tree, const Type *type, uint64_t address);
@@ -103,6 +104,7 @@ Variable *tree_new_variable(Tree *tree, const Type *type, uint64_t address);
 Variable *tree_parameter(const Tree *tree, const Value *value);
 /* Gives a variable its id, and the name and the type that the user has for that id. */
 void tree_identify(Tree *tree, Variable *variable, const char *id);
+void tree_shape_choices(Tree *tree);
 /* Makes a loop a while or a for if it can. It is the last of `list`, which is run only if `guard`
  * holds, where that is not NULL. True if the guard has become needless. */
 bool tree_shape_loop(Tree *tree, StatementVec *list, Expr *guard);

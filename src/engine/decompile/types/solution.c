@@ -79,6 +79,30 @@ static int by_group(const void *a, const void *b) {
                                        : COMPARE(left->said, right->said);
 }
 
+/* A parameter that is typed with the user's name for an inferred struct becomes one with that. */
+static void join_named(Solver *solver) {
+    const Opinions *opinions = &solver->decompiler->opinions;
+    TextMap groups = {0};
+    vec_each (said, &opinions->structs) {
+        uint32_t field, group = routes_follow(solver, said->address, said->route, &field);
+        if (group != NONE && field == NONE && said->opinion.name)
+            text_map_put(solver->arena, &groups, said->opinion.name, group);
+    }
+    if (!groups.entries.count || !opinions->variable) return;
+    vec_each (formal, &solver->formals) {
+        const Type *type = opinions
+                               ->variable(opinions->context, (uint32_t)formal->function,
+                                          types_parameter_id(solver->arena, formal->port))
+                               .type;
+        uint32_t named = type && types_only_names_struct(type)
+                             ? text_map_get(&groups, type->target->name + strlen("struct "))
+                             : NONE;
+        if (named != NONE && !solver_fit(solver, named, formal->group).conflicts)
+            solver_join(solver, named, formal->group);
+    }
+    solver_settle(solver);
+}
+
 /* A field's type is also that of all that is put there or taken from there. */
 static void find_remarks(Publisher *publisher) {
     Solver *solver = publisher->solver;
@@ -221,6 +245,7 @@ static void solve(Region *region) {
     Publisher publisher = {solver, region};
     solver->types.decompiler = decompiler;
     solver->types.arena = &decompiler->solved;
+    join_named(solver);
     find_remarks(&publisher);
     make_structs(&publisher);
     vec_each (formal, &solver->formals) {

@@ -427,6 +427,25 @@ static bool loosen_allocators(Solver *solver) {
     return has_changed;
 }
 
+/* A parameter that its function does not look into, and that is mostly given numbers, is one. Were
+ * that left open, one union or one leftover would make a pointer of every size in the program. */
+static bool find_numbers(Solver *solver) {
+    int *votes = arena_new(solver->arena, int, solver->classes.count);
+    bool has_changed = false;
+    vec_each (transfer, &solver->transfers) {
+        const Group *actual = group_at(&solver->types, transfer->actual);
+        votes[solver_find(solver, transfer->formal)] +=
+            is_plain_number(actual) - actual->is_pointer;
+    }
+    vec_each (formal, &solver->formals) {
+        Group *group = group_at(&solver->types, formal->group);
+        if (formal->port != RESULT_PORTS && votes[group->parent] > 0 && !group->is_pointer &&
+            !group->is_number)
+            has_changed = group->is_number = true;
+    }
+    return has_changed;
+}
+
 static Solver *gather(Decompiler *decompiler, uint32_t first, uint32_t end, Arena *arena) {
     Solver *solver = arena_copy(arena, &(Solver){decompiler, arena}, sizeof *solver);
     solver_add_group(solver, (Group){.size = decompiler->word_size, .is_number = true}, NONE);
@@ -449,6 +468,7 @@ Solver *solver_run(Decompiler *decompiler, uint32_t first, uint32_t end, Arena *
     enum { ADOPTIONS = 3 };
     Solver *solver = gather(decompiler, first, end, arena);
     repeat(loosen_allocators, solver);
+    repeat(find_numbers, solver);
     solver_settle(solver);
     join_returns(solver);
     solver_settle(solver);

@@ -48,6 +48,25 @@ static BundleMember member_for(Archive *archive, Bytes bytes, const ContainerEnt
     return member;
 }
 
+/* libarchive takes the encrypted files of RAR 5 for plain ones. They have a record that says so. */
+static bool is_locked_rar(Bytes bytes) {
+    enum { HAS_EXTRA = 1, HAS_DATA = 2, FILE_HEADER = 2, ENCRYPTION = 1 };
+    if (!bundle_has_at(bytes, 0, LITERAL("Rar!\x1a\x07\1\0"))) return false;
+    for (Reader reader = reader_at(bytes, 8, SIZE_MAX); reader_left(&reader);) {
+        reader_skip(&reader, 4);
+        Reader header = {read_bytes(&reader, read_uleb128(&reader))};
+        uint64_t type = read_uleb128(&header), flags = read_uleb128(&header);
+        uint64_t extra_size = flags & HAS_EXTRA ? read_uleb128(&header) : 0;
+        reader_skip(&reader, flags & HAS_DATA ? read_uleb128(&header) : 0);
+        Reader extra = reader_at(header.bytes, header.bytes.size - extra_size, extra_size);
+        while (type == FILE_HEADER && reader_left(&extra)) {
+            Reader record = {read_bytes(&extra, read_uleb128(&extra))};
+            if (read_uleb128(&record) == ENCRYPTION) return true;
+        }
+    }
+    return false;
+}
+
 bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_zip) {
     Container *container = container_open(bytes, is_zip, &bundle->arena);
     if (!container) return false;
@@ -61,7 +80,7 @@ bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_z
         vec_push(&bundle->arena, &entries, entry);
     const char *kind = container_kind(container), *damage = container_damage(container);
     bool is_sample = bytes.data == bundle->image->file.data,
-         is_locked = container_is_locked(container);
+         is_locked = container_is_locked(container) || is_locked_rar(bytes);
     vec_each (entry, &entries) is_locked |= entry->is_encrypted && !text_equal(kind, "zip");
     if (is_sample && !is_zip &&
         (is_locked || (damage && !entries.count && text_equal(kind, "7z")))) {
@@ -72,9 +91,12 @@ bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_z
     /* One that lies in a resource or in the data is a member of its own. */
     if (is_zip && offset + start < bundle->image->overlay_offset) return false;
     if (damage)
-        bundle_note(bundle,
-                    arena_format(&bundle->arena,
-                                 "The %s archive is damaged, so members are missing.", kind));
+        bundle_note(bundle, arena_format(&bundle->arena,
+                                         "The %s archive is damaged, or has a feature that is not "
+                                         "read, so members are missing.",
+                                         kind));
+    if (damage && is_sample && words_contain("7z|rar|cabinet", kind))
+        archives_leave_to_7z(bundle, ROLE_ARCHIVE);
     bool is_held = text_equal(kind, "zip");
     vec_each (entry, &entries) {
         BundleMember member = member_for(archive, bytes, entry);

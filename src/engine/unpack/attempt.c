@@ -6,22 +6,15 @@
 
 #include "engine/unpack/rebuild.h"
 
-enum {
-    MOST_WAVES = 250,
-    BUDGET_PER_BYTE = 1500,
-    MOST_EXPANSION = 32,
-    AFTER_UNPACKING = 2000000,
-    SHORTEST_CODE = 4
-};
+enum { MOST_WAVES = 250, BUDGET_PER_BYTE = 1500, MOST_EXPANSION = 32, AFTER_UNPACKING = 2000000 };
 
 typedef struct {
     Attempts *attempts;
     Process *process;
     Layer program; /* The latest that was rebuilt. */
     Arena program_arena;
-    uint64_t code_entry, lifted_before_code;
+    uint64_t code_entry;
     uint64_t granted, written_before, granted_before;
-    unsigned passages;
 } Run;
 
 static bool is_in_other_section(const Process *process, uint64_t a, uint64_t b) {
@@ -88,7 +81,11 @@ static void note_passage(Run *run) {
         return;
     }
     Arena arena = {0};
-    Layer layer = {LAYER_UNPACKED, rebuild_program(process, entry, &arena)};
+    /* Where a function has decoded another, the program still starts where it did. */
+    bool is_part = segment && !run->attempts->start.is_entry;
+    Layer layer = {
+        LAYER_UNPACKED,
+        rebuild_program(process, is_part ? process->image->entry + process->bias : entry, &arena)};
     run->attempts->budget -=
         MIN(run->attempts->budget,
             layer.file.size + (uint64_t)COST_OF_PAGE * process->space.pages.count);
@@ -108,7 +105,6 @@ static void note_passage(Run *run) {
         run->written_before = space_count_written(&process->space);
     } else {
         arena_free(&arena);
-        if (!run->code_entry) run->lifted_before_code = process->cpu.lifted;
         run->code_entry = entry;
     }
     if (++process->space.wave == MOST_WAVES || !run->attempts->budget)
@@ -139,6 +135,25 @@ static bool has_layer(const Unpacking *found, LayerKind kind) {
     return false;
 }
 
+/* Any bytes may happen to change a few of those ahead. A decoder writes a stretch of varied ones,
+ * which then do something. */
+static bool has_run_loose_code(const Run *run) {
+    enum { STRETCH = 24, LEAST_VARIED = 10, SHORTEST = 4, SHORTEST_GUESSED = 24 };
+    Process *process = run->process;
+    bool is_seen[256] = {0};
+    unsigned varied = 0;
+    for (uint64_t at = run->code_entry; run->code_entry && at < run->code_entry + STRETCH; at++) {
+        uint8_t byte = 0;
+        if (!space_wave_at(&process->space, at) || !space_read(&process->space, at, &byte, 1))
+            continue;
+        varied += !is_seen[byte];
+        is_seen[byte] = true;
+    }
+    bool is_code = process->image->arch || process->has_used_kernel || process->called.count;
+    return varied >= LEAST_VARIED &&
+           process->cpu.waves_run.count >= (is_code ? SHORTEST : SHORTEST_GUESSED);
+}
+
 static void keep_layers(Run *run) {
     Attempts *attempts = run->attempts;
     Process *process = run->process;
@@ -156,8 +171,7 @@ static void keep_layers(Run *run) {
     }
     if (!layer.file.size || !image_has_trait(process->image, "packed")) payloads_collect(attempts);
     /* Where a whole program has come out, loose code was only a stage of its stub. */
-    if (run->code_entry && !found->layers.count &&
-        process->cpu.lifted - run->lifted_before_code >= SHORTEST_CODE &&
+    if (has_run_loose_code(run) && !found->layers.count &&
         !image_has_trait(process->image, "upx")) {
         layer = (Layer){LAYER_CODE, rebuild_code(process, run->code_entry, attempts->arena)};
         payloads_explain(attempts, run->code_entry, &layer);
@@ -189,6 +203,8 @@ const char *attempt_run(Attempts *attempts, Start start) {
     process->offer = offer;
     process->owner = attempts;
     process_enter(process, start.address, start.is_entry);
+    if (start.is_first && (!start.is_entry || process->image->format == FORMAT_PE))
+        process_initialise(process);
     Run run = {attempts, process};
     process->cpu.ir.budget = run.granted = run.granted_before = MIN(start.budget, attempts->budget);
     while (!process->stop) {

@@ -9,6 +9,7 @@ typedef struct {
     uint64_t address;
     bool is_entry;
     uint64_t budget; /* Before it has shown any progress. */
+    bool is_first;   /* Nothing but constructors runs before it. */
 } Start;
 
 typedef struct {

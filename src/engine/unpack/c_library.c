@@ -21,6 +21,18 @@ uint64_t model_exit(Process *process, int detail) {
     return 0;
 }
 
+static uint64_t end_thread(Process *process, int detail) {
+    process->is_returning = true;
+    return process->waiting.count ? 0 : model_exit(process, detail);
+}
+
+/* The thread runs to its end before its maker goes on. */
+uint64_t model_thread(Process *process, int start) {
+    process->jump = ARGUMENT(start);
+    process->jump_argument = ARGUMENT(start + 1);
+    return process->modules.count > 0;
+}
+
 /* `detail` is the argument that has the size; or -1 for the product of the first two. */
 uint64_t model_allocate(Process *process, int detail) {
     return process_allocate(process, detail < 0
@@ -28,17 +40,8 @@ uint64_t model_allocate(Process *process, int detail) {
                                          : (uint32_t)ARGUMENT(detail));
 }
 
-/* What is copied keeps its maker. */
-static void copy_bytes(Process *process, uint64_t to, uint64_t from, uint64_t size) {
-    Arena scratch = {0};
-    const Page *source = space_page(&process->space, from + size / 2);
-    space_write(&process->space, to, process_bytes_at(process, from, size, &scratch),
-                process->space.wave, source && size >= SPACE_PAGE / 8 ? source->writer : 0);
-    arena_free(&scratch);
-}
-
 static uint64_t copy(Process *process, int detail) {
-    copy_bytes(process, ARGUMENT(detail), ARGUMENT(detail + 1), ARGUMENT(detail + 2));
+    process_copy(process, ARGUMENT(detail), ARGUMENT(detail + 1), ARGUMENT(detail + 2));
     return ARGUMENT(detail);
 }
 
@@ -48,7 +51,7 @@ static uint64_t reallocate(Process *process, int old) {
              kept = 0;
     while (ARGUMENT(old) && kept < size && space_wave_at(&process->space, ARGUMENT(old) + kept))
         kept++;
-    if (address) copy_bytes(process, address, ARGUMENT(old), kept);
+    if (address) process_copy(process, address, ARGUMENT(old), kept);
     return address;
 }
 
@@ -87,8 +90,8 @@ static uint64_t compare_texts(Process *process, int how) {
 
 static uint64_t copy_text(Process *process, int how) {
     uint64_t size = strlen(process_text_at(process, ARGUMENT(1), 1)) + 1;
-    copy_bytes(process, ARGUMENT(0) + (how & APPENDS ? measure(process, 1) : 0), ARGUMENT(1),
-               how & IS_BOUNDED ? MIN(size, ARGUMENT(2)) : size);
+    process_copy(process, ARGUMENT(0) + (how & APPENDS ? measure(process, 1) : 0), ARGUMENT(1),
+                 how & IS_BOUNDED ? MIN(size, ARGUMENT(2)) : size);
     return ARGUMENT(0);
 }
 
@@ -178,8 +181,8 @@ const Model c_models[] = {
     {"fseek", seek_stream, false},
     {"ftell", seek_stream, true},
     {"rewind", rewind_stream, 0},
-    {"abort|__stack_chk_fail|__assert_fail|__cxa_throw|ExitProcess|ExitThread|TerminateProcess|"
-     "RtlExitUserThread",
-     model_exit},
+    {"abort|__stack_chk_fail|__assert_fail|__cxa_throw|ExitProcess|TerminateProcess", model_exit},
+    {"return|ExitThread|RtlExitUserThread|pthread_exit", end_thread},
+    {"pthread_create|_beginthreadex", model_thread, 2},
     {0},
 };

@@ -97,7 +97,6 @@ static Step *add_step(Cpu *cpu) {
     map_put(&all->arena, &all->by_place, cpu->place, all->steps.count);
     vec_push(&all->arena, &all->steps, step);
     all->size += ir_bytes_in_use(&lifted);
-    cpu->lifted++;
     space_mark_code(cpu->space, lifted.address, lifted.length);
     uint8_t opcode = 0;
     space_read(cpu->space, lifted.address, &opcode, 1);

@@ -43,7 +43,6 @@ typedef struct {
     Map return_sites;      /* Of the calls so far. */
     Map constants;         /* The numbers of four bytes in the instructions so far. */
     VEC(StoreSite) stores; /* Page.writer counts these. */
-    uint64_t lifted;       /* Instructions, each time anew. */
     Map waves_run;         /* By place. */
     Map stores_by_address;
     struct Translations *translations;

@@ -164,7 +164,6 @@ static const struct {
 };
 
 uint64_t linux_call(Process *process, const uint64_t inputs[CPU_MOST_OPERANDS]) {
-    enum { MOST_UNMODELLED = 1024 };
     static const char *const processors[] = {"x86_64", "x86", "aarch64", "arm", "mips"};
     size_t column = 0;
     while (column + 1 < COUNT_OF(processors) &&
@@ -182,8 +181,7 @@ uint64_t linux_call(Process *process, const uint64_t inputs[CPU_MOST_OPERANDS]) 
         process->function = calls[i].name;
         return model->effect(process, model->detail);
     }
-    if (++process->unmodelled_calls > MOST_UNMODELLED)
-        process->stop = "it makes system calls that are not modelled";
+    process_pass_over(process);
     return 0;
 }
 

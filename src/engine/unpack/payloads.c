@@ -103,11 +103,18 @@ static uint64_t add_payload(Attempts *attempts, uint64_t address, Bytes rest, ui
     bool has_overlay = !stated || (beyond.size > PADDING && !bytes_are_filler(beyond));
     Bytes file = bytes_slice(rest, 0, has_overlay ? written : stated);
     if (!written || file.size < SMALLEST) return 0;
+    /* A container that grows leaves its earlier, shorter copies behind. */
+    if (written < stated && bytes_find(bytes_slice(rest, written, 2 * stated), file.data, PROBE))
+        return 0;
     if (address - attempts->rebuilt.address < attempts->rebuilt.size ||
         is_in_file(process->image, file) || attempts->found->layers.count >= MOST_LAYERS)
         return file.size;
     vec_each (known, &attempts->found->layers) {
         if (known->file.size == file.size && !memcmp(known->file.data, file.data, file.size))
+            return file.size;
+        /* The first segment of a program that has been mapped. */
+        if (known->kind == LAYER_UNPACKED && address % SPACE_PAGE == 0 && *file.data == 0x7f &&
+            !memcmp(known->file.data, file.data, 32))
             return file.size;
     }
     Layer layer = {LAYER_DECRYPTED, {arena_copy(attempts->arena, file.data, file.size), file.size}};

@@ -3,14 +3,11 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "engine/unpack/string_methods.h"
 
 enum { STACK_SIZE = 16 << 20, ABOVE_STACK = 1 << 16, GATE_SPACING = 16, MOST_GATES = 1 << 17 };
-enum {
-    MOST_UNMODELLED = 256,
-    LONGEST_TEXT = 1 << 20,
-    HEAP_CHUNK = 1 << 20,
-    LARGEST_COPY = 256 << 20
-};
+enum { MOST_WAITING = 64, LONGEST_TEXT = 1 << 20, HEAP_CHUNK = 1 << 20, LARGEST_COPY = 256 << 20 };
+enum { ATTACH = 1 }; /* Why Windows calls a DLL or a TLS callback. */
 enum { GATES = 0x6f000000, STACK = 0x7e000000, MOVED_BASE = 0x10000000, COST_OF_CALL = 50 };
 
 uint64_t *process_stack_pointer(Process *process) {
@@ -43,6 +40,11 @@ static void spend(Process *process, uint64_t cost) {
     process->cpu.ir.budget -= MIN(process->cpu.ir.budget, cost);
 }
 
+void process_pass_over(Process *process) {
+    enum { COST = 1200 };
+    spend(process, COST);
+}
+
 Bytes process_bytes_at(Process *process, uint64_t address, uint64_t size, Arena *arena) {
     if (size > LARGEST_COPY) process->stop = "it passes a size of over 256 MiB";
     if (size > LARGEST_COPY) size = 0;
@@ -55,6 +57,14 @@ void process_write(Process *process, uint64_t address, Bytes bytes) {
     uint32_t writer =
         cpu_note_store(&process->cpu, (StoreSite){process->site, .function = process->function});
     space_write(&process->space, address, bytes, process->space.wave, bytes.size > 8 ? writer : 0);
+}
+
+void process_copy(Process *process, uint64_t to, uint64_t from, uint64_t size) {
+    Arena scratch = {0};
+    const Page *source = space_page(&process->space, from + size / 2);
+    space_write(&process->space, to, process_bytes_at(process, from, size, &scratch),
+                process->space.wave, source && size >= SPACE_PAGE / 8 ? source->writer : 0);
+    arena_free(&scratch);
 }
 
 const char *process_text_at(Process *process, uint64_t address, unsigned width) {
@@ -162,7 +172,7 @@ void process_begin(Process *process, const Image *image, const Arch *arch) {
     space_map(space, (Area){GATES, (uint64_t)GATE_SPACING * MOST_GATES, AREA_SYSTEM});
     space_map(space, (Area){STACK, STACK_SIZE, AREA_STACK});
     map_image(process);
-    process_add_gate(process, (Gate){.name = "exit", .was_asked_for = true});
+    process_add_gate(process, (Gate){.name = "return", .was_asked_for = true});
     process->exit_gate = process->gates.items[0].address;
     process->first_import = process->gates.count;
     for (uint32_t i = 0; i < image->imports.count && image->format != FORMAT_PE; i++)
@@ -239,7 +249,7 @@ void process_enter(Process *process, uint64_t address, bool is_entry) {
     }
     if (is_entry && image->format == FORMAT_PE) {
         set_argument(process, 0, image->base);
-        set_argument(process, 1, 1); /* DLL_PROCESS_ATTACH */
+        set_argument(process, 1, ATTACH);
     }
     /* A decoder is often told where it is in a register, and which one is the caller's affair. */
     for (unsigned reg = 0; image->format == FORMAT_RAW && reg < 8; reg++) {
@@ -253,14 +263,52 @@ void process_enter(Process *process, uint64_t address, bool is_entry) {
     process->first_top = *process_stack_pointer(process);
 }
 
+/* What was about to run waits for the function to return. */
+static bool interrupt(Process *process, uint64_t pointer) {
+    if (process->waiting.count == MOST_WAITING) return false;
+    vec_push(&process->arena, &process->waiting, {process->cpu.place});
+    memcpy(vec_last(&process->waiting).registers, process->cpu.ir.registers,
+           sizeof process->cpu.ir.registers);
+    call_function(process, pointer);
+    return true;
+}
+
+static void resume(Process *process) {
+    if (!process->waiting.count) return;
+    const Waiting *waiting = &vec_pop(&process->waiting);
+    memcpy(process->cpu.ir.registers, waiting->registers, sizeof waiting->registers);
+    process->cpu.place = waiting->place;
+    process->cpu.previous = process->exit_gate;
+    process->stop = NULL;
+}
+
+void process_initialise(Process *process) {
+    const Image *image = process->image;
+    for (uint32_t i = image->constructors.count; i-- && image->format != FORMAT_PE;)
+        interrupt(process, image->constructors.items[i] + process->bias);
+    for (uint32_t i = image->hints.count; i-- && image->format == FORMAT_PE;) {
+        if (image->hints.items[i].kind != HINT_ENTRY ||
+            !interrupt(process, image->hints.items[i].address))
+            continue;
+        set_argument(process, 0, image->base);
+        set_argument(process, 1, ATTACH);
+    }
+}
+
+static const Model *find_in(const Model *model, const char *name) {
+    while (model->names && !(strstr(model->names, name) && words_contain(model->names, name)))
+        model++;
+    return model->names ? model : NULL;
+}
+
 static const Model *find_model(const char *name) {
     static const Model *const tables[] = {c_models, linux_models, windows_models, cipher_models};
-    for (size_t i = 0; *name && i < COUNT_OF(tables); i++) {
-        for (const Model *model = tables[i]; model->names; model++) {
-            if (strstr(model->names, name) && words_contain(model->names, name)) return model;
-        }
-    }
-    return NULL;
+    char method[STRING_METHOD_ROOM];
+    if (string_method_of(name, method)) return find_in(string_models, method);
+    const Model *model = NULL;
+    for (size_t i = 0; *name && i < COUNT_OF(tables) && !model; i++)
+        model = find_in(tables[i], name);
+    return model;
 }
 
 static void take_arguments(Process *process) {
@@ -278,8 +326,8 @@ static void take_arguments(Process *process) {
 static uint64_t pretend(Process *process, const Gate *gate, const Declared *declared) {
     bool may_pop = gate->library && process->word == 4 && !strcasestr(gate->library, "crt") &&
                    !strcasestr(gate->library, "msvc") && !strcasestr(gate->library, "lib");
-    if (++process->unmodelled_calls > MOST_UNMODELLED ||
-        (!declared && may_pop && !process->space.is_lenient))
+    process_pass_over(process);
+    if (!declared && may_pop && !process->space.is_lenient)
         process->stop =
             arena_format(&process->arena, "it calls %.80s, which is not modelled", gate->name);
     if (!declared) return 0;
@@ -306,7 +354,7 @@ static void call_gate(Process *process) {
                                    : NULL;
     process->function = gate.name;
     process->site = back - 1;
-    process->jump = 0;
+    process->jump = process->jump_argument = process->is_returning = 0;
     spend(process, COST_OF_CALL);
     take_arguments(process);
     uint64_t result = gate.model ? gate.model->effect(process, gate.model->detail)
@@ -317,11 +365,13 @@ static void call_gate(Process *process) {
            ir_mask(process->word);
     cpu->previous = cpu->place;
     cpu->place = cpu_place_of(cpu, back);
-    if (!process->jump) return;
-    uint64_t parameter = result;
-    call_function(process, process->jump);
+    if (process->is_returning) resume(process);
+    if (!process->jump || !interrupt(process, process->jump)) return;
     pass_command_line(process);
-    if (gate.library) set_argument(process, 0, parameter & ir_mask(process->word));
+    if (process->jump_argument) set_argument(process, 0, process->jump_argument);
+    if (!text_ends_with(gate.name, "_main")) return;
+    process->waiting.count--;
+    process_initialise(process);
 }
 
 CpuEvent process_run(Process *process) {
@@ -337,6 +387,8 @@ CpuEvent process_run(Process *process) {
         if (event == CPU_FAULT)
             process->stop = arena_format(
                 &process->arena, "it uses memory that is not mapped, at 0x%" PRIx64, cpu->fault);
+        /* A thread or a callback that cannot be followed does not end the rest. */
+        if (process->stop && *process->stop) resume(process);
         if (process->space.is_full)
             process->stop = "it needs more than the 256 MiB of memory that it may have";
     }

@@ -50,6 +50,11 @@ typedef struct {
     enum { GIVES_ZERO, GIVES_ONE, GIVES_MEMORY } success;
 } Declared;
 
+/* Code that goes on once a function that the system has called is done. */
+typedef struct {
+    uint64_t place, registers[IR_MAX_REGISTERS];
+} Waiting;
+
 enum { PROCESS_ARGUMENTS = 10 };
 
 struct Process {
@@ -72,8 +77,11 @@ struct Process {
     uint64_t arguments[PROCESS_ARGUMENTS];
     const char *function; /* Whose model is running. */
     uint64_t site;        /* Of its call. */
-    uint64_t jump;        /* If a model sets it, control goes there instead of back. */
-    unsigned unmodelled_calls;
+    /* A model may have a function called, as main or on an argument; or end the latest such call.
+     */
+    uint64_t jump, jump_argument;
+    bool is_returning;
+    VEC(Waiting) waiting;
     Random random;
     uint32_t ticks;
     const uint8_t *aes_boxes;
@@ -97,6 +105,10 @@ void process_end(Process *process);
 void process_enter(Process *process, uint64_t address, bool is_entry);
 /* Runs until it reaches code that it wrote, spends its budget, or has a `stop`. */
 CpuEvent process_run(Process *process);
+/* Has the constructors or TLS callbacks run before that. */
+void process_initialise(Process *process);
+/* For a call that does nothing here. Loops of them soon use up a budget. */
+void process_pass_over(Process *process);
 uint64_t *process_stack_pointer(Process *process);
 uint32_t process_add_gate(Process *process, Gate gate);
 uint64_t process_word_at(Process *process, uint64_t address);
@@ -106,6 +118,8 @@ void process_put(Process *process, uint64_t address, unsigned size, uint64_t val
 /* For models: bytes that come off the budget, and writing that counts as the program's. */
 Bytes process_bytes_at(Process *process, uint64_t address, uint64_t size, Arena *arena);
 void process_write(Process *process, uint64_t address, Bytes bytes);
+/* What is copied keeps its maker. */
+void process_copy(Process *process, uint64_t to, uint64_t from, uint64_t size);
 const char *process_text_at(Process *process, uint64_t address, unsigned width);
 uint64_t process_allocate(Process *process, uint64_t size);
 
@@ -138,5 +152,5 @@ const Declared *windows_declared(Process *process, const char *name);
 void windows_fill(Process *process, const Area *area, Page *page);
 
 /* Each table ends with an empty row. */
-extern const Model c_models[], linux_models[], windows_models[], cipher_models[];
-Effect model_constant, model_argument, model_exit, model_allocate;
+extern const Model c_models[], linux_models[], windows_models[], cipher_models[], string_models[];
+Effect model_constant, model_argument, model_exit, model_allocate, model_thread;

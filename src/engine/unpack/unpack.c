@@ -3,6 +3,7 @@
  * the functions that use that data. */
 #include "base/words.h"
 #include "engine/analysis/strings.h"
+#include "engine/format/texture.h"
 #include "engine/unpack/attempt.h"
 
 #define FILE_BUDGET 1500000000u
@@ -93,9 +94,12 @@ static BlobVec find_blobs(const UnpackRequest *request, const Program *program, 
         uint64_t room = (i + 1 < order->count ? program->references.items[order->items[i + 1]].to
                                               : UINT64_MAX) -
                         address;
-        if (room < least || program_function_containing(program, address) != NONE) continue;
+        if (room < 2 * BLOB || program_function_containing(program, address) != NONE) continue;
         uint64_t size = extent_of_blob(request, address, MIN(room, 1 << 16));
-        if (size >= least) vec_push(arena, &blobs, {~size << 16 | (uint16_t)blobs.count, address});
+        Bytes head =
+            bytes_slice(image_bytes_at(program->image, address), 0, MIN(size, TEXTURE_WINDOW));
+        if (size >= least || (size >= 3 * BLOB && texture_of(head) == TEXTURE_DENSE))
+            vec_push(arena, &blobs, {~size << 16 | (uint16_t)blobs.count, address});
     }
     vec_sort(&blobs, vec_by_key);
     blobs.count = MIN(blobs.count, MOST_BLOBS);
@@ -164,11 +168,12 @@ static void run_functions(Attempts *attempts, const Arch *arch, const Program *p
         /* A C library that is linked in must set itself up first. */
         bool needs_start_up =
             function->flags & FUNCTION_MAIN && image->format == FORMAT_ELF && !image->imports.count;
-        attempt_run(attempts, needs_start_up ? (Start){arch, entry_pointer(image), true, ODD_BUDGET}
-                                             : (Start){arch,
-                                                       function->address +
-                                                           !!(function->flags & FUNCTION_ALTERNATE),
-                                                       false, FUNCTION_BUDGET});
+        Start start = {arch, function->address + !!(function->flags & FUNCTION_ALTERNATE), false,
+                       FUNCTION_BUDGET, .is_first = function->flags & FUNCTION_MAIN};
+        /* A small program has little else to spend time on than making an analyst wait. */
+        if (start.is_first && blobs.count && least == 2 * BLOB) start.budget = PACKED_BUDGET;
+        attempt_run(attempts,
+                    needs_start_up ? (Start){arch, entry_pointer(image), true, ODD_BUDGET} : start);
     }
     arena_free(&scratch);
 }
@@ -191,8 +196,9 @@ static void run_program(Attempts *attempts, const Arch *arch) {
     Unpacking *found = attempts->found;
     bool is_packed = image_has_trait(image, "packed");
     if (image->has_entry && (is_packed || may_have_stub(image))) {
-        const char *stop = attempt_run(attempts, (Start){arch, entry_pointer(image), true,
-                                                         is_packed ? PACKED_BUDGET : ODD_BUDGET});
+        const char *stop =
+            attempt_run(attempts, (Start){arch, entry_pointer(image), true,
+                                          is_packed ? PACKED_BUDGET : ODD_BUDGET, true});
         if (is_packed && !found->layers.count) found->stop = stop;
     }
     uint64_t code = 0;
@@ -208,9 +214,10 @@ static void run_program(Attempts *attempts, const Arch *arch) {
          imports_any(
              image,
              "VirtualAlloc|VirtualAllocEx|VirtualProtect|mmap|mmap64|mprotect|memfd_create"));
-    const Program *program = needs_main || has_such_data(request, least)
-                                 ? request->program(request->program_context)
-                                 : NULL;
+    const Program *program =
+        needs_main || code <= 16 * (uint64_t)SMALL_CODE || has_such_data(request, least)
+            ? request->program(request->program_context)
+            : NULL;
     if (program) run_functions(attempts, arch, program, least, needs_main);
     if (found->layers.count) found->stop = NULL;
 }

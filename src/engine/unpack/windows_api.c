@@ -96,13 +96,6 @@ static uint64_t measure_file(Process *process, int is_stored) {
     return !file ? 0 : is_stored ? 1 : file->size;
 }
 
-/* The thread runs in place of its maker, if it starts in code that the program has written. */
-static uint64_t create_thread(Process *process, int start) {
-    if (!space_wave_at(&process->space, ARGUMENT(start))) return 1;
-    process->jump = ARGUMENT(start);
-    return ARGUMENT(start + 1);
-}
-
 /* Time passes only in sleep. */
 static uint64_t tell_time(Process *process, int sleeps) {
     return process->ticks += sleeps ? (uint32_t)ARGUMENT(0) : 1;
@@ -131,8 +124,8 @@ const Model windows_models[] = {
     {"SetFilePointer", seek_file, 3},
     {"GetFileSize", measure_file, false},
     {"GetFileSizeEx", measure_file, true},
-    {"CreateThread", create_thread, 2},
-    {"CreateRemoteThread", create_thread, 3},
+    {"CreateThread", model_thread, 2},
+    {"CreateRemoteThread", model_thread, 3},
     {"GetTickCount|GetTickCount64", tell_time, false},
     {"Sleep", tell_time, true},
     {"IsDebuggerPresent|GetLastError", model_constant, 0},

@@ -4,6 +4,7 @@ import gzip
 import lzma
 import os
 import subprocess
+import zlib
 
 import pytest
 from support.bundles import NOISE, NOTE, bytes_of, contents_of, members_of, written
@@ -92,3 +93,33 @@ def test_a_format_that_is_not_opened_is_named(vitrine, tmp_path, head, name):
 def test_dex_and_scripts_are_unread_code(vitrine, tmp_path, head):
     report = vitrine.ask("triage", written(tmp_path / "file", head + NOTE))
     assert report["verdict"] == "unknown" and "code that vitrine does not read" in report["summary"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    ["genisoimage -quiet -J -udf -o a files", "mksquashfs files a -quiet -no-progress -comp lzo"],
+)
+def test_7z_opens_what_the_worker_cannot(vitrine, with_7z, tmp_path, make):
+    (tmp_path / "files").mkdir()
+    written(tmp_path / "files/note.txt", NOTE * 9)
+    subprocess.run(make.split(), cwd=tmp_path, check=True)
+    tar = members_of(vitrine, tmp_path / "a", "contents")["contents"]
+    assert contents_of(vitrine, tar["sha256"]) == {"note.txt": NOTE * 9}
+
+
+def rar_of(extra):
+    """RAR 5 with one stored file, by the format's description. No free program writes it."""
+
+    def block(body):
+        body = bytes([len(body)]) + body
+        return zlib.crc32(body).to_bytes(4, "little") + body
+
+    flags = bytes([3, len(extra)]) if extra else b"\2"
+    header = b"\2" + flags + bytes([len(NOTE), 0, len(NOTE), 0, 0, 1, 4]) + b"note" + extra
+    return b"Rar!\x1a\x07\1\0" + block(b"\1\0\0") + block(header) + NOTE + block(b"\5\0\0")
+
+
+def test_an_encrypted_file_of_a_rar_archive_is_not_taken_for_plain(vitrine, tmp_path):
+    assert contents_of(vitrine, written(tmp_path / "a", rar_of(b""))) == {"note": NOTE}
+    [member] = members_of(vitrine, written(tmp_path / "b", rar_of(b"\3\1\0\0"))).values()
+    assert member["role"] == "locked"

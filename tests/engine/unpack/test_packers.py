@@ -115,3 +115,41 @@ def test_where_it_stops_it_says_why(vitrine, toolchain, tmp_path, code, reason):
     program = toolchain.build(data, "elf-x86_64", "-nostdlib", "-static")
     [said] = vitrine.ask("extract", program)["limitations"]
     assert "stopped near 0x40100" in said and reason in said
+
+
+@pytest.mark.parametrize(
+    "data", [bytes(40) + b"\1" + bytes(999), b"\x88\x48\x03" + b"\x90" * 99 + NOISE]
+)
+def test_data_that_happens_to_change_itself_is_no_code(vitrine, tmp_path, data):
+    assert not vitrine.ask("extract", written(tmp_path / "data", data))["members"]
+
+
+PART = """#include <stdio.h>
+    __attribute__((section("part"), noinline)) void greet(void) { puts("hello"); }
+    __attribute__((section("part"))) void last(void) {}
+    #define UNDO for (volatile char *at = (char *)greet; at < (char *)last; at++) *at ^= 0x6d;
+    int main(void) { greet(); }
+"""
+EARLY = {
+    "elf-x86_64": """__attribute__((constructor)) void early(void) {
+        mprotect((long)greet & -4096, 8192, 7); UNDO }""",
+    "pe-x86": """#include <windows.h>
+        void NTAPI early(void *a, DWORD why, void *b) {
+            VirtualProtect(greet, 99, 0x40, &why); UNDO }
+        __attribute__((section(".CRT$XLB"), used)) void *callback = early;""",
+}
+
+
+@pytest.mark.parametrize("target", EARLY)
+def test_a_part_that_is_decoded_before_main(vitrine, toolchain, tmp_path, target):
+    program = toolchain.build(PART + EARLY[target], target, "-w")
+    image, data = load_image(program), bytearray(program.read_bytes())
+    start, end = (
+        next(s.address for s in image.symbols if s.name.strip("_") == name)
+        for name in ("greet", "last")
+    )
+    offset = next(section.offset for section in image.sections if section.name == "part")
+    code = bytes(data[offset : offset + end - start])
+    data[offset : offset + len(code)] = bytes(byte ^ 0x6D for byte in code)
+    child = unpacked(vitrine, tmp_path, written(tmp_path / "packed", data))
+    assert code in child.read_bytes() and load_image(child).entry == image.entry

@@ -47,6 +47,10 @@ def test_a_decrypted_program_is_a_child_and_strong_evidence(
 
 
 WAYS = {
+    "after a wait": """int main(void) { for (volatile int i = 0; i < 3000000; i++) continue;
+        rc4(blob, BLOB_SIZE); puts(blob); }""",
+    "in a thread": """void *go(void *data) { rc4(data, BLOB_SIZE); puts(data); }
+        int main(void) { long thread; pthread_create(&thread, 0, go, blob); }""",
     "wiped": """int main(void) { uint8_t *copy = malloc(BLOB_SIZE);
         memcpy(copy, blob, BLOB_SIZE); rc4(copy, BLOB_SIZE);
         FILE *file = fopen("greeter", "wb"); fwrite(copy, 1, BLOB_SIZE, file); fclose(file);
@@ -138,3 +142,13 @@ def test_copying_or_inflating_a_program_hides_nothing(vitrine, toolchain, inner)
             "triage", packing.carrier(toolchain, "elf-x86_64", blob, source, "-lz")
         )
         assert report["verdict"] == "benign" and len(report["children"]) == 1
+
+
+def test_unoptimised_cxx_keeps_its_key_and_its_payload_in_strings(vitrine, toolchain, inner):
+    values = ",".join(str(byte + b"sesame"[i % 6] + i // 7 & 0xFF) for i, byte in enumerate(inner))
+    source = f"""#include <string>\nunsigned char blob[] = {{{values}}};
+        int main() {{ std::string key = "sesame", out;
+            for (unsigned i = 0; i < sizeof blob; i++)
+                out += blob[i] - key[i % key.size()] - i / 7; }}"""
+    path = toolchain.once("strings.cc", lambda path: path.write_text(source))
+    assert_found(vitrine, toolchain.build(path, "elf-x86_64", "-lstdc++"), inner)

@@ -2,6 +2,7 @@
  * either a capacity or 16 bytes of room. Inlined code reads those fields, so they are kept true. */
 #include "base/words.h"
 #include "engine/evidence/emulation/models.h"
+#include "engine/unpack/string_methods.h"
 
 enum { DATA, LENGTH, CAPACITY, LONGEST = 1 << 14 };
 
@@ -190,17 +191,10 @@ static const Model methods[] = {
 };
 
 const Model *model_of_string_method(const char *name) {
-    static const char class[] = "St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE";
     static const Model of_allocator = {"", do_nothing, 0, true};
     if (text_starts_with(name, "_ZNSaIcE")) return &of_allocator;
-    if (!text_starts_with(name, "_ZN") || !text_starts_with(name += 3 + (name[3] == 'K'), class))
-        return NULL;
-    char method[80] = "";
-    name += strlen(class);
-    if (strlen(name) >= sizeof method) return NULL;
-    const char *parameters = strchr(name, 'E');
-    for (size_t i = 0; name[i]; i++)
-        method[i] = parameters && name + i > parameters && strchr("yj", name[i]) ? 'm' : name[i];
+    char method[STRING_METHOD_ROOM];
+    if (!string_method_of(name, method)) return NULL;
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
         if (words_contain(methods[i].names, method)) return &methods[i];
     }

@@ -8,10 +8,13 @@ enum {
     DEEPEST_EXPLORED = 4,
     DEEPEST_IN_ERROR = 2,
     LARGEST_CALLEE = 1200, /* Instructions. */
-    MOST_DOUBTS = 2,       /* Unknown branches in one callee. */
-    MOST_FORKS = 4096,     /* That wait at one time. */
-    MOST_STALE = 24,  /* Instructions in a row that have run before, once a path is in doubt. */
-    MOST_IDLE = 1500, /* Instructions in a row that get no further. */
+    LARGEST_WRAPPER = 80,
+    FEW_FUNCTIONS = 1000,
+    MOST_CONSTRUCTORS = 8,
+    MOST_DOUBTS = 2,   /* Unknown branches in one callee. */
+    MOST_FORKS = 4096, /* That wait at one time. */
+    MOST_STALE = 24,   /* Instructions in a row that have run before, once a path is in doubt. */
+    MOST_IDLE = 1500,  /* Instructions in a row that get no further. */
     LONGEST_SET_UP = 40000,
     LEAST_PATIENCE = 400,
     LONGEST_SILENCE = 120000,   /* Of what looks like decoding, and gives no text. */
@@ -50,7 +53,7 @@ typedef struct {
     Machine *machine;
     Arena *arena;
     uint32_t function, path;
-    bool is_single;
+    bool is_single, has_wrappers;
     const char *stop; /* Why the path has ended; "" if the function returned. */
     uint64_t address;
     unsigned depth, stale, vain_runs;
@@ -243,15 +246,36 @@ static void call_library(Walk *walk, const char *name) {
 static bool is_too_far(Walk *walk) {
     if (walk->is_single) return walk->depth > DEEPEST;
     Frame *frame = &walk->frames[walk->depth - 1];
-    frame->deepest = walk->depth > 1 ? frame[-1].deepest : DEEPEST_EXPLORED;
-    if (walk->depth > frame->deepest || barren_calls_of(walk, walk->address) >= MOST_BARREN_CALLS)
-        return true;
     const Program *program = walk->machine->program;
     uint32_t index = program_function_at(program, walk->address);
+    /* Without optimisation, C++ does each small thing through layers of wrappers. */
+    bool is_wrapper = index != NONE && walk->has_wrappers &&
+                      program->functions.items[index].instruction_count <= LARGEST_WRAPPER;
+    frame->deepest = walk->depth > 1 ? frame[-1].deepest : DEEPEST_EXPLORED;
+    frame->deepest += is_wrapper && frame->deepest < DEEPEST / 2;
+    if (walk->depth > frame->deepest ||
+        (!is_wrapper && barren_calls_of(walk, walk->address) >= MOST_BARREN_CALLS))
+        return true;
     if (index == NONE) return false;
     const Function *callee = &program->functions.items[index];
     if (callee->flags & FUNCTION_NO_RETURN) frame->deepest = DEEPEST_IN_ERROR;
     return walk->depth > frame->deepest || callee->instruction_count > LARGEST_CALLEE / walk->depth;
+}
+
+/* As sprintf does. Another function may only seem to have its arguments, left from an earlier call.
+ */
+static bool wraps_large_function(const Program *program, uint64_t address, unsigned depth) {
+    enum { LARGE = 400, MOST_REFERENCES = 12 };
+    uint32_t function = program_function_at(program, address);
+    if (function == NONE) return false;
+    if (program->functions.items[function].instruction_count > LARGE) return true;
+    ReferenceSpan references = program_references_from(program, function);
+    if (!depth || references.count > MOST_REFERENCES) return false;
+    vec_each (call, &references) {
+        if (call->kind <= REFERENCE_JUMP && wraps_large_function(program, call->to, depth - 1))
+            return true;
+    }
+    return false;
 }
 
 /* `return_to` is 0 for a tail call. */
@@ -272,7 +296,7 @@ static void enter_callee(Walk *walk, uint64_t return_to, bool is_in_doubt) {
     const char *name = is_in_doubt ? NULL : library_name_at(&walk->out->library, walk->address);
     const Model *guess =
         name || is_in_doubt || walk->depth > 1 ? NULL : library_guess_model(&walk->out->library);
-    if (guess) {
+    if (guess && wraps_large_function(machine->program, walk->address, 3)) {
         call_model(walk, NULL, guess);
         return;
     }
@@ -399,6 +423,39 @@ static void advance(Walk *walk) {
     }
 }
 
+/* Only unoptimised code calls these, which do nothing. */
+static bool imports_allocator(const Image *image) {
+    vec_each (import, &image->imports) {
+        if (text_starts_with(import->name, "_ZNSaIcE")) return true;
+    }
+    return false;
+}
+
+/* They may set up a key. */
+static void run_constructors(Walk *walk) {
+    Machine *machine = walk->machine;
+    const AddressVec *constructors = &machine->program->image->constructors;
+    uint64_t start = walk->address, top = *machine_stack_pointer(machine);
+    for (uint32_t i = 0;
+         i < constructors->count && constructors->count <= MOST_CONSTRUCTORS && !walk->stop; i++) {
+        uint32_t function = program_function_at(machine->program, constructors->items[i]);
+        if (function == NONE) continue;
+        walk->address = machine->memory.writer.site =
+            machine->program->functions.items[function].address;
+        enter_callee(walk, start, false);
+        while (walk->depth && !walk->stop) advance(walk);
+        *machine_stack_pointer(machine) = top;
+    }
+    for (unsigned i = 0;
+         constructors->count && i < POINTERS_OFFERED && i < machine->convention->standard_integers;
+         i++) {
+        uint8_t reg = machine->convention->integers.items[i];
+        Datum unknown = machine_unknown(machine);
+        machine->ir.registers[reg] = unknown.number;
+        machine->shadows[reg] = unknown.shadow;
+    }
+}
+
 static const char *explore(Exploration *exploration, uint32_t function, bool is_single) {
     Machine *machine = &exploration->machine;
     Walk walk = {exploration,
@@ -407,6 +464,11 @@ static const char *explore(Exploration *exploration, uint32_t function, bool is_
                  function,
                  .is_single = is_single,
                  .address = machine->program->functions.items[function].address};
+    const Program *program = machine->program;
+    walk.has_wrappers =
+        program->functions.count <= FEW_FUNCTIONS && imports_allocator(program->image);
+    if (!is_single && program->functions.items[function].flags & FUNCTION_MAIN)
+        run_constructors(&walk);
     uint8_t entry_register = machine->convention->entry_register;
     if (entry_register) {
         machine->ir.registers[entry_register] = walk.address;

@@ -167,7 +167,9 @@ bool indicators_offer(Recorder *recorder, const Saying *saying, Classification p
     Sighting sighting = recorder_sight_of(recorder, saying, value);
     const Program *program = recorder->input.program;
     /* Among instructions, it is a piece that one of them stores, and the opcode of the next. */
-    bool is_immediate = !saying->hidden && !sighting.is_file_offset &&
+    enum { LONGEST_PIECE = 20 }; /* Loose code keeps whole texts after a call. */
+    bool is_whole = saying->place->is_terminated && value.size > LONGEST_PIECE;
+    bool is_immediate = !saying->hidden && !sighting.is_file_offset && !is_whole &&
                         program_function_containing(program, sighting.address) != NONE;
     if (is_immediate || (!saying->how && recorder_is_library_text(recorder, saying, sighting.use)))
         return false;

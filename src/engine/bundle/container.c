@@ -10,6 +10,8 @@
 
 enum { MOST_HEADERS = 1 << 20, MOST_FAILURES = 64, LONGEST_NAME = 1024 };
 
+#define MOST_PASSED ((uint64_t)2 << 30)
+
 struct Container {
     Bytes bytes;
     bool is_zip;
@@ -23,6 +25,7 @@ struct Container {
     const char *password;
     uint64_t start;   /* Of what it was given. */
     uint64_t headers; /* Read so far. */
+    uint64_t passed;  /* The sizes of their files. */
     unsigned failures;
     bool has_ended;
     bool is_touched; /* Some of the latest entry has been read. */
@@ -62,7 +65,7 @@ static bool restart(Container *container, const char *password) {
         archive_read_support_filter_rpm,  archive_read_support_filter_gzip,
         archive_read_support_filter_xz,   archive_read_support_filter_lzma,
         archive_read_support_filter_zstd, archive_read_support_filter_bzip2};
-    container->start = container->headers = container->failures = 0;
+    container->passed = container->start = container->headers = container->failures = 0;
     container->has_ended = false;
     container->password = password ? arena_format(container->arena, "%s", password) : NULL;
     renew_reader(container);
@@ -127,6 +130,14 @@ static bool resume_zip(Container *container) {
                                     container->bytes.size - container->start) == ARCHIVE_OK;
 }
 
+/* To get past a file of a solid archive is to expand it. */
+static bool is_too_far(Container *container) {
+    bool is_far =
+        container->passed > MOST_PASSED && words_contain("7z|rar|cabinet|rpm", container->kind);
+    if (is_far) archive_set_error(container->reader, 0, "it lies behind over 2 GiB of other files");
+    return is_far;
+}
+
 /* `entry` is NULL after a header that is damaged. */
 static bool advance(Container *container) {
     if (container->headers == MOST_HEADERS || container->failures == MOST_FAILURES) {
@@ -137,7 +148,10 @@ static bool advance(Container *container) {
     container->kind = kind_of(container->reader);
     container->is_touched = false;
     container->headers++;
-    if (status == ARCHIVE_OK || status == ARCHIVE_WARN) return true;
+    if (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
+        container->passed += MIN((uint64_t)archive_entry_size(container->entry), MOST_PASSED + 1);
+        return true;
+    }
     container->entry = NULL;
     if (status != ARCHIVE_EOF && !container->damage) container->damage = complaint_of(container);
     container->is_locked |= container->damage && strcasestr(container->damage, "encrypt");
@@ -148,6 +162,11 @@ static bool advance(Container *container) {
 }
 
 bool container_next(Container *container, ContainerEntry *entry) {
+    /* The others have their names apart from the data. */
+    if (is_too_far(container) && words_contain("rar|rpm", container->kind)) {
+        container->damage = complaint_of(container);
+        return false;
+    }
     while (advance(container)) {
         struct archive_entry *header = container->entry;
         if (!header) continue;
@@ -193,7 +212,7 @@ static bool seek(Container *container, uint64_t index, const char *password) {
         !restart(container, password))
         return false;
     while (container->headers <= index) {
-        if (!advance(container)) return false;
+        if (is_too_far(container) || !advance(container)) return false;
     }
     return container->entry;
 }

@@ -181,7 +181,7 @@ uint64_t linux_call(Process *process, const uint64_t inputs[CPU_MOST_OPERANDS]) 
         process->function = calls[i].name;
         return model->effect(process, model->detail);
     }
-    process_pass_over(process);
+    process_pass_over(process, "a service of the kernel", &process->other_system_calls);
     return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "base/words.h"
 #include "engine/unpack/string_methods.h"
 
-enum { STACK_SIZE = 16 << 20, ABOVE_STACK = 1 << 16, GATE_SPACING = 16, MOST_GATES = 1 << 17 };
+enum { STACK_SIZE = 2 << 20, ABOVE_STACK = 1 << 16, GATE_SPACING = 16, MOST_GATES = 1 << 17 };
 enum { MOST_WAITING = 64, LONGEST_TEXT = 1 << 20, HEAP_CHUNK = 1 << 20, LARGEST_COPY = 256 << 20 };
 enum { ATTACH = 1 }; /* Why Windows calls a DLL or a TLS callback. */
 enum { GATES = 0x6f000000, STACK = 0x7e000000, MOVED_BASE = 0x10000000, COST_OF_CALL = 50 };
@@ -40,9 +40,11 @@ static void spend(Process *process, uint64_t cost) {
     process->cpu.ir.budget -= MIN(process->cpu.ir.budget, cost);
 }
 
-void process_pass_over(Process *process) {
-    enum { COST = 1200 };
-    spend(process, COST);
+void process_pass_over(Process *process, const char *name, uint32_t *count) {
+    enum { MOST = 128 };
+    if (++*count > MOST)
+        process->stop =
+            arena_format(&process->arena, "it keeps calling %.80s, which is not modelled", name);
 }
 
 Bytes process_bytes_at(Process *process, uint64_t address, uint64_t size, Arena *arena) {
@@ -323,10 +325,10 @@ static void take_arguments(Process *process) {
 }
 
 /* A function without a model is taken to succeed, and to change nothing. */
-static uint64_t pretend(Process *process, const Gate *gate, const Declared *declared) {
+static uint64_t pretend(Process *process, Gate *gate, const Declared *declared) {
     bool may_pop = gate->library && process->word == 4 && !strcasestr(gate->library, "crt") &&
                    !strcasestr(gate->library, "msvc") && !strcasestr(gate->library, "lib");
-    process_pass_over(process);
+    process_pass_over(process, gate->name, &gate->calls);
     if (!declared && may_pop && !process->space.is_lenient)
         process->stop =
             arena_format(&process->arena, "it calls %.80s, which is not modelled", gate->name);
@@ -358,7 +360,7 @@ static void call_gate(Process *process) {
     spend(process, COST_OF_CALL);
     take_arguments(process);
     uint64_t result = gate.model ? gate.model->effect(process, gate.model->detail)
-                                 : pretend(process, &gate, declared);
+                                 : pretend(process, &process->gates.items[index], declared);
     cpu->ir.registers[process->convention->integer_results.items[0]] =
         result & ir_mask(process->word);
     *top = (*top + pushed + (declared && process->word == 4 ? 4 * declared->word_count : 0)) &

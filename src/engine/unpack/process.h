@@ -22,7 +22,7 @@ struct Model {
 typedef struct {
     uint64_t address;
     const char *name, *library; /* The second is NULL outside Windows. */
-    uint32_t ordinal;
+    uint32_t ordinal, calls;
     bool was_asked_for; /* By name; else its address can only have come from a table of exports. */
     bool was_called, has_model;
     const Model *model;
@@ -83,7 +83,7 @@ struct Process {
     bool is_returning;
     VEC(Waiting) waiting;
     Random random;
-    uint32_t ticks;
+    uint32_t ticks, other_system_calls;
     const uint8_t *aes_boxes;
     bool has_used_kernel, has_changed_access;
     /* Before a function gets memory that the program wrote, which it may wipe or send away. */
@@ -107,8 +107,8 @@ void process_enter(Process *process, uint64_t address, bool is_entry);
 CpuEvent process_run(Process *process);
 /* Has the constructors or TLS callbacks run before that. */
 void process_initialise(Process *process);
-/* For a call that does nothing here. Loops of them soon use up a budget. */
-void process_pass_over(Process *process);
+/* For a call that does nothing here. A loop of them, as for messages, would never end. */
+void process_pass_over(Process *process, const char *name, uint32_t *count);
 uint64_t *process_stack_pointer(Process *process);
 uint32_t process_add_gate(Process *process, Gate gate);
 uint64_t process_word_at(Process *process, uint64_t address);
@@ -147,7 +147,7 @@ void windows_begin(Process *process);
 uint64_t windows_load(Process *process, const char *library);
 /* The same without changing any memory, for while a page is being made. */
 uint64_t windows_module(Process *process, const char *library);
-uint32_t windows_gate(Process *process, uint64_t module, const char *name, uint32_t ordinal);
+uint32_t windows_gate(Process *process, uint64_t base, const char *name, uint32_t ordinal);
 const Declared *windows_declared(Process *process, const char *name);
 void windows_fill(Process *process, const Area *area, Page *page);
 

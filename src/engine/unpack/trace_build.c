@@ -149,10 +149,10 @@ static void emit_exit(Builder *builder, uint64_t place, uint16_t target) {
     RegisterSet dead = target == NO_SLOT ? trace_dead_flags(cpu, place) : 0, changed = 0;
     uint16_t registers[IR_MAX_REGISTERS], sources[IR_MAX_REGISTERS + 1];
     unsigned count = 0;
-    for (uint16_t reg = 0; reg < IR_MAX_REGISTERS; reg++) {
+    for (unsigned reg = 0; reg < IR_MAX_REGISTERS; reg++) {
         if (builder->registers[reg] == reg || dead >> reg & 1) continue;
         changed |= (RegisterSet)1 << reg;
-        registers[count] = reg;
+        registers[count] = (uint16_t)reg;
         sources[count++] = slot_of(builder, builder->registers[reg]);
     }
     sources[count] = target;
@@ -296,10 +296,10 @@ const Operation *trace_build(Cpu *cpu, uint64_t place) {
     builder->out = &builder->path;
     builder->next_slot = IR_MAX_REGISTERS;
     const Semantics *semantics = cpu->arch->semantics;
-    for (uint16_t reg = 0; reg < IR_MAX_REGISTERS; reg++) {
+    for (unsigned reg = 0; reg < IR_MAX_REGISTERS; reg++) {
         uint8_t size = reg < semantics->register_count ? semantics->registers[reg].size : 0;
         builder->registers[reg] = add_value(builder, (IrNode){IR_GET, size}, 0);
-        builder->values[reg].slot = reg;
+        builder->values[reg].slot = (uint16_t)reg;
     }
     for (const Step *step = cpu_step_at(cpu, place);;) {
         vec_push(&builder->scratch, &builder->visited, place);

@@ -24,7 +24,7 @@ enum {
 
 typedef struct {
     uint64_t rank; /* The largest come first. */
-    uint64_t address;
+    uint64_t address, size;
 } Blob;
 
 typedef VEC(Blob) BlobVec;
@@ -99,7 +99,7 @@ static BlobVec find_blobs(const UnpackRequest *request, const Program *program, 
         Bytes head =
             bytes_slice(image_bytes_at(program->image, address), 0, MIN(size, TEXTURE_WINDOW));
         if (size >= least || (size >= 3 * BLOB && texture_of(head) == TEXTURE_DENSE))
-            vec_push(arena, &blobs, {~size << 16 | (uint16_t)blobs.count, address});
+            vec_push(arena, &blobs, {~size << 16 | (uint16_t)blobs.count, address, size});
     }
     vec_sort(&blobs, vec_by_key);
     blobs.count = MIN(blobs.count, MOST_BLOBS);
@@ -171,7 +171,8 @@ static void run_functions(Attempts *attempts, const Arch *arch, const Program *p
         Start start = {arch, function->address + !!(function->flags & FUNCTION_ALTERNATE), false,
                        FUNCTION_BUDGET, .is_first = function->flags & FUNCTION_MAIN};
         /* A small program has little else to spend time on than making an analyst wait. */
-        if (start.is_first && blobs.count && least == 2 * BLOB) start.budget = PACKED_BUDGET;
+        if (start.is_first && least == 2 * BLOB && blobs.count && blobs.items[0].size >= 12 * BLOB)
+            start.budget = PACKED_BUDGET;
         attempt_run(attempts,
                     needs_start_up ? (Start){arch, entry_pointer(image), true, ODD_BUDGET} : start);
     }

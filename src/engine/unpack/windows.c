@@ -161,7 +161,8 @@ static uint64_t add_module(Process *process, const char *library, bool is_listed
     const char *name = arena_format(&process->arena, "%.*s%s", LONGEST_NAME, library,
                                     strchr(library, '.') ? "" : ".dll");
     uint32_t index = 0;
-    while (index < process->modules.count && strcasecmp(process->modules.items[index].name, name))
+    while (index < process->modules.count &&
+           strcasecmp(process->modules.items[index].name, name) != 0)
         index++;
     if (index == MOST_MODULES) return 0;
     uint64_t base = MODULES + (uint64_t)MODULE_SIZE * index;

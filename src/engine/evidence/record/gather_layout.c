@@ -45,16 +45,24 @@ static void gather_layer(Recorder *recorder, const BundleMember *member) {
 }
 
 static void gather_walked_calls(Recorder *recorder) {
+    enum { LONGEST_LIST = 1500 };
     const Unpacking *unpacking = &recorder->input.bundle->unpacking;
+    if (!unpacking->calls.count) return;
+    Entry *entry = recorder_entry(recorder, SOURCE_LAYOUT,
+                                  "Finds APIs by itself, in the tables of loaded modules",
+                                  "T1027.007", WEIGHT_STRONG);
+    Text all = {recorder->arena};
     vec_each (call, &unpacking->calls) {
-        Entry *entry = recorder_entry(recorder, SOURCE_LAYOUT,
-                                      "Finds APIs by itself, in the tables of loaded modules",
-                                      "T1027.007", WEIGHT_STRONG);
+        if (all.length < LONGEST_LIST)
+            text_format(&all, "%s %s", all.length ? "," : "in order, it calls", call->name);
         recorder_sight(recorder, entry,
                        (Sighting){call->site, !call->site,
                                   .text = arena_format(recorder->arena, "calls %s", call->name)});
-        if (recorder->image->format == FORMAT_RAW) conceal_code(recorder);
     }
+    uint64_t first = unpacking->calls.items[0].site;
+    if (unpacking->calls.count > 2)
+        recorder_sight(recorder, entry, (Sighting){first, !first, .text = all.data, .merit = 1});
+    if (recorder->image->format == FORMAT_RAW) conceal_code(recorder);
 }
 
 void gather_layout(Recorder *recorder) {

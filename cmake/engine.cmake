@@ -5,7 +5,7 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 vitrine_library(engine
   engine/format engine/ir engine/arch engine/runtime engine/types engine/analysis engine/source
   engine/decompile engine/library engine/evidence engine/similarity engine/unpack engine/bundle
-  engine/sample engine/query engine/ranking)
+  engine/csharp engine/sample engine/query engine/ranking)
 target_link_libraries(engine PUBLIC protocol ${ZYDIS_LIBRARY} PkgConfig::CAPSTONE)
 
 # Linked statically where possible: loading all of libcrypto for MD5 would slow a worker's start.
@@ -48,6 +48,7 @@ vitrine_embed(engine xor_plaintexts data/xor-plaintexts.tsv)
 vitrine_embed(engine file_signatures data/file-signatures.tsv)
 vitrine_embed(engine ordinal_names data/ordinals.tsv)
 vitrine_embed(engine decompiler_helpers data/decompiler-helpers.txt)
+vitrine_embed(engine dotnet_library data/dotnet-library.tsv)
 vitrine_embed(engine no_return_names data/no-return.tsv)
 foreach(name types libc compiler posix-types posix kernel windows-constants windows-types windows)
   string(REPLACE "-" "_" symbol api_${name})

@@ -12,7 +12,7 @@ ROWS = [
     "analysis",
     "unpack",
     "bundle library",
-    "decompile similarity",
+    "csharp decompile similarity",
     "evidence",
     "sample",
     "query",

@@ -34,6 +34,15 @@ def dotnet_program(toolchain, platform="anycpu"):
     return toolchain.make(f"Shop-{platform}.exe", *command)
 
 
+CSHARP_SOURCES = SPECIMENS.parent.parent / "csharp/specimens"
+CSHARP_PROGRAMS = ["Flow", "Values", "Sugar", "Flat"]
+
+
+def csharp_program(toolchain, name):
+    command = "mcs", "-unsafe", "-optimize", "-out:OUTPUT", CSHARP_SOURCES / f"{name}.cs"
+    return toolchain.make(f"{name}.exe", *command)
+
+
 def objc_program(toolchain, target="macho-aarch64"):
     return toolchain.build(SPECIMENS / "cart.m", target, "-O1", "-Wl,-undefined,dynamic_lookup")
 

@@ -133,6 +133,11 @@ def metadata(toolchain, folder):
     yield from (path.read_bytes() for path in paths)
 
 
+def csharp(toolchain, _):
+    for name in languages.CSHARP_PROGRAMS:
+        yield languages.csharp_program(toolchain, name).read_bytes()
+
+
 def code(toolchain, _):
     """Each function alone, after the byte that names its processor."""
     for number, processor in enumerate(PROCESSORS):
@@ -303,7 +308,7 @@ def http(_, folder):
 
 
 FUZZERS = [formats, metadata, code, rules, declarations, snapshots, guest, names]
-FUZZERS += [containers, signatures, unpacking]
+FUZZERS += [containers, csharp, signatures, unpacking]
 FUZZERS += [texts, frames, replies, mcp, http]
 
 

@@ -251,6 +251,7 @@ typedef struct Image {
     VEC(Message) messages; /* By slot. */
     VEC(EncodedMethod) encoded_methods;
     uint64_t managed_header; /* The address of .NET's; else 0. */
+    bool is_ready_to_run;    /* It also has its IL as machine code, which is not read. */
     const struct Assembly *assembly;
     const struct DebugSource *debug;
     struct Image *debug_file; /* Which this image owns. */

@@ -4,15 +4,28 @@
 #include "engine/query/code.h"
 #include "engine/query/describe.h"
 #include "engine/query/target.h"
+#include "engine/runtime/dotnet/assembly.h"
 #include "engine/sample/decompiled.h"
 #include "engine/types/header.h"
 
 enum { MOST_NEIGHBOURS = 24, MOST_STRINGS = 24, LONGEST_STRING = 400 };
 
-static json_t *add_function(Request *request, uint32_t function, const Decompilation *result) {
+/* A function; or, where that is NONE, the .NET type or assembly with this token. */
+typedef struct {
+    uint32_t function, token;
+} Subject;
+
+static json_t *add_function(Request *request, Subject subject, const Decompilation *result) {
     json_t *item = append_object(request->result, "functions");
-    put_address(item, "addr", request->sample->program.functions.items[function].address);
-    put_text(item, "name", describe_function(request, function));
+    bool is_function = subject.function != NONE;
+    uint64_t address = is_function
+                           ? request->sample->program.functions.items[subject.function].address
+                           : assembly_row_address(request->image->assembly, subject.token);
+    put_address(item, "addr", address);
+    put_text(item, "name",
+             is_function                             ? describe_function(request, subject.function)
+             : subject.token >> 24 == TABLE_TYPE_DEF ? describe_name(request, address)
+                                                     : "assembly");
     put_text(item, "error", result->error);
     put_sentences(item, "warnings", &result->warnings);
     return item;
@@ -66,8 +79,8 @@ static void put_tokens(json_t *item, const Decompilation *result, size_t start, 
 
 /* Gives the lines of the function that are in the window, where `*line` is the number of its first.
  * False if there are none. */
-static bool add_lines(Request *request, uint32_t function, const Decompilation *result,
-                      Window window, uint64_t *line) {
+static bool add_lines(Request *request, Subject subject, const Decompilation *result, Window window,
+                      uint64_t *line) {
     const char *start = NULL, *end = NULL;
     uint64_t first = *line, skipped = window.first > first ? window.first - first : 0;
     for (const char *at = result->code ? result->code : "\n"; *at; ++*line) {
@@ -77,8 +90,8 @@ static bool add_lines(Request *request, uint32_t function, const Decompilation *
         if (is_shown) end = at;
     }
     if (!start) return false;
-    json_t *item = add_function(request, function, result);
-    if (!skipped) put_surroundings(request, item, function);
+    json_t *item = add_function(request, subject, result);
+    if (!skipped && subject.function != NONE) put_surroundings(request, item, subject.function);
     if (!result->code) return true;
     put_text(item, "signature", result->signature);
     put_text(item, "code", arena_text(request->arena, start, (size_t)(end - start)));
@@ -124,11 +137,14 @@ static void state_stray_notes(Request *request, uint32_t function, const Decompi
     }
 }
 
-static bool find_target(Request *request, const char *text, uint32_t *function) {
+static bool find_target(Request *request, const char *text, Subject *subject) {
     uint64_t address;
     if (!target_address(request, text, &address)) return false;
+    *subject =
+        (Subject){NONE, request->sample->guest ? 0 : csharp_type_at(request->image, address)};
+    if (subject->token) return true;
     if (program_import_at(sample_program(request->sample), address) == NONE)
-        return target_function(request, text, function);
+        return target_function(request, text, &subject->function);
     return target_refuse_import(request, address);
 }
 
@@ -142,7 +158,7 @@ static bool answer_all(Request *request) {
     SharedTypes shared = {request->arena};
     for (uint32_t i = 0; i < count; i++) {
         shared_types_add(&shared, code[i]);
-        put_text(add_function(request, functions.items[first + i], code[i]), "code",
+        put_text(add_function(request, (Subject){functions.items[first + i]}, code[i]), "code",
                  shared_types_strip(code[i], request->arena).code);
     }
     put_text(request->result, "types", shared_types_text(&shared));
@@ -150,14 +166,27 @@ static bool answer_all(Request *request) {
     return true;
 }
 
+static bool answer_assembly(Request *request) {
+    if (!request->image->assembly || request->sample->guest)
+        return error_usage(&request->error, "compilable with all is for .NET; here it takes one "
+                                            "target, and adds all that it reaches");
+    Decompilation file = csharp_compilable(decompiled_csharp(request->sample),
+                                           request->sample->threads, request->arena);
+    put_text(add_function(request, (Subject){NONE, token_of(TABLE_ASSEMBLY, 1)}, &file), "code",
+             file.code);
+    return true;
+}
+
 static bool answer_compilable(Request *request, uint32_t function) {
-    if (request->sample->program.functions.items[function].flags & FUNCTION_BYTECODE)
-        return error_set(&request->error, "%s is bytecode, which has no compilable form",
-                         describe_function(request, function));
+    if (function == NONE ||
+        request->sample->program.functions.items[function].flags & FUNCTION_BYTECODE)
+        return error_set(&request->error, "bytecode has no compilable form%s",
+                         request->image->assembly ? " by itself; give all in place of a target"
+                                                  : "");
     Decompilation unit =
         decompile_compilable(decompiled_decompiler(request->sample), function, request->arena);
     if (unit.error) return error_set(&request->error, "%s", unit.error);
-    json_t *item = add_function(request, function, &unit);
+    json_t *item = add_function(request, (Subject){function}, &unit);
     put_text(item, "signature", unit.signature);
     put_text(item, "code", unit.code);
     return true;
@@ -187,14 +216,18 @@ static bool answer_header(Request *request) {
 bool answer_decompile(Request *request) {
     if (!target_require_code(request)) return false;
     if (field_flag(request->arguments, "header")) return answer_header(request);
-    if (field_flag(request->arguments, "all")) return answer_all(request);
+    if (field_flag(request->arguments, "all"))
+        return field_flag(request->arguments, "compilable") ? answer_assembly(request)
+                                                            : answer_all(request);
     IndexVec functions = {0};
+    VEC(Subject) subjects = {0};
     field_each (target, request->arguments, "target") {
-        uint32_t function = NONE;
-        if (!find_target(request, item_text(target), &function)) return false;
+        Subject subject;
+        if (!find_target(request, item_text(target), &subject)) return false;
         if (field_flag(request->arguments, "compilable"))
-            return answer_compilable(request, function);
-        vec_push(request->arena, &functions, function);
+            return answer_compilable(request, subject.function);
+        vec_push(request->arena, &subjects, subject);
+        if (subject.function != NONE) vec_push(request->arena, &functions, subject.function);
     }
     bool needs_tokens = field_flag(request->arguments, "tokens");
     vec_each (function, &functions) needs_tokens |= has_variable_notes(request->sample, *function);
@@ -203,13 +236,17 @@ bool answer_decompile(Request *request) {
     Window window = window_of(request->arguments);
     uint64_t line = 0;
     SharedTypes shared = {request->arena};
-    for (uint32_t i = 0; i < functions.count; i++) {
-        Decompilation result = code ? *code[i] : code_with_tokens(request, functions.items[i]);
+    vec_each (subject, &subjects) {
+        Decompilation result =
+            subject->function == NONE
+                ? csharp_type(decompiled_csharp(request->sample), subject->token, request->arena)
+            : code ? **code++
+                   : code_with_tokens(request, subject->function);
         Decompilation shown =
             functions.count > 1 ? shared_types_strip(&result, request->arena) : result;
-        if (add_lines(request, functions.items[i], &shown, window, &line) && functions.count > 1)
+        if (add_lines(request, *subject, &shown, window, &line) && functions.count > 1)
             shared_types_add(&shared, &result);
-        state_stray_notes(request, functions.items[i], &result);
+        if (subject->function != NONE) state_stray_notes(request, subject->function, &result);
     }
     put_text(request->result, "types", shared_types_text(&shared));
     put_window(request->result, "functions", window, line);

@@ -3,9 +3,10 @@
 #include <stdatomic.h>
 
 #include "base/os_thread.h"
+#include "engine/analysis/bytecode.h"
 #include "engine/evidence/hidden/comments.h"
 #include "engine/sample/findings.h"
-#include "engine/sample/il_listing.h"
+
 #include "engine/sample/kept_code.h"
 #include "protocol/progress.h"
 
@@ -16,6 +17,7 @@ typedef struct Decompiled {
     const Program *program;
     Opinions opinions;
     Decompiler *decompiler;
+    CSharp *csharp;
     HiddenComments *comments;
     bool has_stamps, has_loaded, has_opinions;
     bool has_users_types; /* The decompiler holds them, and goes when they do. */
@@ -58,14 +60,44 @@ Decompiler *decompiled_decompiler(Sample *sample) {
     return kept->decompiler;
 }
 
+static const char *variable_name(void *context, uint32_t function, const char *id) {
+    const Opinions *opinions = context;
+    return opinions->variable ? opinions->variable(opinions->context, function, id).name : NULL;
+}
+
+static const char *comment_at(void *context, uint64_t address) {
+    const Opinions *opinions = context;
+    return opinions->comment ? opinions->comment(opinions->context, address) : NULL;
+}
+
+static bool may_have_comment(void *context, Range code) {
+    const Opinions *opinions = context;
+    return !opinions->may_have_comment || opinions->may_have_comment(opinions->context, code);
+}
+
+const CSharp *decompiled_csharp(Sample *sample) {
+    decompiled_decompiler(sample);
+    Decompiled *kept = sample->decompiled;
+    if (!kept->csharp && sample->image.assembly)
+        kept->csharp =
+            csharp_new(kept->program,
+                       (CSharpNotes){&kept->opinions, variable_name, comment_at, may_have_comment},
+                       &sample->arena);
+    return kept->csharp;
+}
+
 static Decompilation code_of(const Decompiled *kept, uint32_t function, Arena *arena) {
-    return kept->program->functions.items[function].flags & FUNCTION_BYTECODE
-               ? il_listing(kept->program, &kept->opinions, function, arena)
-               : decompile_function(kept->decompiler, function, true, arena);
+    const Function *item = &kept->program->functions.items[function];
+    if (!(item->flags & FUNCTION_BYTECODE))
+        return decompile_function(kept->decompiler, function, true, arena);
+    const Method *method = bytecode_method_at(kept->program->image, item->address);
+    if (method && method->token) return csharp_method(kept->csharp, method->token, arena);
+    return (Decompilation){"this is Hermes bytecode, whose functions and strings vitrine lists but "
+                           "whose instructions it cannot read"};
 }
 
 Decompilation decompiled_with_tokens(Sample *sample, uint32_t function, Arena *arena) {
-    decompiled_decompiler(sample);
+    decompiled_csharp(sample);
     Decompilation code = code_of(sample->decompiled, function, arena);
     if (sample->decompiled->decompiler) decompiler_keep(sample->decompiled->decompiler);
     return code;
@@ -154,7 +186,7 @@ const Decompilation **decompiled_code(Sample *sample, const uint32_t *functions,
         vec_push(arena, &work.wanted, functions[i]);
     }
     if (work.wanted.count) {
-        decompiled_decompiler(sample);
+        decompiled_csharp(sample);
         os_parallel_for(MIN(sample->threads, work.wanted.count), work.wanted.count, decompile_one,
                         &work);
         if (kept->decompiler) decompiler_keep(kept->decompiler);

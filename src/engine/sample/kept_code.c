@@ -62,7 +62,8 @@ static AddressVec mentions_of(const Program *program, uint32_t function, const D
     vec_push(&scratch, &all, program->functions.items[function].address);
     vec_each (token, &fresh->tokens) {
         bool names_a_place = token->kind == TOKEN_FUNCTION || token->kind == TOKEN_IMPORT ||
-                             token->kind == TOKEN_GLOBAL || token->kind == TOKEN_STRING;
+                             token->kind == TOKEN_GLOBAL || token->kind == TOKEN_STRING ||
+                             (token->kind == TOKEN_TYPE && program->image->assembly);
         if (names_a_place) vec_push(&scratch, &all, token->address);
     }
     /* A shared tail lies in another function's extents. */

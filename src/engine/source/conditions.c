@@ -2,7 +2,7 @@
  * with && and ||. */
 #include "engine/source/structure.h"
 
-enum { MAX_JOINED = 24, MAX_COMPARED = 12 };
+enum { MAX_COMPARED = 12 };
 
 static bool is_branch(const Node *node) {
     return node->body->test && node->successors.count == 2 && !node->cases.count;
@@ -33,7 +33,7 @@ static bool join_next_test(const Structurer *structurer, Node *node) {
         uint32_t at = graph_position(&next->successors, shared);
         if (at == NONE ||
             language->count_tests(node->body->test) + language->count_tests(next->body->test) >
-                MAX_JOINED)
+                language->most_joined)
             continue;
         /* The first test keeps its sense: `a && b` if it leads on when true, else `a || b`. */
         Expr *second =

@@ -50,7 +50,7 @@ static bool can_copy(const Node *node, Context context, int *budget) {
     *budget -= (int)MIN(node->body->statements.count, MAX_COPIED + 1) +
                (node->body->test ? 2 : !node->body->statements.count);
     if (*budget < 0 || node->loop == node || node->cases.count || node->body->is_guard ||
-        node->zone != context.zone || zone_is_end(node))
+        (node->zone != context.zone && !node->body->fits_any_zone) || zone_is_end(node))
         return false;
     vec_each (next, &node->successors) {
         if (!can_copy(*next, context, budget)) return false;
@@ -323,6 +323,10 @@ static Node *take_latch(Nester *nester, Statement *loop, Node *header, const Nod
     NodeVec *merges = &nester->spots[nester->spots[latch->index].anchor->index].merges;
     uint32_t at = graph_position(merges, latch);
     if (at == NONE || latch->body->statements.count > MAX_STEPS) return NULL;
+    bool (*is_step)(const Statement *) = nester->structurer->language->is_step;
+    vec_each (statement, &latch->body->statements) {
+        if (is_step && !is_step(*statement)) return NULL;
+    }
     if (latch->body->test) {
         bool repeats_if_true = latch->successors.items[0] == header;
         if (latch->successors.items[repeats_if_true] != break_to ||

@@ -21,7 +21,7 @@ typedef enum {
  * exceptions, and are the only ones that lead into a zone. Edges may leave any number of zones at
  * once. Protected code with several entries needs a guard and a zone for each.
  *
- * No statement is moved or copied from one zone to another. */
+ * No statement is moved or copied from one zone to another, unless its Body allows that. */
 typedef struct Zone {
     ZoneKind kind;
     struct Zone *outer; /* That of its guard. */
@@ -71,7 +71,8 @@ typedef struct Body {
     StatementVec statements; /* A return is among them. */
     Expr *test;              /* Of a branch or a switch. */
     uint64_t test_address;
-    bool is_guard; /* It ends by starting a try; see Zone. */
+    bool is_guard;      /* It ends by starting a try; see Zone. */
+    bool fits_any_zone; /* It may be copied into a zone from which it is jumped to. */
     uint32_t goto_count;
     const char *label;
 } Body;
@@ -83,7 +84,9 @@ typedef struct {
     bool (*are_equal)(const Expr *a, const Expr *b);
     /* This is about what is done, so two calls can be the same. Either may be NULL. */
     bool (*do_the_same)(const Expr *a, const Expr *b);
-    unsigned max_nesting;
+    /* Whether a statement can be in the head of a for. If this is NULL, any can. */
+    bool (*is_step)(const Statement *statement);
+    unsigned max_nesting, most_joined;
     /* Without it, only a label that lies beyond `max_nesting` can be out of a goto's sight. */
     bool lets_goto_enter_blocks;
     bool has_comma_operator;

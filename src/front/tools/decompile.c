@@ -17,7 +17,7 @@ static bool run(Call *call) {
         return error_usage(&call->error, "give either a target, such as main, or all");
     if (targets > MOST_TARGETS)
         return error_usage(&call->error, "give at most %d targets at once, or all", MOST_TARGETS);
-    if (is_compilable && targets != 1)
+    if (is_compilable && targets > 1)
         return error_usage(&call->error,
                            "compilable takes one target, and adds all that it reaches");
     if (wants_tokens && (is_all || is_compilable))
@@ -89,14 +89,17 @@ static void render(Page *page, const json_t *result, const json_t *arguments) {
 
 const Tool decompile_tool = {
     .name = "decompile",
-    .description = "Show functions as C, each with its callers, callees and strings. Pages count "
-                   "lines, or functions with all.",
+    .description =
+        "Show functions as C or C#, each with its callers, callees and strings. Pages count "
+        "lines, or functions with all.",
     .example = "/bin/ls main",
     .parameters =
         (const Parameter[]){
             {"target", TYPE_TEXT_LIST, "Names or addresses", PARAMETER_POSITIONAL},
             {"all", TYPE_FLAG, "Every function", PARAMETER_PLAIN},
-            {"compilable", TYPE_FLAG, "One C file with all that the target reaches",
+            {"compilable", TYPE_FLAG,
+             "One C file with all that the target reaches; with all, a .NET assembly as one C# "
+             "file",
              PARAMETER_UNLISTED},
             {"header", TYPE_FLAG, "All structs as one C header, and no function",
              PARAMETER_UNLISTED},

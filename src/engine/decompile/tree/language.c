@@ -47,6 +47,7 @@ static const Language c_language = {negate,
                                     expr_equal,
                                     do_the_same,
                                     .max_nesting = 48,
+                                    .most_joined = 24,
                                     .lets_goto_enter_blocks = true,
                                     .has_comma_operator = true};
 

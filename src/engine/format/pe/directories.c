@@ -116,8 +116,25 @@ void pe_read_debug(Pe *pe) {
     }
 }
 
+/* ReadyToRun code for a system other than Windows has that system's number XORed into the machine.
+ */
+static void restore_machine(Pe *pe) {
+    static const uint16_t systems[] = {0x7b79, 0x4644, 0xadc4, 0x1993, 0x1992};
+    for (unsigned i = 0; i < COUNT_OF(systems); i++) {
+        uint16_t machine = pe->machine ^ systems[i];
+        if (machine == PE_MACHINE_X86 || machine == PE_MACHINE_X86_64 ||
+            machine == PE_MACHINE_ARM || machine == PE_MACHINE_ARM64)
+            pe->image->arch = pe_machine_name(pe->image, machine);
+    }
+}
+
 void pe_read_clr(Pe *pe) {
-    enum { METADATA_SIGNATURE = 0x424a5342, FLAG_IL_ONLY = 1 };
+    enum {
+        METADATA_SIGNATURE = 0x424a5342,
+        FLAG_IL_ONLY = 1,
+        AT_NATIVE_HEADER = 64,
+        READY_TO_RUN = 0x525452
+    };
     Image *image = pe->image;
     Reader header = pe_reader(pe, pe->directories[PE_CLR].rva);
     reader_skip(&header, 8);
@@ -131,7 +148,12 @@ void pe_read_clr(Pe *pe) {
     uint32_t length = read_u32(&metadata);
     loader_add_fact(image, NULL, "dotnet_runtime", "%s",
                     loader_padded_name(image, read_bytes(&metadata, MIN(length, 255))));
-    if (!(flags & FLAG_IL_ONLY)) return;
+    reader_seek(&header, AT_NATIVE_HEADER);
+    uint32_t place = read_u32(&header);
+    Reader native = pe_reader(pe, place);
+    image->is_ready_to_run = place && read_u32(&native) == READY_TO_RUN;
+    if (image->is_ready_to_run) restore_machine(pe);
+    if (!(flags & FLAG_IL_ONLY) && !image->is_ready_to_run) return;
     /* The only native code is the jump to the runtime. An empty range says that there is none. */
     image->code.count = 0;
     vec_push(&image->arena, &image->code, {image->entry, image->has_entry ? 12 : 0});

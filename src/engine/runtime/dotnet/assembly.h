@@ -15,7 +15,16 @@ typedef enum {
     TABLE_PARAMETER = 0x08,
     TABLE_INTERFACE = 0x09,
     TABLE_MEMBER_REF = 0x0a,
+    TABLE_CONSTANT = 0x0b,
+    TABLE_ATTRIBUTE = 0x0c,
+    TABLE_MARSHAL = 0x0d,
+    TABLE_CLASS_LAYOUT = 0x0f,
+    TABLE_FIELD_LAYOUT = 0x10,
     TABLE_SIGNATURE = 0x11,
+    TABLE_EVENT = 0x14,
+    TABLE_PROPERTY = 0x17,
+    TABLE_ACCESSOR = 0x18,
+    TABLE_OVERRIDE = 0x19,
     TABLE_MODULE_REF = 0x1a,
     TABLE_TYPE_SPEC = 0x1b,
     TABLE_PLATFORM_CALL = 0x1c,
@@ -24,7 +33,9 @@ typedef enum {
     TABLE_ASSEMBLY_REF = 0x23,
     TABLE_RESOURCE = 0x28,
     TABLE_NESTING = 0x29,
+    TABLE_GENERIC = 0x2a,
     TABLE_METHOD_SPEC = 0x2b,
+    TABLE_CONSTRAINT = 0x2c,
     TABLE_COUNT = 0x2d,
     TABLE_USER_STRING = 0x70, /* No table: the row is an offset in the heap. */
 } TableNumber;
@@ -65,6 +76,10 @@ static inline uint32_t token_row(uint32_t token) {
     return token & 0xffffff;
 }
 
+#define assembly_each(token, assembly, table)                                                      \
+    for (uint32_t token = token_of(table, 1);                                                      \
+         token <= token_of(table, (assembly)->tables[table].count); token++)
+
 /* tables.c. False if the streams or the tables are not all there. */
 bool assembly_open(Assembly *assembly, const Image *image, uint64_t address);
 /* A column that links to a row gives a token. */
@@ -82,7 +97,54 @@ uint32_t assembly_list_end(const Assembly *assembly, uint32_t token, unsigned co
 Entity assembly_entity(const Assembly *assembly, uint32_t token);
 uint32_t assembly_read_packed(Reader *reader);
 
-/* signatures.c: as C# spells types. */
+/* What a type in a signature starts with. */
+typedef enum {
+    ELEMENT_UNKNOWN,
+    ELEMENT_VOID,
+    ELEMENT_BOOL,
+    ELEMENT_CHAR,
+    ELEMENT_I1,
+    ELEMENT_U1,
+    ELEMENT_I2,
+    ELEMENT_U2,
+    ELEMENT_I4,
+    ELEMENT_U4,
+    ELEMENT_I8,
+    ELEMENT_U8,
+    ELEMENT_R4,
+    ELEMENT_R8,
+    ELEMENT_STRING,
+    ELEMENT_POINTER,
+    ELEMENT_REFERENCE,
+    ELEMENT_VALUE_TYPE,
+    ELEMENT_CLASS,
+    ELEMENT_TYPE_PARAMETER,
+    ELEMENT_ARRAY,
+    ELEMENT_GENERIC,
+    ELEMENT_TYPED_REFERENCE,
+    ELEMENT_NINT = 0x18,
+    ELEMENT_NUINT,
+    ELEMENT_FUNCTION = 0x1b,
+    ELEMENT_OBJECT,
+    ELEMENT_VECTOR,
+    ELEMENT_METHOD_PARAMETER,
+    ELEMENT_REQUIRED,
+    ELEMENT_OPTIONAL,
+    ELEMENT_SENTINEL = 0x41,
+    ELEMENT_PINNED = 0x45,
+} Element;
+
+enum {
+    SIGNATURE_VARIADIC = 5,
+    SIGNATURE_FIELD = 6,
+    SIGNATURE_IS_GENERIC = 0x10,
+    SIGNATURE_HAS_THIS = 0x20
+};
+
+/* signatures.c: for listings. catalog.h has signatures as types. */
+uint32_t signature_read_token(Reader *reader);
+/* Reads the shape of an array. */
+uint32_t signature_read_rank(Reader *reader);
 void signature_add_type(const Assembly *assembly, uint32_t token, Text *out);
 /* A method or a field, with its type: "int System.String::IndexOf(char)". */
 void signature_add_member(const Assembly *assembly, uint32_t token, Text *out);

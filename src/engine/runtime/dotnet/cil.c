@@ -130,7 +130,8 @@ bool cil_decode(const Image *image, uint64_t address, CilInstruction *instructio
                                     kind,
                                     operand,
                                     is_short_number || (kind && strchr("148", kind)),
-                                    control_of(opcode, kind)};
+                                    control_of(opcode, kind),
+                                    .opcode = (uint16_t)opcode};
     resolve_token(image->assembly, instruction);
     return !code.failed;
 }
@@ -211,8 +212,6 @@ CilBody cil_body(const Assembly *assembly, uint32_t method) {
 
 bool cil_handler(const Image *image, const CilBody *body, uint32_t index, CilHandler *handler) {
     enum { IS_FAT = 0x40, MOST_HANDLERS = 4096 };
-    static const char *const kinds[8] = {"catch", "filter", "finally", "finally",
-                                         "fault", "fault",  "fault",   "fault"};
     if (!body->has_handlers || index >= MOST_HANDLERS) return false;
     Reader section = image_reader(image, (body->code + body->size + 3) & ~(uint64_t)3);
     uint32_t header = read_u32(&section);
@@ -225,6 +224,11 @@ bool cil_handler(const Image *image, const CilBody *body, uint32_t index, CilHan
         ranges[i].address = body->code + read_uint(&section, width);
         ranges[i].size = read_uint(&section, width == 4 ? 4 : 1);
     }
-    *handler = (CilHandler){ranges[0], ranges[1], kinds[flags & 7], flags ? 0 : read_u32(&section)};
+    CilHandlerKind kind = flags & 4   ? CIL_FAULT
+                          : flags & 2 ? CIL_FINALLY
+                                      : (CilHandlerKind)(flags & 1);
+    uint32_t last = read_u32(&section);
+    *handler = (CilHandler){ranges[0], ranges[1], kind, kind == CIL_CATCH ? last : 0,
+                            kind == CIL_FILTER ? body->code + last : 0};
     return !section.failed;
 }

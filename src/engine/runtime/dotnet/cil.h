@@ -24,7 +24,8 @@ typedef struct {
     bool is_number;   /* It pushes the operand. */
     CilControl control;
     CilUse use;
-    Entity used; /* A string has no name. */
+    Entity used;     /* A string has no name. */
+    uint16_t opcode; /* From 0x100 on for those of two bytes. */
 } CilInstruction;
 
 /* False if the bytes are no instruction. */
@@ -41,10 +42,13 @@ typedef struct {
 
 CilBody cil_body(const Assembly *assembly, uint32_t method);
 
+typedef enum { CIL_CATCH, CIL_FILTER, CIL_FINALLY, CIL_FAULT } CilHandlerKind;
+
 typedef struct {
     Range guarded, handler;
-    const char *kind; /* "catch", "filter", "finally" or "fault". */
-    uint32_t caught;  /* A type's token. */
+    CilHandlerKind kind;
+    uint32_t caught; /* Of a catch: a type's token. */
+    uint64_t filter; /* Of a filter: where its code starts. It ends at the handler. */
 } CilHandler;
 
 /* False past the last. */

@@ -13,10 +13,6 @@ typedef struct {
     Map type_index;
 } Module;
 
-#define each_token(token, module, table)                                                           \
-    for (uint32_t token = token_of(table, 1);                                                      \
-         token <= token_of(table, (module)->assembly->tables[table].count); token++)
-
 static void define(Module *module, uint32_t token, Entity entity) {
     Table *table = &module->assembly->tables[token >> 24];
     if (!token_row(token) || token_row(token) > table->count) return;
@@ -121,19 +117,21 @@ static void read_type(Module *module, uint32_t token) {
 static void read_types(Module *module) {
     const Assembly *assembly = module->assembly;
     Image *image = module->image;
-    each_token (row, module, TABLE_NESTING)
+    assembly_each (row, module->assembly, TABLE_NESTING)
         map_put(&module->metadata->scratch, &module->enclosing, assembly_cell(assembly, row, 0),
                 assembly_cell(assembly, row, 1));
-    each_token (type, module, TABLE_TYPE_REF) define_at_row(module, type, type_name(module, type));
-    each_token (type, module, TABLE_TYPE_DEF) define_at_row(module, type, type_name(module, type));
-    each_token (type, module, TABLE_TYPE_DEF) read_type(module, type);
-    each_token (row, module, TABLE_INTERFACE) {
+    assembly_each (type, module->assembly, TABLE_TYPE_REF)
+        define_at_row(module, type, type_name(module, type));
+    assembly_each (type, module->assembly, TABLE_TYPE_DEF)
+        define_at_row(module, type, type_name(module, type));
+    assembly_each (type, module->assembly, TABLE_TYPE_DEF) read_type(module, type);
+    assembly_each (row, module->assembly, TABLE_INTERFACE) {
         uint32_t index = map_get(&module->type_index, assembly_cell(assembly, row, 0));
         if (index != NONE)
             vec_push(&image->arena, &image->types.items[index].bases,
                      printed_type(module, assembly_cell(assembly, row, 1)));
     }
-    each_token (row, module, TABLE_FIELD_DATA) {
+    assembly_each (row, module->assembly, TABLE_FIELD_DATA) {
         uint32_t field = assembly_cell(assembly, row, 1);
         Entity entity = {image->base + assembly_cell(assembly, row, 0),
                          assembly_entity(assembly, field).name};
@@ -176,7 +174,6 @@ static const char *home_of(const Module *module, uint32_t type) {
 }
 
 static void read_reference(Module *module, uint32_t token) {
-    enum { SIGNATURE_FIELD = 6 };
     const Assembly *assembly = module->assembly;
     uint32_t parent =
         signature_generic_type(assembly, assembly_cell(assembly, token, MEMBER_PARENT));
@@ -197,7 +194,7 @@ static void read_reference(Module *module, uint32_t token) {
 
 static void read_imports(Module *module) {
     const Assembly *assembly = module->assembly;
-    each_token (row, module, TABLE_PLATFORM_CALL) {
+    assembly_each (row, module->assembly, TABLE_PLATFORM_CALL) {
         uint32_t method = assembly_cell(assembly, row, 1);
         const char *name = assembly_name(assembly, row, 2);
         const char *library = assembly_name(assembly, assembly_cell(assembly, row, 3), 0);
@@ -206,7 +203,7 @@ static void read_imports(Module *module) {
             define(module, method,
                    (Entity){add_import(module, row, (Import){0, name, library}), name});
     }
-    each_token (reference, module, TABLE_MEMBER_REF) read_reference(module, reference);
+    assembly_each (reference, module->assembly, TABLE_MEMBER_REF) read_reference(module, reference);
     loader_settle_pointers(module->image);
 }
 
@@ -225,9 +222,9 @@ static void read_manifest(Module *module, uint64_t resources) {
     Image *image = module->image;
     Package own = package_at(module, token_of(TABLE_ASSEMBLY, 1), 1, 7);
     if (*own.name) loader_add_fact(image, NULL, "assembly", "%s %s", own.name, own.version);
-    each_token (row, module, TABLE_ASSEMBLY_REF)
+    assembly_each (row, module->assembly, TABLE_ASSEMBLY_REF)
         vec_push(&image->arena, &image->packages, package_at(module, row, 0, 6));
-    each_token (row, module, TABLE_RESOURCE) {
+    assembly_each (row, module->assembly, TABLE_RESOURCE) {
         Resource resource = {"managed", assembly_name(assembly, row, 2),
                              .address = resources + assembly_cell(assembly, row, 0) + 4};
         resource.size = MIN(metadata_u32(module->metadata, resource.address - 4),
@@ -280,6 +277,10 @@ void dotnet_read(Metadata *metadata) {
         return;
     }
     image->assembly = module.assembly;
+    if (image->is_ready_to_run)
+        metadata_note_unread_code(metadata,
+                                  "This ReadyToRun assembly was read by its IL. Its machine code, "
+                                  "which the runtime prefers, was not read.");
     read_types(&module);
     read_imports(&module);
     read_manifest(&module, image->base + metadata_u32(metadata, header + AT_RESOURCES));

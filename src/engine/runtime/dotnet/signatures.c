@@ -2,23 +2,6 @@
 #include "engine/runtime/dotnet/assembly.h"
 
 enum { DEEPEST = 24, LONGEST_TEXT = 2048 };
-enum {
-    ELEMENT_POINTER = 0x0f,
-    ELEMENT_REFERENCE,
-    ELEMENT_VALUE_TYPE,
-    ELEMENT_CLASS,
-    ELEMENT_TYPE_PARAMETER,
-    ELEMENT_ARRAY,
-    ELEMENT_GENERIC,
-    ELEMENT_FUNCTION = 0x1b,
-    ELEMENT_VECTOR = 0x1d,
-    ELEMENT_METHOD_PARAMETER,
-    ELEMENT_REQUIRED,
-    ELEMENT_OPTIONAL,
-    ELEMENT_SENTINEL = 0x41,
-    ELEMENT_PINNED = 0x45,
-};
-enum { SIGNATURE_FIELD = 6, SIGNATURE_IS_GENERIC = 0x10 };
 
 typedef struct {
     const Assembly *assembly;
@@ -29,7 +12,7 @@ typedef struct {
 
 static void add_element(Printer *printer, unsigned depth);
 
-static uint32_t read_type_token(Reader *reader) {
+uint32_t signature_read_token(Reader *reader) {
     static const TableNumber tables[] = {TABLE_TYPE_DEF, TABLE_TYPE_REF, TABLE_TYPE_SPEC, 0};
     uint32_t packed = assembly_read_packed(reader);
     return token_of(tables[packed & 3], packed >> 2);
@@ -59,13 +42,19 @@ static void add_method(Printer *printer, const char *name, unsigned depth, uint3
     text_add(printer->out, ")");
 }
 
-static void add_array_shape(Printer *printer) {
-    uint32_t rank = assembly_read_packed(&printer->reader);
+uint32_t signature_read_rank(Reader *reader) {
+    enum { MOST_DIMENSIONS = 32 };
+    uint32_t rank = assembly_read_packed(reader);
     for (unsigned list = 0; list < 2; list++) {
-        for (uint32_t left = assembly_read_packed(&printer->reader);
-             left && !printer->reader.failed; left--)
-            assembly_read_packed(&printer->reader);
+        uint32_t left = assembly_read_packed(reader);
+        reader->failed |= MAX(left, rank) > MOST_DIMENSIONS;
+        for (; left && !reader->failed; left--) assembly_read_packed(reader);
     }
+    return rank;
+}
+
+static void add_array_shape(Printer *printer) {
+    uint32_t rank = signature_read_rank(&printer->reader);
     text_format(printer->out, "[%.*s]", (int)MIN(MAX(rank, 1) - 1, 8), ",,,,,,,,");
 }
 
@@ -94,7 +83,7 @@ static void add_element(Printer *printer, unsigned depth) {
     uint8_t element = read_u8(reader);
     switch (element) {
     case ELEMENT_VALUE_TYPE:
-    case ELEMENT_CLASS: add_named(printer, read_type_token(reader)); break;
+    case ELEMENT_CLASS: add_named(printer, signature_read_token(reader)); break;
     case ELEMENT_REFERENCE:
         text_add(printer->out, "ref ");
         add_element(printer, depth + 1);
@@ -121,7 +110,7 @@ static void add_element(Printer *printer, unsigned depth) {
     case ELEMENT_FUNCTION: add_method(printer, "*", depth, 0); break;
     case ELEMENT_REQUIRED:
     case ELEMENT_OPTIONAL:
-        read_type_token(reader);
+        signature_read_token(reader);
         add_element(printer, depth + 1);
         break;
     case ELEMENT_SENTINEL:
@@ -177,5 +166,5 @@ uint32_t signature_generic_type(const Assembly *assembly, uint32_t token) {
     Reader reader = {assembly_blob(assembly, token, 0)};
     if (read_u8(&reader) != ELEMENT_GENERIC) return token;
     reader_skip(&reader, 1);
-    return read_type_token(&reader);
+    return signature_read_token(&reader);
 }

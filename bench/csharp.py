@@ -81,7 +81,11 @@ def programs(sources: list[Path], roslyn: Path | None, folder: Path) -> None:
 def library(assembly: Path, source: Path, folder: Path) -> None:
     """The copy has another name, or Mono would load its own."""
     before, after, copy = folder / "before.exe", folder / "after.exe", folder / "Rebuilt.dll"
-    others = [n for n in ("System", "System.Core", "System.Xml") if n != assembly.stem]
+    others = [
+        n
+        for n in ("System", "System.Core", "System.Xml", "System.Configuration")
+        if n != assembly.stem
+    ]
     options = ["-noconfig", *(f"-r:{name}" for name in others)]
     try:
         rebuild(assembly, copy, "-target:library", *options)

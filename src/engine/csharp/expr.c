@@ -122,7 +122,7 @@ static Local *variable_for(Routine *routine, Closure *closure, const CilMember *
 }
 
 Expr *cs_field(Routine *routine, const CilMember *field, Expr *object) {
-    const Local *owner = cs_local(object);
+    const Local *owner = object ? cs_receiver(object) : NULL;
     if (owner && owner->closure && field->definition) {
         Expr *variable = cs_variable(routine, variable_for(routine, owner->closure, field));
         const Local *local = variable->local;

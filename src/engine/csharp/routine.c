@@ -1,4 +1,5 @@
 /* The order of the passes. */
+
 #include "engine/csharp/lift/lift.h"
 #include "engine/csharp/shape/shape.h"
 #include "engine/csharp/simplify/simplify.h"
@@ -96,7 +97,11 @@ Routine *cs_read_routine(Job *job, const CilMember *method, Local *self) {
     lift(routine, self);
     inline_all(routine, false);
     cs_open_closures(routine);
-    if (routine->nodes.count > 2) {
+    if (routine->nodes.count > 3) {
+        /* Switches are easier to see while each test has a node of its own. */
+        Language unjoined = language;
+        unjoined.most_joined = 0;
+        structure_join_conditions(&(Structurer){&job->work, &routine->nodes, &unjoined, routine});
         inline_all(routine, false);
         cs_fold_branches(routine);
         cs_unflatten(routine);
@@ -131,9 +136,13 @@ static Routine *attempt(Job *job) {
 Routine *cs_decompile(Job *job) {
     Routine *routine = attempt(job);
     for (unsigned round = 0; !routine && job->has_tried_sugar && round < 2; round++) {
+        const char *why = arena_format(job->work.arena,
+                                       "a class that the compiler made is shown as it is, since %s",
+                                       job->failure);
         job->keeps_closures = true;
         job->keeps_machines = round;
         routine = attempt(job);
+        vec_push(job->work.arena, &job->warnings, why);
     }
     return routine;
 }

@@ -41,7 +41,8 @@ struct Local {
     uint32_t sets, uses; /* They may be too high, but never too low. */
     bool is_shared;      /* Code elsewhere can read and write it at any time. */
     bool is_addressed, is_set_in_handler;
-    bool is_unset; /* It may be read before it is set. */
+    bool outlives_handler; /* It is set in a catch, and named outside that too. */
+    bool is_unset;         /* It may be read before it is set. */
     bool is_hoisted, is_awaiter, is_counter;
     const char *hint, *name, *id;
 

@@ -115,6 +115,4 @@ def test_ready_to_run_for_linux_is_read_by_its_il(vitrine, toolchain, tmp_path):
 
 
 def test_only_an_assembly_is_compilable_as_a_whole(vitrine):
-    assert (
-        ".NET" in vitrine.run("decompile", "/bin/true", "--all", "--compilable", check=False).stderr
-    )
+    assert ".NET" in vitrine.refusal("decompile", "/bin/true", "--all", "--compilable", status=2)

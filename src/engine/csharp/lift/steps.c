@@ -37,7 +37,7 @@ static void empty_caches(const Code *code) {
         Step *branch = cs_next_step(code, step);
         if (branch->operation.kind == IL_DUPLICATE) branch = cs_next_step(code, branch);
         if (branch->operation.kind != IL_IF_TRUE) continue;
-        branch->operation.kind = IL_POP;
+        *branch = (Step){branch->address, {IL_POP}};
         step->role = ROLE_DROPPED;
     }
 }

@@ -336,7 +336,12 @@ void cs_print_attributes(Printer *printer, uint32_t token, const char *target, b
     if (!token) return;
     for (unsigned i = 0;
          i < MOST_LISTED && (attribute = catalog_next_attribute(catalog, token, attribute)); i++) {
-        if (!is_implied(attribute->constructor->owner->named)) print_stored(&lister, attribute);
+        /* A ref struct is marked as obsolete for older compilers. */
+        bool is_for_older =
+            text_equal(attribute->constructor->owner->named->name, "ObsoleteAttribute") &&
+            catalog_attribute(catalog, token, "IsByRefLikeAttribute");
+        if (!is_implied(attribute->constructor->owner->named) && !is_for_older)
+            print_stored(&lister, attribute);
     }
     const CilMember *member = catalog_member(catalog, token);
     uint32_t marshalling = catalog_row_about(catalog, TABLE_MARSHAL, token),

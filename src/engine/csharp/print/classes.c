@@ -211,6 +211,8 @@ static void print_head(Printer *printer, const CilClass *named, uint32_t inherit
                    : limits == CLASS_SEALED ? "sealed"
                                             : "static",
                    " ");
+    if (catalog_attribute(printer->csharp->catalog, named->token, "IsByRefLikeAttribute"))
+        cs_keyword(printer, "ref", " ");
     cs_keyword(printer,
                is_class            ? "class"
                : named->underlying ? "enum"

@@ -118,8 +118,35 @@ static bool are_arguments_plain(const Printer *printer, const Expr *expr) {
     return are_inferred;
 }
 
+/* C# has no word for the handle of a member, so a compiler gets a search for it. */
+static void print_search(Printer *printer, const CilMember *member) {
+    bool is_constructor = text_equal(member->name, ".ctor");
+    cs_keyword(printer, "typeof", "(");
+    cs_print_type(printer, member->owner);
+    cs_text(printer, member->is_field ? ").GetField("
+                     : is_constructor ? ").GetConstructor("
+                                      : ").GetMethod(");
+    const char *name =
+        member->definition && !cs_access(member) ? cs_member_name(printer, member) : member->name;
+    if (!is_constructor) cs_print_utf8(printer, bytes_of_text(name + (*name == '@')));
+    cs_text(printer, is_constructor ? "(global::System.Reflection.BindingFlags)52"
+                                    : ", (global::System.Reflection.BindingFlags)60");
+    if (!member->is_field) cs_text(printer, ", null, new global::System.Type[] { ");
+    vec_each (type, &member->parameters) {
+        bool is_reference = (*type)->kind == ELEMENT_REFERENCE;
+        cs_keyword(printer, "typeof", "(");
+        cs_print_type(printer, is_reference ? (*type)->element : *type);
+        cs_text(printer, is_reference ? ").MakeByRefType(), " : "), ");
+    }
+    cs_text(printer, member->is_field ? ").FieldHandle" : "}, null).MethodHandle");
+}
+
 void cs_print_use(Printer *printer, const Expr *expr) {
     const CilMember *member = expr->member;
+    if (expr->kind == CS_TOKEN && printer->is_to_compile && !member->arguments.count) {
+        print_search(printer, member);
+        return;
+    }
     bool is_handle = expr->kind == CS_TOKEN || expr->kind == CS_METHOD;
     if (is_handle) {
         write_token(&printer->writer, TOKEN_HELPER,

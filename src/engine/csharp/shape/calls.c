@@ -7,7 +7,9 @@ static Expr *type_receiver(Routine *routine, Expr *expr, const Expr *use) {
     const CilMember *member = use->member;
     expr = cs_typed(routine, expr);
     if (expr->kind == CS_HOLE) return expr;
-    if (cs_is_native(expr->type->kind) ||
+    bool is_untyped = expr->type->kind == ELEMENT_POINTER &&
+                      expr->type->element->kind < ELEMENT_STRING && !cs_is_object(member->owner);
+    if (is_untyped || cs_is_native(expr->type->kind) ||
         (cs_is_integer(expr->type->kind) && !cs_is_object(member->owner) && member->owner->named))
         expr = cs_convert(routine, expr,
                           cil_type_around(routine->arena, ELEMENT_POINTER, member->owner));

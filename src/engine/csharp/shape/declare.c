@@ -144,6 +144,11 @@ static void see_expr(void *context, Expr **slot) {
     declarer->lambda_depth--;
 }
 
+static void doubt_store(void *context, Expr **slot) {
+    (void)context;
+    if (cs_is_store(*slot) && cs_local((*slot)->in[0])) cs_local((*slot)->in[0])->is_unset = true;
+}
+
 static void open_block(Declarer *declarer, Statement *owner, StatementVec *list) {
     Nest *outer = declarer->block, *block = arena_new(declarer->routine->arena, Nest, 1);
     bool repeats = owner && list &&
@@ -175,6 +180,11 @@ static void see_list(Declarer *declarer, Statement *owner, StatementVec *list) {
         bool is_for = statement->start && statement->kind == STATEMENT_WHILE;
         if (is_for) open_block(declarer, statement, NULL);
         if (is_for) cs_walk(&statement->start->value, see_expr, declarer);
+        /* A filter of several statements is written as a lambda, which a compiler does not look
+         * into. */
+        if (statement->kind == STATEMENT_HANDLER && statement->zone->kind == ZONE_FILTER &&
+            statement->body.count > 1)
+            cs_walk_list(&statement->body, doubt_store, NULL);
         if (statement->kind == STATEMENT_HANDLER && statement->zone->clause)
             see(declarer, cs_local(statement->zone->clause), 0);
         cs_walk(&statement->place, see_expr, declarer);

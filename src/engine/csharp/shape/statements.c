@@ -44,6 +44,23 @@ static void find_maybe(Routine *routine, StatementVec *list) {
     list->count--;
 }
 
+/* if ((t = a) != null) t.M(); */
+static void find_inner_maybe(Routine *routine, Statement *test) {
+    const Statement *call = only(&test->body, STATEMENT_DO);
+    if (!call || test->other.count || call->value->kind != CS_CALL ||
+        !cs_is_binary(test->value, IL_UNEQUAL) || test->value->in[1]->kind != CS_NULL)
+        return;
+    const Expr *store = test->value->in[0];
+    Local *local = cs_is_store(store) ? cs_local(store->in[0]) : NULL;
+    if (!local || local->routine != routine) return;
+    local->uses++;
+    Expr *maybe = cs_maybe(routine, call->value->type, store->in[0], call->value);
+    local->uses--;
+    if (!maybe) return;
+    maybe->in[0] = store->in[1];
+    *test = *statement_new(routine->arena, STATEMENT_DO, call->address, cs_measure(maybe));
+}
+
 static void shape_if(Routine *routine, StatementVec *list) {
     Statement *test = vec_last(list);
     if (!test->body.count ||
@@ -54,7 +71,8 @@ static void shape_if(Routine *routine, StatementVec *list) {
         test->value = cs_new(routine, CS_AND, CS_TYPE(BOOL), test->value, inner->value);
         test->body = inner->body;
     }
-    find_maybe(routine, list);
+    find_inner_maybe(routine, test);
+    if (test->kind == STATEMENT_IF) find_maybe(routine, list);
 }
 
 /* if (a) return false; return b; */

@@ -78,12 +78,14 @@ static Expr **chain_start(const Routine *routine, Expr *chain, const Local *loca
 
 Expr *cs_maybe(Routine *routine, const CilType *type, Expr *tested, Expr *chain) {
     Local *local = cs_local(tested);
-    Expr **start = local && local->kind == LOCAL_TEMPORARY && local->uses == 2
+    Expr **start = local && local->kind <= LOCAL_NAMED && !local->hint &&
+                           cs_is_constant_local(local) && local->uses == 2
                        ? chain_start(routine, chain, local)
                        : NULL;
     if (!start) return NULL;
     *start = cs_new(routine, CS_HOLE, local->type, NULL, NULL);
     local->uses--;
+    local->kind = LOCAL_TEMPORARY;
     return cs_new(routine, CS_MAYBE, type, tested, chain);
 }
 

@@ -8,7 +8,7 @@ bool cs_is_closure(const Routine *routine, const CilType *type) {
 
 static void replace_field(void *context, Expr **slot) {
     Expr *expr = *slot;
-    const Local *owner = expr->kind == CS_FIELD && expr->count ? cs_local(expr->in[0]) : NULL;
+    const Local *owner = expr->kind == CS_FIELD && expr->count ? cs_receiver(expr->in[0]) : NULL;
     if (owner && owner->closure) *slot = cs_field(context, expr->member, expr->in[0]);
 }
 

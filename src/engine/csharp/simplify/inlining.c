@@ -141,7 +141,11 @@ static bool inline_into(Routine *routine, const Statement *first, Statement *nex
         return false;
     Expr *value = first->value->in[1], *parent;
     const Local *inner = cs_is_store(value) ? cs_local(value->in[0]) : NULL;
-    if (inner && next->kind == STATEMENT_DO && cs_mentions(routine, next->value, inner))
+    const Local *next_set = cs_assigned(next);
+    bool is_chained = cs_is_store(next->value) && cs_local(next->value->in[1]) == local;
+    if (inner && next->kind == STATEMENT_DO && !is_chained &&
+        !(next_set && next_set->kind == LOCAL_SLOT) &&
+        !cs_calls(next->value, ".ctor", next->value->count) && !cs_calls(next->value, "Enter", 1))
         return false;
     Expr **slot = cs_find_use(routine, &next->value, first->value->in[0], value, &parent);
     if (!slot ||
@@ -200,7 +204,7 @@ static bool simplify_alone(Routine *routine, Statement *statement, bool is_last)
     bool is_steady =
         source->kind == LOCAL_THIS ||
         (cs_is_constant_local(source) && source->routine == routine && !source->is_addressed);
-    if (!is_steady ||
+    if (!is_steady || (source->kind == LOCAL_CAUGHT && local->outlives_handler) ||
         (local->is_addressed && (source->uses > !is_nested || source->kind == LOCAL_THIS)))
         return false;
     if (is_nested && is_last && local->kind == LOCAL_TEMPORARY) {

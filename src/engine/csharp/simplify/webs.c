@@ -134,6 +134,26 @@ static void find_webs(Splitter *splitter, MentionVec *mentions, uint32_t stamp) 
     }
 }
 
+static bool is_in_clause(const Zone *zone, const Expr *clause) {
+    while (zone && zone->clause != clause) zone = zone->outer;
+    return zone;
+}
+
+static void find_outliving(Splitter *splitter, const MentionVec *mentions) {
+    Map clauses = {0};
+    for (uint32_t i = 0; i < mentions->count; i++) {
+        const Mention *item = &mentions->items[i];
+        const Zone *zone = item->node->zone;
+        if (item->is_set && zone && zone->clause)
+            map_put(splitter->routine->arena, &clauses, item->expr->local->index, i);
+    }
+    vec_each (item, mentions) {
+        uint32_t set = map_get(&clauses, item->expr->local->index);
+        if (set != NONE && !is_in_clause(item->node->zone, mentions->items[set].node->zone->clause))
+            item->expr->local->outlives_handler = true;
+    }
+}
+
 static void split(Splitter *splitter, Local *local) {
     Routine *routine = splitter->routine;
     MentionVec *mentions = &splitter->mentions[local->index];
@@ -179,5 +199,6 @@ void cs_split_locals(Routine *routine) {
     }
     for (uint32_t i = 0; i < count; i++) {
         if (splitter.mentions[i].count) split(&splitter, routine->locals.items[i]);
+        find_outliving(&splitter, &splitter.mentions[i]);
     }
 }

@@ -156,7 +156,9 @@ static void name_method(Namer *namer, const CilMember *method, uint64_t scope) {
     if (facts->name) return;
     uint64_t signature = method->generics.count + 1;
     vec_each (parameter, &method->parameters) signature = hash_type(signature, *parameter);
-    facts->name = cs_identifier(namer->arena, method->name, "method");
+    facts->name = text_equal(method->name, "<Main>$")
+                      ? "Main"
+                      : cs_identifier(namer->arena, method->name, "method");
     if (!cs_operator(method) && *method->name != '.')
         facts->name = claim(namer, scope, facts->name, method->token, signature | 1);
 }

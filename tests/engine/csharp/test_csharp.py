@@ -36,7 +36,7 @@ def test_a_decompiled_program_compiles_and_prints_the_same(vitrine, toolchain, t
         ("Values", "Values::Pointers", "fixed (int* ptr2 = numbers)"),
         ("Values", "Values", '[DllImport("libc", EntryPoint = "strlen")]'),
         ("Values", "Box`1", "public int Count { get; private set; } = 1;"),
-        ("Values", "Box`1", "Changed?.Invoke(index);"),
+        ("Values", "Box`1", "public event Action<int> Changed;"),
         ("Values", "Vector", "public static implicit operator Vector(int n)"),
         ("Sugar", "Sugar::Adder", "return x => x + step * ++calls + offset;"),
         ("Sugar", "Sugar::Evens", "yield return i + offset;"),

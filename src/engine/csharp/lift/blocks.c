@@ -50,11 +50,13 @@ static SpanVec find_spans(Code *code) {
     static const ZoneKind kinds[] = {ZONE_CATCH, ZONE_CATCH, ZONE_FINALLY, ZONE_FAULT};
     Routine *routine = code->routine;
     SpanVec spans = {0};
-    Node *guard = NULL;
+    Map guards = {0};
     vec_each (handler, &code->handlers) {
-        bool is_sibling = guard && handler[-1].guarded.address == handler->guarded.address &&
-                          handler[-1].guarded.size == handler->guarded.size;
-        if (!is_sibling) {
+        uint64_t key = handler->guarded.address << 32 ^ handler->guarded.size;
+        Node *guard =
+            map_get(&guards, key) == NONE ? NULL : code->nodes.items[map_get(&guards, key)];
+        if (!guard) {
+            map_put(routine->arena, &guards, key, code->nodes.count);
             guard = add_node(code, handler->guarded.address, NULL, NONE);
             guard->body->is_guard = true;
             add_span(code, &spans, ZONE_TRY, handler->guarded, guard);

@@ -60,6 +60,11 @@ static void read_starter(Machine *machine, const Code *starter) {
         const CilMember *member = step->member;
         if (kind == IL_LOAD_ARGUMENT && step->operation.operand < starter->arguments.count)
             argument = starter->arguments.items[step->operation.operand];
+        if (kind == IL_LOAD_FIELD && argument && argument->closure) {
+            argument = cs_local(
+                cs_field(machine->routine, member, cs_variable(machine->routine, argument)));
+            continue;
+        }
         if (member && member->owner->named == machine->named) {
             machine->type = member->owner;
         } else if ((member && !(member->owner->named &&

@@ -142,7 +142,8 @@ static bool uses_pointers(const Reading *reading) {
 }
 
 static bool is_explicit(const CilMember *method) {
-    return method->overridden && (method->flags & MEMBER_ACCESS) == MEMBER_PRIVATE;
+    return method->overridden && (method->flags & MEMBER_ACCESS) == MEMBER_PRIVATE &&
+           (method->property || !cs_access(method->overridden));
 }
 
 static void print_modifiers(Printer *printer, const CilMember *method, unsigned access,

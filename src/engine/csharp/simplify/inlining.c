@@ -126,6 +126,7 @@ static bool is_compilers(const Local *local, const Statement *next, const Expr *
         (local->is_hoisted && !local->hint))
         return true;
     if (local->hint) return false;
+    if (cs_calls(next->value, ".ctor", next->value->count)) return true;
     if (next->kind == STATEMENT_RETURN) return !parent;
     if (next->kind == STATEMENT_IF) return !parent || parent->kind == CS_NOT;
     bool is_built = value->kind == CS_INITIALIZER || value->kind == CS_ARRAY ||
@@ -148,9 +149,9 @@ static bool inline_into(Routine *routine, const Statement *first, Statement *nex
         !cs_calls(next->value, ".ctor", next->value->count) && !cs_calls(next->value, "Enter", 1))
         return false;
     Expr **slot = cs_find_use(routine, &next->value, first->value->in[0], value, &parent);
-    if (!slot ||
-        (value->kind == CS_STACKALLOC && (local->kind == LOCAL_NAMED || !parent ||
-                                          (parent->kind != CS_ASSIGN && parent->kind != CS_NEW))))
+    if (!slot || (value->kind == CS_STACKALLOC &&
+                  (local->kind == LOCAL_NAMED || !parent ||
+                   (parent->kind != CS_ASSIGN && (parent->kind != CS_NEW || slot != parent->in)))))
         return false;
     bool is_addressed = parent && parent->kind == CS_ADDRESS;
     if (is_addressed ? !may_be_receiver(routine, next->value, parent, value)

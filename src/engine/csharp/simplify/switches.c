@@ -321,6 +321,16 @@ static void label_table(Routine *routine, Node *node) {
     node->cases.count = kept;
 }
 
+static void make_branch(Routine *routine, Node *node) {
+    Case only = node->cases.items[0];
+    if (only.label->kind != CS_NUMBER) return;
+    node->body->test = cs_compare(routine, IL_EQUAL, false, node->body->test, only.label);
+    node->successors.items[0] = only.target;
+    node->successors.items[1] = node->fallback;
+    node->cases.count = 0;
+    node->fallback = NULL;
+}
+
 void cs_find_switches(Routine *routine) {
     for (uint32_t i = 0; i < routine->nodes.count; i++) {
         Node *node = routine->nodes.items[i];
@@ -332,5 +342,6 @@ void cs_find_switches(Routine *routine) {
     }
     vec_each (node, &routine->nodes) {
         if ((*node)->cases.count && !(*node)->cases.items[0].label) label_table(routine, *node);
+        if ((*node)->cases.count == 1) make_branch(routine, *node);
     }
 }

@@ -87,7 +87,7 @@ def last_word(name: str) -> str:
 
 def strip(path: Path, stripped: Path) -> None:
     """With whichever of binutils' builds knows the processor."""
-    for tool in ("strip", *sorted(Path("/usr/bin").glob("*-gnu*-strip"))):
+    for tool in (Path("strip"), *sorted(Path("/usr/bin").glob("*-gnu*-strip"))):
         if not subprocess.run(
             [tool, path, "-o", stripped], capture_output=True, check=False
         ).returncode:

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from measure import BUILD, fresh_vitrine, print_heading, print_row
 from proof.builds import BUILDS, COMPILERS, CSMITH_HEADERS, LEVELS, Cache, Source, own_sources
+from proof.obfuscator import STYLES, has_dispatcher, obfuscate
 from proof.trials import Outcome, Trial, expected_calls, try_case, vitrine_decompiler
 
 
@@ -29,6 +30,7 @@ def read_arguments() -> argparse.Namespace:
     add("--level", default="*", help=", ".join(LEVELS))
     add("--case", default="*", help="a case, or a file of cases such as floats")
     add("--csmith", type=int, default=0, metavar="N", help="N of Csmith's programs, not our cases")
+    add("--obfuscate", metavar="STYLE", help="of the cases first: " + ", ".join(STYLES))
     add("--sample", type=int, metavar="N", help="only N of the trials, chosen at random")
     add("--seed", type=int, default=1, help="of the sample, and of Csmith's first program")
     add("--keep", type=Path, metavar="DIR", help="gets the binary, C and cause of each failure")
@@ -69,6 +71,9 @@ def choose_trials(cache: Cache, arguments: argparse.Namespace) -> list[Trial]:
     levels = chosen(arguments.level, list(LEVELS))
     count = arguments.csmith
     sources = csmith_sources(cache, arguments.seed, count) if count else own_sources()
+    if arguments.obfuscate:
+        styles = sorted(chosen(arguments.obfuscate, list(STYLES)))
+        sources = [obfuscate(cache, source, style) for source in sources for style in styles]
     names = chosen(arguments.case, [name for s in sources for name in {s.name, *s.cases}])
     trials = [
         Trial(source, case, build)
@@ -121,6 +126,10 @@ def main() -> None:
                     outcome.keep(arguments.keep)
     print()
     print_table(outcomes)
+    if arguments.obfuscate:
+        kept = [o.trial for o in outcomes if has_dispatcher(o.trial.source, o.trial.case, o.code)]
+        print(f"{len(outcomes) - len(kept)}/{len(outcomes)} lose their dispatcher. These keep it:")
+        print(*(f"{trial}-{trial.source.name.rsplit('_')[-1]}" for trial in kept))
     sys.exit(any(outcome.failure for outcome in outcomes))
 
 

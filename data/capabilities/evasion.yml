@@ -400,3 +400,36 @@ rule:
       - section: .MPRESS1
       - section: .petite
       - section: .enigma1
+---
+rule:
+  meta:
+    name: hide its flow behind a dispatcher
+    namespace: evasion
+    scopes: {static: function, dynamic: unsupported}
+    telling: true
+    att&ck:
+      - Stealth::Obfuscated Files or Information [T1027]
+  features:
+    - characteristic: flattened flow
+---
+rule:
+  meta:
+    name: mislead with tests that always come out the same
+    namespace: evasion
+    scopes: {static: function, dynamic: unsupported}
+    telling: true
+    att&ck:
+      - Stealth::Obfuscated Files or Information [T1027]
+  features:
+    - characteristic: opaque predicates
+---
+rule:
+  meta:
+    name: disguise arithmetic as bit operations
+    namespace: evasion
+    scopes: {static: function, dynamic: unsupported}
+    telling: true
+    att&ck:
+      - Stealth::Obfuscated Files or Information [T1027]
+  features:
+    - characteristic: mixed boolean arithmetic

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/analysis/program.h"
+#include "engine/decompile/unravelled.h"
 #include "engine/runtime/debug/debug.h"
 #include "engine/source/writer.h"
 
@@ -83,9 +84,13 @@ typedef VEC(InferredStruct) InferredStructVec;
 const InferredStructVec *decompiler_structs_near(Decompiler *decompiler, uint64_t address);
 InferredStructVec decompiler_structs(Decompiler *decompiler, Arena *arena);
 
-/* What the next three give lives in the arena. */
+/* What these give lives in the arena. */
 Decompilation decompile_function(Decompiler *decompiler, uint32_t function, bool wants_tokens,
                                  Arena *arena);
+/* With its obfuscation left in, and with tokens. */
+Decompilation decompile_raw(Decompiler *decompiler, uint32_t function, Arena *arena);
+/* It does not wait for the solver. */
+Unravelled decompile_obfuscation(Decompiler *decompiler, uint32_t function, Arena *arena);
 /* The same trees as one C file, with all that the function reaches. It has no tokens. */
 Decompilation decompile_compilable(Decompiler *decompiler, uint32_t function, Arena *arena);
 

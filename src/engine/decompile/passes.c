@@ -1,4 +1,4 @@
-/* The order of the passes, and the three ways out of them. */
+/* The order of the passes, and the ways out of them. */
 #include <inttypes.h>
 
 #include "engine/decompile/lift/lift.h"
@@ -6,6 +6,7 @@
 #include "engine/decompile/print/unit.h"
 #include "engine/decompile/simplify/simplify.h"
 #include "engine/decompile/types/solution.h"
+#include "engine/decompile/unravel/unravel.h"
 
 static const char too_much_work[] =
     "this function is too tangled to decompile within its budget; use disassemble";
@@ -31,17 +32,16 @@ static void warn_of_dropped(Ssa *ssa) {
         ssa_warn(ssa, "left out, as the tests before it show that it can never run: %s", list.data);
 }
 
-static Ssa *build_ssa(Decompiler *decompiler, uint32_t function, bool is_to_run, Arena *arena,
-                      jmp_buf *abandon) {
-    Ssa *ssa = context_new_ssa(decompiler, function, arena, abandon);
-    ssa->is_to_run = is_to_run;
+static Ssa *build_ssa(Ssa *ssa) {
+    uint32_t function = ssa->function;
     ssa->parameters = solution_parameters(ssa, function);
     ssa->results = solution_results(ssa, function);
-    if (decompiler->program->functions.items[function].flags & FUNCTION_INCOMPLETE) {
+    if (ssa->program->functions.items[function].flags & FUNCTION_INCOMPLETE) {
         ssa_warn(ssa, "analysis could not follow all of this function");
     }
     lift_function(ssa);
     simplify_rounds(ssa, 2);
+    unravel_values(ssa);
     SSA_RUN(call_settle_results, ssa);
     SSA_RUN(ssa_sweep_rings, ssa);
     simplify(ssa, 5);
@@ -115,7 +115,9 @@ static void keep_ends_in_image(Ssa *ssa) {
 const Tree *tree_build(Decompiler *decompiler, uint32_t function, bool is_to_run, Arena *arena) {
     jmp_buf abandon;
     if (setjmp(abandon)) return NULL;
-    Ssa *ssa = build_ssa(decompiler, function, is_to_run, arena, &abandon);
+    Ssa *ssa = context_new_ssa(decompiler, function, arena, &abandon);
+    ssa->is_to_run = is_to_run;
+    build_ssa(ssa);
     if (is_to_run && ssa->image->big_endian) SSA_RUN(swap_accesses, ssa);
     if (is_to_run) SSA_RUN(keep_ends_in_image, ssa);
     return build_tree(ssa);
@@ -127,6 +129,24 @@ Decompilation decompile_function(Decompiler *decompiler, uint32_t function, bool
     return tree ? print_readable(tree, wants_tokens) : (Decompilation){too_much_work};
 }
 
+Decompilation decompile_raw(Decompiler *decompiler, uint32_t function, Arena *arena) {
+    jmp_buf abandon;
+    if (setjmp(abandon)) return (Decompilation){too_much_work};
+    Ssa *ssa = context_new_ssa(decompiler, function, arena, &abandon);
+    ssa->is_raw = true;
+    return print_readable(build_tree(build_ssa(ssa)), true);
+}
+
+Unravelled decompile_obfuscation(Decompiler *decompiler, uint32_t function, Arena *arena) {
+    jmp_buf abandon;
+    if (setjmp(abandon)) return (Unravelled){0};
+    Ssa *ssa = context_new_ssa(decompiler, function, arena, &abandon);
+    lift_function(ssa);
+    simplify_rounds(ssa, 2);
+    unravel_values(ssa);
+    return ssa->unravelled;
+}
+
 Decompilation decompile_compilable(Decompiler *decompiler, uint32_t function, Arena *arena) {
     Decompilation unit = unit_print(decompiler, function, arena);
     return unit.code ? unit : (Decompilation){too_much_work};
@@ -135,5 +155,5 @@ Decompilation decompile_compilable(Decompiler *decompiler, uint32_t function, Ar
 SsaListing decompile_ssa(Decompiler *decompiler, uint32_t function, Slice slice, Arena *arena) {
     jmp_buf abandon;
     if (setjmp(abandon)) return (SsaListing){too_much_work};
-    return listing_print(build_ssa(decompiler, function, false, arena, &abandon), slice);
+    return listing_print(build_ssa(context_new_ssa(decompiler, function, arena, &abandon)), slice);
 }

@@ -213,6 +213,15 @@ static bool answer_header(Request *request) {
     return true;
 }
 
+/* Ghidra's code, and that of bytecode, has nothing undone in it. */
+static Decompilation code_as_asked(Request *request, uint32_t function) {
+    Sample *sample = request->sample;
+    return field_flag(request->arguments, "raw") && !sample->guest &&
+                   !(sample->program.functions.items[function].flags & FUNCTION_BYTECODE)
+               ? decompile_raw(decompiled_decompiler(sample), function, request->arena)
+               : code_with_tokens(request, function);
+}
+
 bool answer_decompile(Request *request) {
     if (!target_require_code(request)) return false;
     if (field_flag(request->arguments, "header")) return answer_header(request);
@@ -229,7 +238,8 @@ bool answer_decompile(Request *request) {
         vec_push(request->arena, &subjects, subject);
         if (subject.function != NONE) vec_push(request->arena, &functions, subject.function);
     }
-    bool needs_tokens = field_flag(request->arguments, "tokens");
+    bool needs_tokens =
+        field_flag(request->arguments, "tokens") || field_flag(request->arguments, "raw");
     vec_each (function, &functions) needs_tokens |= has_variable_notes(request->sample, *function);
     const Decompilation **code =
         needs_tokens ? NULL : code_of_functions(request, functions.items, functions.count);
@@ -241,7 +251,7 @@ bool answer_decompile(Request *request) {
             subject->function == NONE
                 ? csharp_type(decompiled_csharp(request->sample), subject->token, request->arena)
             : code ? **code++
-                   : code_with_tokens(request, subject->function);
+                   : code_as_asked(request, subject->function);
         Decompilation shown =
             functions.count > 1 ? shared_types_strip(&result, request->arena) : result;
         if (add_lines(request, *subject, &shown, window, &line) && functions.count > 1)

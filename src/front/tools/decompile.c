@@ -22,6 +22,8 @@ static bool run(Call *call) {
                            "compilable takes one target, and adds all that it reaches");
     if (wants_tokens && (is_all || is_compilable))
         return error_usage(&call->error, "tokens cannot be combined with all or compilable");
+    if (field_flag(call->arguments, "raw") && (is_all || is_compilable))
+        return error_usage(&call->error, "raw cannot be combined with all or compilable");
     return call_ask_worker(call, METHOD_DECOMPILE);
 }
 
@@ -100,6 +102,8 @@ const Tool decompile_tool = {
             {"compilable", TYPE_FLAG,
              "One C file with all that the target reaches; with all, a .NET assembly as one C# "
              "file",
+             PARAMETER_UNLISTED},
+            {"raw", TYPE_FLAG, "Leave flattened flow, opaque predicates and mixed arithmetic in",
              PARAMETER_UNLISTED},
             {"header", TYPE_FLAG, "All structs as one C header, and no function",
              PARAMETER_UNLISTED},

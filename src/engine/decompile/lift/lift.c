@@ -1,6 +1,7 @@
 #include "engine/decompile/lift/lift.h"
 
 #include "engine/decompile/simplify/simplify.h"
+#include "engine/decompile/unravel/unravel.h"
 
 FrameFacts lift_function(Ssa *ssa) {
     FrameFacts facts = {0};
@@ -14,5 +15,6 @@ FrameFacts lift_function(Ssa *ssa) {
     ssa_end_pass(ssa, "call_settle_arguments");
     /* Addresses that only passed through slots, or looked like arguments, are gone now. */
     if (has_changed && lift_promote_frame(ssa, &facts)) simplify(ssa, 0);
+    unravel_flow(ssa);
     return facts;
 }

@@ -44,7 +44,8 @@ void ssa_move_successors(Node *from, Node *to) {
 }
 
 /* A call with no arguments that does not return is how a check of the canary fails. */
-static void note_dropped(Ssa *ssa, const Node *node) {
+void ssa_note_dropped(Ssa *ssa, const Node *node) {
+    if (!ssa->parameters) return;
     vec_each (item, &node->values) {
         const Value *value = *item;
         bool is_check =
@@ -59,7 +60,7 @@ static void note_dropped(Ssa *ssa, const Node *node) {
 
 static void drop(void *context, Node *node) {
     Ssa *ssa = context;
-    if (ssa->parameters) note_dropped(ssa, node);
+    ssa_note_dropped(ssa, node);
     while (node->successors.count) ssa_remove_edge(node, node->successors.items[0]);
 }
 

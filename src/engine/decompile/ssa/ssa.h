@@ -10,6 +10,7 @@
 
 #include "base/map.h"
 #include "engine/analysis/program.h"
+#include "engine/decompile/unravelled.h"
 #include "engine/source/graph.h"
 #include "engine/types/type.h"
 
@@ -89,6 +90,8 @@ struct Ssa {
 
     struct Decompiler *decompiler;
     bool is_to_run; /* It is for a compilable unit. */
+    bool is_raw;    /* Obfuscation is to stay. */
+    Unravelled unravelled;
     /* Both are NULL in a survey, which is how they are found. */
     const struct Parameters *parameters;
     const struct Results *results;
@@ -246,3 +249,5 @@ void ssa_redirect(Ssa *ssa, Node *from, Node *old, Node *to);
 Node *ssa_split_edge(Ssa *ssa, Node *from, Node *to);
 void ssa_move_successors(Node *from, Node *to);
 void ssa_order(Ssa *ssa);
+/* For a node that goes because nothing reaches it, so that the reader is told. */
+void ssa_note_dropped(Ssa *ssa, const Node *node);

@@ -23,6 +23,7 @@ typedef struct {
     Arena *arena;
     HitVec hits;
     struct KnownInstruction *known; /* From extract_new_memo, one for each thread. */
+    struct Decompiler *decompiler;  /* Made when first needed, and for the owner to free. */
 } Extractor;
 
 struct KnownInstruction *extract_new_memo(Arena *arena);
@@ -39,6 +40,7 @@ const char *extract_qualified_name(const Import *import, bool by_ordinal, Arena 
 void extract_file(Extractor *extractor, const StringVec *strings, const HiddenVec *hidden);
 /* Those of the whole function, and not of its blocks. */
 void extract_function(Extractor *extractor, uint32_t function, const Flow *flow);
+void extract_obfuscation(Extractor *extractor, uint32_t function, const Flow *flow);
 /* Those of its instructions, in their order; then, at its address, those of the whole block. It
  * gives the number of hits that there were between the two. */
 uint32_t extract_block(Extractor *extractor, uint32_t function, const Flow *flow,

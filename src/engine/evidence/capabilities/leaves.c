@@ -15,6 +15,7 @@ static const char *const kind_names[] = {
 static const char characteristics[] =
     "nzxor|peb access|fs access|gs access|indirect call|call $+5|cross section flow|"
     "unmanaged call|tight loop|stack string|calls from|calls to|loop|recursive call|embedded pe|"
+    "flattened flow|opaque predicates|mixed boolean arithmetic|"
     "forwarded export|mixed mode";
 
 RuleNode *leaf_constant(RuleSet *set, bool holds) {

@@ -3,6 +3,7 @@
 #include "engine/evidence/capabilities/match.h"
 
 #include "base/escape.h"
+#include "engine/decompile/decompiler.h"
 #include "engine/library/library.h"
 
 enum { MOST_EVIDENCE = 8, HITS_CITED = 2, QUOTE_LENGTH = 120 };
@@ -155,6 +156,7 @@ static void match_function(void *context, uint32_t index, unsigned thread) {
     Flow flow = program_any_flow(program, index, &scratch);
     vec_each (block, &flow.blocks) match_block(matcher, &flow, block);
     extract_function(&matcher->extractor, index, &flow);
+    extract_obfuscation(&matcher->extractor, index, &flow);
     match_stretch(matcher,
                   (Stretch){LEVEL_FUNCTION, function->address, 0, matcher->extractor.hits.count});
     work->by_function[index] = matcher->found;
@@ -182,6 +184,8 @@ Matches match_rules(const MatchInput *input) {
                       .pending = arena_new(&scratch, uint64_t, set->rules.count / 64 + 1)};
     }
     os_parallel_for(input->threads, program->functions.count, match_function, &work);
+    for (unsigned i = 0; i < input->threads; i++)
+        decompiler_free(work.matchers[i].extractor.decompiler);
     Matcher *matcher = work.matchers;
     begin(matcher, NONE, &scratch);
     for (uint32_t i = 0; i < program->functions.count; i++) {

@@ -43,6 +43,7 @@ OPENED = {
     "gzip": gzip.compress,
     "zlib": zlib.compress,
     "xz": lzma.compress,
+    "lzma": lambda data: lzma.compress(data, lzma.FORMAT_ALONE),
     "bzip2": bz2.compress,
     "zstd": zstd,
     "xor": lambda data: bytes(byte ^ 0x37 for byte in data),

@@ -200,6 +200,11 @@ static void add_marks(Recogniser *recogniser, Arena *arena) {
         {LITERAL("\3757zXZ\0"), THING_STREAM, "xz", .codec = CODEC_XZ},
         {LITERAL("BZh"), THING_STREAM, "bzip2", .codec = CODEC_BZIP2},
         {LITERAL("\x28\xb5\x2f\xfd"), THING_STREAM, "zstd", .codec = CODEC_ZSTD},
+        /* It has no mark, but firmware keeps to a few properties and sizes of dictionary. */
+        {LITERAL("\x5d\0\0\x80\0"), THING_STREAM, "lzma", .codec = CODEC_LZMA_FILE},
+        {LITERAL("\x5d\0\0\0\2\xff"), THING_STREAM, "lzma", .codec = CODEC_LZMA_FILE},
+        {LITERAL("\x5d\0\0\0\4\xff"), THING_STREAM, "lzma", .codec = CODEC_LZMA_FILE},
+        {LITERAL("\x6d\0\0\x80\0"), THING_STREAM, "lzma", .codec = CODEC_LZMA_FILE},
         {LITERAL("\x78\x01"), THING_STREAM, "zlib", .codec = CODEC_ZLIB},
         {LITERAL("\x78\x5e"), THING_STREAM, "zlib", .codec = CODEC_ZLIB},
         {LITERAL("\x78\x9c"), THING_STREAM, "zlib", .codec = CODEC_ZLIB},

@@ -17,6 +17,7 @@ enum {
     BLOB = 512,
     MOST_BLOBS = 4,
     MOST_STARTS = 12,
+    TINY_CODE = 16 << 10,
     SMALL_CODE = 64 << 10,
     LARGEST_CODE = 4 << 20,
     LARGEST_LOOSE_CODE = 4 << 20
@@ -31,16 +32,15 @@ typedef VEC(Blob) BlobVec;
 
 /* Tables have zeros, and texts have blanks. What a cipher makes of a program has few of either. */
 static bool may_be_encrypted(Bytes bytes) {
-    unsigned zeros = 0, blanks = 0, letters = 0, changes = 0;
+    unsigned zeros = 0, blanks = 0, letters = 0;
     if (bytes.size < BLOB) return false;
     for (size_t i = 0; i < BLOB; i++) {
         zeros += !bytes.data[i];
         blanks += bytes.data[i] == ' ';
         letters += is_text_byte(bytes.data[i]);
-        changes += i && bytes.data[i] != bytes.data[i - 1];
     }
     if (letters + zeros > BLOB - BLOB / 64) return !zeros && !blanks;
-    return zeros < BLOB / 5 && changes > BLOB / 8;
+    return zeros < BLOB / 5;
 }
 
 static bool is_known(const UnpackRequest *request, uint64_t offset) {
@@ -210,7 +210,7 @@ static void run_program(Attempts *attempts, const Arch *arch) {
     /* A larger program has tables that pass for a small payload. */
     uint64_t least = code <= SMALL_CODE ? 2 * BLOB : 12 * BLOB;
     bool needs_main =
-        has_such_overlay(request) ||
+        has_such_overlay(request) || code <= TINY_CODE ||
         (code <= SMALL_CODE &&
          imports_any(
              image,

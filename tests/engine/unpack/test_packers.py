@@ -153,3 +153,9 @@ def test_a_part_that_is_decoded_before_main(vitrine, toolchain, tmp_path, target
     data[offset : offset + len(code)] = bytes(byte ^ 0x6D for byte in code)
     child = unpacked(vitrine, tmp_path, written(tmp_path / "packed", data))
     assert code in child.read_bytes() and load_image(child).entry == image.entry
+
+
+def test_the_child_of_raw_code_is_not_read_as_raw_code(vitrine, toolchain, tmp_path):
+    code = packing.self_decoding(packing.greeter_code(toolchain, 32), "call")
+    [child] = vitrine.ask("triage", written(tmp_path / "code", code), "--arch", "x86")["children"]
+    assert child["description"] == "PE 32-bit executable for x86"

@@ -74,6 +74,15 @@ def test_it_is_found_however_it_is_used(vitrine, toolchain, inner, way):
     assert_found(vitrine, packing.carrier(toolchain, "elf-x86_64", blob, WAYS[way]), inner)
 
 
+@pytest.mark.parametrize("operator, key", [("-", 0x20), ("^", 0xFF)])
+def test_a_key_of_one_byte(vitrine, toolchain, inner, operator, key):
+    blob = bytes((byte + key if operator == "-" else byte ^ key) & 0xFF for byte in inner)
+    source = f"int main() {{ for (int i = 0; i < BLOB_SIZE; i++) blob[i] {operator}= {key}; }}"
+    path = packing.carrier(toolchain, "elf-x86_64", blob, source)
+    assert_found(vitrine, path, inner)
+    assert vitrine.ask("triage", path)["verdict"] == "suspicious"
+
+
 def test_a_static_program_decrypts_an_archive(vitrine, toolchain, inner):
     archive = zip_of({"greeter.exe": inner, "note": NOTE})
     blob = packing.encrypted(toolchain, "rc4", archive)

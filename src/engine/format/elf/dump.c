@@ -61,8 +61,10 @@ bool dump_elf_is_mapped(Bytes bytes, const ElfLayout *layout) {
     /* Memory may have the table at both places, since two segments can map one page of the file. */
     if (layout->dynamic.size && (!names || place != layout->dynamic.offset)) return names;
     if (layout->dynamic.size && names && names - layout->base > layout->size) return true;
+    const Segment *last = &vec_last(&layout->segments);
     return layout->section_table && bytes.size >= layout->size &&
-           (bytes.size % PAGE == 0 || bytes.size == layout->size);
+           (bytes.size % PAGE == 0 || bytes.size == layout->size ||
+            bytes.size == last->address - layout->base + last->size);
 }
 
 uint64_t dump_elf_bias(Bytes memory, const ElfLayout *layout) {

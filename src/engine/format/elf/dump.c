@@ -62,9 +62,10 @@ bool dump_elf_is_mapped(Bytes bytes, const ElfLayout *layout) {
     if (layout->dynamic.size && (!names || place != layout->dynamic.offset)) return names;
     if (layout->dynamic.size && names && names - layout->base > layout->size) return true;
     const Segment *last = &vec_last(&layout->segments);
-    return layout->section_table && bytes.size >= layout->size &&
-           (bytes.size % PAGE == 0 || bytes.size == layout->size ||
-            bytes.size == last->address - layout->base + last->size);
+    /* A file whose section table was only falsified is seldom of just that size. */
+    uint64_t end = last->address - layout->base + last->size;
+    return layout->section_table && bytes.size >= layout->size && bytes.size < end + PAGE &&
+           (bytes.size % PAGE == 0 || bytes.size == layout->size || bytes.size == end);
 }
 
 uint64_t dump_elf_bias(Bytes memory, const ElfLayout *layout) {

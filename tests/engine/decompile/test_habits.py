@@ -15,6 +15,8 @@ PATTERNS = {
     "resets": r"field_0 = 3;\s+a1->field_4 = 5;",
     "calls_back": r"a1\(a2\) \+ 1",
     "finds_a_line": r"memchr\(data, '\\n', size\)",
+    "prints_a_slash": r"a2->field_4, \w+, '/'\)",
+    "shares_a_tail": r'puts\("(first|second)"\)',
     "uses_slots": r"puts_number\(a1, 40\)",
     "next_serial": r"return \w+;|Leaves a value in (rax|x0),",
     "multiplies": r"Leaves a value in (rdx|x1),",

@@ -301,17 +301,21 @@ static bool take(Ssa *ssa, Value *call, const Candidates *candidates, SlotCursor
         Value *high = slot + 1 < SLOT_COUNT ? candidates->values[slot + 1] : NULL;
         value = high ? call_join(ssa, value, high) : NULL;
     }
+    /* A variable that is printed as a letter is no wide character. */
+    if (value && type->is_character && !ssa_is_const(value)) type = type_integer(4, true);
     if (value) append_argument(call, slot, type, ssa_extract(ssa, value, 0, type->size));
     return value;
 }
 
 /* The type that a printf conversion takes, from its length letters and its last one. */
 static const Type *converted_type(Ssa *ssa, const char *letters, size_t count, const Type *format) {
+    static const Type letter = {TYPE_INTEGER, 4, true, .is_character = true};
     char conversion = letters[count];
     if (strchr("aAeEfFgG", conversion)) return letters[0] == 'L' ? &type_x87 : type_float(8);
     /* On Windows, %s takes text as wide as the format. */
     if (conversion == 's' && !count && ssa->image->format == FORMAT_PE) return format;
     if (conversion == 's' && !count) return type_pointer(ssa->arena, &type_char, ssa->word_size);
+    if (conversion == 'c' && !count) return &letter;
     if (strchr("sSpn", conversion)) return ssa->decompiler->void_pointer;
     bool is_long = count == 1 && letters[0] == 'l' && ssa->image->format != FORMAT_PE;
     bool is_word = is_long || (count == 1 && strchr("ztI", letters[0]));

@@ -90,7 +90,8 @@ static Need own_need(Decompiler *decompiler, uint32_t function, unsigned slot, b
 }
 
 /* What the calls of a function have in common. With no call, nothing is prepared. */
-static Omission omission_of(Decompiler *decompiler, uint32_t function) {
+static const void *find_omission(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    (void)scratch;
     const Callers *callers = callers_of(decompiler, function);
     Omission all = {NONE};
     for (uint32_t i = 1; i < callers->count; i++) {
@@ -108,7 +109,11 @@ static Omission omission_of(Decompiler *decompiler, uint32_t function) {
                          all.stale | one->stale};
     }
     if (all.function == NONE) all.unprepared = all.unset = UINT64_MAX;
-    return all;
+    return context_keep(decompiler, &all, sizeof all);
+}
+
+static Omission omission_of(Decompiler *decompiler, uint32_t function) {
+    return *(const Omission *)context_fact(decompiler, FACT_OMISSION, function, find_omission);
 }
 
 static bool computes_with(const Survey *survey, unsigned slot) {

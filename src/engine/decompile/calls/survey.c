@@ -356,27 +356,51 @@ static void add_use(Surveyor *surveyor, const Demand *demand, Value *value, Link
     }
 }
 
-/* What a value that is handed on was computed from is needed only if it is. Where that takes too
- * long to tell, an integer is taken to be needed, and anything else not to be. */
-static void derive_links(Surveyor *surveyor, const Demand *demand, Handed handed,
-                         uint64_t *assumed) {
-    handed.link.is_derived = true;
-    unsigned port = handed.link.sink.port;
-    bool is_usual = port < SLOT_FLOATS || (port >= SLOT_STACK && port <= RESULT_PORTS);
+/* The parameters and results that a value was computed from, and that only its use would need.
+ * Where that takes too long to tell, a usual value is taken to be needed, and any other not to be.
+ */
+static ValueVec find_sources(Surveyor *surveyor, const Demand *demand, Value *handed, bool is_usual,
+                             uint64_t *assumed) {
+    ValueVec sources = {0};
+    Endpoint source;
     surveyor->visit++;
-    follow(surveyor, ssa_resolve(handed.value), 0, false);
-    for (unsigned steps = 0; surveyor->work.count; steps++) {
+    follow(surveyor, handed, 0, false);
+    for (unsigned steps = 0; surveyor->work.count && (is_usual || steps <= MAX_TRACED); steps++) {
         Value *value = vec_pop(&surveyor->work).value;
         uint64_t bits = demand->at_most[value->id];
         ssa_spend(surveyor->ssa, 1);
-        if (bits == demand->at_least[value->id] || assumed[value->id] ||
-            (steps > MAX_TRACED && !is_usual))
-            continue;
+        if (bits == demand->at_least[value->id] || assumed[value->id]) continue;
         if (steps > MAX_TRACED) assumed[value->id] = bits;
-        add_use(surveyor, demand, value, handed.link, bits);
+        if (as_source(value, &source)) vec_push(surveyor->ssa->arena, &sources, value);
         for (uint32_t i = 0; value->op != SSA_RESULT && !ssa_has_effect(value) && i < value->count;
              i++)
             follow(surveyor, value->in[i], 0, false);
+    }
+    surveyor->work.count = 0;
+    return sources;
+}
+
+/* What a value that is handed on was computed from is needed only if it is. One value may go to
+ * hundreds of calls, so it is traced once. */
+static void derive_links(Surveyor *surveyor, const Demand *demand, uint64_t *assumed) {
+    Ssa *ssa = surveyor->ssa;
+    VEC(ValueVec) found = {0};
+    uint32_t *numbers = arena_new(ssa->arena, uint32_t, 2 * (size_t)ssa->values.count);
+    vec_each (handed, &surveyor->handed) {
+        Value *value = ssa_resolve(handed->value);
+        Link link = handed->link;
+        unsigned port = link.sink.port;
+        bool is_usual = port < SLOT_FLOATS || (port >= SLOT_STACK && port <= RESULT_PORTS);
+        uint32_t *number = &numbers[2 * value->id + is_usual];
+        if (!*number) {
+            ValueVec sources = find_sources(surveyor, demand, value, is_usual, assumed);
+            vec_push(ssa->arena, &found, sources);
+            *number = found.count;
+        }
+        link.is_derived = true;
+        ssa_spend(ssa, found.items[*number - 1].count);
+        vec_each (source, &found.items[*number - 1])
+            add_use(surveyor, demand, *source, link, demand->at_most[(*source)->id]);
     }
 }
 
@@ -410,7 +434,7 @@ static void note_needs(Surveyor *surveyor) {
     if (has_unusual_source) demand.intended = simplify_find_intended_bits(ssa, handed_bits);
     demand.at_least = simplify_find_demanded_bits(ssa);
     note_products(surveyor, &demand);
-    vec_each (handed, &surveyor->handed) derive_links(surveyor, &demand, *handed, assumed);
+    derive_links(surveyor, &demand, assumed);
     vec_each (value, &ssa->values) {
         uint64_t bits = demand.at_least[(*value)->id] | assumed[(*value)->id];
         if (bits) add_use(surveyor, &demand, *value, (Link){.sink = {NONE, PORT_USED}}, bits);

@@ -393,6 +393,7 @@ static Value *emit_call(const Site *site) {
     Value *value = ssa_new(ssa, IR_CALL, 0, site->count);
     memcpy(value->in, site->operands, site->count * sizeof *value->in);
     value->call = call;
+    ssa->returns_twice |= call_returns_twice(ssa->image, call->callee.import);
     if (call->results) call_set_results(value, call->results);
     call->slots = arena_copy(ssa->arena, site->slots, (site->count - 1) * sizeof *site->slots);
     call->types = arena_new(ssa->arena, const Type *, site->count);

@@ -129,8 +129,6 @@ static void find_exposed(Frame *frame) {
         bool compares = value->op >= IR_EQ && value->op <= IR_SLE;
         bool has_length = (value->op == IR_COPY || value->op == IR_FILL) &&
                           ssa_is_const(value->in[2]) && value->in[2]->immediate < MAX_OFFSET;
-        ssa->returns_twice |=
-            value->op == IR_CALL && call_returns_twice(ssa->image, value->call->callee.import);
         if (compares || value == frame->way_back || lowest[value->id] != NOWHERE) continue;
         for (uint32_t i = is_direct(value); i < value->count; i++) {
             int64_t offset = lowest_of(lowest, value->in[i]);
@@ -337,17 +335,25 @@ static bool is_walked(const Ssa *ssa, int64_t offset) {
     return false;
 }
 
+static bool uses_frame(const Ssa *ssa) {
+    vec_each (leaf, &ssa->leaf_values) {
+        if ((*leaf)->op == SSA_FRAME && (*leaf)->epoch == ssa->epoch) return true;
+    }
+    return false;
+}
+
 bool lift_promote_frame(Ssa *ssa, FrameFacts *facts) {
     Frame frame = {ssa, .lowest_local = NOWHERE, .lowest_argument = NOWHERE, .highest = ANYWHERE};
     frame.way_back = find_way_back(ssa);
-    find_exposed(&frame);
+    bool is_used = uses_frame(ssa);
+    if (is_used) find_exposed(&frame);
     int64_t beyond = frame.lowest_argument - call_stack_offset(ssa, SLOT_STACK);
     uint64_t word = (uint64_t)MAX(beyond, 0) / ssa->word_size;
     facts->exposed_slot = word < SLOT_COUNT - SLOT_STACK ? SLOT_STACK + (uint32_t)word : NONE;
     facts->lowest_argument = frame.lowest_argument;
     facts->exposes_home = beyond < 0;
     facts->walks_arguments = is_walked(ssa, frame.lowest_argument);
-    find_cells(&frame);
+    if (is_used) find_cells(&frame);
     if (!frame.cells.count) return false;
     note_accesses(&frame);
     uint32_t count = 0, limit = MAX_CELL_TABLE / ssa->nodes.count;

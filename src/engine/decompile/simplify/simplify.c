@@ -137,8 +137,10 @@ static bool is_canary_check(const Value *call) {
 static bool simplify_effect(Ssa *ssa, Value *value) {
     if (value->op == IR_CALL && !value->uses && is_canary_check(value)) return false;
     while (value->op == IR_OPAQUE && text_equal(ssa_opaque_name(value), "syscall") &&
-           value->count > 1 && ssa_is_junk(ssa, value->in[value->count - 1]))
+           value->count > 1 && ssa_is_junk(ssa, value->in[value->count - 1])) {
         value->count--; /* It was offered every register that may hold an argument. */
+        ssa->edits++;
+    }
     if (value->op != IR_STORE) return true;
     Value *address = value->in[0], *stored = value->in[1];
     if (stored->op == SSA_CANARY && address->op == SSA_FRAME) {
@@ -169,10 +171,13 @@ static void simplify_node(Ssa *ssa, Node *node) {
             simpler = simplify_value(ssa, value);
             if (!simpler) simpler = ssa_share(ssa, value);
         } else if (value->op == IR_LOAD) {
-            simpler = simplify_load(ssa, value->in[0], value->size);
+            if (value->asked != value->in[0])
+                simpler = simplify_load(ssa, value->in[0], value->size);
+            if (ssa_is_leaf(value->in[0])) value->asked = value->in[0];
         } else if (value->op == IR_CALL && value->call->api) {
             simpler = rules_runtime_call(ssa, value);
         } else if (!simplify_effect(ssa, value)) {
+            ssa->edits++;
             continue;
         }
         if (simpler && simpler != value) {
@@ -183,14 +188,24 @@ static void simplify_node(Ssa *ssa, Node *node) {
     }
 }
 
+static void simplify_nodes(Ssa *ssa) {
+    ssa_forget_shared(ssa, ssa->values.count);
+    vec_each (node, &ssa->nodes) simplify_node(ssa, *node);
+    ssa->shared_capacity = 0;
+}
+
 static void apply_rules(Ssa *ssa) {
     if (ssa->program->knowledge->arch->alternate) SSA_RUN(simplify_choices, ssa);
     if (!ssa->is_swept) ssa_sweep(ssa);
+    if (ssa->idle_epoch == ssa->epoch) return;
     simplify_find_possible_bits(ssa);
     ssa->knows_uses = true;
-    ssa_forget_shared(ssa, ssa->values.count);
-    vec_each (node, &ssa->nodes) simplify_node(ssa, *node);
-    ssa_sweep(ssa);
+    ssa_rebuild(ssa, simplify_nodes);
+    if (ssa->is_swept) {
+        ssa->idle_epoch = ssa->epoch;
+    } else {
+        ssa_sweep(ssa);
+    }
 }
 
 void simplify(Ssa *ssa, unsigned rounds) {

@@ -148,7 +148,7 @@ static void narrow_value(Widths *widths, Value *value) {
     }
 }
 
-void simplify_widths(Ssa *ssa) {
+static void narrow_all(Ssa *ssa) {
     Widths widths = {ssa, simplify_find_demanded_bits(ssa),
                      arena_new(ssa->arena, ValueVec, ssa->values.count)};
     vec_each (value, &ssa->values) {
@@ -175,4 +175,8 @@ void simplify_widths(Ssa *ssa) {
         }
         phi->immediate = 0;
     }
+}
+
+void simplify_widths(Ssa *ssa) {
+    ssa_rebuild(ssa, narrow_all);
 }

@@ -43,11 +43,13 @@ void ssa_replace(Ssa *ssa, Value *old, Value *with) {
     old->replacement = with;
     with->uses += old->uses;
     ssa->changed = true;
+    ssa->edits++;
     ssa->is_swept = false;
 }
 
 static void enrol(Ssa *ssa, Value *value) {
     ssa->is_swept = false;
+    ssa->edits++;
     value->epoch = ssa->epoch;
     value->id = ssa->values.count;
     value->uses = 0;
@@ -119,7 +121,10 @@ Value *ssa_new_phi(Ssa *ssa, Node *node, unsigned size) {
 
 Value *ssa_load(Ssa *ssa, Value *address, unsigned size) {
     Value *known = simplify_load(ssa, address, size);
-    return known ? known : ssa_emit(ssa, IR_LOAD, size, address, NULL, NULL);
+    if (known) return known;
+    Value *load = ssa_emit(ssa, IR_LOAD, size, address, NULL, NULL);
+    if (ssa_is_leaf(address)) load->asked = address;
+    return load;
 }
 
 Value *ssa_store(Ssa *ssa, Value *address, Value *value) {
@@ -235,6 +240,13 @@ ValueVec ssa_reopen(Ssa *ssa, Node *node) {
     vec_reserve(ssa->arena, &node->values, old.count);
     ssa->cursor = node;
     return old;
+}
+
+void ssa_rebuild(Ssa *ssa, void (*pass)(Ssa *ssa)) {
+    bool was_swept = ssa->is_swept;
+    uint32_t edits = ssa->edits;
+    pass(ssa);
+    ssa->is_swept = was_swept && ssa->edits == edits;
 }
 
 Location ssa_location(const Value *address) {

@@ -42,21 +42,23 @@ struct Value {
     bool is_member;      /* A load from a parameter that nothing can write to. */
     bool is_joined;      /* A phi that was made of two halves, and is not to be split again. */
     bool is_system_call; /* An opaque instruction that has a `call` in place of its name. */
+    /* What a sweep reads lies together. */
     uint32_t count;
-    Value **in;
-    uint64_t immediate;
-    uint64_t possible; /* The bits that may be set. */
-    uint64_t address;  /* Of the instruction that it came from. */
-    Node *node;
+    uint32_t epoch;
     Value *replacement;
     uint32_t id; /* Its index in `values`, for side tables. */
     uint32_t uses;
-    uint32_t epoch;
+    Value **in;
+    Value *room[3];
+    uint64_t possible; /* The bits that may be set. */
+    uint64_t immediate;
+    Node *node;
+    uint64_t address; /* Of the instruction that it came from. */
     union {
         Call *call;
-        const char *name; /* Of an opaque instruction. */
+        const char *name;   /* Of an opaque instruction. */
+        const Value *asked; /* Of a load: the address at which the image has no constant for it. */
     };
-    Value *room[3];
 };
 
 static inline const char *ssa_opaque_name(const Value *opaque) {
@@ -122,6 +124,8 @@ struct Ssa {
     bool is_irreducible; /* Some loop has several entries. */
     unsigned rule_depth;
     uint32_t epoch;
+    uint32_t idle_epoch; /* The latest in which the rules found nothing to do. */
+    uint32_t edits;      /* How often a value was made, replaced or dropped. */
     Map leaves;
     ValueVec leaf_values;
     Value **shared; /* A cache of pure values by their hash. */
@@ -225,6 +229,10 @@ void ssa_forget_shared(Ssa *ssa, uint32_t expected_count);
 
 /* For passes that rebuild a node: empties its list, puts the cursor there, gives the old list. */
 ValueVec ssa_reopen(Ssa *ssa, Node *node);
+
+/* Runs a pass that reopens nodes, and counts all that it does in `edits`. If it does nothing, what
+ * was swept stays so. */
+void ssa_rebuild(Ssa *ssa, void (*pass)(Ssa *ssa));
 
 /* Removes trivial phis and dead values, applies replacements, counts uses, and renumbers. */
 void ssa_sweep(Ssa *ssa);

@@ -110,5 +110,5 @@ void ssa_sweep(Ssa *ssa) {
 
 void ssa_sweep_rings(Ssa *ssa) {
     remove_phi_rings(ssa);
-    ssa_sweep(ssa);
+    if (!ssa->is_swept) ssa_sweep(ssa);
 }

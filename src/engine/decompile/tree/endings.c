@@ -106,6 +106,56 @@ static void join_guards(Tree *tree, StatementVec *list) {
     list->count = kept;
 }
 
+/* Whether a statement gives a variable a constant that any callee would take alike. */
+static bool sets_constant(const Tree *tree, const Statement *statement) {
+    if (statement->kind != STATEMENT_ASSIGN || statement->place->kind != EXPR_VARIABLE)
+        return false;
+    const Variable *variable = statement->place->variable;
+    const Expr *value = statement->value;
+    if (variable->object || variable->given || variable->type->size > tree->ssa->word_size)
+        return false;
+    return value->kind == EXPR_STRING ||
+           (value->kind == EXPR_NUMBER && value->type->kind != TYPE_FLOAT &&
+            value->number <= INT32_MAX);
+}
+
+/* Puts the constant that the statement at `at` sets into its one use, if that is an argument of a
+ * call before the return that ends the list. */
+static bool pass_constant(Tree *tree, const StatementVec *list, uint32_t at) {
+    const Variable *variable = list->items[at]->place->variable;
+    Statement *user = NULL;
+    unsigned reads = 0;
+    for (uint32_t i = at + 1; i < list->count; i++) {
+        Statement *later = list->items[i];
+        if (later->place && expr_count_reads(later->place, variable)) return false;
+        unsigned own = later->value ? expr_count_reads(later->value, variable) : 0;
+        if (own) user = later;
+        reads += own;
+    }
+    for (uint32_t i = 1; reads == 1 && user->value->kind == EXPR_CALL && i < user->value->count;
+         i++) {
+        if (!expr_equal(user->value->in[i], list->items[at]->place)) continue;
+        /* The copies of a tail share their expressions. */
+        Expr *call = user->value = arena_copy(tree->arena, user->value, sizeof(Expr));
+        call->in = arena_copy(tree->arena, call->in, call->count * sizeof *call->in);
+        call->in[i] = list->items[at]->value;
+        return true;
+    }
+    return false;
+}
+
+/* A tail that was shared took its arguments in variables, which its copies do not need. */
+static void pass_constants(Tree *tree, StatementVec *list) {
+    if (!list->count || vec_last(list)->kind != STATEMENT_RETURN || tree->ssa->returns_twice)
+        return;
+    for (uint32_t i = list->count - 1, looked = 0;
+         i-- && looked++ < DEEP_BODY && list->items[i]->kind <= STATEMENT_ASSIGN;) {
+        if (sets_constant(tree, list->items[i]) && pass_constant(tree, list, i))
+            memmove(list->items + i, list->items + i + 1,
+                    (--list->count - i) * sizeof *list->items);
+    }
+}
+
 /* `least` statements must be left. */
 static void drop_last_return(StatementVec *list, uint32_t least) {
     Statement *last = list->count ? vec_last(list) : NULL;
@@ -125,6 +175,7 @@ static void shape(Tree *tree, StatementVec *list) {
     }
     /* The remark on an atomic statement goes by its address. */
     if (!tree->ssa->atomics.count) join_guards(tree, list);
+    pass_constants(tree, list);
     return_once(tree, list);
 }
 

@@ -1,5 +1,5 @@
 /* What compilers do to plain code, for test_habits.py. It is only ever compiled. */
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #define KEPT __attribute__((noipa))
@@ -71,6 +71,25 @@ int calls_back(int (*callback)(int), int value) {
 
 void *finds_a_line(void *data, size_t size) {
     return memchr(data, '\n', size);
+}
+
+int shares_a_tail(int a, int b) {
+    const char *what = "first";
+    if (work(a)) {
+        if (other(b)) goto fails;
+    } else if (other(a)) {
+        what = "second";
+        if (work(b)) goto fails;
+    }
+    while (work(b)) other(a);
+    return 1;
+fails:
+    puts(what);
+    return other(3) + 3;
+}
+
+int prints_a_slash(const char *home, struct stream *stream) {
+    return printf("%c%s%c", stream->error, home, '/') + stream->mode;
 }
 
 union slot {

@@ -26,7 +26,9 @@ PATTERNS = {
 @pytest.mark.parametrize("target", ["elf-x86_64", "elf-aarch64"])
 def test_habits_are_undone(toolchain, vitrine, target):
     library = toolchain.build(HABITS, target, "-O2", "-shared", "-fPIC")
-    functions = vitrine.ask("decompile", library, *PATTERNS, "--limit", 0)["functions"]
+    answer = vitrine.ask("decompile", library, *PATTERNS, "--limit", 0)
+    functions = answer["functions"]
+    assert "int field_4;" in answer["types"] and "void field_" not in answer["types"]
     wrong = [f["code"] for f in functions if not re.search(PATTERNS[f["name"]], f["code"])]
     assert len(functions) == len(PATTERNS) and not wrong, "\n".join(wrong)
 

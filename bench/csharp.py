@@ -21,6 +21,7 @@ from pathlib import Path
 
 VITRINE = Path(__file__).resolve().parent.parent / "build/vitrine"
 MONO = Path("/usr/lib/mono/4.5")
+NEIGHBOURS = "System", "System.Core", "System.Xml", "System.Configuration", "System.Numerics"
 
 
 def run(*command: object, path: Path | None = None) -> subprocess.CompletedProcess[str]:
@@ -81,12 +82,8 @@ def programs(sources: list[Path], roslyn: Path | None, folder: Path) -> None:
 def library(assembly: Path, source: Path, folder: Path) -> None:
     """The copy has another name, or Mono would load its own."""
     before, after, copy = folder / "before.exe", folder / "after.exe", folder / "Rebuilt.dll"
-    others = [
-        n
-        for n in ("System", "System.Core", "System.Xml", "System.Configuration")
-        if n != assembly.stem
-    ]
-    options = ["-noconfig", *(f"-r:{name}" for name in others)]
+    others = [name for name in NEIGHBOURS if name != assembly.stem]
+    options = ["-noconfig", "-langversion:7.2", *(f"-r:{name}" for name in others)]
     try:
         rebuild(assembly, copy, "-target:library", *options)
         for program, used in (before, assembly), (after, copy):

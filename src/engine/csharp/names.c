@@ -59,7 +59,7 @@ const char *cs_identifier(Arena *arena, const char *name, const char *stem) {
         has_letter |= fits || is_digit;
         is_plain &= fits || (is_digit && at);
         is_readable =
-            size && (fits || is_digit || (code < 0x80 && strchr("<>$.-|@`{}, []", (int)code)));
+            size && (fits || is_digit || (code < 0x80 && strchr("<>$.-|@`{}, []=", (int)code)));
     }
     if (!is_readable || !has_letter)
         return arena_format(arena, "%s_%04x", stem, (unsigned)(map_hash_bytes(name, length) >> 48));

@@ -1,6 +1,7 @@
 /* Finds what compilers have made, by the names that Roslyn, the older csc and mcs give it. */
 #include "engine/csharp/project.h"
 
+#include "base/words.h"
 #include "engine/runtime/dotnet/operations.h"
 
 static bool has_member(const CilMemberVec *members, const char *part) {
@@ -53,9 +54,37 @@ static void find_machine(CSharp *csharp, const CilMember *method) {
     }
 }
 
-static bool is_made(const CSharp *csharp, const CilMember *accessor) {
-    return !accessor ||
-           catalog_attribute(csharp->catalog, accessor->token, "CompilerGeneratedAttribute");
+static bool is_plain_step(const IlOperation *operation, const CilMember *used,
+                          const CilMember *field) {
+    IlKind kind = operation->kind;
+    if (kind >= IL_LOAD_FIELD && kind <= IL_STORE_STATIC) return used && used->definition == field;
+    if (kind == IL_CALL)
+        return used && used->owner->named &&
+               text_starts_with(used->owner->named->space, "System") &&
+               words_contain("Combine|Remove|CompareExchange", used->name);
+    return kind <= IL_STORE_LOCAL || kind == IL_RETURN || kind == IL_JUMP || kind == IL_CAST ||
+           kind == IL_IF || kind == IL_IF_TRUE || kind == IL_IF_FALSE ||
+           operation->sign == IL_EQUAL || (kind == IL_NUMBER && !operation->operand);
+}
+
+/* Its code is not shown, so it must do nothing but keep the field. */
+static bool is_automatic(const CSharp *csharp, const CilMember *accessor, const CilMember *field) {
+    enum { LONGEST_OF_PROPERTY = 12, LONGEST_OF_EVENT = 64 };
+    if (!accessor) return true;
+    const Catalog *catalog = csharp->catalog;
+    CilBody body = cil_body(catalog->assembly, accessor->token);
+    bool uses_field = false;
+    if (body.size > (accessor->property->is_event ? LONGEST_OF_EVENT : LONGEST_OF_PROPERTY))
+        return false;
+    CilInstruction instruction;
+    for (uint64_t at = body.code; at < body.code + body.size; at += instruction.length) {
+        if (!cil_decode(catalog->assembly->image, at, &instruction)) return false;
+        IlOperation operation = il_operation(&instruction);
+        if (!is_plain_step(&operation, catalog_member(catalog, (uint32_t)operation.operand), field))
+            return false;
+        uses_field |= operation.kind >= IL_LOAD_FIELD && operation.kind <= IL_STORE_STATIC;
+    }
+    return uses_field;
 }
 
 static void find_storage(CSharp *csharp, const CilClass *home, Arena *scratch) {
@@ -69,9 +98,9 @@ static void find_storage(CSharp *csharp, const CilClass *home, Arena *scratch) {
         const CilMember *field = catalog_member(csharp->catalog, text_map_get(&fields, name)),
                         *getter = property->getter;
         if (!field || !getter || getter->overridden) continue;
-        if (property->is_event
-                ? !property->setter || !cil_type_equal(field->type, getter->parameters.items[0])
-                : !is_made(csharp, getter) || !is_made(csharp, property->setter))
+        if ((property->is_event &&
+             (!property->setter || !cil_type_equal(field->type, getter->parameters.items[0]))) ||
+            !is_automatic(csharp, getter, field) || !is_automatic(csharp, property->setter, field))
             continue;
         cs_member_facts(csharp, field)->backed = property;
         cs_member_facts(csharp, getter)->storage = field;

@@ -127,6 +127,9 @@ bool cs_needs_cast(const CSharp *csharp, const CilType *type, const CilMember *m
         type->kind == ELEMENT_METHOD_PARAMETER)
         return false;
     if (type->kind == ELEMENT_OBJECT) return true;
+    /* C# allows no cast to the base whose protected member is called. */
+    if (member->definition && (member->definition->flags & MEMBER_ACCESS) == MEMBER_PROTECTED)
+        return false;
     /* IEnumerable<T> and IEnumerator<T> hide the members of their plain bases. */
     if (cs_is_interface(owner))
         return !cs_is_interface(type) ||

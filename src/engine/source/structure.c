@@ -150,8 +150,10 @@ static bool may_leave_row(const Nester *nester, const Node *merge, bool is_worth
     for (uint32_t i = 0; i < merge->predecessors.count; i++) {
         if (merge->predecessors.items[i]->zone != merge->zone) return false;
     }
-    return nester->structurer->language->lets_goto_enter_blocks &&
-           (is_worth_gotos || is_cheap(merge, context));
+    /* One that leads nowhere can be copied to any jump, so no goto to it is left. */
+    if (!nester->structurer->language->lets_goto_enter_blocks)
+        return !merge->successors.count && is_cheap(merge, followed_by(context, NULL));
+    return is_worth_gotos || is_cheap(merge, context);
 }
 
 /* A merge in the row makes a goto of every jump past it. Where that costs more than the gotos to it

@@ -137,9 +137,7 @@ static void call(Lifter *lifter) {
             expr->kind = CS_TYPEOF;
             expr->type = method->type;
         } else if (method->has_this && text_equal(method->name, ".ctor") &&
-                   expr->in[0]->type->kind == ELEMENT_REFERENCE &&
-                   !(routine->self && cs_local(expr->in[0]) == routine->self &&
-                     text_equal(routine->method->name, ".ctor"))) {
+                   expr->in[0]->type->kind == ELEMENT_REFERENCE) {
             Expr *made = cs_new_list(routine, CS_NEW, method->owner, expr->in + 1, count - 1);
             made->member = method;
             expr = cs_assign(routine, cs_target(routine, expr->in[0], method->owner), made);
@@ -359,6 +357,7 @@ void cs_lift_operation(Lifter *lifter) {
     case IL_ALLOCATE:
         push_new(lifter, CS_STACKALLOC,
                  cil_type_around(routine->arena, ELEMENT_POINTER, CS_TYPE(U1)), 1);
+        cs_spill(lifter);
         break;
     case IL_REFERENCE_TYPE: intrinsic(lifter, "__reftypehandle", CS_TYPE(UNKNOWN), 1); break;
     case IL_COPY_BLOCK: intrinsic(lifter, "__cpblk", CS_TYPE(VOID), 3); break;

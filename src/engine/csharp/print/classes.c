@@ -17,7 +17,8 @@ typedef struct {
 bool cs_is_hidden(const CSharp *csharp, const CilClass *named) {
     Origin origin = cs_class_facts(csharp, named)->origin;
     if (origin != MADE_OTHERWISE) return origin != MADE_BY_HAND;
-    return text_starts_with(named->name, "<>") || text_starts_with(named->name, "<PrivateImpl") ||
+    return text_starts_with(named->name, "<>") ||
+           strstr(named->name, "PrivateImplementationDetails>") ||
            text_starts_with(named->name, "$") ||
            (text_equal(named->name, "<Module>") && !named->methods.count && !named->fields.count);
 }
@@ -116,7 +117,7 @@ static bool is_implied(const Lister *lister, const CilMember *method, const Read
         (routine->initializers.count && !reading->has_lent_initializers))
         return false;
     if (!method->has_this) return lister->named->flags & CLASS_LAZY;
-    unsigned usual = lister->named->flags & CLASS_ABSTRACT ? 4 : 6;
+    unsigned usual = lister->named->flags & CLASS_ABSTRACT ? MEMBER_PROTECTED : MEMBER_PUBLIC;
     return !method->parameters.count && routine->chained && routine->chained->count == 1 &&
            (method->flags & MEMBER_ACCESS) == usual &&
            !cs_member_facts(lister->printer->csharp, method)->is_overloaded;

@@ -15,6 +15,7 @@ class NoteAttribute : Attribute {
 struct Vector : IEquatable<Vector> {
     public double X, Y;
     public Vector(double x, double y) { X = x; Y = y; }
+    public Vector(bool isUnit) { if (isUnit) this = new Vector(1, 1); else X = Y = 0; }
     public static Vector operator +(Vector a, Vector b) => new Vector(a.X + b.X, a.Y + b.Y);
     public static Vector operator -(Vector a) => new Vector(-a.X, -a.Y);
     public static implicit operator Vector(int n) => new Vector(n, n);
@@ -98,7 +99,7 @@ static class Values {
         Console.WriteLine(box.Largest() + ((IShape)box).Describe() + box.Count);
         Vector v = -(new Vector(1, 2) + 3);
         v.Scale(1.5f);
-        Console.WriteLine(v + " " + (double)v + " " + v.Equals(default(Vector)));
+        Console.WriteLine(v + " " + (double)v + " " + v.Equals(new Vector(true)));
         int a = 1, b = 2;
         Swap(ref a, ref b);
         Show(a); Show((object)b); Show((char)(a + 64)); Show(a > b ? (byte)200 : (byte)1);

@@ -55,7 +55,7 @@ Node *cs_new_node(Routine *routine, NodeVec *nodes, uint64_t address, Zone *zone
 Node *cs_lift(Code *code, Zone *around, Node *exit);
 
 /* machines.c. Lifts the iterator or the async method that `starter` only starts. */
-void cs_lift_machine(const Code *starter, const CilClass *machine);
+void cs_lift_machine(const Code *starter, const CilClass *named);
 /* Once each awaiter has a variable of its own. */
 void cs_finish_awaits(Routine *routine);
 

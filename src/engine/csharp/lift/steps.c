@@ -124,7 +124,7 @@ Code *cs_read_code(Routine *routine, const CilMember *method, LocalVec arguments
         code->context = (CilContext){method->owner->arguments, method->arguments};
     CilBody body = cil_body(catalog->assembly, method->definition->token);
     if (!body.size) cs_fail(job, "it has no code");
-    vec_push(routine->arena, &job->code, {body.code, body.size});
+
     work_spend(&job->work, catalog_locals(catalog, body.locals).count);
     code->locals =
         cil_types_within(routine->arena, catalog_locals(catalog, body.locals), &code->context);
@@ -136,6 +136,7 @@ Code *cs_read_code(Routine *routine, const CilMember *method, LocalVec arguments
         add_step(code, &instruction);
     }
     vec_push(routine->arena, &code->steps, {at});
+    vec_push(routine->arena, &job->code, {body.code, body.size});
     vec_each (step, &code->steps) {
         if (step->operation.kind >= IL_JUMP && step->operation.kind <= IL_IF)
             step->target = cs_step_at(code, step->operation.operand);

@@ -155,7 +155,7 @@ void cs_find_for(Routine *routine, StatementVec *list) {
     if (!start || cs_assigned(start) != counter) return;
     if (!loop->continues) vec_push(routine->arena, &loop->steps, vec_pop(steps));
     loop->start = start;
-    counter->is_counter = counter->type->kind == ELEMENT_I4;
+    counter->is_counter = counter->type->kind == ELEMENT_I4 || counter->type->kind == ELEMENT_U4;
     drop_before(list, 1);
 }
 

@@ -165,7 +165,7 @@ static bool absorb_data(Routine *routine, Expr *first, const Expr *next) {
             return false;
         size *= (uint32_t)array->in[i]->number;
     }
-    if (!size || size > field->data.size) return false;
+    if (!array->count || !size || size > field->data.size) return false;
     work_spend(&routine->job->work, size);
     array->kind = CS_DATA;
     array->member = field;

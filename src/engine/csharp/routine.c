@@ -26,8 +26,8 @@ static bool is_step(const Statement *statement) {
            cs_local(value->in[0])->kind >= LOCAL_NAMED;
 }
 
-static const Language language = {negate,   join,    count_tests,        cs_equal,
-                                  cs_equal, is_step, .max_nesting = 200, .most_joined = 200};
+static const Syntax syntax = {negate,   join,    count_tests,        cs_equal,
+                              cs_equal, is_step, .max_nesting = 200, .most_joined = 200};
 
 static bool inline_all(Routine *routine, bool is_last) {
     bool has_changed = false;
@@ -93,13 +93,13 @@ Routine *cs_read_routine(Job *job, const CilMember *method, Local *self) {
     if (++job->depth > DEEPEST_LAMBDA) cs_fail(job, "its lambdas nest too deeply");
     Routine *routine = arena_new(job->work.arena, Routine, 1);
     *routine = (Routine){job, job->work.arena, method, method->type,
-                         .structurer = {&job->work, &routine->nodes, &language, routine}};
+                         .structurer = {&job->work, &routine->nodes, &syntax, routine}};
     lift(routine, self);
     inline_all(routine, false);
     cs_open_closures(routine);
     if (routine->nodes.count > 3) {
         /* Switches are easier to see while each test has a node of its own. */
-        Language unjoined = language;
+        Syntax unjoined = syntax;
         unjoined.most_joined = 0;
         structure_join_conditions(&(Structurer){&job->work, &routine->nodes, &unjoined, routine});
         inline_all(routine, false);

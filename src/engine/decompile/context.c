@@ -1,6 +1,7 @@
 #include "engine/decompile/context.h"
 
 #include "engine/decompile/keeping.h"
+#include "engine/decompile/languages/language.h"
 #include "engine/decompile/types/solution.h"
 
 enum { BUDGET_FLOOR = 1 << 20, BUDGET_AN_INSTRUCTION = 4000, BUDGET_CEILING = 1 << 29 };
@@ -83,6 +84,7 @@ Ssa *context_new_ssa(Decompiler *decompiler, uint32_t function, Arena *arena, jm
                decompiler->word_size,
                function,
                decompiler,
+               language_of(decompiler, function),
                .watcher = decompiler->watcher,
                .work = {arena,
                         MIN(BUDGET_FLOOR + BUDGET_AN_INSTRUCTION * instructions, BUDGET_CEILING),

@@ -51,6 +51,10 @@ static Ssa *build_ssa(Ssa *ssa) {
     SSA_RUN(simplify_returns, ssa);
     SSA_RUN(simplify_known_values, ssa);
     SSA_RUN(simplify_copies, ssa);
+    if (ssa->language->rewrite_values) {
+        ssa->language->rewrite_values(ssa);
+        ssa_end_pass(ssa, "rewrite_values");
+    }
     warn_of_dropped(ssa);
     return ssa;
 }
@@ -65,6 +69,7 @@ static Tree *build_tree(Ssa *ssa) {
     tree_structure(tree);
     tree_tidy(tree);
     tree_shape_endings(tree);
+    if (ssa->language->rewrite_tree) ssa->language->rewrite_tree(tree);
     tree_declare(tree);
     return tree;
 }

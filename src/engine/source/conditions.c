@@ -24,7 +24,7 @@ static void skip_if_empty(Workspace *work, Node *node) {
 }
 
 static bool join_next_test(const Structurer *structurer, Node *node) {
-    const Language *language = structurer->language;
+    const Syntax *syntax = structurer->syntax;
     for (unsigned side = 0; is_branch(node) && side < 2; side++) {
         Node *next = node->successors.items[side], *shared = node->successors.items[!side];
         if (next == node || next->predecessors.count != 1 || !is_branch(next) ||
@@ -32,14 +32,14 @@ static bool join_next_test(const Structurer *structurer, Node *node) {
             continue;
         uint32_t at = graph_position(&next->successors, shared);
         if (at == NONE ||
-            language->count_tests(node->body->test) + language->count_tests(next->body->test) >
-                language->most_joined)
+            syntax->count_tests(node->body->test) + syntax->count_tests(next->body->test) >
+                syntax->most_joined)
             continue;
         /* The first test keeps its sense: `a && b` if it leads on when true, else `a || b`. */
         Expr *second =
             at == side ? structure_negate(structurer, next->body->test) : next->body->test;
         Node *other = next->successors.items[!at];
-        node->body->test = language->join(structurer->context, side, node->body->test, second);
+        node->body->test = syntax->join(structurer->context, side, node->body->test, second);
         graph_remove_edge(next, shared);
         graph_remove_edge(next, other);
         graph_redirect(structurer->work, node, next, other);
@@ -73,7 +73,7 @@ static bool ends_alike(const Structurer *structurer, const Node *a, const Node *
     if (a->successors.items[0] != b->successors.items[is_negated] ||
         a->successors.items[1] != b->successors.items[!is_negated])
         return false;
-    return structurer->language->are_equal(
+    return structurer->syntax->are_equal(
         a->body->test, is_negated ? structure_negate(structurer, b->body->test) : b->body->test);
 }
 

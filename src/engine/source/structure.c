@@ -108,7 +108,7 @@ static Node *take_edge(Nester *nester, StatementVec *out, const Node *from, Node
                        Context context) {
     uint32_t *awaited = &nester->spots[to->index].awaited;
     if (is_inline(nester, from, to) || (*awaited && !graph_dominates(to, from) && !--*awaited)) {
-        if (context.depth < nester->structurer->language->max_nesting) return to;
+        if (context.depth < nester->structurer->syntax->max_nesting) return to;
         vec_push(nester->work->arena, &nester->deferred, to);
     }
     add_jump(nester, out, from, to, context);
@@ -151,7 +151,7 @@ static bool may_leave_row(const Nester *nester, const Node *merge, bool is_worth
         if (merge->predecessors.items[i]->zone != merge->zone) return false;
     }
     /* One that leads nowhere can be copied to any jump, so no goto to it is left. */
-    if (!nester->structurer->language->lets_goto_enter_blocks)
+    if (!nester->structurer->syntax->lets_goto_enter_blocks)
         return !merge->successors.count && is_cheap(merge, followed_by(context, NULL));
     return is_worth_gotos || is_cheap(merge, context);
 }
@@ -275,7 +275,7 @@ static void write_try(Nester *nester, StatementVec *out, const Node *guard, Cont
     Statement *whole = add(nester, out, STATEMENT_TRY, guard->successors.items[0]->address, NULL);
     whole->ends_flow = true;
     /* Zones can only nest. */
-    if (context.depth >= 2 * nester->structurer->language->max_nesting)
+    if (context.depth >= 2 * nester->structurer->syntax->max_nesting)
         longjmp(*nester->work->abandon, 1);
     vec_each (entry, &guard->successors) {
         Zone *zone = (*entry)->zone;
@@ -325,14 +325,14 @@ static Node *take_latch(Nester *nester, Statement *loop, Node *header, const Nod
     NodeVec *merges = &nester->spots[nester->spots[latch->index].anchor->index].merges;
     uint32_t at = graph_position(merges, latch);
     if (at == NONE || latch->body->statements.count > MAX_STEPS) return NULL;
-    bool (*is_step)(const Statement *) = nester->structurer->language->is_step;
+    bool (*is_step)(const Statement *) = nester->structurer->syntax->is_step;
     vec_each (statement, &latch->body->statements) {
         if (is_step && !is_step(*statement)) return NULL;
     }
     if (latch->body->test) {
         bool repeats_if_true = latch->successors.items[0] == header;
         if (latch->successors.items[repeats_if_true] != break_to ||
-            (latch->body->statements.count && !nester->structurer->language->has_comma_operator))
+            (latch->body->statements.count && !nester->structurer->syntax->has_comma_operator))
             return NULL;
         loop->kind = STATEMENT_DO_WHILE;
         loop->value = repeats_if_true ? latch->body->test

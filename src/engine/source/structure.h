@@ -90,12 +90,12 @@ typedef struct {
     /* Without it, only a label that lies beyond `max_nesting` can be out of a goto's sight. */
     bool lets_goto_enter_blocks;
     bool has_comma_operator;
-} Language;
+} Syntax;
 
 typedef struct {
     Workspace *work;
     NodeVec *nodes;
-    const Language *language;
+    const Syntax *syntax;
     void *context; /* For the language. */
 } Structurer;
 
@@ -118,7 +118,7 @@ static inline bool statements_are_closed(const StatementVec *statements) {
 }
 
 static inline Expr *structure_negate(const Structurer *structurer, Expr *test) {
-    return structurer->language->negate(structurer->context, test);
+    return structurer->syntax->negate(structurer->context, test);
 }
 
 static inline bool zone_is_end(const Node *node) {

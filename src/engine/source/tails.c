@@ -4,18 +4,18 @@
 
 enum { MOST_MOVED = 12 };
 
-static bool are_copies(const Language *language, const Statement *a, const Statement *b) {
+static bool are_copies(const Syntax *syntax, const Statement *a, const Statement *b) {
     bool is_simple = a->kind <= STATEMENT_RETURN || a->kind >= STATEMENT_GOTO;
     return is_simple && a->kind == b->kind && a->form == b->form && a->ends_flow == b->ends_flow &&
            (a->kind != STATEMENT_GOTO || a->node == b->node) &&
-           language->do_the_same(a->place, b->place) && language->do_the_same(a->value, b->value);
+           syntax->do_the_same(a->place, b->place) && syntax->do_the_same(a->value, b->value);
 }
 
 /* How many statements both end with. */
-static uint32_t common_ending(const Language *language, StatementVec a, StatementVec b) {
+static uint32_t common_ending(const Syntax *syntax, StatementVec a, StatementVec b) {
     uint32_t count = 0;
     while (count < MIN(a.count, b.count) &&
-           are_copies(language, a.items[a.count - 1 - count], b.items[b.count - 1 - count]))
+           are_copies(syntax, a.items[a.count - 1 - count], b.items[b.count - 1 - count]))
         count++;
     return count;
 }
@@ -58,7 +58,7 @@ static void join_at(const Structurer *structurer, StatementVec *list, uint32_t a
         (!statements_are_closed(&test->body) || after.count > MOST_MOVED + test->body.count))
         return;
     StatementVec other = has_else ? test->other : after;
-    uint32_t common = common_ending(structurer->language, test->body, other),
+    uint32_t common = common_ending(structurer->syntax, test->body, other),
              own = test->body.count - common, others = other.count - common;
     /* An early way out is better left alone, unless it does more than to leave. */
     bool is_worth_it = common > (has_else || !others ? !own : 1 + !own) ||

@@ -20,7 +20,7 @@ static const Convention hard_floats = {
     .packs_floats = true,
 };
 
-/* See decompile/lift/go_stack.h. r10 holds the goroutine. */
+/* See decompile/languages/go/stack.h. r10 holds the goroutine. */
 static const Convention go = {
     .integer_results = REGISTERS(0, 1, 2, 3, 4, 5),
     .preserved = REGISTERS(10),

@@ -22,7 +22,7 @@ static const Convention hard_floats = {
     .floats_only_lead = true,
 };
 
-/* See decompile/lift/go_stack.h. fp holds the goroutine. */
+/* See decompile/languages/go/stack.h. fp holds the goroutine. */
 static const Convention go = {
     .integer_results = REGISTERS(2, 3, 4, 5, 6, 7),
     .preserved = REGISTERS(MIPS_FP),

@@ -75,7 +75,7 @@ static const Convention go_64 = {
     .return_address_size = 8,
 };
 
-/* See decompile/lift/go_stack.h. */
+/* See decompile/languages/go/stack.h. */
 static const Convention go_32 = {
     ALWAYS,
     .integer_results = REGISTERS(X86_AX, X86_BX, X86_CX, X86_DX, X86_SI, X86_DI),

@@ -1,7 +1,7 @@
 /* What a call does to its caller's registers and stack. Compilers keep values in scratch registers
  * across calls to functions that they can see, so the convention alone is not enough. */
 #include "engine/decompile/calls/habits.h"
-#include "engine/decompile/lift/go_stack.h"
+#include "engine/decompile/languages/go/stack.h"
 #include "engine/ir/interpreter.h"
 
 enum {

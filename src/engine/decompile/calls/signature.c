@@ -8,8 +8,9 @@
 #include "engine/decompile/calls/pairs.h"
 #include "engine/decompile/calls/products.h"
 #include "engine/decompile/keeping.h"
-#include "engine/decompile/lift/go.h"
-#include "engine/decompile/lift/go_stack.h"
+#include "engine/decompile/languages/go/checks.h"
+#include "engine/decompile/languages/go/stack.h"
+#include "engine/decompile/languages/language.h"
 
 enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4 };
 
@@ -506,9 +507,11 @@ static const Type *debug_prototype(const Decompiler *decompiler, uint32_t functi
     return type && type->kind == TYPE_FUNCTION ? type : NULL;
 }
 
-static const Type *stated_prototype(const Decompiler *decompiler, uint32_t function) {
+static const Type *stated_prototype(Decompiler *decompiler, uint32_t function) {
+    const Language *language = language_of(decompiler, function);
     const Type *declared = declared_prototype(decompiler, function);
     if (!declared) declared = debug_prototype(decompiler, function);
+    if (!declared && language->prototype) declared = language->prototype(decompiler, function);
     if (declared || decompiler->image->format != FORMAT_PE) return declared;
     const char *role = program_main_name(decompiler->program, function);
     const ApiFunction *known = role ? api_function(decompiler->api, role) : NULL;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "engine/decompile/calls/routines.h"
-#include "engine/decompile/lift/go.h"
-#include "engine/decompile/lift/go_stack.h"
+#include "engine/decompile/languages/go/stack.h"
+#include "engine/decompile/languages/language.h"
 #include "engine/ir/builder.h"
 
 enum {
@@ -324,7 +324,7 @@ Code code_lift(Ssa *ssa) {
     uint32_t own_count = code.flow.blocks.count;
     if (ssa->parameters) warn_of_unreached(ssa, &code.flow);
     if (ssa->convention->link_register) absorb_fragments(ssa, &code.flow);
-    if (image_has_trait(ssa->image, "go")) go_drop_checks(ssa, &code.flow);
+    if (ssa->language->rewrite_flow) ssa->language->rewrite_flow(ssa, &code.flow);
     IrInstruction ir;
     code.first_step = arena_new(ssa->arena, uint32_t, code.flow.blocks.count + 1);
     vec_reserve(ssa->arena, &code.nodes,

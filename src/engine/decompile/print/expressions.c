@@ -244,6 +244,8 @@ static bool needs_ampersand(const Printer *printer, const Expr *expr, unsigned l
 }
 
 void print_expr(Printer *printer, const Expr *expr, unsigned least) {
+    const Language *language = print_language(printer);
+    if (language->print_expr && language->print_expr(printer, expr, least)) return;
     if (needs_ampersand(printer, expr, least)) print_text(printer, "&");
     bool is_wrapped = binding_of(printer, expr) < least;
     if (is_wrapped) print_text(printer, "(");

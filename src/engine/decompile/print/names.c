@@ -83,6 +83,9 @@ static const char *slice_name(const Image *image, uint64_t address, Arena *arena
 void print_global(Printer *printer, uint64_t address) {
     const char *name = context_opinion(printer->decompiler, address).name;
     const Image *image = printer->decompiler->image;
+    const Language *language = print_language(printer);
+    if (!name && language->name_datum)
+        name = language->name_datum(printer->decompiler, address, printer->writer.out.arena);
     const Pointer *first = image_pointer_at(image, address);
     /* An object that starts with the address of an import, such as its class, is not that import.
      */

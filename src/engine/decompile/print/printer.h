@@ -14,13 +14,18 @@ typedef struct {
     Map fields;               /* Those, by the addresses of their names; and the structs. */
 } Structs;
 
-typedef struct {
+typedef struct Printer {
     CodeWriter writer;
     Decompiler *decompiler;
     const Tree *tree;
     Structs *structs;
     Unit *unit;
 } Printer;
+
+/* A compilable unit is C, whatever the sample was written in. */
+static inline const Language *print_language(const Printer *printer) {
+    return printer->unit || !printer->tree ? &c_language : printer->tree->ssa->language;
+}
 
 /* Short for the like of source/writer.h. */
 #define print_text(printer, text) write_text(&(printer)->writer, text)

@@ -55,8 +55,9 @@ Decompilation print_readable(const Tree *tree, bool wants_tokens) {
     Printer head = {{{tree->arena}, wants_tokens}, tree->ssa->decompiler, tree, &structs},
             body = head;
     find_remarks(&body);
-    print_function(&body);
-    print_structs(&head);
+    const Language *language = tree->ssa->language;
+    (language->print_function ? language : &c_language)->print_function(&body);
+    (language->print_types ? language : &c_language)->print_types(&head);
     vec_each (remark, &body.writer.remarks) {
         if (!remark->text) continue;
         print_comment(&head, remark->text);

@@ -115,6 +115,8 @@ static bool is_result_widened(const Printer *printer) {
 }
 
 static void print_statement(Printer *printer, const Statement *statement) {
+    const Language *language = print_language(printer);
+    if (language->print_statement && language->print_statement(printer, statement)) return;
     switch (statement->kind) {
     case STATEMENT_DO:
     case STATEMENT_ASSIGN: print_simple(printer, statement); break;

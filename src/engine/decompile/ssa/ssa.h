@@ -91,6 +91,7 @@ struct Ssa {
     uint32_t function;
 
     struct Decompiler *decompiler;
+    const struct Language *language;
     bool is_to_run; /* It is for a compilable unit. */
     bool is_raw;    /* Obfuscation is to stay. */
     Unravelled unravelled;

@@ -92,7 +92,7 @@ static void return_once(Tree *tree, StatementVec *list) {
 
 /* if (a) jump; if (b) jump;  becomes  if (a || b) jump; */
 static void join_guards(Tree *tree, StatementVec *list) {
-    unsigned (*count_tests)(const Expr *) = tree->structurer.language->count_tests;
+    unsigned (*count_tests)(const Expr *) = tree->structurer.syntax->count_tests;
     uint32_t kept = 0;
     vec_each (item, list) {
         Statement *before = kept ? list->items[kept - 1] : NULL;

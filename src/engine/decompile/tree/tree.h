@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "engine/decompile/languages/language.h"
 #include "engine/decompile/types/infer.h"
 #include "engine/source/structure.h"
 
@@ -68,7 +69,7 @@ struct Expr {
 
 typedef VEC(Variable *) VariableVec;
 
-typedef struct {
+typedef struct Tree {
     Ssa *ssa;
     Arena *arena;
     Types *types;

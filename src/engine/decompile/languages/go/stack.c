@@ -1,4 +1,4 @@
-#include "engine/decompile/lift/go_stack.h"
+#include "engine/decompile/languages/go/stack.h"
 
 #include "engine/ir/builder.h"
 

@@ -1,4 +1,4 @@
-#include "engine/decompile/lift/go.h"
+#include "engine/decompile/languages/go/checks.h"
 
 /* The name of the first function that a block calls, or "". */
 static const char *first_callee(const Program *program, uint32_t function, const Block *block) {
@@ -23,7 +23,7 @@ static bool is_housekeeping(const Ssa *ssa, const Flow *flow, Edge edge) {
     return false;
 }
 
-void go_drop_checks(const Ssa *ssa, Flow *flow) {
+void go_drop_checks(Ssa *ssa, Flow *flow) {
     vec_each (block, &flow->blocks) {
         if (block->end != BLOCK_BRANCHES || block->edge_count != 2) continue;
         const Edge *edges = &flow->edges.items[block->first_edge];

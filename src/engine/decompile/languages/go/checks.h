@@ -5,7 +5,7 @@
 #include "engine/decompile/calls/call.h"
 
 /* Takes each check to say no. */
-void go_drop_checks(const Ssa *ssa, Flow *flow);
+void go_drop_checks(Ssa *ssa, Flow *flow);
 
 typedef struct {
     bool are_known;

@@ -41,15 +41,15 @@ static bool do_the_same(const Expr *a, const Expr *b) {
     return a->op == b->op && a->is_wide == b->is_wide && expr_equal(&first, &second);
 }
 
-static const Language c_language = {negate,
-                                    join,
-                                    count_tests,
-                                    expr_equal,
-                                    do_the_same,
-                                    .max_nesting = 48,
-                                    .most_joined = 24,
-                                    .lets_goto_enter_blocks = true,
-                                    .has_comma_operator = true};
+static const Syntax c_syntax = {negate,
+                                join,
+                                count_tests,
+                                expr_equal,
+                                do_the_same,
+                                .max_nesting = 48,
+                                .most_joined = 24,
+                                .lets_goto_enter_blocks = true,
+                                .has_comma_operator = true};
 
 static void label_cases(Tree *tree, Node *node) {
     const Expr *selector = node->body->test;
@@ -74,7 +74,7 @@ static void warn_of_side_entries(Ssa *ssa, const Node *node) {
 
 void tree_structure(Tree *tree) {
     Ssa *ssa = tree->ssa;
-    tree->structurer = (Structurer){&ssa->work, &ssa->nodes, &c_language, tree};
+    tree->structurer = (Structurer){&ssa->work, &ssa->nodes, &c_syntax, tree};
     vec_each (node, &ssa->nodes) label_cases(tree, *node);
     structure_join_conditions(&tree->structurer);
     vec_each (node, &ssa->nodes) warn_of_side_entries(ssa, *node);

@@ -47,6 +47,7 @@ struct Local {
     const char *hint, *name, *id;
 
     bool is_declared; /* By the statement that it belongs to, as that of a foreach is. */
+    bool is_in_head;  /* Of a constructor, where only an `out` can declare it. */
     struct Nest *block;
     uint32_t position;
 };

@@ -27,6 +27,7 @@ def test_a_decompiled_program_compiles_and_prints_the_same(vitrine, toolchain, t
     [
         ("Flow", "Flow::Find", "in words) { foreach (char c in "),
         ("Flow", "Flow::Command", 'switch (word) { case "add": case "plus": return 1;'),
+        ("Flow", "Resource", "this.name = name ?? throw new ArgumentNullException("),
         ("Flow", "Flow::Sparse", "goto case 1000;"),
         ("Flow", "Flow::Guarded", 'using (new Resource("outer"))'),
         ("Flow", "Flow::Guarded", "catch (Exception ex) when (Log(ex))"),
@@ -116,3 +117,40 @@ def test_ready_to_run_for_linux_is_read_by_its_il(vitrine, toolchain, tmp_path):
 
 def test_only_an_assembly_is_compilable_as_a_whole(vitrine):
     assert ".NET" in vitrine.refusal("decompile", "/bin/true", "--all", "--compilable", status=2)
+
+
+def test_names_that_clash_or_cannot_be_read_still_compile(vitrine, toolchain, tmp_path):
+    program = csharp_program(toolchain, "Flow")
+    data = program.read_bytes()
+    for old, new in (
+        ("Command", "Collatz"),
+        ("Sparse", "static"),
+        ("gate", "Find"),
+        ("Red", "\1\2\3"),
+    ):
+        assert data.count(f"\0{old}\0".encode()) == 1
+        data = data.replace(f"\0{old}\0".encode(), f"\0{new}\0".encode())
+    (renamed := tmp_path / "renamed.exe").write_bytes(data)
+    answer = vitrine.ask("decompile", renamed, "--all", "--compilable")
+    (source := tmp_path / "again.cs").write_text(answer["functions"][0]["code"])
+    output("mcs", "-warn:0", source)
+    assert output("mono", source.with_suffix(".exe")) == output("mono", program)
+
+
+def test_an_accessor_that_does_more_than_keep_its_field_is_shown(vitrine, toolchain, tmp_path):
+    program = csharp_program(toolchain, "Values")
+    data = bytearray(program.read_bytes())
+    start = int(vitrine.ask("read", program, "Box`1::set_Count")["file_offset"], 16)
+    data[start + 1] = 0x1E  # ldc.i4.8, in place of the value
+    (changed := tmp_path / "changed.exe").write_bytes(data)
+    assert "= 8;" in code_of(vitrine, changed, "Box`1::set_Count")
+
+
+def test_a_method_that_claims_to_be_huge_costs_only_itself(vitrine, toolchain, tmp_path):
+    program = csharp_program(toolchain, "Flow")
+    data = bytearray(program.read_bytes())
+    start = int(vitrine.ask("read", program, "Flow::Sum")["file_offset"], 16)
+    struct.pack_into("<I", data, start - 8, 0xFFFFFFF0)
+    (changed := tmp_path / "changed.exe").write_bytes(data)
+    code = code_of(vitrine, changed, "Flow")
+    assert code.count("shown as IL") == 1 and "lock (gate)" in code

@@ -309,9 +309,11 @@ static void print_head(Printer *printer, const CilMember *method, const Reading 
     bool is_constructor = text_equal(method->name, ".ctor") || text_equal(method->name, ".cctor");
     bool is_finalizer = text_equal(method->name, "Finalize") && method->flags & METHOD_VIRTUAL &&
                         !method->parameters.count && method->home->base;
+    /* A local function takes a closure whose type is private. */
+    bool is_local = strstr(method->name, ">g__") && !cs_is_generated(method->home->name);
+    unsigned access = is_local ? MEMBER_PRIVATE : method->flags & MEMBER_ACCESS;
     bool converts = sign && (*sign == 'i' || *sign == 'e');
-    if (!is_finalizer)
-        print_modifiers(printer, method, method->flags & MEMBER_ACCESS, reading->job.failure);
+    if (!is_finalizer) print_modifiers(printer, method, access, reading->job.failure);
     if (cs_has_pointers(method) || uses_pointers(reading)) cs_keyword(printer, "unsafe", " ");
     if (reading->routine && reading->routine->is_async) cs_keyword(printer, "async", " ");
     if (converts)

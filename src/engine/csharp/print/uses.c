@@ -91,6 +91,8 @@ void cs_print_arguments(Printer *printer, const Expr *call, uint32_t first, cons
             Passing passing = cs_passing(printer->csharp, method, i - receivers);
             bool is_value = argument->kind == CS_ADDRESS && !cs_is_place(argument->in[0]);
             if (passing != PASS_IN && !is_value) cs_keyword(printer, words[passing], " ");
+            const Local *local = cs_receiver(argument);
+            if (passing == PASS_OUT && local && local->is_in_head) cs_keyword(printer, "var", " ");
         }
         cs_print_expr(printer, argument, BINDS_ANY);
     }

@@ -160,7 +160,7 @@ static Expr *to_object(Routine *routine, Expr *expr, const CilType *type) {
 
 Expr *cs_convert(Routine *routine, Expr *expr, const CilType *type) {
     if (type->kind == ELEMENT_UNKNOWN || type->kind == ELEMENT_VOID ||
-        expr->type->kind == ELEMENT_UNKNOWN)
+        expr->type->kind <= ELEMENT_VOID)
         return expr;
     bool needs_count = expr->kind == CS_STACKALLOC && type->kind == ELEMENT_POINTER;
     if (cil_type_equal(expr->type, type) && expr->kind != CS_NULL && !needs_count) return expr;

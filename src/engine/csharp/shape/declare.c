@@ -267,7 +267,11 @@ void cs_declare(Routine *routine) {
     open_block(&declarer, NULL, &routine->statements);
     cs_walk_list(&routine->initializers, see_expr, &declarer);
     cs_walk(&routine->chained, see_expr, &declarer);
-    vec_each (local, &declarer.seen) (*local)->block = NULL;
+    vec_each (local, &declarer.seen) {
+        name_local(routine, *local);
+        (*local)->block = NULL;
+        (*local)->is_declared = (*local)->is_in_head = (*local)->kind < LOCAL_CAUGHT;
+    }
     declarer = (Declarer){routine, .lambdas = declarer.lambdas};
     see_list(&declarer, NULL, &routine->statements);
     vec_each (local, &declarer.seen) {

@@ -151,10 +151,36 @@ static bool find_choice(Routine *routine, Node *node) {
     return true;
 }
 
+/* t = a; if (t == null) throw b; */
+static bool find_throwing(Routine *routine, Node *node) {
+    const Expr *test = node->body->test;
+    if (!test || node->cases.count || !node->body->statements.count ||
+        !(cs_is_binary(test, IL_EQUAL) || cs_is_binary(test, IL_UNEQUAL)) ||
+        test->in[1]->kind != CS_NULL)
+        return false;
+    const Statement *last = vec_last(&node->body->statements);
+    Local *local = cs_assigned(last);
+    Node *absent = node->successors.items[test->sign == IL_UNEQUAL],
+         *present = node->successors.items[test->sign == IL_EQUAL];
+    Expr *thrown =
+        absent->body->statements.count == 1 ? absent->body->statements.items[0]->value : NULL;
+    if (!local || local != cs_local(test->in[0]) || local->kind != LOCAL_TEMPORARY ||
+        local->uses != 2 || !thrown || thrown->kind != CS_THROW || !thrown->count ||
+        absent->predecessors.count != 1 || absent->zone != node->zone ||
+        cs_mentions(routine, thrown, local))
+        return false;
+    last->value->in[1] = cs_new(routine, CS_COALESCE, local->type, last->value->in[1], thrown);
+    cs_measure(last->value);
+    local->uses--;
+    lead_only_to(routine, node, present);
+    return true;
+}
+
 bool cs_find_choices(Routine *routine) {
     bool has_changed = false;
     for (uint32_t i = routine->nodes.count; i--;)
-        has_changed |= find_choice(routine, routine->nodes.items[i]);
+        has_changed |= find_choice(routine, routine->nodes.items[i]) ||
+                       find_throwing(routine, routine->nodes.items[i]);
     if (has_changed) order(routine);
     return has_changed;
 }

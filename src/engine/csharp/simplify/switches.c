@@ -151,6 +151,18 @@ static Node *past_jumps(Node *node) {
     return node;
 }
 
+/* In a table of lengths, whose 0 is never that of an unknown string. */
+static bool is_only_for_empty(const Node *node, const Node *next) {
+    const Expr *test = node->body->test;
+    if (!node->cases.count || next == node->fallback || test->type->kind != ELEMENT_I4 ||
+        test->kind == CS_BINARY)
+        return false;
+    for (uint32_t i = 1; i < node->cases.count; i++) {
+        if (node->cases.items[i].target == next) return false;
+    }
+    return true;
+}
+
 /* Where a value leads from a node on; NULL if that depends on more. */
 static Node *follow(Dispatch *dispatch, Facts facts, Node *node, uint32_t first, unsigned depth) {
     enum { DEEPEST = 64 };
@@ -166,6 +178,9 @@ static Node *follow(Dispatch *dispatch, Facts facts, Node *node, uint32_t first,
         }
         Node *end = NULL;
         vec_each (next, &node->successors) {
+            work_spend(&dispatch->routine->job->work, node->cases.count / 8);
+            if (facts.values[0].kind == KNOWN_OTHER_TEXT && is_only_for_empty(node, *next))
+                continue;
             Node *own = depth < DEEPEST ? follow(dispatch, facts, *next, 0, depth + 1) : NULL;
             if (!own || (end && own != end)) return NULL;
             end = own;

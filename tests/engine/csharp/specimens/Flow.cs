@@ -6,7 +6,7 @@ using System.IO;
 
 class Resource : IDisposable {
     readonly string name;
-    public Resource(string name) { this.name = name; }
+    public Resource(string name) { this.name = name ?? throw new ArgumentNullException("name"); }
     public void Dispose() { Console.WriteLine("closed " + name); }
 }
 

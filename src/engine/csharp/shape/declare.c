@@ -207,6 +207,15 @@ static bool starts_at(Routine *routine, Statement *statement, const Local *local
            !cs_mentions(routine, statement->value->in[1], local);
 }
 
+/* There is none in the head of a for, between handlers, or in a filter that is one expression. */
+static bool has_room(const Nest *block) {
+    const Statement *owner = block->owner;
+    if (!block->list || !owner) return block->list;
+    if (owner->kind == STATEMENT_TRY) return block->list != &owner->other;
+    return owner->kind != STATEMENT_HANDLER || owner->zone->kind != ZONE_FILTER ||
+           block->list->count > 1;
+}
+
 static void place(Declarer *declarer, Local *local) {
     Routine *routine = declarer->routine;
     if (local->is_declared || local->kind >= LOCAL_CAUGHT || local->position == NONE) return;
@@ -214,12 +223,8 @@ static void place(Declarer *declarer, Local *local) {
         local->block->owner->start->form = FORM_DECLARATION;
         return;
     }
-    /* Handlers have no room between them. */
-    while (
-        !local->block->list ||
-        (local->block->owner && local->block->list == &local->block->owner->other &&
-         local->block->owner->kind == STATEMENT_TRY) ||
-        (local->is_unset && local->block->outer && (local->block->repeats || declarer->has_labels)))
+    while (!has_room(local->block) || (local->is_unset && local->block->outer &&
+                                       (local->block->repeats || declarer->has_labels)))
         lift_out(local);
     if (local->is_unset && declarer->has_labels) local->position = 0;
     Statement *first = local->block->list->items[local->position];

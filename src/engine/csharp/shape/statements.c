@@ -104,6 +104,24 @@ static void order_exits(Routine *routine, StatementVec *list) {
     test->value = cs_not(routine, test->value);
 }
 
+/* A filter must be one expression, so `a = b = c` goes to where either variable is first read. */
+static bool join_filter(Routine *routine, StatementVec *list) {
+    if (list->count < 2 || !cs_assigned(list->items[0]) ||
+        list->items[1]->kind > STATEMENT_RETURN || !list->items[1]->value)
+        return false;
+    Expr *whole = list->items[0]->value, *parent;
+    for (const Expr *store = whole;
+         cs_is_store(store) && cs_local(store->in[0]) && cil_type_equal(store->type, whole->type);
+         store = store->in[1]) {
+        Expr **slot = cs_find_use(routine, &list->items[1]->value, store->in[0], whole, &parent);
+        if (!slot || (parent && parent->kind == CS_ADDRESS)) continue;
+        *slot = whole;
+        *list = (StatementVec){list->items + 1, list->count - 1, list->count - 1};
+        return true;
+    }
+    return false;
+}
+
 static void shape_list(Routine *routine, StatementVec *list) {
     StatementVec old = *list;
     list->count = 0;
@@ -115,6 +133,9 @@ static void shape_list(Routine *routine, StatementVec *list) {
         shape_list(routine, &statement->body);
         shape_list(routine, &statement->other);
         list->items[list->count++] = statement;
+        while (statement->kind == STATEMENT_HANDLER && statement->zone->kind == ZONE_FILTER &&
+               join_filter(routine, &statement->body))
+            continue;
         if (statement->kind == STATEMENT_IF) shape_if(routine, list);
         if (statement->kind <= STATEMENT_RETURN && statement->ends_flow &&
             !join_returns(routine, list))

@@ -2,11 +2,13 @@
 
 import io
 import json
+import marshal
 import shutil
 import struct
 import subprocess
 import tarfile
 import zlib
+from importlib.util import MAGIC_NUMBER
 
 from support import BUILD, ROOT, bundles, carried, dumps, languages, packing
 from support import containers as boxes
@@ -131,6 +133,11 @@ def metadata(toolchain, folder):
         command = compiler, "-w", "-emit-binary", "-out", "OUTPUT", specimens / "shop.js"
         paths.append(toolchain.make(f"seed-{version}.hbc", *command))
     yield from (path.read_bytes() for path in paths)
+
+
+def python(*_):
+    source = (TESTS / "engine/runtime/specimens/errand.py.txt").read_text()
+    yield MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, "errand.py", "exec"))
 
 
 def csharp(toolchain, _):
@@ -308,7 +315,7 @@ def http(_, folder):
 
 
 FUZZERS = [formats, metadata, code, rules, declarations, snapshots, guest, names]
-FUZZERS += [containers, csharp, signatures, unpacking]
+FUZZERS += [containers, csharp, python, signatures, unpacking]
 FUZZERS += [texts, frames, replies, mcp, http]
 
 

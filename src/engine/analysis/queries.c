@@ -3,7 +3,6 @@
 
 #include "engine/analysis/bytecode.h"
 #include "engine/analysis/lifts.h"
-#include "engine/runtime/dotnet/cil.h"
 
 uint32_t program_function_at(const Program *program, uint64_t address) {
     uint32_t index = vec_lower_bound(&program->functions, address + 1) - 1;
@@ -109,12 +108,7 @@ unsigned program_alignment(const Program *program, uint64_t address) {
 
 unsigned program_print_instruction(const Program *program, uint64_t address, Text *out) {
     const Method *method = bytecode_method_at(program->image, address);
-    if (method) {
-        CilInstruction instruction;
-        if (!method->token || !cil_decode(program->image, address, &instruction)) return 0;
-        cil_print(program->image, &instruction, out);
-        return instruction.length;
-    }
+    if (method) return bytecode_print(program->image, method, address, out);
     if (!program->knowledge) return 0;
     CodePlace place = knowledge_place(program->knowledge, address);
     /* Data before a function must not pass for the start of an IT block. */
@@ -128,10 +122,10 @@ unsigned program_print_instruction(const Program *program, uint64_t address, Tex
 
 unsigned program_step_length(const Program *program, uint64_t step) {
     const Method *method = bytecode_method_at(program->image, step);
-    CilInstruction instruction;
-    if (method)
-        return method->token && cil_decode(program->image, step, &instruction) ? instruction.length
-                                                                               : 1;
+    if (method) {
+        unsigned length = bytecode_print(program->image, method, step, NULL);
+        return length ? length : 1;
+    }
     Scan scan;
     return program_scan(program, step, &scan) ? scan.length : program_alignment(program, step);
 }

@@ -171,6 +171,7 @@ void bundle_list(Bundle *bundle, const Image *image, LazyAnalysis analysis) {
     static BundleReader *const readers[] = {parts_list_slices,
                                             dumps_list,
                                             pyinstaller_list,
+                                            python_list,
                                             asar_list,
                                             bun_list,
                                             node_list,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/bundle/contents.h"
+#include "engine/bundle/python_chains.h"
 #include "engine/format/image.h"
 #include "engine/unpack/unpack.h"
 #include "protocol/evidence.h"
@@ -64,6 +65,7 @@ typedef struct Bundle {
     VEC(Holder *) holders;
     VEC(Range) held; /* The parts of the file that their members explain, by offset. */
     Unpacking unpacking;
+    PythonChains python;
     Inspector inspector;
     uint64_t peeked; /* Bytes that holders may have expanded to show how their members start. */
 } Bundle;

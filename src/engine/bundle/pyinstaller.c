@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "base/words.h"
 #include "engine/bundle/readers.h"
-#include "engine/runtime/marshal.h"
+#include "engine/runtime/python/marshal.h"
 
 extern const char python_modules[];
 

@@ -9,7 +9,7 @@ typedef void BundleReader(Bundle *bundle);
 BundleReader pyinstaller_list, asar_list, bun_list, node_list, nsis_list, squashfs_list, ole_list,
     archives_list_container, archives_list_stream, archives_list_u_boot, archives_note_unopened,
     parts_list_slices, parts_list_resources, parts_list_overlay, carve_list, dumps_list,
-    layers_list;
+    layers_list, python_list;
 
 /* Where a program ends, which is under XOR if there is a key; 0 if it only looks like one. */
 uint64_t carve_measure_program(Bytes bytes, Bytes key);

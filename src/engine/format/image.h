@@ -66,7 +66,8 @@ typedef struct {
     bool is_delayed;
     bool is_data;
     bool is_weak;    /* The program starts without it. */
-    bool is_managed; /* The .NET runtime finds it, and its slot is only a row of the metadata. */
+    bool is_managed; /* A virtual machine finds it, and its slot only stands for it. */
+    const char *kin; /* The native functions that do the same, apart by spaces; or NULL. */
     Range copy;      /* Where the loader copies this variable to, for all to use from then on. */
 } Import;
 
@@ -253,6 +254,7 @@ typedef struct Image {
     uint64_t managed_header; /* The address of .NET's; else 0. */
     bool is_ready_to_run;    /* It also has its IL as machine code, which is not read. */
     const struct Assembly *assembly;
+    const struct PythonModule *python;
     const struct DebugSource *debug;
     struct Image *debug_file; /* Which this image owns. */
     bool has_foreign_debug_file;

@@ -236,11 +236,11 @@ bool answer_disassemble(Request *request) {
     if (index == NONE) return put_row(request, address);
 
     const Function *function = &program->functions.items[index];
-    if (function->flags & FUNCTION_BYTECODE &&
-        (!request->image->assembly || wants_ssa(request->arguments)))
+    const Method *method = bytecode_method_at(request->image, function->address);
+    bool has_listing = method && bytecode_has_listing(request->image, method);
+    if (function->flags & FUNCTION_BYTECODE && (!has_listing || wants_ssa(request->arguments)))
         return error_set(&request->error, "%s is bytecode, which has no %s here",
-                         describe_function(request, index),
-                         request->image->assembly ? "SSA form" : "listing");
+                         describe_function(request, index), has_listing ? "SSA form" : "listing");
     Map guest_sizes = {0};
     Flow flow = request->sample->guest ? guest_flow(request, index, &guest_sizes)
                                        : program_any_flow(program, index, request->arena);

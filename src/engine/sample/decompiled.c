@@ -92,6 +92,8 @@ static Decompilation code_of(const Decompiled *kept, uint32_t function, Arena *a
         return decompile_function(kept->decompiler, function, true, arena);
     const Method *method = bytecode_method_at(kept->program->image, item->address);
     if (method && method->token) return csharp_method(kept->csharp, method->token, arena);
+    if (kept->program->image->python)
+        return (Decompilation){"this is Python bytecode, which disassemble lists"};
     return (Decompilation){"this is Hermes bytecode, whose functions and strings vitrine lists but "
                            "whose instructions it cannot read"};
 }

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t address;
     uint32_t feature;
     bool is_file_offset;
-    const char *text;          /* The string that fitted a pattern; or NULL. */
+    const char *text; /* The string that fitted a pattern, or an API's own name; or NULL. */
     const struct Match *match; /* For a FEATURE_MATCH. */
 } Hit;
 
@@ -33,6 +33,7 @@ void extract_number(Extractor *extractor, FeatureKind kind, int operand, uint64_
                     uint64_t address);
 void extract_string(Extractor *extractor, const char *text, uint64_t address);
 /* Also without the A or W at its end. */
+void extract_import(Extractor *extractor, FeatureKind kind, const Import *import, uint64_t address);
 void extract_name(Extractor *extractor, FeatureKind kind, const char *name, uint64_t address);
 /* "kernel32.CreateFileW" or "ws2_32.#23"; NULL if its library is not known. */
 const char *extract_qualified_name(const Import *import, bool by_ordinal, Arena *arena);

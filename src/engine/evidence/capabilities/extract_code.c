@@ -1,5 +1,6 @@
 /* The features of code that references and control flow show, alike on every processor. */
 
+#include "base/words.h"
 #include "engine/analysis/system_calls.h"
 #include "engine/evidence/capabilities/extract.h"
 #include "engine/evidence/capabilities/patterns.h"
@@ -36,6 +37,26 @@ void extract_name(Extractor *extractor, FeatureKind kind, const char *name, uint
         extract_text(extractor, kind, arena_text(extractor->arena, name, length - 1), address);
 }
 
+/* In a rule, what precedes a dot is a library, so "net.Dial" of Go is "net::Dial" there. */
+static void extract_dotted(Extractor *extractor, FeatureKind kind, const char *name,
+                           uint64_t address) {
+    const char *dot = strchr(name, '.');
+    if (dot)
+        extract_text(extractor, kind,
+                     arena_format(extractor->arena, "%.*s::%s", (int)(dot - name), name, dot + 1),
+                     address);
+}
+
+void extract_import(Extractor *extractor, FeatureKind kind, const Import *import,
+                    uint64_t address) {
+    extract_name(extractor, kind, import->name, address);
+    if (extractor->program->image->python) extract_dotted(extractor, kind, import->name, address);
+    TextVec kin = words_split(extractor->arena, import->kin ? import->kin : "", ' ');
+    uint32_t first = extractor->hits.count;
+    vec_each (name, &kin) extract_name(extractor, kind, *name, address);
+    for (; first < extractor->hits.count; first++) extractor->hits.items[first].text = import->name;
+}
+
 const char *extract_qualified_name(const Import *import, bool by_ordinal, Arena *arena) {
     if (!import->library) return NULL;
     char *library = arena_text(arena, import->library, strcspn(import->library, "."));
@@ -63,20 +84,15 @@ static void extract_callee(Extractor *extractor, const Reference *call) {
         if (name) extract_name(extractor, FEATURE_API, name, call->from);
         TextVec behind = api_calls_behind(program, target, extractor->arena);
         vec_each (inner, &behind) extract_name(extractor, FEATURE_API, *inner, call->from);
-        /* In a rule, what precedes a dot is a library, so Go's "net.Dial" is "net::Dial" there. */
-        const char *dot = symbol && symbol->authorship ? strchr(symbol->name, '.') : NULL;
-        if (dot)
-            extract_text(extractor, FEATURE_API,
-                         arena_format(extractor->arena, "%.*s::%s", (int)(dot - symbol->name),
-                                      symbol->name, dot + 1),
-                         call->from);
+        if (symbol && symbol->authorship)
+            extract_dotted(extractor, FEATURE_API, symbol->name, call->from);
         if (call->kind == REFERENCE_CALL &&
             image_section_at(image, call->to) != image_section_at(image, call->from))
             extract_text(extractor, FEATURE_CHARACTERISTIC, "cross section flow", call->from);
         return;
     }
     const Import *api = &image->imports.items[import];
-    extract_name(extractor, FEATURE_API, api->name, call->from);
+    extract_import(extractor, FEATURE_API, api, call->from);
     if (api->ordinal && api->library)
         extract_text(extractor, FEATURE_API, extract_qualified_name(api, true, extractor->arena),
                      call->from);

@@ -29,7 +29,7 @@ static void extract_embedded_programs(Extractor *extractor) {
 static void extract_tables(Extractor *extractor) {
     const Image *image = extractor->program->image;
     vec_each (import, &image->imports) {
-        extract_name(extractor, FEATURE_IMPORT, import->name, import->slot);
+        extract_import(extractor, FEATURE_IMPORT, import, import->slot);
         for (int by_ordinal = 0; import->library && by_ordinal <= !!import->ordinal; by_ordinal++)
             extract_name(extractor, FEATURE_IMPORT,
                          extract_qualified_name(import, by_ordinal, extractor->arena),

@@ -1,6 +1,7 @@
-/* The features of .NET code. Those that only it has are characteristics, such as "class X". */
+/* The features of bytecode. Those that only .NET has are characteristics, such as "class X". */
 #include "engine/evidence/capabilities/extract.h"
 #include "engine/runtime/dotnet/cil.h"
+#include "engine/runtime/python/module.h"
 
 static void extract_labelled(Extractor *extractor, const char *label, const char *name,
                              size_t length, uint64_t address) {
@@ -47,7 +48,20 @@ static void extract_member(Extractor *extractor, const CilInstruction *instructi
     }
 }
 
+static unsigned extract_python(Extractor *extractor, const PythonModule *module, uint64_t address) {
+    const PythonInstruction *instruction = python_instruction_at(module, address);
+    if (!instruction) return 0;
+    int64_t number = instruction->argument;
+    if (instruction->opcode->operand == 'c'
+            ? python_integer(python_operand(module, instruction, false), &number)
+            : text_equal(instruction->opcode->name, "LOAD_SMALL_INT"))
+        extract_number(extractor, FEATURE_NUMBER, ANY_OPERAND, (uint64_t)number, address);
+    return instruction->length;
+}
+
 unsigned extract_managed(Extractor *extractor, Place *place) {
+    const PythonModule *module = extractor->program->image->python;
+    if (module) return extract_python(extractor, module, place->address);
     CilInstruction instruction;
     if (!cil_decode(extractor->program->image, place->address, &instruction)) return 0;
     if (instruction.is_number) {

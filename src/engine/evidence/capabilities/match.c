@@ -211,9 +211,12 @@ const char *match_describe_hit(const RuleSet *set, const Hit *hit, Arena *arena)
                                          "",         "number ",  "offset ",      "bytes "};
     const Feature *feature = &set->features.items[hit->feature];
     Text text = {arena};
-    if (hit->text) text_add_quoted(&text, hit->text, QUOTE_LENGTH);
-    if (!hit->text)
-        text_format(&text, "%s%.*s", labels[feature->kind], QUOTE_LENGTH, feature->text);
+    if (hit->text && feature->kind != FEATURE_API && feature->kind != FEATURE_IMPORT) {
+        text_add_quoted(&text, hit->text, QUOTE_LENGTH);
+    } else {
+        text_format(&text, "%s%.*s", labels[feature->kind], QUOTE_LENGTH,
+                    hit->text ? hit->text : feature->text);
+    }
     return text.data;
 }
 

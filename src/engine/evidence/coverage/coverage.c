@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "engine/runtime/python/module.h"
 
 enum { PARTS_LISTED = 16 };
 
@@ -30,8 +31,25 @@ static void take_gaps(Survey *survey, const GapVec *gaps) {
 }
 
 bool coverage_is_archive(const Bundle *bundle) {
-    return !bundle->image->arch && bundle->members.count &&
+    return !bundle->image->arch && !bundle->image->python && bundle->members.count &&
            !words_contain("embedded|xor|decoded|decrypted", bundle->members.items[0].kind);
+}
+
+/* Python is not interpreted: only chains of the usual decoders are followed. */
+static void survey_python(Survey *survey, const Bundle *bundle) {
+    const PythonModule *module = survey->image->python;
+    bool reaches_outside = false;
+    vec_each (import, &survey->image->imports) reaches_outside |= import->kin && !import->is_data;
+    if (bundle->python.unread)
+        note(survey, true, "It runs Python code that was not worked out, at 0x%" PRIx64 ".",
+             bundle->python.unread);
+    if (module->computed_name)
+        note(survey, true, "It imports or calls something by a computed name, at 0x%" PRIx64 ".",
+             module->computed_name);
+    if (module->computed_text)
+        note(survey, reaches_outside,
+             "It may compute text in a way that was not followed, as at 0x%" PRIx64 ".",
+             module->computed_text);
 }
 
 static void survey_format(Survey *survey, const Bundle *bundle) {
@@ -47,7 +65,8 @@ static void survey_format(Survey *survey, const Bundle *bundle) {
     }
     if (!is_named && image_has_trait(image, "packed"))
         note(survey, true, "It appears to be packed.");
-    if (!image->arch && !coverage_is_archive(bundle))
+    if (image->python) survey_python(survey, bundle);
+    if (!image->arch && !image->python && !coverage_is_archive(bundle))
         note(survey, true,
              image->holds == HOLDS_CODE
                  ? "It is code that vitrine does not read (%s), so only its strings were examined."

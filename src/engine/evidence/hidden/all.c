@@ -1,8 +1,10 @@
 /* Puts together what each way of finding hidden strings has found. */
 #include "base/escape.h"
+#include "engine/bundle/python_chains.h"
 #include "engine/evidence/hidden/api_hashes.h"
 #include "engine/evidence/hidden/encoded.h"
 #include "engine/evidence/hidden/hidden.h"
+#include "engine/runtime/runtime.h"
 
 enum { MOST = 5000 };
 
@@ -108,6 +110,29 @@ static void try_encodings(Merger *merger, Bytes text, HiddenString outer) {
     }
 }
 
+static void add_decoded_constants(Merger *merger) {
+    enum { LONGEST = 1 << 16 };
+    const HiddenSearch *search = merger->search;
+    Arena scratch = {0};
+    PythonChains chains = python_chains_follow(search->program->image, &scratch);
+    vec_each (found, &chains.decoded) {
+        Bytes text = found->bytes;
+        if (!*found->how || text.size < STRING_MIN_LENGTH || text.size > LONGEST ||
+            runtime_text_length(text) < text.size)
+            continue;
+        HiddenString string = {{found->origin.address, (uint32_t)found->origin.size},
+                               arena_text(search->arena, (const char *)text.data, text.size),
+                               .how = arena_format(search->arena, "%s", found->how),
+                               .site = found->site,
+                               .disguise = DISGUISE_ENCODING};
+        string.place.is_terminated = true;
+        if (!string.place.size)
+            image_address_to_offset(search->program->image, string.site, &string.place.offset);
+        if (text_map_get(&merger->by_text, string.text) == NONE) add(merger, string);
+    }
+    arena_free(&scratch);
+}
+
 static int by_score(const void *left, const void *right) {
     const HiddenString *a = left, *b = right;
     return a->score != b->score ? COMPARE(b->score, a->score) : hidden_by_offset(a, b);
@@ -142,6 +167,7 @@ HiddenFindings hidden_find_all(const HiddenSearch *search, Recovery *recovery,
     for (uint32_t i = 0; i < program->functions.count; i++) {
         vec_each (found, &revealed[i]->strings) add_recovered(&merger, found);
     }
+    add_decoded_constants(&merger);
     for (uint32_t i = 0, count = findings.strings.count; i < count; i++)
         try_encodings(&merger, bytes_of_text(findings.strings.items[i].text),
                       findings.strings.items[i]);

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t number;
     Bytes bytes;
     bool is_remembered;
+    char type; /* Python's letter for it. */
 } MarshalValue;
 
 /* A value of an unknown type makes the reader fail. */

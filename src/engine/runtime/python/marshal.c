@@ -1,4 +1,4 @@
-#include "engine/runtime/marshal.h"
+#include "engine/runtime/python/marshal.h"
 
 #include <stdlib.h>
 
@@ -23,9 +23,13 @@ static MarshalValue read_typed(Reader *reader, char type) {
     case '>': return (MarshalValue){MARSHAL_SEQUENCE, read_u32(reader)};
     case '{': return (MarshalValue){MARSHAL_DICTIONARY};
     case 'c': return (MarshalValue){MARSHAL_CODE};
-    case 'l': reader_skip(reader, 2 * (uint64_t)llabs((int32_t)read_u32(reader))); break;
-    case 'g': reader_skip(reader, 8); break;
-    case 'y': reader_skip(reader, 16); break;
+    case 'l': {
+        uint32_t digits = read_u32(reader);
+        return (MarshalValue){MARSHAL_OTHER, digits,
+                              read_bytes(reader, 2 * (uint64_t)llabs((int32_t)digits))};
+    }
+    case 'g': return (MarshalValue){MARSHAL_OTHER, .bytes = read_bytes(reader, 8)};
+    case 'y': return (MarshalValue){MARSHAL_OTHER, .bytes = read_bytes(reader, 16)};
     case '0':
     case 'N':
     case 'F':
@@ -40,6 +44,7 @@ static MarshalValue read_typed(Reader *reader, char type) {
 MarshalValue marshal_read(Reader *reader) {
     uint8_t type = read_u8(reader);
     MarshalValue value = read_typed(reader, (char)(type & ~REMEMBERED));
+    value.type = (char)(type & ~REMEMBERED);
     value.is_remembered = type & REMEMBERED;
     return value;
 }

@@ -136,7 +136,7 @@ def metadata(toolchain, folder):
 
 
 def python(*_):
-    source = (TESTS / "engine/runtime/specimens/errand.py.txt").read_text()
+    source = (TESTS / "runtime/specimens/errand.py.txt").read_text()
     yield MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, "errand.py", "exec"))
 
 

@@ -323,6 +323,24 @@ static bool find_label(const PathFacts *facts, uint64_t jump, JumpTable *table) 
     return true;
 }
 
+/* A computed goto may choose between two labels. Only unwind tables tell them from functions. */
+static bool find_choice(const PathFacts *facts, uint64_t jump, JumpTable *table) {
+    const Terms *terms = &facts->terms;
+    if (facts->target == NONE || terms->terms.items[facts->target].node.op != IR_SELECT)
+        return false;
+    const CodeHint *range = knowledge_unwind_range(terms->trace->knowledge, jump);
+    JumpTable choice = {0};
+    for (unsigned i = 1; i <= 2; i++) {
+        const IrNode *label = &terms_operand(terms, &terms->terms.items[facts->target], i)->node;
+        if (!range || label->op != IR_CONST || label->immediate - range->address >= range->size ||
+            !is_likely_case(terms->trace, jump, label->immediate))
+            return false;
+        vec_push(terms->trace->arena, &choice.targets, label->immediate);
+    }
+    *table = choice;
+    return true;
+}
+
 bool jump_table_find(Trace *trace, uint32_t block, bool is_no_call, JumpTable *table) {
     if (trace->bodies[block].step_count > 16 * MAX_BLOCK_STEPS) return false;
     Arena scratch = {0};
@@ -333,8 +351,9 @@ bool jump_table_find(Trace *trace, uint32_t block, bool is_no_call, JumpTable *t
     for (unsigned next = 0, count = 1; next < count; next++) {
         run_path(&facts, trace, &paths[next], &room, &scratch);
         uint64_t jump = trace_last_step(trace, block)->address;
-        if (trace->arch->origin && (next ? next == 1 && compute_targets(&facts, jump, table)
-                                         : is_no_call && find_label(&facts, jump, table))) {
+        if ((!next && find_choice(&facts, jump, table)) ||
+            (trace->arch->origin && (next ? next == 1 && compute_targets(&facts, jump, table)
+                                          : is_no_call && find_label(&facts, jump, table)))) {
             arena_free(&scratch);
             return true;
         }

@@ -118,8 +118,15 @@ static uint32_t load(Terms *terms, uint32_t address, unsigned size) {
     return loaded;
 }
 
+/* Such a number may be an index, which a path that is not known yet sets otherwise. */
+static bool is_small(uint64_t number) {
+    return (uint32_t)(number + 0x100) < 0x1000;
+}
+
 static void store(Terms *terms, uint32_t address, uint32_t value) {
     unsigned size = terms->terms.items[value].node.size;
+    if (is_constant(terms, value) && is_small(terms->terms.items[value].node.immediate))
+        value = unknown(terms, size);
     for (unsigned other = 1; other <= 8; other *= 2) {
         map_put(terms->arena, &terms->memory, memory_key(address, other),
                 other == size ? value : NONE);
@@ -138,9 +145,8 @@ void terms_start(Terms *terms, Trace *trace, uint32_t block, IrInstruction *inst
     for (uint64_t left = values.known; left; left &= left - 1) {
         unsigned item = (unsigned)__builtin_ctzll(left);
         Value value = values.items[item];
-        /* A small number may be an index, which a path that is not known yet sets otherwise. */
-        bool is_small = value.kind == VALUE_NUMBER && (uint32_t)(value.number + 0x100) < 0x1000;
-        if (value.kind == VALUE_LOADED || is_small) continue;
+        if (value.kind == VALUE_LOADED || (value.kind == VALUE_NUMBER && is_small(value.number)))
+            continue;
         uint32_t term = value.kind == VALUE_STACK ? add_constant(terms, stack, value.number)
                                                   : constant(terms, word, value.number);
         if (item < SCAN_REGISTER_COUNT) {

@@ -469,8 +469,10 @@ static bool learn_from_values(Tracer *tracer) {
     Trace *trace = tracer->trace;
     bool has_guess = false, must_repeat = tracer->has_run_into_literal;
     vec_each (table, &trace->tables) has_guess |= table->is_guessed;
+    /* A jump whose index is known reads one entry, which may lie amid a table. */
     vec_each (table, &trace->tables) {
-        if (has_guess) vec_push(trace->arena, &trace->table_limits, table->address);
+        if (has_guess && (table->is_guessed || table->targets.count > 1))
+            vec_push(trace->arena, &trace->table_limits, table->address);
     }
     for (uint32_t block = 0; block < trace->flow.blocks.count; block++) {
         const BlockBody *body = &trace->bodies[block];
@@ -485,7 +487,8 @@ static bool learn_from_values(Tracer *tracer) {
         for (Step *step = first; step < end; values_apply(trace, &values, step++)) {
             uint64_t slot, named;
             if (has_guess && step->scan.use != USE_NONE &&
-                values_address(trace, &values, step, &named)) {
+                values_address(trace, &values, step, &named) &&
+                step->scan.control != CONTROL_JUMP_INDIRECT) {
                 vec_push(trace->arena, &trace->table_limits, named);
             }
             if (step->scan.control != CONTROL_CALL_INDIRECT || step->callee) continue;

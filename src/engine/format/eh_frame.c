@@ -114,6 +114,7 @@ static Cie read_cie(const Image *image, Reader *record) {
     }
     reader_seek(record, rules);
     read_initial_rules(record, &cie.frame);
+    cie.frame.has_own_base = false; /* On MIPS, this is how the stack pointer is named. */
     return cie;
 }
 

@@ -328,3 +328,5 @@ PointerVec image_guess_pointers(const Image *image, Arena *arena);
 
 /* Shannon entropy in bits a byte, 0 to 8. Of over 16 MiB, it is that of pieces spread evenly. */
 double bytes_entropy(Bytes bytes);
+/* What that entropy suggests of a part of the image with that access; NULL if nothing. */
+const char *image_entropy_warning(const Image *image, double entropy, uint8_t access);

@@ -9,11 +9,23 @@
 
 static const double PACKED_ENTROPY = 7.0, ENCRYPTED_ENTROPY = 7.5;
 
-static void note_entropy(Image *image, const char *what, const char *name, double entropy) {
-    if (entropy <= PACKED_ENTROPY) return;
+/* Thumb, NEON and compressed RISC-V code have that entropy without packing. */
+static bool has_dense_code(const Image *image) {
+    return image->arch && words_contain("arm|aarch64|riscv", image->arch);
+}
+
+const char *image_entropy_warning(const Image *image, double entropy, uint8_t access) {
+    if (entropy > ENCRYPTED_ENTROPY) return "encrypted or compressed";
+    bool is_natural = access & ACCESS_EXECUTE && has_dense_code(image);
+    return entropy > PACKED_ENTROPY && !is_natural ? "likely packed" : NULL;
+}
+
+static void note_entropy(Image *image, const char *what, const char *name, double entropy,
+                         uint8_t access) {
+    const char *warning = image_entropy_warning(image, entropy, access);
+    if (!warning) return;
     bool was_malformed = image->is_malformed; /* Tables and pictures are dense too. */
-    loader_note_anomaly(image, "%s %.64s has entropy %.2f: %s", what, name, entropy,
-                        entropy > ENCRYPTED_ENTROPY ? "encrypted or compressed" : "likely packed");
+    loader_note_anomaly(image, "%s %.64s has entropy %.2f: %s", what, name, entropy, warning);
     image->is_malformed = was_malformed;
 }
 
@@ -28,7 +40,7 @@ static void inspect_sections(Image *image) {
         Bytes bytes = bytes_slice(image->file, section->offset, MIN(section->file_size, budget));
         budget -= bytes.size;
         if (bytes.size) section->entropy = bytes_entropy(bytes);
-        note_entropy(image, "section", section->name, section->entropy);
+        note_entropy(image, "section", section->name, section->entropy, section->access);
         if (!is_writable_code(section->access)) continue;
         loader_note_anomaly(image, "section %.64s is writable and executable", section->name);
         if (!section->file_size && section->size >= 0x4000 && image->format == FORMAT_PE) {
@@ -49,8 +61,6 @@ static void inspect_sections(Image *image) {
 /* The code is packed if most of it is too dense to be instructions. A managed file keeps its
  * resources, pictures included, in its code section. */
 static void inspect_code(Image *image) {
-    /* Thumb, NEON and compressed RISC-V code have that entropy without packing. */
-    bool is_dense_by_nature = image->arch && words_contain("arm|aarch64|riscv", image->arch);
     uint64_t total = 0, dense = 0;
     vec_each (range, &image->code) {
         const Section *section = image_section_at(image, range->address);
@@ -61,11 +71,12 @@ static void inspect_code(Image *image) {
         } else {
             entropy = bytes_entropy(bytes);
             const char *name = arena_format(&image->arena, "0x%" PRIx64, range->address);
-            note_entropy(image, "the code at", name, entropy);
+            note_entropy(image, "the code at", name, entropy, ACCESS_EXECUTE);
         }
         Density density = texture_density(bytes);
         total += density.filled;
-        dense += entropy > PACKED_ENTROPY && !is_dense_by_nature ? density.filled : density.dense;
+        dense +=
+            entropy > PACKED_ENTROPY && !has_dense_code(image) ? density.filled : density.dense;
     }
     if (dense > total / 2 && !image_has_trait(image, "dotnet")) loader_add_trait(image, "packed");
 }

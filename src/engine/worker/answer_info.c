@@ -5,13 +5,14 @@
 
 enum { SHORTEST_JUDGED = 1024, MOST_LIBRARIES = 200, MOST_FACTS = 200 };
 
-static void put_entropy(json_t *item, double entropy, uint64_t size) {
+static void put_entropy(json_t *item, const Image *image, double entropy, uint64_t size,
+                        uint8_t access) {
     if (size) put_fraction(item, "entropy", entropy);
-    if (size < SHORTEST_JUDGED || entropy <= 7.0) return;
-    put_text(item, "warning", entropy > 7.5 ? "encrypted or compressed" : "likely packed");
+    if (size >= SHORTEST_JUDGED)
+        put_text(item, "warning", image_entropy_warning(image, entropy, access));
 }
 
-static void put_range(json_t *item, const Section *range) {
+static void put_range(json_t *item, const Image *image, const Section *range) {
     put_name(item, "name", range->name);
     if (range->access) put_address(item, "addr", range->address);
     put_count(item, "size", range->size);
@@ -22,7 +23,7 @@ static void put_range(json_t *item, const Section *range) {
                    range->access & ACCESS_WRITE ? 'w' : '-',
                    range->access & ACCESS_EXECUTE ? 'x' : '-');
     }
-    put_entropy(item, range->entropy, range->file_size);
+    put_entropy(item, image, range->entropy, range->file_size, range->access);
 }
 
 typedef struct {
@@ -45,17 +46,18 @@ static json_t *offer(Listing *listing, const char *name, const char *other_name)
     return item;
 }
 
-static void measure_entropy(Listing *listing, json_t *item, uint64_t offset, uint64_t size) {
+static void measure_entropy(Listing *listing, json_t *item, uint64_t offset, uint64_t size,
+                            uint8_t access) {
     Bytes bytes = bytes_slice(listing->request->image->file, offset, size);
     if (bytes.size > listing->bytes_left) return;
     listing->bytes_left -= bytes.size;
-    put_entropy(item, bytes_entropy(bytes), bytes.size);
+    put_entropy(item, listing->request->image, bytes_entropy(bytes), bytes.size, access);
 }
 
 static void list_sections(Listing *listing, const Image *image) {
     vec_each (section, &image->sections) {
         json_t *item = offer(listing, section->name, NULL);
-        if (item) put_range(item, section);
+        if (item) put_range(item, image, section);
     }
 }
 
@@ -63,10 +65,11 @@ static void list_segments(Listing *listing, const Image *image) {
     vec_each (segment, &image->segments) {
         json_t *item = offer(listing, "", NULL);
         if (!item) continue;
-        put_range(item, &(Section){segment->address, segment->size, segment->offset,
-                                   segment->file_size, "", segment->access});
+        put_range(item, image,
+                  &(Section){segment->address, segment->size, segment->offset, segment->file_size,
+                             "", segment->access});
         json_object_del(item, "entropy");
-        measure_entropy(listing, item, segment->offset, segment->file_size);
+        measure_entropy(listing, item, segment->offset, segment->file_size, segment->access);
     }
 }
 
@@ -118,7 +121,7 @@ static void list_resources(Listing *listing, const Image *image) {
         put_name(item, "type", resource->type);
         put_count(item, "language", resource->language);
         put_count(item, "size", resource->size);
-        measure_entropy(listing, item, resource->offset, resource->size);
+        measure_entropy(listing, item, resource->offset, resource->size, 0);
     }
 }
 
@@ -214,9 +217,9 @@ static void put_summary(Request *request) {
         put_address(overlay, "file_offset", image->overlay_offset);
         put_number(overlay, "size", image->overlay_size);
         put_entropy(
-            overlay,
+            overlay, image,
             bytes_entropy(bytes_slice(image->file, image->overlay_offset, image->overlay_size)),
-            image->overlay_size);
+            image->overlay_size, 0);
     }
     for (size_t i = 0; i < COUNT_OF(lists) && image->format != FORMAT_RAW; i++) {
         Listing counting = {request, lists[i].key, ""};

@@ -64,6 +64,24 @@ def test_triage_reports_obfuscation_and_not_a_state_machine(vitrine, toolchain, 
     assert not vitrine.ask("triage", toolchain.build(machine)).get("behaviors")
 
 
+@pytest.mark.parametrize("qualifier", ["", "volatile"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("target", ["elf-x86_64", "elf-x86_64-clang", "elf-aarch64"])
+def test_a_table_of_labels_keeps_all_of_its_cases(vitrine, toolchain, target, level, qualifier):
+    source = f"""int run(int n) {{
+        static void *const labels[] = {{&&test, &&times, &&less, &&last, &&end}};
+        {qualifier} int state = 0; int product = 1;
+        next: goto *labels[state];
+        test: state = n > 1 ? 1 : 3; goto next;
+        times: product *= n; state = 2; goto next;
+        less: n--; state = 0; goto next;
+        last: product += 71; state = 4; goto next;
+        end: return product; }}"""
+    built = toolchain.build(source, target, level, "-shared", "-fPIC")
+    code = vitrine.text("decompile", built, "run")
+    assert re.search(r" \*=? ", code) and re.search(r"\+=? 71", code)
+
+
 def test_a_field_that_a_callee_may_change_is_no_state_of_the_callers(vitrine, toolchain):
     source = """struct job { int size, step; }; void work(struct job *);
         int run(void) { struct job job = {0, 0};

@@ -220,3 +220,16 @@ def test_what_rusts_library_does_for_the_author_is_the_authors(vitrine, toolchai
 
     assert "connect" in behaviours("caller", 'std::net::TcpStream::connect("localhost:7").ok();')
     assert "files" not in behaviours("greeter", 'println!("hello");')
+
+
+def test_a_tail_call_into_the_library_leaves_the_authors_function(vitrine, toolchain):
+    source = "int puts(const char *); int main(int n, char **words) { return puts(*words); }"
+    built = toolchain.build(source, "elf-mipsel", "-O2", "-static", "-s")
+    assert "return puts(" in vitrine.text("decompile", built, "main")
+
+
+def test_thumb_code_is_not_called_packed(vitrine, toolchain):
+    built = toolchain.build("int main(void) { return 0; }", "elf-thumb", "-static", "-s")
+    info = vitrine.ask("info", built)
+    [text] = [section for section in info["sections"] if section["name"] == ".text"]
+    assert text["entropy"] > 7 and "likely packed" not in str(info)

@@ -10,6 +10,7 @@
 enum {
     SMALL_PROGRAM = 12000, /* Instructions. */
     LARGE_PROGRAM = 200000,
+    LITTLE_OWN_CODE = 50000,
     NEAR_MAIN = 20000,
     LARGEST_DECODER = 400,
     BUDGET = 100000,
@@ -64,11 +65,14 @@ static bool *find_near_main(const Program *program, Arena *arena) {
 
 Recovery *recovery_new(const Program *program, const Classifier *classifier, Arena *arena) {
     uint32_t count = program->functions.count;
-    uint64_t instructions = 0;
-    for (uint32_t i = 0; i < count; i++)
-        instructions += library_is_intact(program->library, i)
-                            ? 0
-                            : program->functions.items[i].instruction_count;
+    uint64_t with_libraries = 0, instructions = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t size = program->functions.items[i].instruction_count;
+        with_libraries += size;
+        if (!library_is_intact(program->library, i)) instructions += size;
+    }
+    /* Interpretation follows calls into libraries, so their code is a cost even if it is known. */
+    bool is_large = with_libraries > LARGE_PROGRAM && instructions > LITTLE_OWN_CODE;
     bool callees_pop =
         program->semantics && program->semantics->convention(program->image)->callee_may_pop;
     Recovery *recovery = arena_new(arena, Recovery, 1);
@@ -76,7 +80,7 @@ Recovery *recovery_new(const Program *program, const Classifier *classifier, Are
                            classifier,
                            callees_pop ? api_load(arena, program->image) : NULL,
                            program->profile == PROFILE_DEEP ||
-                               (program->profile != PROFILE_FAST && instructions <= LARGE_PROGRAM),
+                               (program->profile != PROFILE_FAST && !is_large),
                            instructions <= SMALL_PROGRAM,
                            (FILE_BUDGET + FILE_BUDGET_PER_INSTRUCTION * instructions) *
                                (program->profile == PROFILE_DEEP ? DEEP_FACTOR : 1),

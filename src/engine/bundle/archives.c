@@ -81,7 +81,7 @@ bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_z
     const char *kind = container_kind(container), *damage = container_damage(container);
     bool is_sample = bytes.data == bundle->image->file.data,
          is_locked = container_is_locked(container) || is_locked_rar(bytes);
-    vec_each (entry, &entries) is_locked |= entry->is_encrypted && !text_equal(kind, "zip");
+    vec_each (entry, &entries) is_locked |= entry->is_beyond_reach;
     if (is_sample && !is_zip &&
         (is_locked || (damage && !entries.count && text_equal(kind, "7z")))) {
         archives_leave_to_7z(bundle, is_locked ? ROLE_LOCKED : ROLE_ARCHIVE);
@@ -95,14 +95,19 @@ bool archives_list_files(Bundle *bundle, Bytes bytes, uint64_t offset, bool is_z
                                          "The %s archive is damaged, or has a feature that is not "
                                          "read, so members are missing.",
                                          kind));
-    if (damage && is_sample && words_contain("7z|rar|cabinet", kind))
-        archives_leave_to_7z(bundle, ROLE_ARCHIVE);
-    bool is_held = text_equal(kind, "zip");
+    bool is_held = text_equal(kind, "zip"),
+         needs_7z = damage && words_contain("7z|rar|cabinet", kind);
     vec_each (entry, &entries) {
         BundleMember member = member_for(archive, bytes, entry);
         is_held |= member.holder != NULL;
         if (!bundle_add(bundle, member)) break;
+        /* 7z knows more methods and filters, and what it gives then stands for this member. */
+        Role *role = &vec_last(&bundle->members).role;
+        if (*role != ROLE_LOCKED || entry->is_encrypted || !is_sample || is_zip) continue;
+        *role = ROLE_DATA;
+        needs_7z = true;
     }
+    if (needs_7z && is_sample) archives_leave_to_7z(bundle, ROLE_ARCHIVE);
     if (is_held && (is_sample || is_zip))
         vec_push(&bundle->arena, &bundle->held, {offset + start, bytes.size - start});
     return true;

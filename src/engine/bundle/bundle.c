@@ -136,8 +136,11 @@ static Role guess_role(Bundle *bundle, const BundleMember *member) {
     bool may_be_disc = !member->codec || !bundle->members.count;
     Arena scratch = {0};
     size_t wanted = may_be_disc ? DISC_MARK + 8 : TELLING_BYTES;
-    Role role = bundle_role_of(expand_member(member, NULL, wanted, &scratch, &(Error){0}).bytes);
+    Expansion head = expand_member(member, NULL, wanted, &scratch, &(Error){0});
+    Role role = bundle_role_of(head.bytes);
     arena_free(&scratch);
+    if (member->holder && head.outcome == EXPANDED_TO_DAMAGE && role == ROLE_DATA)
+        return ROLE_LOCKED;
     return role == ROLE_DATA ? bundle_role_by_name(member->name) : role;
 }
 

@@ -17,7 +17,7 @@ typedef enum {
     ROLE_PROGRAM,
     ROLE_SCRIPT,
     ROLE_ARCHIVE,
-    ROLE_LOCKED, /* Behind a password, so it may be anything. */
+    ROLE_LOCKED, /* Behind a password, or unreadable, so it may be anything. */
     ROLE_DATA,
     ROLE_LIBRARY, /* By its name, a part of the runtime or of a dependency. */
 } Role;

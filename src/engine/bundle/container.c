@@ -187,6 +187,10 @@ bool container_next(Container *container, ContainerEntry *entry) {
                                       (uint64_t)archive_filter_bytes(container->reader, -1),
                                   has_size,
                                   archive_entry_is_data_encrypted(header)};
+        const char *method = archive_format_name(container->reader);
+        method = method ? method + strcspn(method, "(") : "";
+        entry->is_beyond_reach =
+            entry->is_encrypted && !words_contain("(aes)|(deflation)|(uncompressed)", method);
         return true;
     }
     return false;

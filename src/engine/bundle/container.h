@@ -13,6 +13,7 @@ typedef struct {
     uint64_t size;   /* 0 if it is empty, or only reading it tells. */
     uint64_t offset; /* Of its bytes, or near those of the stream that holds them. */
     bool has_size, is_encrypted;
+    bool is_beyond_reach; /* Its method is one that libarchive does not decrypt. */
 } ContainerEntry;
 
 /* NULL if it is of none of those formats. With `is_zip`, other bytes may come before it. */

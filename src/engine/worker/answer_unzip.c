@@ -14,7 +14,8 @@ static bool put_files(Request *request, Container *container) {
     vec_each (entry, &entries) {
         json_t *item = append_object(request->result, "files");
         put_text(item, "name", entry->name);
-        put_flag(item, "encrypted", entry->is_encrypted);
+        /* Otherwise the archive is opened as it is, and `extract` has 7z read it. */
+        put_flag(item, "encrypted", entry->is_encrypted && !entry->is_beyond_reach);
         if (!field_flag(request->arguments, "contents")) continue;
         Expansion file = {EXPANDED_TO_LIMIT};
         if (entry->size <= room)

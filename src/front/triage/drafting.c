@@ -50,10 +50,16 @@ static void put_indicators(json_t *report, const Evidence *evidence, const Carri
                            Arena *arena) {
     json_t *all = json_array(), *listed = put_list(report, "indicators");
     json_array_extend(all, carried->indicators);
+    for (size_t i = 0; i < json_array_size(carried->guesses); i++) {
+        json_t *guess = json_array_get(carried->guesses, i);
+        if (!following_is_echo(carried, guess)) json_array_append(all, guess);
+    }
     vec_each (indicator, &evidence->indicators) {
         json_t *item = json_object();
         evidence_put_indicator(item, indicator);
-        json_array_append_new(all, item);
+        if (!following_is_guess(evidence, indicator) || !following_is_echo(carried, item))
+            json_array_append(all, item);
+        json_decref(item);
     }
     TextMap values = {0};
     for (int is_hidden = 1; is_hidden >= 0; is_hidden--) {

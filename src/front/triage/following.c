@@ -36,6 +36,26 @@ static void note_gap(Following *following, bool is_material, const char *format,
     va_end(arguments);
 }
 
+bool following_is_guess(const Evidence *evidence, const Indicator *indicator) {
+    return indicator->how && text_starts_with(indicator->how, "xor 0x") &&
+           !evidence->decoders.count;
+}
+
+bool following_is_echo(const Carried *carried, const json_t *guess) {
+    enum { SHARED = 12 };
+    const char *carrier = field_text(json_object_get(guess, "child"), "member");
+    for (size_t i = 0; i < json_array_size(carried->indicators); i++) {
+        const json_t *sure = json_array_get(carried->indicators, i);
+        const char *member = field_text(json_object_get(sure, "child"), "member");
+        bool is_within = !*carrier || (text_starts_with(member, carrier) &&
+                                       text_starts_with(member + strlen(carrier), " > "));
+        if (is_within && field_has(sure, "how") &&
+            !strncmp(field_text(sure, "value"), field_text(guess, "value"), SHARED))
+            return true;
+    }
+    return false;
+}
+
 /* A child's addresses mean nothing in the sample, so they are kept apart, under `child`. */
 static void take_indicators(Following *following, const Evidence *evidence, const Holder *holder) {
     for (uint32_t i = 0; i < MIN(evidence->indicators.count, MOST_INDICATORS); i++) {
@@ -46,7 +66,10 @@ static void take_indicators(Following *following, const Evidence *evidence, cons
         put_text(child, "sha256", holder->binary.sha256);
         put_text(child, "member", holder->path);
         evidence_put_spot(child, found->spot);
-        json_array_append_new(following->carried.indicators, indicator);
+        Carried *carried = &following->carried;
+        json_array_append_new(following_is_guess(evidence, found) ? carried->guesses
+                                                                  : carried->indicators,
+                              indicator);
     }
 }
 
@@ -188,6 +211,7 @@ Carried following_run(Investigation *investigation, Examiner *examine) {
                            .weight = WEIGHT_STRONG, .source = SOURCE_CHILDREN};
     vec_push(investigation->arena, &carrying->attack, "T1027.009");
     following.carried.indicators = json_array();
+    following.carried.guesses = json_array();
     vec_push(investigation->arena, &following.holders, {call->binary, .path = ""});
     for (uint32_t i = 0; i < following.holders.count; i++) {
         follow_members(&following, following.holders.items[i]);

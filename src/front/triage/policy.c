@@ -90,6 +90,7 @@ bool policy_investigate(Call *call) {
             carried = following_run(&investigation, examine_child);
         conclude(&investigation, &carried);
         json_decref(carried.indicators);
+        json_decref(carried.guesses);
     } else {
         call->error = investigation.failure;
     }

@@ -93,6 +93,7 @@ def test_a_damaged_member_costs_only_itself(vitrine, tmp_path):
     data[data.index(b"spoiled") + 12] ^= 0xFF
     data[data.index(b"lost") - 30] = 0  # The mark of its header.
     answer = vitrine.ask("extract", written(tmp_path / "a.zip", data), "--all")
-    spoiled, sound = answer["members"]
+    second_try, spoiled, sound = answer["members"]
+    assert second_try["kind"] == "7z-program"
     assert "damaged" in spoiled["error"] and bytes_of(vitrine, sound) == NOTE
     assert "members are missing" in answer["limitations"][0]

@@ -7,6 +7,7 @@ import subprocess
 import zlib
 
 import pytest
+from support import packing
 from support.bundles import NOISE, NOTE, bytes_of, contents_of, members_of, written
 from support.containers import CONTAINERS, FILES, container, installer
 
@@ -105,6 +106,27 @@ def test_7z_opens_what_the_worker_cannot(vitrine, with_7z, tmp_path, make):
     subprocess.run(make.split(), cwd=tmp_path, check=True)
     tar = members_of(vitrine, tmp_path / "a", "contents")["contents"]
     assert contents_of(vitrine, tar["sha256"]) == {"note.txt": NOTE * 9}
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["-tzip -mm=Deflate64", "-tzip -mm=BZip2 -pvirus", "-t7z -m0=PPMd -mf=BCJ", "-t7z -mf=ARM64"],
+)
+def test_triage_reaches_a_program_under_any_method(vitrine, with_7z, toolchain, tmp_path, options):
+    program, path = packing.hider(toolchain, "elf-x86_64"), tmp_path / "a.bin"
+    subprocess.run(["7z", "a", "-bso0", *options.split(), path, program], check=True)
+    report = vitrine.ask("triage", path)
+    assert [indicator["value"] for indicator in report["indicators"]] == [packing.URL]
+    assert report["children"][-1]["verdict"] == "suspicious"
+
+
+def test_a_member_that_cannot_be_read_is_not_passed_as_data(vitrine, toolchain, tmp_path):
+    note = written(tmp_path / "note", NOTE * 99)
+    subprocess.run(["7z", "a", "-bso0", "-mm=Deflate64", tmp_path / "a.zip", note], check=True)
+    program = toolchain.build("int main(void) { return 0; }").read_bytes()
+    path = written(tmp_path / "carrier", program + (tmp_path / "a.zip").read_bytes())
+    [child] = vitrine.ask("triage", path)["children"]
+    assert child["role"] == "locked" and "not read" in child["error"]
 
 
 def rar_of(extra):

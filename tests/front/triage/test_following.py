@@ -48,6 +48,19 @@ def test_a_suspicious_grandchild_makes_its_carrier_suspicious(vitrine, triage, c
     assert HIDDEN_URL in vitrine.text("report", path, "--format", "stix")
 
 
+@pytest.mark.parametrize("depth", [0, 1])
+def test_a_guess_at_a_carriers_bytes_yields_to_the_childs_reading(
+    triage, carrier, hider, tmp_path, depth
+):
+    piece = bytes(byte ^ 0x5A for byte in HIDDEN_URL[:-5].encode() + b"LA\0")
+    path = carrier(bytes(64) + piece + bytes(64) + zip_of({"a": hider.read_bytes()}))
+    if depth:
+        path = written(tmp_path / "outer", gzip.compress(path.read_bytes()))
+    assert [indicator["value"] for indicator in triage(path)["indicators"]] == [HIDDEN_URL]
+    [alone] = triage(carrier(bytes(64) + piece + bytes(64)))["indicators"]
+    assert alone["value"].endswith("LA")
+
+
 def test_a_carrier_is_benign_only_if_all_that_it_carries_was_read(triage, carrier, toolchain):
     plain = toolchain.build(PLAIN, "elf-aarch64").read_bytes()
     assert triage(carrier(zip_of({"a.gz": gzip.compress(plain)})))["verdict"] == "benign"

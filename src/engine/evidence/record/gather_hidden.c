@@ -26,6 +26,17 @@ static bool may_be_chance(const HiddenString *string) {
            string->place.class != CLASS_URL;
 }
 
+/* A packer's stream keeps pieces of a string as they were. The unpacked program has it whole. */
+static bool is_in_packed_stream(const Recorder *recorder, const HiddenString *string) {
+    enum { AROUND = 512 };
+    static const double compressed = 6.0; /* In bits a byte. */
+    const Unpacking *unpacking = &recorder->input.bundle->unpacking;
+    uint64_t start = string->place.offset - MIN(string->place.offset, AROUND);
+    return is_under_key(string) && !string->decoder.address && unpacking->layers.count &&
+           unpacking->layers.items[0].kind == LAYER_UNPACKED &&
+           bytes_entropy(bytes_slice(recorder->image->file, start, 2 * AROUND)) > compressed;
+}
+
 static Purport purport_of(const HiddenString *string, bool is_telling) {
     switch (string->disguise) {
     case DISGUISE_API_HASH:
@@ -66,6 +77,7 @@ void gather_hidden(Recorder *recorder) {
         if (!is_under_key(string) && !names_host(string) &&
             recorder_is_library(recorder, string->site))
             continue;
+        if (is_in_packed_stream(recorder, string)) continue;
         const char *how = hidden_how(string, recorder->arena);
         Saying saying = {bytes_of_text(string->text), &string->place, string,
                          string->disguise == DISGUISE_NONE ? NULL : how};

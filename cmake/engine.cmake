@@ -25,7 +25,7 @@ vitrine_embed(engine system_call_table data/system-calls.tsv)
 file(GLOB signature_sets CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} data/signatures/*.sig)
 vitrine_embed(engine built_in_signatures ${signature_sets})
 vitrine_embed(engine risky_imports data/risky-imports.tsv)
-vitrine_embed(engine managed_reach data/managed-reach.txt)
+vitrine_embed(engine managed_apis data/managed-apis.tsv)
 
 find_library(LZMA_ARCHIVE NAMES liblzma.a lzma REQUIRED)
 find_library(BZIP2_ARCHIVE NAMES libbz2.a bz2 REQUIRED)

@@ -3,6 +3,7 @@
 import io
 import json
 import marshal
+import re
 import shutil
 import struct
 import subprocess
@@ -138,6 +139,13 @@ def metadata(toolchain, folder):
 def python(*_):
     source = (TESTS / "runtime/specimens/errand.py.txt").read_text()
     yield MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, "errand.py", "exec"))
+
+
+def managed(toolchain, _):
+    source = (languages.SPECIMENS / "Decoders.cs").read_text().replace("@table@", "1, 2, 3, 4, 5")
+    source = re.sub(r"@\w+@", "QUJD" * 32, source)
+    path = toolchain.once("Decoders.cs", lambda path: path.write_text(source))
+    yield toolchain.make("Decoders.exe", "mcs", "-unsafe", "-out:OUTPUT", path).read_bytes()
 
 
 def csharp(toolchain, _):
@@ -315,7 +323,7 @@ def http(_, folder):
 
 
 FUZZERS = [formats, metadata, code, rules, declarations, snapshots, guest, names]
-FUZZERS += [containers, csharp, python, signatures, unpacking]
+FUZZERS += [containers, csharp, managed, python, signatures, unpacking]
 FUZZERS += [texts, frames, replies, mcp, http]
 
 

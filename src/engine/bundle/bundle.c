@@ -164,6 +164,19 @@ bool bundle_add(Bundle *bundle, BundleMember member) {
     return true;
 }
 
+BundleMember *bundle_find_equal(Bundle *bundle, Bytes file) {
+    vec_each (member, &bundle->members) {
+        if (member->size != file.size || member->role >= ROLE_DATA) continue;
+        Arena scratch = {0};
+        Bytes bytes;
+        bool is_same = bundle_extract(member, NULL, file.size, &scratch, &bytes, &(Error){0}) &&
+                       !memcmp(bytes.data, file.data, file.size);
+        arena_free(&scratch);
+        if (is_same) return member;
+    }
+    return NULL;
+}
+
 static int compare_members(const void *left, const void *right) {
     const BundleMember *a = left, *b = right;
     return a->role != b->role ? COMPARE(a->role, b->role) : COMPARE(a->order, b->order);
@@ -175,6 +188,7 @@ void bundle_list(Bundle *bundle, const Image *image, LazyAnalysis analysis) {
                                             dumps_list,
                                             pyinstaller_list,
                                             python_list,
+                                            dotnet_list_bundle,
                                             asar_list,
                                             bun_list,
                                             node_list,
@@ -185,6 +199,7 @@ void bundle_list(Bundle *bundle, const Image *image, LazyAnalysis analysis) {
                                             archives_list_stream,
                                             archives_list_container,
                                             parts_list_resources,
+                                            dotnet_list,
                                             carve_list,
                                             parts_list_overlay};
     *bundle = (Bundle){image, analysis};

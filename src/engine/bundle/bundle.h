@@ -5,6 +5,7 @@
 #include "engine/bundle/contents.h"
 #include "engine/bundle/python_chains.h"
 #include "engine/format/image.h"
+#include "engine/unpack/managed/managed.h"
 #include "engine/unpack/unpack.h"
 #include "protocol/evidence.h"
 
@@ -49,9 +50,10 @@ typedef struct {
     uint64_t routine; /* The code that made it, if it is a layer. */
 } BundleMember;
 
-/* How to get the functions, which only some files need. */
+/* How to get the functions and what IL decodes, which only some files need. */
 typedef struct {
     const Program *(*program)(void *context);
+    const ManagedFindings *(*managed)(void *context);
     void *context;
 } LazyAnalysis;
 

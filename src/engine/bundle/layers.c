@@ -30,20 +30,6 @@ static Range find_file(void *context, Bytes bytes, uint64_t from) {
     return (Range){zip_start, zip.size};
 }
 
-/* A program that only inflates what is listed already hides nothing. */
-static BundleMember *find_listed(Bundle *bundle, Bytes file) {
-    vec_each (member, &bundle->members) {
-        if (member->size != file.size || member->role >= ROLE_DATA) continue;
-        Arena scratch = {0};
-        Bytes bytes;
-        bool is_same = bundle_extract(member, NULL, file.size, &scratch, &bytes, &(Error){0}) &&
-                       !memcmp(bytes.data, file.data, file.size);
-        arena_free(&scratch);
-        if (is_same) return member;
-    }
-    return NULL;
-}
-
 static void add_layer(Bundle *bundle, const Layer *layer, unsigned *decrypted) {
     static const char *const kinds[] = {"unpacked", "decoded", "decrypted"};
     BundleMember member = {kinds[layer->kind], kinds[layer->kind], layer->file,
@@ -54,7 +40,8 @@ static void add_layer(Bundle *bundle, const Layer *layer, unsigned *decrypted) {
         if ((*decrypted)++) member.name = arena_format(&bundle->arena, "decrypted-%u", *decrypted);
     }
     if (layer->kind == LAYER_UNPACKED && image_has_trait(bundle->image, "upx")) member.kind = "upx";
-    BundleMember *listed = find_listed(bundle, layer->file);
+    /* A program that only inflates what is listed already hides nothing. */
+    BundleMember *listed = bundle_find_equal(bundle, layer->file);
     if (listed && listed->key.size) listed->routine = layer->routine;
     if (!listed) bundle_add(bundle, member);
 }

@@ -9,7 +9,7 @@ typedef void BundleReader(Bundle *bundle);
 BundleReader pyinstaller_list, asar_list, bun_list, node_list, nsis_list, squashfs_list, ole_list,
     archives_list_container, archives_list_stream, archives_list_u_boot, archives_note_unopened,
     parts_list_slices, parts_list_resources, parts_list_overlay, carve_list, dumps_list,
-    layers_list, python_list;
+    layers_list, python_list, dotnet_list_bundle, dotnet_list;
 
 /* Where a program ends, which is under XOR if there is a key; 0 if it only looks like one. */
 uint64_t carve_measure_program(Bytes bytes, Bytes key);
@@ -24,6 +24,8 @@ Expansion bundle_outcome(const Text *read, uint64_t size, size_t limit, Error *e
 /* Where `stored` lies in the file, that sets `offset`. A member of ROLE_DATA gets the role that its
  * name and its first bytes suggest. False once there are too many members. */
 bool bundle_add(Bundle *bundle, BundleMember member);
+/* A member that is worth a triage and has these very bytes; or NULL. */
+BundleMember *bundle_find_equal(Bundle *bundle, Bytes file);
 /* Sets `stored` to that range of `holder`, and gives the member an obstacle if it is not there. */
 void bundle_place(BundleMember *member, Bytes holder, uint64_t offset, uint64_t size);
 /* What its first bytes suggest. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "engine/analysis/bytecode.h"
 #include "engine/decode/decode.h"
 #include "engine/query/target.h"
 
@@ -92,12 +93,49 @@ static bool run(Request *request, Exploration *exploration, uint32_t function) {
     return put_written(request, &machine->memory);
 }
 
+static bool call_managed(Request *request, uint32_t token) {
+    ManagedValue arguments[MOST_ARGUMENTS] = {0};
+    uint32_t count = 0;
+    field_each (argument, request->arguments, "args") {
+        const char *text = item_text(argument);
+        ManagedValue *value = &arguments[count++];
+        value->kind = words_parse_signed(text, &value->number) ? MANAGED_NUMBER : MANAGED_BYTES;
+        if (value->kind == MANAGED_BYTES && !decode_parse_bytes(request, text, &value->bytes))
+            return false;
+    }
+    ManagedOutcome outcome;
+    if (!managed_call(request->image, token, arguments, count, request->arena, &outcome,
+                      &request->error))
+        return false;
+    put_number(request->result, "instructions", outcome.steps);
+    if (outcome.stop)
+        append_format(request->result, "limitations", "It stopped at 0x%" PRIx64 ": %s.",
+                      outcome.stopped_at, outcome.stop);
+    if (outcome.result.kind == MANAGED_NUMBER)
+        put_address(request->result, "returned", outcome.result.number);
+    for (uint32_t i = 0; i <= count; i++) {
+        const ManagedValue *value = i ? &arguments[i - 1] : &outcome.result;
+        if (value->kind < MANAGED_TEXT) continue;
+        if (field_has(request->arguments, "steps")) return decode_transform(request, value->bytes);
+        decode_put_data(request, value->bytes);
+    }
+    return true;
+}
+
 bool decode_interpret(Request *request) {
     uint32_t function;
     if (!target_function(request, field_text(request->arguments, "target"), &function))
         return false;
     if (field_count(request->arguments, "args") > MOST_ARGUMENTS)
         return error_usage(&request->error, "a call takes up to %d arguments", MOST_ARGUMENTS);
+    const Method *method = bytecode_method_at(
+        request->image, sample_program(request->sample)->functions.items[function].address);
+    if (method)
+        return method->token
+                   ? call_managed(request, method->token)
+                   : error_usage(
+                         &request->error,
+                         "only machine code and IL can be called; disassemble lists this bytecode");
     Exploration *exploration =
         exploration_new(sample_program(request->sample), sample_classifier(request->sample),
                         api_load(request->arena, request->image), lift_cache_new(request->arena),

@@ -87,9 +87,13 @@ static const Program *program_of(void *sample) {
     return sample_program(sample);
 }
 
+static const ManagedFindings *managed_of(void *sample) {
+    return recovery_managed(sample_recovery(sample));
+}
+
 const Bundle *sample_bundle(Sample *sample) {
     if (sample->bundle) return sample->bundle;
     sample->bundle = arena_new(&sample->arena, Bundle, 1);
-    bundle_list(sample->bundle, &sample->image, (LazyAnalysis){program_of, sample});
+    bundle_list(sample->bundle, &sample->image, (LazyAnalysis){program_of, managed_of, sample});
     return sample->bundle;
 }

@@ -9,7 +9,7 @@ import uuid
 import zlib
 
 import pytest
-from support import ROOT, carried, languages
+from support import ROOT, carried
 from support.bundles import written, zip_of
 from support.carried import noise
 from support.model import Model, submit
@@ -153,25 +153,6 @@ def test_api_hashes_are_found_far_into_a_file(triage, toolchain, tmp_path):
     host = toolchain.build("int main(void) { return 0; }", "pe-x86_64", "-s").read_bytes()
     report = triage(written(tmp_path / "far.exe", host + bytes(17 << 20) + hashes))
     assert report["verdict"] != "benign" and report["behaviors"][0]["attack"] == ["T1027.007"]
-
-
-DECODER = """class P { static void Main() {
-    var b = new byte[] {50, 47, 48, 45}; var s = "";
-    for (int i = 0; i < b.Length; i++) s += (char)(b[i] ^ (90 + i));
-    System.Console.WriteLine(s); } }"""
-WRITER = "class P { static void Main(string[] a) { new System.IO.StreamWriter(a[0]); } }"
-GREETER = 'class P { static void Main() { System.Console.WriteLine("hello"); } }'
-
-
-def test_managed_code_is_benign_only_where_interpreting_it_could_show_nothing(triage, toolchain):
-    def judge(name, source):
-        path = toolchain.once(f"{name}.cs", lambda path: path.write_text(source))
-        return triage(toolchain.make(f"{name}.exe", "mcs", "-out:OUTPUT", path))
-
-    assert judge("greeter", GREETER)["verdict"] == "benign"
-    assert judge("writer", WRITER)["verdict"] == "unknown"
-    for report in judge("decoder", DECODER), triage(languages.dotnet_program(toolchain)):
-        assert report["verdict"] == "unknown" and "not interpreted" in material(report)[0]
 
 
 def test_a_model_cannot_clear_what_was_not_read(triage, holding):

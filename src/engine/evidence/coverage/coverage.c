@@ -84,14 +84,6 @@ static void survey_code(Survey *survey, const Program *program) {
     if (incomplete)
         note(survey, incomplete > count / 10,
              "%u of %u functions could not be followed to their end.", incomplete, count);
-    uint64_t managed = coverage_find_uninterpreted(program, survey->arena);
-    if (survey->image->assembly && !managed)
-        note(survey, false, "Its .NET code was matched against rules, and not interpreted.");
-    if (managed)
-        note(survey, true,
-             "Its .NET code was not interpreted, and it computes text or reaches outside the "
-             "process, as at 0x%" PRIx64 ".",
-             managed);
 }
 
 static void survey_loops(Survey *survey, const HiddenFindings *hidden) {

@@ -10,7 +10,3 @@ Coverage coverage_measure(const Bundle *bundle, const PartVec *parts, const Prog
                           const HiddenFindings *hidden, Arena *arena);
 /* Whether the file is no program, but holds members by its format. */
 bool coverage_is_archive(const Bundle *bundle);
-
-/* Of managed.c: the first method or import through which managed code may do what only interpreting
- * it would show; 0 if there is none. */
-uint64_t coverage_find_uninterpreted(const Program *program, Arena *arena);

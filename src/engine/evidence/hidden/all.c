@@ -133,6 +133,27 @@ static void add_decoded_constants(Merger *merger) {
     arena_free(&scratch);
 }
 
+static void add_managed(Merger *merger, const ManagedText *found) {
+    static const Disguise disguises[] = {DISGUISE_NONE, DISGUISE_ENCODING, DISGUISE_CIPHER};
+    const Program *program = merger->search->program;
+    HiddenString string = {{found->source.address, (uint32_t)found->source.size},
+                           found->text,
+                           .how = found->how,
+                           .site = found->site,
+                           .disguise = disguises[found->disguise]};
+    string.place.is_terminated = true;
+    if (!string.place.size || found->disguise == MANAGED_JOINED) {
+        string.place.size = 0;
+        image_address_to_offset(program->image, string.site, &string.place.offset);
+    }
+    uint32_t decoder = program_function_containing(program, found->decoder);
+    if (found->disguise == MANAGED_ENCIPHERED && decoder != NONE)
+        string.decoder = (XorSite){found->decoder, decoder};
+    if (text_map_get(&merger->by_text, string.text) == NONE &&
+        (found->disguise != MANAGED_JOINED || class_of(merger, &string)))
+        add(merger, string);
+}
+
 static int by_score(const void *left, const void *right) {
     const HiddenString *a = left, *b = right;
     return a->score != b->score ? COMPARE(b->score, a->score) : hidden_by_offset(a, b);
@@ -168,6 +189,9 @@ HiddenFindings hidden_find_all(const HiddenSearch *search, Recovery *recovery,
         vec_each (found, &revealed[i]->strings) add_recovered(&merger, found);
     }
     add_decoded_constants(&merger);
+    const ManagedFindings *managed = recovery_managed(recovery);
+    vec_each (found, &managed->texts) add_managed(&merger, found);
+    vec_each (gap, &managed->limitations) vec_push(search->arena, &findings.limitations, *gap);
     for (uint32_t i = 0, count = findings.strings.count; i < count; i++)
         try_encodings(&merger, bytes_of_text(findings.strings.items[i].text),
                       findings.strings.items[i]);
@@ -191,7 +215,8 @@ HiddenFindings hidden_find_all(const HiddenSearch *search, Recovery *recovery,
     }
     keep_most_telling(search, &findings);
     vec_sort(&findings.strings, hidden_by_offset);
-    findings.insights = hidden_insights(program, &findings.strings, revealed, search->arena);
+    findings.insights =
+        hidden_insights(program, &findings.strings, revealed, managed, search->arena);
     return findings;
 }
 

@@ -66,6 +66,17 @@ static const CommentVec *find_comments(HiddenComments *comments, uint32_t functi
     CommentVec *all = arena_new(arena, CommentVec, 1);
     vec_each (string, &revealed->strings)
         add(all, string->writer.site, recovered_how(string, &scratch), string->text, arena);
+    const Function *own = &program->functions.items[function];
+    if (own->flags & FUNCTION_BYTECODE) {
+        const ManagedFindings *managed = recovery_managed(comments->recovery);
+        for (uint32_t i = vec_lower_bound(&managed->texts, own->address);
+             i < managed->texts.count && managed->texts.items[i].site - own->address < own->size;
+             i++) {
+            const ManagedText *found = &managed->texts.items[i];
+            if (found->disguise != MANAGED_JOINED)
+                add(all, found->site, found->how, found->text, arena);
+        }
+    }
     vec_each (hash, &comments->hashes) {
         uint64_t address;
         if (image_offset_to_address(program->image, hash->offset, &address) &&

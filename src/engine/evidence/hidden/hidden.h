@@ -69,7 +69,8 @@ HiddenFindings hidden_find_by_keys(const HiddenSearch *search);
 HiddenFindings hidden_find_all(const HiddenSearch *search, Recovery *recovery,
                                const StringVec *plain);
 InsightVec hidden_insights(const Program *program, const HiddenVec *hidden,
-                           const Revealed **by_function, Arena *arena);
+                           const Revealed **by_function, const ManagedFindings *managed,
+                           Arena *arena);
 /* Such as "xor 0x5a" or "base64". */
 const char *hidden_how(const HiddenString *string, Arena *arena);
 /* The instructions that make or use a string. */

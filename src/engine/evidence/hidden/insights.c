@@ -7,7 +7,8 @@ static int by_address(const void *left, const void *right) {
 }
 
 InsightVec hidden_insights(const Program *program, const HiddenVec *hidden,
-                           const Revealed **by_function, Arena *arena) {
+                           const Revealed **by_function, const ManagedFindings *managed,
+                           Arena *arena) {
     InsightVec insights = {0};
     TextMap delayed = {0}; /* The stubs that look these up are no users of them. */
     vec_each (import, &program->image->imports) {
@@ -27,6 +28,7 @@ InsightVec hidden_insights(const Program *program, const HiddenVec *hidden,
         vec_each (string, &revealed->strings)
             vec_push(arena, &insights, {string->writer.site, string->text});
     }
+    vec_each (found, &managed->texts) vec_push(arena, &insights, {found->site, found->text});
     vec_sort(&insights, by_address);
     InsightVec distinct = {0};
     vec_each (insight, &insights) {

@@ -38,6 +38,8 @@ struct Recovery {
     pthread_mutex_t lock; /* Of all that follows. */
     Arena arena;
     VEC(LiftCache *) idle_caches;
+    bool has_managed;
+    ManagedFindings managed;
 };
 
 static const Revealed nothing = {0};
@@ -67,6 +69,7 @@ Recovery *recovery_new(const Program *program, const Classifier *classifier, Are
     uint32_t count = program->functions.count;
     uint64_t with_libraries = 0, instructions = 0;
     for (uint32_t i = 0; i < count; i++) {
+        if (program->functions.items[i].flags & FUNCTION_BYTECODE) continue;
         uint32_t size = program->functions.items[i].instruction_count;
         with_libraries += size;
         if (!library_is_intact(program->library, i)) instructions += size;
@@ -91,6 +94,15 @@ Recovery *recovery_new(const Program *program, const Classifier *classifier, Are
                            find_near_main(program, arena),
                            PTHREAD_MUTEX_INITIALIZER};
     return recovery;
+}
+
+const ManagedFindings *recovery_managed(Recovery *recovery) {
+    pthread_mutex_lock(&recovery->lock);
+    if (!recovery->has_managed)
+        recovery->managed = managed_interpret(recovery->program->image, &recovery->arena);
+    recovery->has_managed = true;
+    pthread_mutex_unlock(&recovery->lock);
+    return &recovery->managed;
 }
 
 void recovery_free(Recovery *recovery) {

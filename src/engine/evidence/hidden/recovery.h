@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/evidence/emulation/explore.h"
+#include "engine/unpack/managed/managed.h"
 
 typedef struct {
     RecoveredVec strings;
@@ -18,6 +19,8 @@ void recovery_free(Recovery *recovery);
 /* Never NULL. Only in a small program is a function interpreted without signs of decoding, so this
  * costs little. */
 const Revealed *recovery_if_likely(Recovery *recovery, uint32_t function);
+/* What the IL of an assembly decodes, which is worked out for all its methods at once. */
+const ManagedFindings *recovery_managed(Recovery *recovery);
 /* By function, and none is NULL. In a large program, only those near main or with signs of decoding
  * are interpreted, within a budget for the whole file. It says what was left out. */
 const Revealed **recovery_complete(Recovery *recovery, unsigned threads, Arena *arena,

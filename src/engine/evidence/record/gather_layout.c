@@ -32,7 +32,7 @@ static void gather_layer(Recorder *recorder, const BundleMember *member) {
     if (!is_code && !is_file && !words_contain("unpacked|upx", member->kind)) return;
     const char *description = is_code                        ? "Decodes code, and runs it"
                               : !is_file                     ? packed
-                              : member->role == ROLE_PROGRAM ? "Decrypts an embedded program"
+                              : member->role <= ROLE_PROGRAM ? "Decrypts an embedded program"
                                                              : "Decrypts an embedded archive";
     Entry *entry = recorder_entry(recorder, SOURCE_LAYOUT, description,
                                   is_file ? "T1027.009" : "T1027.002", WEIGHT_STRONG);
@@ -41,7 +41,7 @@ static void gather_layer(Recorder *recorder, const BundleMember *member) {
         (Sighting){member->routine, .merit = UINT16_MAX,
                    .text = arena_format(recorder->arena, "%s (%s) is %s", member->name,
                                         words_size(recorder->arena, member->size), member->how)});
-    if (is_code || (is_file && member->role == ROLE_PROGRAM)) conceal_code(recorder);
+    if (is_code || (is_file && member->role <= ROLE_PROGRAM)) conceal_code(recorder);
 }
 
 static void gather_walked_calls(Recorder *recorder) {

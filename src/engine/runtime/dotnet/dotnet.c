@@ -1,7 +1,10 @@
 /* Puts an assembly's contents into the image, so that every tool treats them as it treats native
  * ones. A member of another assembly, or a P/Invoke, is an import whose slot is its row. */
 #include "engine/runtime/dotnet/cil.h"
+#include "engine/runtime/kinship.h"
 #include "engine/runtime/metadata.h"
+
+extern const char managed_apis[];
 
 enum { DEEPEST_NESTING = 16, LONGEST_OWNER = 600 };
 
@@ -205,6 +208,8 @@ static void read_imports(Module *module) {
     }
     assembly_each (reference, module->assembly, TABLE_MEMBER_REF) read_reference(module, reference);
     loader_settle_pointers(module->image);
+    Kinship kinship = kinship_load(managed_apis, &module->image->arena);
+    vec_each (import, &module->image->imports) import->kin = kinship_find(&kinship, import->name);
 }
 
 static Package package_at(Module *module, uint32_t token, unsigned version, unsigned name) {

@@ -1,30 +1,21 @@
 /* What a module takes from others, and which native functions do the same. */
-#include "base/words.h"
 #include "engine/runtime/python/reading.h"
 
 extern const char python_apis[];
 
 PythonImports python_start_imports(Metadata *metadata, uint64_t first_slot) {
-    PythonImports imports = {metadata->image, &metadata->scratch, first_slot};
-    const char *cells[2];
-    for (const char *rows = python_apis; words_next_row(imports.scratch, &rows, cells, 2);) {
-        TextVec names = words_split(imports.scratch, cells[0], ' ');
-        vec_each (name, &names)
-            text_map_put(imports.scratch, &imports.known, *name, imports.kin.count);
-        vec_push(imports.scratch, &imports.kin, cells[1]);
-    }
-    return imports;
+    return (PythonImports){metadata->image, &metadata->scratch, first_slot,
+                           kinship_load(python_apis, &metadata->scratch)};
 }
 
 bool python_is_known(const PythonImports *imports, const char *name) {
-    return text_map_get(&imports->known, name) != NONE;
+    return kinship_find(&imports->known, name);
 }
 
 static const char *kin_of(const PythonImports *imports, const char *name, const char *library) {
-    uint32_t row = text_map_get(&imports->known, name);
-    if (row == NONE)
-        row = text_map_get(&imports->known, arena_format(imports->scratch, "%s.*", library));
-    const char *kin = row == NONE ? "" : imports->kin.items[row], *dot = strrchr(name, '.');
+    const char *kin = kinship_find(&imports->known, name), *dot = strrchr(name, '.');
+    if (!kin) kin = kinship_find(&imports->known, arena_format(imports->scratch, "%s.*", library));
+    if (!kin) return NULL;
     if (*kin == '*') kin = dot ? dot + 1 : "";
     return *kin ? arena_format(&imports->image->arena, "%s", kin) : NULL;
 }

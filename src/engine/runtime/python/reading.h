@@ -1,6 +1,7 @@
 /* The steps of reading a module, in their order. Only this folder includes this. */
 #pragma once
 
+#include "engine/runtime/kinship.h"
 #include "engine/runtime/metadata.h"
 #include "engine/runtime/python/module.h"
 
@@ -15,8 +16,8 @@ typedef struct {
     Image *image;
     Arena *scratch;
     uint64_t first_slot;
-    TextMap known, by_name;
-    TextVec kin;
+    Kinship known;
+    TextMap by_name;
 } PythonImports;
 
 enum { PYTHON_SLOT_SIZE = 8 };

@@ -1,5 +1,6 @@
 /* Memory, texts, streams and random numbers, under all the names that they have. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "engine/unpack/process.h"
@@ -102,6 +103,39 @@ static uint64_t find_letter(Process *process, int detail) {
     return found ? ARGUMENT(0) + (uint64_t)(found - text) : 0;
 }
 
+/* It reads no further than a number can go, since the text may be a whole payload. */
+static uint64_t read_number(Process *process, uint64_t *address, size_t width, int base) {
+    char digits[32] = "", *end = digits;
+    space_read(&process->space, *address, digits, MIN(width, sizeof digits - 1));
+    uint64_t number = !base || (base >= 2 && base <= 36) ? strtoull(digits, &end, base) : 0;
+    *address += (uint64_t)(end - digits);
+    return number;
+}
+
+static uint64_t parse_number(Process *process, int has_base) {
+    uint64_t end = ARGUMENT(0),
+             number = read_number(process, &end, SIZE_MAX, has_base ? (int)ARGUMENT(2) : 10);
+    if (has_base) process_put(process, ARGUMENT(1), process->word, end);
+    return number;
+}
+
+/* Only a format that starts with one number, such as "%2hhx". */
+static uint64_t scan_number(Process *process, int detail) {
+    (void)detail;
+    char format[16] = "", *rest;
+    space_read(&process->space, ARGUMENT(1), format, sizeof format - 1);
+    size_t width = strtoul(format + 1, &rest, 10), halvings = strspn(rest, "h");
+    char letter = rest[halvings];
+    if (*format != '%' || halvings > 2 || !letter || !strchr("xXdu", letter)) return 0;
+    uint64_t end = ARGUMENT(0), number = read_number(process, &end, width ? width : SIZE_MAX,
+                                                     tolower(letter) == 'x' ? 16 : 10);
+    if (end == ARGUMENT(0)) return 0;
+    unsigned size = 4u >> halvings;
+    if (process->space.big_endian) number = __builtin_bswap64(number) >> (64 - 8 * size);
+    process_write(process, ARGUMENT(2), (Bytes){(const uint8_t *)&number, size});
+    return 1;
+}
+
 static uint64_t change_case(Process *process, int is_upper) {
     return (uint64_t)(is_upper ? toupper((uint8_t)ARGUMENT(0)) : tolower((uint8_t)ARGUMENT(0)));
 }
@@ -169,6 +203,9 @@ const Model c_models[] = {
     {"strncpy", copy_text, IS_BOUNDED},
     {"strcat|lstrcatA", copy_text, APPENDS},
     {"strchr", find_letter},
+    {"strtol|strtoul|strtoll|strtoull|__isoc23_strtol|__isoc23_strtoul", parse_number, true},
+    {"atoi|atol", parse_number, false},
+    {"sscanf|sscanf_s|__isoc99_sscanf|__isoc23_sscanf", scan_number},
     {"tolower", change_case, false},
     {"toupper", change_case, true},
     {"srand|srandom", seed_random, 0},

@@ -103,6 +103,10 @@ static uint64_t add_payload(Attempts *attempts, uint64_t address, Bytes rest, ui
     bool has_overlay = !stated || (beyond.size > PADDING && !bytes_are_filler(beyond));
     Bytes file = bytes_slice(rest, 0, has_overlay ? written : stated);
     if (!written || file.size < SMALLEST) return 0;
+    /* A program that has read its own file may have decrypted the overlay there. */
+    if (stated && stated == process->image->overlay_offset &&
+        is_in_file(process->image, bytes_slice(rest, 0, stated)))
+        return stated;
     /* A container that grows leaves its earlier, shorter copies behind. */
     if (written < stated && bytes_find(bytes_slice(rest, written, 2 * stated), file.data, PROBE))
         return 0;

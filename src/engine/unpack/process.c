@@ -370,7 +370,9 @@ static void call_gate(Process *process) {
     if (process->is_returning) resume(process);
     if (!process->jump || !interrupt(process, process->jump)) return;
     pass_command_line(process);
-    if (process->jump_argument) set_argument(process, 0, process->jump_argument);
+    /* A thread has it first, and a function that visits windows has it second. */
+    for (unsigned i = 0; i < 2 && process->jump_argument; i++)
+        set_argument(process, i, process->jump_argument);
     if (!text_ends_with(gate.name, "_main")) return;
     process->waiting.count--;
     process_initialise(process);

@@ -16,6 +16,7 @@ enum {
 enum {
     BLOB = 512,
     MOST_BLOBS = 4,
+    NEAR = 16, /* A loop may name the place just before its data. */
     MOST_STARTS = 12,
     TINY_CODE = 16 << 10,
     SMALL_CODE = 64 << 10,
@@ -135,9 +136,26 @@ static uint64_t entry_pointer(const Image *image) {
     return image->entry;
 }
 
+/* A test of the arguments, the time or the machine may keep a run from the data. These runs start
+ * past any such test, in the blocks that name the data. */
+static void run_blocks(Attempts *attempts, const Arch *arch, const Program *program,
+                       const Blob *blob, Arena *arena) {
+    enum { MOST_BLOCKS = 3 };
+    ReferenceIndexSpan uses = program_references_to(program, blob->address - NEAR, NEAR + 1);
+    for (uint32_t i = 0; i < MIN(uses.count, MOST_BLOCKS) && !attempts->found->layers.count; i++) {
+        const Reference *use = &program->references.items[uses.items[i]];
+        if (use->function == NONE) continue;
+        Flow flow = program_flow(program, use->function, arena);
+        uint32_t next = vec_lower_bound(&flow.blocks, use->from + 1);
+        bool is_alternate = program->functions.items[use->function].flags & FUNCTION_ALTERNATE;
+        if (next)
+            attempt_run(attempts, (Start){arch, flow.blocks.items[next - 1].address + is_alternate,
+                                          false, FUNCTION_BUDGET});
+    }
+}
+
 static void run_functions(Attempts *attempts, const Arch *arch, const Program *program,
                           uint64_t least, bool needs_main) {
-    enum { NEAR = 16 };
     const Image *image = program->image;
     Arena scratch = {0};
     IndexVec starts = {0};
@@ -176,6 +194,8 @@ static void run_functions(Attempts *attempts, const Arch *arch, const Program *p
         attempt_run(attempts,
                     needs_start_up ? (Start){arch, entry_pointer(image), true, ODD_BUDGET} : start);
     }
+    if (blobs.count && blobs.items[0].size >= 12 * BLOB)
+        run_blocks(attempts, arch, program, blobs.items, &scratch);
     arena_free(&scratch);
 }
 

@@ -126,6 +126,12 @@ const Model windows_models[] = {
     {"GetFileSizeEx", measure_file, true},
     {"CreateThread", model_thread, 2},
     {"CreateRemoteThread", model_thread, 3},
+    {"EnumWindows|EnumSystemLocalesA|EnumSystemLocalesW|EnumSystemCodePagesA|EnumSystemCodePagesW|"
+     "EnumUILanguagesA|EnumUILanguagesW|EnumDateFormatsA|EnumDateFormatsW|EnumTimeFormatsA|"
+     "EnumTimeFormatsW|CallWindowProcA|CallWindowProcW|QueueUserWorkItem",
+     model_thread, 0},
+    {"EnumChildWindows|EnumDesktopWindows|EnumThreadWindows|EnumDesktopsA|EnumDesktopsW",
+     model_thread, 1},
     {"GetTickCount|GetTickCount64", tell_time, false},
     {"Sleep", tell_time, true},
     {"IsDebuggerPresent|GetLastError", model_constant, 0},

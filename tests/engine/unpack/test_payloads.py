@@ -58,6 +58,10 @@ WAYS = {
     "behind a test": """__attribute__((noinline)) void go(void) { rc4(blob, BLOB_SIZE);
         puts(blob); }
         int main(int count) { if (count == 5) go(); }""",
+    "behind a test in the same function": """int main(int count, char **words) {
+        if (count < 3 || strcmp(words[1], "--go")) return 1;
+        for (unsigned i = 0; i < BLOB_SIZE; i++) blob[i] = blob[i] * 5 + i;
+        puts(blob); }""",
     "to a file in memory": """int main(void) { int file = memfd_create("", 0);
         for (unsigned at = 0; at < BLOB_SIZE; at += 64) { uint8_t part[64];
             memcpy(part, blob + at, 64);
@@ -69,9 +73,43 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 def test_it_is_found_however_it_is_used(vitrine, toolchain, inner, way):
     blob = packing.encrypted(toolchain, "rc4", inner)
-    if way == "to a file in memory":
+    if "rc4" not in WAYS[way]:
         blob = bytes((byte - i) * 205 & 0xFF for i, byte in enumerate(inner))
     assert_found(vitrine, packing.carrier(toolchain, "elf-x86_64", blob, WAYS[way]), inner)
+
+
+@pytest.mark.parametrize(
+    "step", ['sscanf(blob + 2 * i, "%2hhx", data + i)', "data[i] = strtol(pair, 0, 16)"]
+)
+def test_a_payload_may_be_spelled_in_hex(vitrine, toolchain, inner, step):
+    source = f"""int main(void) {{ unsigned size = BLOB_SIZE / 2; uint8_t *data = malloc(size);
+        for (unsigned i = 0; i < size; i++) {{ char pair[3] = {{blob[2 * i], blob[2 * i + 1]}};
+            {step}; }}
+        rc4(data, size); return puts(data); }}"""
+    blob = packing.encrypted(toolchain, "rc4", inner).hex().encode()
+    assert_found(vitrine, packing.carrier(toolchain, "elf-x86_64", blob, source), inner)
+
+
+@pytest.mark.parametrize("target", ["pe-x86", "pe-x86_64"])
+def test_a_function_that_windows_calls_back_is_run(vitrine, toolchain, inner, target):
+    source = """#include <windows.h>
+        BOOL CALLBACK visit(HWND window, LPARAM data) { rc4((void *)data, BLOB_SIZE); return 0; }
+        int main(void) { return EnumWindows(visit, (LPARAM)blob); }"""
+    blob = packing.encrypted(toolchain, "rc4", inner)
+    assert_found(vitrine, packing.carrier(toolchain, target, blob, source), inner)
+
+
+def test_a_program_that_reads_all_of_its_file_is_not_its_own_child(
+    vitrine, toolchain, tmp_path, inner
+):
+    source = f"""int main(int count, char **words) {{ static uint8_t data[1 << 20];
+        size_t size = fread(data, 1, sizeof data, fopen(words[0], "rb"));
+        rc4(data + size - {len(inner)}, {len(inner)}); return puts(data); }}"""
+    stub = packing.carrier(toolchain, "pe-x86_64", b"0", source).read_bytes()
+    contents = contents_of(
+        vitrine, written(tmp_path / "a", stub + packing.encrypted(toolchain, "rc4", inner))
+    )
+    assert [data for name, data in contents.items() if name != "overlay"] == [inner]
 
 
 @pytest.mark.parametrize("operator, key", [("-", 0x20), ("^", 0xFF)])

@@ -62,15 +62,21 @@ static void put_loops(Request *request, const HiddenFindings *findings) {
     put_count(request->result, "more_loops", count - field_count(request->result, "loops"));
 }
 
-/* Without a size: the text that is there, else a symbol's bytes, else a little. */
-static Bytes bytes_to_transform(Request *request, const Target *target) {
+static uint64_t rest_of_section(const Image *image, const Target *target) {
+    const Section *section = target->is_mapped ? image_section_at(image, target->address) : NULL;
+    return section ? section->address + section->size - target->address : SIZE_MAX;
+}
+
+/* Without a size: a symbol's bytes, else the text that is there, else a little. But a file that is
+ * made must not lack its end. */
+static Bytes bytes_to_transform(Request *request, const Target *target, bool makes_file) {
     uint64_t size = field_number(request->arguments, "size");
     const Symbol *symbol =
         target->is_mapped ? image_symbol_at(request->image, target->address) : NULL;
     FoundString text = string_measure(request->image, target->offset, SIZE_MAX);
     if (!size && symbol) size = symbol->size;
-    if (!size)
-        size = text.size >= SHORTEST_KNOWN && text.is_terminated ? text.size : BYTES_WITHOUT_TEXT;
+    if (!size && text.size >= SHORTEST_KNOWN && text.is_terminated) size = text.size;
+    if (!size) size = makes_file ? rest_of_section(request->image, target) : BYTES_WITHOUT_TEXT;
     return bytes_slice(request->image->file, target->offset, size);
 }
 
@@ -105,7 +111,7 @@ static bool decode(Request *request) {
     bool makes_file = field_flag(arguments, "store") || field_has(arguments, "output") ||
                       field_number(arguments, "size") > LONGEST_STRING;
     if (field_has(arguments, "steps") || (field_has(arguments, "key") && makes_file))
-        return decode_transform(request, bytes_to_transform(request, &target));
+        return decode_transform(request, bytes_to_transform(request, &target, makes_file));
     HiddenSearch search = sample_hidden_search(request->sample, request->arena);
     if (field_has(arguments, "key")) return apply_key(request, &search, target.offset);
 

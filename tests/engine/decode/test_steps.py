@@ -56,4 +56,6 @@ def test_a_decoded_program_is_named_stored_and_written_out(vitrine, toolchain, t
     assert data["description"] == "PE 32-bit executable for x86" and len(data["hex"]) == 128
     assert bytes_of(vitrine, answer["stored"]) == output.read_bytes() == program
     assert vitrine.ask("info", "sample:decoded")["format"] == "pe"
+    unsized = vitrine.ask("decode", path, "file:0", "--key", "5a", "--store")
+    assert bytes_of(vitrine, unsized["stored"]) == program
     assert "exists; name another file" in vitrine.refusal(*call, "--output", path)

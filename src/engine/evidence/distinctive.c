@@ -25,12 +25,35 @@ static int by_worth(const void *left, const void *right) {
 static bool is_by_chance(const Program *program, uint64_t offset) {
     const Image *image = program->image;
     uint64_t address;
+    const Section *tools = image_section_named(image, ".comment");
+    if (tools && offset - tools->offset < tools->file_size) return true;
     if (!image_offset_to_address(image, offset, &address)) return false;
     const Section *section = image_section_at(image, address);
-    return section ? words_contain(".reloc|.pdata|.xdata|.eh_frame|.eh_fram|.eh_frame_hdr",
+    return section ? words_contain(".reloc|.pdata|.xdata|.eh_frame|.eh_fram|.eh_frame_hdr|"
+                                   ".gcc_except_table",
                                    section->name) ||
                          program_function_containing(program, address) != NONE
                    : image->sections.count || program_function_containing(program, address) != NONE;
+}
+
+/* Whether the nearest data on each side that code names is named by a library. */
+static bool is_amid_library_data(const Program *program, uint64_t offset) {
+    enum { REACH = 4096 };
+    uint64_t address;
+    if (!program->library || !program->library->libraries.count ||
+        !image_offset_to_address(program->image, offset, &address))
+        return false;
+    const IndexVec *order = &program->by_target;
+    int64_t here = program_references_to(program, 0, address).count;
+    unsigned sides = 0;
+    for (int64_t way = -1; way <= 1; way += 2) {
+        uint32_t user = NONE;
+        for (int64_t at = here - (way < 0), left = REACH;
+             user == NONE && left-- && at >= 0 && at < order->count; at += way)
+            user = program->references.items[order->items[at]].function;
+        sides += library_of(program->library, user) != NULL;
+    }
+    return sides == 2;
 }
 
 /* 0 for what libraries, the linker or chance put there. */
@@ -41,11 +64,17 @@ static unsigned worth_of(const HiddenSearch *search, const FoundString *string, 
         text_map_get(linked, arena_text(search->arena, (const char *)text.data, text.size)) != NONE)
         return 0;
     IndexVec uses = string_uses(program, string->offset, string->size, search->arena);
-    bool is_authors = false;
-    vec_each (use, &uses)
-        is_authors |= !library_of(program->library, program->references.items[*use].function);
-    if (uses.count ? !is_authors : library_has_text(program->library, text, NONE)) return 0;
-    if (!uses.count && is_by_chance(program, string->offset)) return 0;
+    bool is_authors = false, is_in_code = false;
+    vec_each (use, &uses) {
+        uint32_t user = program->references.items[*use].function;
+        is_authors |= !library_of(program->library, user);
+        is_in_code |= user != NONE && !library_of(program->library, user);
+    }
+    if (uses.count && !is_authors) return 0;
+    if (!is_in_code && (library_has_text(program->library, text, NONE) ||
+                        is_amid_library_data(program, string->offset)))
+        return 0;
+    if (is_by_chance(program, string->offset)) return 0;
     unsigned likeness = string_likeness(search->classifier, text);
     return (is_authors ? WORTH_USED : 0) + string->rank + likeness / 2 +
            (unsigned)MIN(text.size, 40);
@@ -68,7 +97,9 @@ PatternVec distinctive_strings(const HiddenSearch *search, const StringVec *stri
     vec_each (string, hidden) {
         Bytes bytes =
             bytes_slice(image->file, string->place.offset, MIN(string->place.size, LONGEST_CODE));
-        if (bytes.size >= SHORTEST_STRING && bytes_entropy(bytes) > 2.5)
+        const Program *program = search->program;
+        if (bytes.size >= SHORTEST_STRING && bytes_entropy(bytes) > 2.5 &&
+            !library_vouches(program->library, program_function_containing(program, string->site)))
             vec_push(arena, &all, {string->place.offset, bytes, .worth = WORTH_HIDDEN});
     }
     Text scratch = {arena};

@@ -27,9 +27,24 @@ const char *api_calls_name_at(const Program *program, uint64_t address) {
                : NULL;
 }
 
+/* The rest of Go's library would lead to all that its runtime does. */
+static bool is_of_syscall_package(const Program *program, uint32_t function) {
+    const Symbol *symbol =
+        image_symbol_at(program->image, program->functions.items[function].address);
+    return symbol && text_starts_with(symbol->name, "syscall.");
+}
+
+static void add_system_calls(const Program *program, uint32_t function, TextVec *names,
+                             Arena *arena) {
+    vec_each (call, &program->system_calls) {
+        if (call->function == function) vec_push(arena, names, system_service(call->service)->name);
+    }
+}
+
 static bool only_wraps(const Program *program, uint32_t function) {
     return function < program->functions.count && library_vouches(program->library, function) &&
-           words_contain("rust|libstdc++", library_of(program->library, function)) &&
+           (words_contain("rust|libstdc++", library_of(program->library, function)) ||
+            is_of_syscall_package(program, function)) &&
            /* A panic prints, and reads the program's own symbols. */
            !(program->functions.items[function].flags & FUNCTION_NO_RETURN);
 }
@@ -44,6 +59,7 @@ TextVec api_calls_behind(const Program *program, uint64_t address, Arena *arena)
     if (only_wraps(program, first)) vec_push(arena, &reached, first);
     for (uint32_t depth = 0, next = 0; depth < DEEPEST_WRAPPING; depth++) {
         for (uint32_t end = MIN(reached.count, MOST_WRAPPERS); next < end; next++) {
+            add_system_calls(program, reached.items[next], &names, arena);
             ReferenceSpan references = program_references_from(program, reached.items[next]);
             vec_each (reference, &references) {
                 uint32_t callee = function_behind(program, reference->to);

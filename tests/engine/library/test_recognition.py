@@ -1,5 +1,6 @@
 """Static programs are linked here, stripped, and judged by their own symbols. None is run."""
 
+import re
 import subprocess
 
 import pytest
@@ -233,3 +234,21 @@ def test_thumb_code_is_not_called_packed(vitrine, toolchain):
     info = vitrine.ask("info", built)
     [text] = [section for section in info["sections"] if section["name"] == ".text"]
     assert text["entropy"] > 7 and "likely packed" not in str(info)
+
+
+@pytest.mark.parametrize("target", ["elf-x86_64", "elf-thumb"])
+def test_a_drafted_rule_has_none_of_a_librarys_tables(vitrine, toolchain, target):
+    built = toolchain.build(PROGRAM, target, "-O1", "-static", "-s")
+    [string] = re.findall(r"\$s\d+ = .*", vitrine.text("yara", built, "--draft"))
+    assert "greeting.example.invalid" in string
+
+
+def test_a_call_of_gos_syscall_package_counts_as_the_system_call(vitrine, toolchain, tmp_path):
+    source = tmp_path / "dial.go"
+    source.write_text(
+        'package main\nimport "syscall"\n'
+        "func main() { syscall.Connect(3, &syscall.SockaddrInet4{Port: 1}) }"
+    )
+    command = "go", "build", "-ldflags=-s", "-o", "OUTPUT", source
+    built = toolchain.make("dial-go", *command, GOTOOLCHAIN="local", GOPROXY="off")
+    assert "connect a socket" in vitrine.text("triage", built)

@@ -184,6 +184,7 @@ typedef struct {
     uint64_t table; /* For BLOCK_SWITCHES: the address of the first entry; 0 if it needs none. */
     uint32_t entry_size;
     bool has_mode_bit; /* The jump is to an edge's address plus 1. */
+    bool is_folded;    /* For the decompiler: it only cleans up after an exception. */
 } Block;
 
 typedef struct {

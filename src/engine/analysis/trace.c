@@ -312,9 +312,29 @@ static void build_blocks(Tracer *tracer) {
     values_propagate(tracer->trace);
 }
 
+/* Microsoft's catch returns the address at which its function goes on. */
+static void follow_resumptions(Tracer *tracer) {
+    enum { RESULT_REGISTER = 0, FARTHEST = 1 << 16 };
+    const Trace *trace = tracer->trace;
+    uint64_t held = 0;
+    for (uint32_t i = MAX(trace->first_handler_step, tracer->runs_with_handlers);
+         trace->knowledge->image->format == FORMAT_PE && i < trace->steps.count; i++) {
+        const Scan *scan = &trace->steps.items[i].scan;
+        if (scan->control == CONTROL_RETURN && held > trace->start && held - trace->start < FARTHEST &&
+            image_code_at(trace->knowledge->image, held) && !knowledge_is_start(trace->knowledge, held))
+            follow(tracer, held);
+        if (scan->control == CONTROL_RETURN || scan_is_call(scan)) held = 0;
+        if (scan->operand != RESULT_REGISTER) continue;
+        if (scan->move == MOVE_VALUE) held = scan->value;
+        if (scan->move == MOVE_ADDRESS)
+            held = scan->displacement + (scan->base == RESULT_REGISTER ? held : 0);
+    }
+}
+
 static void follow_handlers(Tracer *tracer) {
     Trace *trace = tracer->trace;
     const Knowledge *knowledge = trace->knowledge;
+    follow_resumptions(tracer);
     vec_each (run, &tracer->runs) {
         if (!run->step_count || run->first_step < tracer->runs_with_handlers) continue;
         const Step *last = &trace->steps.items[run->first_step + run->step_count - 1];

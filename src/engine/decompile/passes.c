@@ -1,6 +1,7 @@
 /* The order of the passes, and the ways out of them. */
 #include <inttypes.h>
 
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/lift/lift.h"
 #include "engine/decompile/print/listing.h"
 #include "engine/decompile/print/unit.h"
@@ -66,9 +67,11 @@ static Tree *build_tree(Ssa *ssa) {
     tree_schedule(tree);
     tree_find_variables(tree);
     tree_fill_bodies(tree);
+    if (exceptions_are_caught(ssa)) exceptions_make_zones(tree);
     tree_structure(tree);
     tree_tidy(tree);
     tree_shape_endings(tree);
+    if (exceptions_are_caught(ssa)) exceptions_name_objects(tree);
     if (ssa->language->rewrite_tree) ssa->language->rewrite_tree(tree);
     tree_declare(tree);
     return tree;

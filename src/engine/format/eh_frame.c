@@ -3,13 +3,7 @@
  * table that lists its landing pads. */
 #include "base/map.h"
 #include "engine/format/loader.h"
-
-enum {
-    ENCODING_OMITTED = 0xff,
-    ENCODING_FORMAT = 0x0f,
-    ENCODING_BASE = 0x70,
-    ENCODING_PC_RELATIVE = 0x10,
-};
+#include "engine/format/regions.h"
 
 /* How much of a frame the rules describe before the first instruction. */
 typedef struct {
@@ -25,50 +19,20 @@ typedef struct {
     bool has_augmentation, is_signal_frame;
 } Cie;
 
-/* `origin` is the address of the reader's first byte. */
-static uint64_t read_encoded(const Image *image, Reader *reader, uint64_t origin,
-                             uint8_t encoding) {
-    if (encoding == ENCODING_OMITTED) return 0;
-    uint64_t here = origin + reader->position, value = 0;
-    switch (encoding & ENCODING_FORMAT) {
-    case 0x0: value = read_uint(reader, image->bits / 8); break;
-    case 0x1: value = read_uleb128(reader); break;
-    case 0x2: value = read_u16(reader); break;
-    case 0x3: value = read_u32(reader); break;
-    case 0x9: value = (uint64_t)read_sleb128(reader); break;
-    case 0xa: value = (uint64_t)(int16_t)read_u16(reader); break;
-    case 0xb: value = (uint64_t)(int32_t)read_u32(reader); break;
-    case 0x4:
-    case 0xc: value = read_u64(reader); break;
-    default: reader->failed = true;
-    }
-    if (value && (encoding & ENCODING_BASE) == ENCODING_PC_RELATIVE) value += here;
-    return image->bits == 32 ? (uint32_t)value : value;
-}
-
 uint64_t loader_find_eh_frame(const Image *image, uint64_t header_address) {
     Reader header = image_reader(image, header_address);
     uint8_t version = read_u8(&header), encoding = read_u8(&header);
     reader_skip(&header, 2);
-    return version == 1 ? read_encoded(image, &header, header_address, encoding) : 0;
+    return version == 1 ? regions_read_encoded(image, &header, header_address, encoding) : 0;
 }
 
 void loader_read_landing_pads(Image *image, uint64_t table, uint64_t start, uint32_t *budget) {
-    Reader reader = image_reader(image, table);
-    uint8_t base_encoding = read_u8(&reader);
-    uint64_t base = read_encoded(image, &reader, table, base_encoding);
-    if (base_encoding == ENCODING_OMITTED) base = start;
-    if (read_u8(&reader) != ENCODING_OMITTED) read_uleb128(&reader); /* The table of types. */
-    uint8_t encoding = read_u8(&reader) & ENCODING_FORMAT;
-    uint64_t size = read_uleb128(&reader), last_pad = 0;
-    Reader sites = {read_bytes(&reader, size), .big_endian = image->big_endian};
-    for (; reader_left(&sites) && *budget; --*budget) {
-        read_encoded(image, &sites, 0, encoding); /* The calls' start and length. */
-        read_encoded(image, &sites, 0, encoding);
-        uint64_t pad = read_encoded(image, &sites, 0, encoding);
-        read_uleb128(&sites);
-        if (!pad || pad == last_pad || sites.failed) continue;
-        loader_add_hint(image, (CodeHint){base + pad, start, .kind = HINT_HANDLER});
+    CallSites sites = regions_open_call_sites(image, table, start);
+    if (reader_left(&sites.sites)) loader_add_table(image, (ExceptionTable){start, table});
+    for (uint64_t last_pad = 0; reader_left(&sites.sites) && *budget; --*budget) {
+        uint64_t pad = regions_next_call_site(image, &sites).pad;
+        if (!pad || pad == last_pad || sites.sites.failed) continue;
+        loader_add_hint(image, (CodeHint){sites.pad_base + pad, start, .kind = HINT_HANDLER});
         last_pad = pad;
     }
 }
@@ -109,7 +73,7 @@ static Cie read_cie(const Image *image, Reader *record) {
     for (const char *letter = augmentation; cie.has_augmentation && *letter; letter++) {
         if (*letter == 'R') cie.address_encoding = read_u8(record);
         if (*letter == 'L') cie.table_encoding = read_u8(record);
-        if (*letter == 'P') read_encoded(image, record, 0, read_u8(record));
+        if (*letter == 'P') regions_read_encoded(image, record, 0, read_u8(record));
         if (*letter == 'S') cie.is_signal_frame = true;
     }
     reader_seek(record, rules);
@@ -119,12 +83,12 @@ static Cie read_cie(const Image *image, Reader *record) {
 }
 
 static void read_fde(Image *image, Reader *record, uint64_t origin, Cie cie, uint32_t *budget) {
-    uint64_t start = read_encoded(image, record, origin, cie.address_encoding);
-    uint64_t size = read_encoded(image, record, origin, cie.address_encoding & ENCODING_FORMAT);
+    uint64_t start = regions_read_encoded(image, record, origin, cie.address_encoding);
+    uint64_t size = regions_read_encoded(image, record, origin, cie.address_encoding & ENCODING_FORMAT);
     uint64_t table = 0;
     if (cie.has_augmentation) {
         uint64_t length = read_uleb128(record), end = record->position + length;
-        if (length) table = read_encoded(image, record, origin, cie.table_encoding);
+        if (length) table = regions_read_encoded(image, record, origin, cie.table_encoding);
         reader_seek(record, end);
     }
     /* A signal trampoline's range starts one byte early, on purpose. */

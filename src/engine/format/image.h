@@ -107,6 +107,16 @@ typedef struct {
     HintKind kind;
 } CodeHint;
 
+typedef enum { TABLE_ITANIUM, TABLE_FUNCTION_INFO, TABLE_COMPRESSED_INFO, TABLE_SCOPES } TableKind;
+
+/* Where a function's handlers of exceptions are described; see regions.h. */
+typedef struct {
+    uint64_t owner; /* Its start; in 32-bit Windows code, where it names the table. */
+    uint64_t address;
+    TableKind kind;
+    uint32_t count; /* Of scopes. */
+} ExceptionTable;
+
 typedef struct {
     const char *type, *name;
     uint32_t language;
@@ -264,6 +274,7 @@ typedef struct Image {
     Bytes memory;        /* `file`; for an object file, a copy of it with relocations applied. */
     VEC(Range) code;     /* Where instructions may be. By address, and all within the file. */
     VEC(CodeHint) hints; /* By address, then by kind. */
+    VEC(ExceptionTable) exception_tables; /* By owner. */
     VEC(Range) sealed;   /* Writable for the loader alone, as RELRO is. By address. */
     Threads threads;
     uint32_t skipped_relocations, first_skipped_type;

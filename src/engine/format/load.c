@@ -117,6 +117,7 @@ static void settle_modes(Image *image) {
 
 void loader_settle_additions(Image *image) {
     settle_modes(image);
+    vec_sort(&image->exception_tables, vec_by_key);
     settle_symbols(image);
     settle_hints(image);
     vec_sort(&image->sealed, compare_ranges);

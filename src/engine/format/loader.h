@@ -66,6 +66,10 @@ uint64_t loader_stored_word(const Image *image, uint64_t address);
 /* Makes `memory` a copy of the file that a loader may patch. */
 uint8_t *loader_copy_memory(Image *image);
 
+static inline void loader_add_table(Image *image, ExceptionTable table) {
+    vec_push(&image->arena, &image->exception_tables, table);
+}
+
 /* Hints from DWARF call frame information, with the landing pads of its exception tables. */
 void loader_read_eh_frame(Image *image, uint64_t address, uint64_t size);
 /* The address of the frame information that an .eh_frame_hdr describes; 0 if it is unreadable. */

@@ -211,6 +211,7 @@ typedef enum {
     HELPER_PROBE,     /* It only touches the pages of a large frame. */
     HELPER_ALLOCATES, /* It also lowers the stack pointer by the first result register. */
     HELPER_CHECKS,    /* It checks a canary, and may take that off the stack. */
+    HELPER_CATCHES,   /* It gives what a handler has caught. */
 } HelperKind;
 
 typedef struct {

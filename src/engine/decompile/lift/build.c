@@ -4,6 +4,7 @@
  * all of them. Where that proves wrong, the function is built again with a phi there. */
 #include <inttypes.h>
 
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/calls/linked.h"
 #include "engine/decompile/lift/builder.h"
 #include "engine/decompile/lift/lift.h"
@@ -126,6 +127,8 @@ static void translate_control(Builder *builder, const Translation *translation, 
         uint32_t bytes = call_effects(ssa->decompiler, step->callee.function)->pops;
         builder_put(builder, stack_pointer,
                     ssa_with_const(ssa, IR_ADD, builder_get(builder, stack_pointer), bytes));
+    } else if (op == IR_CALL && step->helper == HELPER_CATCHES) {
+        exceptions_catch(builder);
     } else if (op == IR_CALL && step->helper != HELPER_PROBE) {
         builder_call(builder, step->callee, operand, translation->next, false);
     } else if (op == IR_RETURN) {
@@ -214,7 +217,7 @@ static Value *translate_node(Builder *builder, Translation *translation, const I
         return NULL;
     case IR_LOAD: return translate_load(builder, translation->step, in[0], node->size);
     case IR_STORE:
-
+        if (node->immediate == STORE_IS_MACHINERY) return NULL;
         if (translation->store) builder_note_store(builder, translation->store);
         return builder->last_store = translation->store = ssa_store(ssa, in[0], in[1]);
     case IR_OPAQUE_INPUT: vec_push(ssa->arena, &translation->opaque_inputs, in[0]); return NULL;
@@ -352,12 +355,17 @@ static void fill_node(Build *build, Node *node, Translation *translation) {
                     builder_get(builder, code_probe_limit(ssa, code, block)));
     } else {
         translation->block = &code->flow.blocks.items[block];
+        Role role = exceptions_role(ssa, block);
+        if (role.landing) exceptions_enter(builder, role);
+        /* The block of a site was cut short. */
+        uint32_t reach = code->first_step[block + 1 + (role.unwind && role.unwind->goes_on)];
         for (uint32_t s = code->first_step[block], end = code->first_step[block + 1]; s < end;
              s++) {
             translation->step = &code->steps.items[s];
-            translation->next = s + 1 < end ? translation->step + 1 : NULL;
+            translation->next = s + 1 < reach ? translation->step + 1 : NULL;
             translate_step(builder, translation);
         }
+        if (role.unwind || role.finishes) exceptions_leave(builder, role);
         if (translation->block->end == BLOCK_INVALID) {
             ssa_warn(ssa, "the code runs into something else after 0x%" PRIx64, ssa->address);
             ssa_emit(ssa, IR_TRAP, 0, NULL, NULL, NULL);
@@ -458,7 +466,7 @@ static bool is_stack_steady(Build *build) {
     vec_each (item, &ssa->nodes) {
         const Node *node = *item;
         uint32_t block = build->blocks[node->index];
-        if (!build->assumed[node->index] || block == NONE) continue;
+        if (!build->assumed[node->index] || block == NONE || exceptions_role(ssa, block).landing) continue;
         /* Paths of any depth may meet at a call that never returns. */
         if (build->builder.code->flow.blocks.items[block].end == BLOCK_STOPS) continue;
         vec_each (from, &node->predecessors) {
@@ -487,6 +495,7 @@ void lift_build(Ssa *ssa) {
         build.builder.is_unbalanced = build.builder.has_corrected = false;
         build.builder.guesses.count = 0;
         build.builder.open_tops.count = 0;
+        if (ssa->exceptions) ssa->exceptions->frame = NULL;
         build_graph(&build);
         build.builder.registers = cells_new(ssa, ssa->semantics->register_count + 1);
         build.pending = arena_new(ssa->arena, Pending, ssa->nodes.count);

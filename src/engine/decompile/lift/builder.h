@@ -29,7 +29,7 @@ typedef struct {
     const Value *top; /* The stack pointer afterwards. */
 } Guess;
 
-typedef struct {
+typedef struct Builder {
     Ssa *ssa;
     const Code *code;
     Cells registers; /* And then one for the target of a jump to a shared switch. */

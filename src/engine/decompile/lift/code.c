@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/calls/routines.h"
 #include "engine/decompile/languages/go/stack.h"
 #include "engine/decompile/languages/language.h"
@@ -145,7 +146,8 @@ static void absorb_fragments(Ssa *ssa, Flow *flow) {
 }
 
 /* Landing pads, and the targets of a jump that analysis could not follow, have no way in. */
-static void warn_of_unreached(Ssa *ssa, const Flow *flow) {
+static void warn_of_unreached(Ssa *ssa, Code *code) {
+    const Flow *flow = &code->flow;
     if (flow->entry >= flow->blocks.count) return;
     bool *is_reached = arena_new(ssa->arena, bool, flow->blocks.count);
     IndexVec work = {0};
@@ -160,6 +162,8 @@ static void warn_of_unreached(Ssa *ssa, const Flow *flow) {
             vec_push(ssa->arena, &work, to);
         }
     }
+    if (ssa->exceptions) exceptions_fold_cleanups(ssa, code, is_reached);
+    for (uint32_t b = 0; b < flow->blocks.count; b++) is_reached[b] |= flow->blocks.items[b].is_folded;
     Text list = {ssa->arena};
     unsigned stretches = 0;
     for (uint32_t b = 0; b < flow->blocks.count; b++) {
@@ -322,7 +326,8 @@ uint32_t code_probe_limit(const Ssa *ssa, const Code *code, uint32_t index) {
 Code code_lift(Ssa *ssa) {
     Code code = {program_flow(ssa->program, ssa->function, ssa->arena)};
     uint32_t own_count = code.flow.blocks.count;
-    if (ssa->parameters) warn_of_unreached(ssa, &code.flow);
+    exceptions_read(ssa, &code.flow);
+    if (ssa->parameters && !ssa->exceptions) warn_of_unreached(ssa, &code);
     if (ssa->convention->link_register) absorb_fragments(ssa, &code.flow);
     if (ssa->language->rewrite_flow) ssa->language->rewrite_flow(ssa, &code.flow);
     IrInstruction ir;
@@ -336,6 +341,8 @@ Code code_lift(Ssa *ssa) {
         lift_block(ssa, &code, block, owner == NONE ? ssa->function : owner, &ir);
         code.first_step[b + 1] = code.steps.count;
     }
+    if (ssa->exceptions) exceptions_add_sites(ssa, &code);
+    if (ssa->parameters && ssa->exceptions) warn_of_unreached(ssa, &code);
     find_needed(ssa, &code);
     return code;
 }

@@ -13,7 +13,10 @@ typedef struct {
     bool ends_helper;  /* ...or its return. */
 } Step;
 
-typedef struct {
+/* The immediate of a store that is no part of the program. */
+enum { STORE_IS_MACHINERY = 0x100 };
+
+typedef struct Code {
     Flow flow;
     VEC(IrNode) nodes;
     VEC(Step) steps;

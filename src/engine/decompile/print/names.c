@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "engine/runtime/cpp/names.h"
 #include "engine/analysis/strings.h"
 #include "engine/decompile/print/unit.h"
 
@@ -44,13 +45,17 @@ static void print_name(Printer *printer, TokenKind kind, const char *name, const
                        uint64_t address) {
     size_t start = printer->writer.out.length;
     if (name && !printer->unit) {
-        add_shortened(&printer->writer.out, name);
+        add_shortened(&printer->writer.out, cpp_familiar_name(name, printer->writer.out.arena));
     } else {
         add_identifier(&printer->writer.out, name && !text_starts_with(name, "sub_") ? name : stem);
         print_text(printer, "_");
         print_hex(printer, address);
     }
     print_end_token(printer, kind, start, address, NULL);
+}
+
+void print_shortened(Printer *printer, TokenKind kind, const char *name, uint64_t address) {
+    print_name(printer, kind, name, "", address);
 }
 
 void print_variable(Printer *printer, const Variable *variable) {

@@ -64,6 +64,8 @@ void print_string(Printer *printer, const Expr *expr);
 void print_bytes(Printer *printer, const uint8_t *bytes, size_t size);
 
 void print_variable(Printer *printer, const Variable *variable);
+/* A name of C++, without its template arguments if it is long. */
+void print_shortened(Printer *printer, TokenKind kind, const char *name, uint64_t address);
 void print_global(Printer *printer, uint64_t address);
 void print_function_name(Printer *printer, uint32_t function);
 void print_import_name(Printer *printer, uint32_t index);
@@ -80,6 +82,8 @@ void print_assignment(Printer *printer, const Expr *place, const Expr *value);
 
 /* statements.c */
 
+void print_block(Printer *printer, const StatementVec *list);
+void print_try(Printer *printer, const Statement *whole); /* In handlers.c. */
 void print_signature(Printer *printer);
 void print_function(Printer *printer);
 /* The function for reading, after its warnings and the structs that it uses. */

@@ -1,4 +1,5 @@
 /* Statements, and the function around them. */
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/print/unit.h"
 
 static void print_keyword(Printer *printer, const char *word, const char *after) {
@@ -14,6 +15,11 @@ static void print_declarator(Printer *printer, const Variable *variable) {
 
 static void print_simple(Printer *printer, const Statement *statement) {
     const Expr *place = statement->place;
+    if (statement->form == FORM_VERDICT && statement->kind == STATEMENT_DO && !printer->unit) {
+        print_keyword(printer, "return", statement->value->count ? " " : "");
+        if (statement->value->count) print_expr(printer, statement->value->in[0], BINDS_ANY);
+        return;
+    }
     if (place && place->kind == EXPR_VARIABLE && place->variable->declaration == statement) {
         print_declarator(printer, place->variable);
         print_text(printer, " = ");
@@ -33,7 +39,7 @@ static void print_steps(Printer *printer, const Statement *loop) {
 
 static void print_list(Printer *printer, const StatementVec *list);
 
-static void print_block(Printer *printer, const StatementVec *list) {
+void print_block(Printer *printer, const StatementVec *list) {
     print_text(printer, "{");
     printer->writer.depth++;
     print_list(printer, list);
@@ -135,7 +141,7 @@ static void print_statement(Printer *printer, const Statement *statement) {
         print_test(printer, "switch", statement->value);
         print_block(printer, &statement->body);
         return;
-    case STATEMENT_TRY:
+    case STATEMENT_TRY: print_try(printer, statement); return;
     case STATEMENT_HANDLER:
     case STATEMENT_BLOCK: return; /* C has none. */
     case STATEMENT_CASE:
@@ -248,6 +254,10 @@ void print_function(Printer *printer) {
     vec_each (warning, &ssa->warnings) {
         print_newline(printer);
         print_comment(printer, arena_format(printer->writer.out.arena, "Warning: %s.", *warning));
+    }
+    if (ssa->exceptions && ssa->exceptions->note) {
+        print_newline(printer);
+        print_comment(printer, ssa->exceptions->note);
     }
     if (!printer->unit) print_spare_results(printer);
     if (printer->unit) unit_print_locals(printer);

@@ -24,11 +24,14 @@ enum {
     SSA_CANARY, /* The stack protector's secret, or something computed from it. */
     SSA_PHI,
     SSA_RESULT,   /* One of the results of a call or of an opaque instruction. */
+    SSA_CAUGHT,   /* The exception that a handler is given. */
     SSA_SWITCH,   /* Ends a node. */
     SSA_ALLOCA,   /* Room on the stack for `a` bytes. */
     SSA_VA_SPILL, /* Copies the next b variadic arguments to a; doubles if the immediate is set. */
     SSA_MEMMOVE,  /* To a from b, c bytes. */
     SSA_TEXT,     /* Stores the first b bytes of `name` at a. */
+    SSA_UNWIND,   /* Ends a node that an exception may leave; see exceptions/exceptions.h. */
+    SSA_VERDICT,  /* A filter or a __finally is done, the first with the result a. */
     SSA_OP_COUNT
 };
 
@@ -56,6 +59,7 @@ struct Value {
     uint64_t address; /* Of the instruction that it came from. */
     union {
         Call *call;
+        const struct Unwind *unwind;
         const char *name;   /* Of an opaque instruction. */
         const Value *asked; /* Of a load: the address at which the image has no constant for it. */
     };
@@ -109,6 +113,8 @@ struct Ssa {
     AddressVec fences;  /* Offsets in the frame of the canary and saved registers. */
     AddressVec dropped; /* Calls and stores in nodes that no path turned out to reach. */
     AddressVec atomics; /* Instructions that change memory in one step. */
+
+    struct Exceptions *exceptions; /* NULL if it has no table of them. */
 
     Flow flow;
     NodeVec nodes; /* The entry is first, and has no predecessor. */

@@ -46,6 +46,7 @@ static const char *fault_in_end(const Ssa *ssa, const Node *node) {
     uint32_t ways = node->successors.count;
     if (!node->end) return ways > 1 ? "has several successors and no choice" : NULL;
     if (node->end->op == IR_BRANCH) return ways == 2 ? NULL : "branches, but not two ways";
+    if (node->end->op == SSA_UNWIND) return ways ? NULL : "unwinds to nowhere";
     if (node->end->op != SSA_SWITCH) return ways ? "has a successor after its return" : NULL;
     if (node->fallback && !occurrences(&node->successors, node->fallback))
         return "has a default that is no successor";

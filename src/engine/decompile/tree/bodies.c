@@ -1,6 +1,7 @@
 /* The statements of each node, with the copies that its successor's phis need. */
 #include <inttypes.h>
 
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/tree/expr.h"
 
 typedef struct {
@@ -74,7 +75,7 @@ static void add_value(Tree *tree, Node *node, Value *value) {
         adopt_type(tree, variable, expr, value);
         assign(tree, node, value->address, variable, expr);
     } else {
-        add(tree, node, STATEMENT_DO, value->address, expr_define(tree, value));
+        add(tree, node, STATEMENT_DO, value->address, expr_define(tree, value))->form = value->op == SSA_VERDICT ? FORM_VERDICT : 0;
     }
 }
 
@@ -125,6 +126,7 @@ static Expr *returned(Tree *tree, const Value *end) {
 static void add_end(Tree *tree, Node *node) {
     Value *end = node->end;
     Body *body = node->body;
+    if (end && end->op == SSA_UNWIND) return;
     if (end) body->test_address = end->address;
     if (end && end->op == IR_RETURN) {
         add(tree, node, STATEMENT_RETURN, end->address, returned(tree, end));

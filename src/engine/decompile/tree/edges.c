@@ -67,7 +67,7 @@ static void sink_operands(Ssa *ssa, Node *node) {
             Value *value = (*phi)->in[i];
             if (!edge->index || !belongs_on_edge(*phi, value, edge)) continue;
             bool is_back = graph_dominates(node, edge);
-            bool stays_before = before && is_back && before->end && value->node != before &&
+            bool stays_before = before && is_back && before->end && before->end->op != SSA_UNWIND && value->node != before &&
                                 graph_dominates(value->node, before) &&
                                 !reads(before->end, *phi, MAX_SEARCH) && before->loop == node;
             ssa->cursor = stays_before ? before : edge;
@@ -124,5 +124,8 @@ void tree_prepare_edges(Ssa *ssa) {
                                   ssa_is_leaf(value->in[1]);
         }
     }
-    vec_each (node, &ssa->nodes) delay_steps(ssa, *node, is_step, waits);
+    vec_each (node, &ssa->nodes) {
+        /* A handler may need the step, and would miss one that waited until after the call. */
+        if (!(*node)->end || (*node)->end->op != SSA_UNWIND) delay_steps(ssa, *node, is_step, waits);
+    }
 }

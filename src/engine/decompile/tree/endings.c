@@ -1,5 +1,6 @@
 /* Shapes the ways out. Compilers merge equal returns, which turns a row of early ones into a nest
  * of ifs; this gives each test its own return again. */
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/tree/expr.h"
 
 enum { LONG_BODY = 3, DEEP_BODY = 8, SHORT_REST = 2, MAX_TESTS = 4 };
@@ -146,7 +147,7 @@ static bool pass_constant(Tree *tree, const StatementVec *list, uint32_t at) {
 
 /* A tail that was shared took its arguments in variables, which its copies do not need. */
 static void pass_constants(Tree *tree, StatementVec *list) {
-    if (!list->count || vec_last(list)->kind != STATEMENT_RETURN || tree->ssa->returns_twice)
+    if (!list->count || vec_last(list)->kind != STATEMENT_RETURN || tree->ssa->returns_twice || exceptions_are_caught(tree->ssa))
         return;
     for (uint32_t i = list->count - 1, looked = 0;
          i-- && looked++ < DEEP_BODY && list->items[i]->kind <= STATEMENT_ASSIGN;) {

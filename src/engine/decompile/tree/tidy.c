@@ -111,6 +111,7 @@ static void tidy(Tree *tree, StatementVec *list, Expr *guard, bool *is_guard_nee
             continue;
         }
         tidy(tree, &statement->body, NULL, NULL);
+        if (statement->kind == STATEMENT_TRY) tidy(tree, &statement->other, NULL, NULL);
         unfold_choice(tree, statement);
         vec_push(tree->arena, list, statement);
         if (statement->kind != STATEMENT_WHILE && statement->kind != STATEMENT_DO_WHILE) continue;

@@ -63,6 +63,7 @@ struct Expr {
         Variable *variable;
         const Value *call;
         const Port *ports;
+        const struct Landing *landing; /* Of the clause of a zone. */
     };
     Expr *room[3];
 };

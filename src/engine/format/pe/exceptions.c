@@ -4,6 +4,7 @@
  * A handler's data has no tag for its format, and a stripped file does not name the handler. So
  * each known format is tried in turn, and is believed only if all its addresses make sense. */
 #include "engine/format/pe/pe.h"
+#include "engine/format/regions.h"
 
 enum { MAX_ITEMS = 4096 };
 
@@ -37,10 +38,16 @@ static void add_handler(Owner *owner, uint32_t value) {
     loader_add_hint(owner->pe->image, (CodeHint){address, owner->parent, .kind = HINT_HANDLER});
 }
 
+static void add_table(Owner *owner, TableKind kind, uint64_t address, uint32_t count) {
+    loader_add_table(owner->pe->image, (ExceptionTable){owner->parent, address, kind, count});
+}
+
 /* The FuncInfo of __CxxFrameHandler3: destructors to run by state, and try blocks with catches. */
-static bool read_function_info(Owner *owner, Reader info) {
+static bool read_function_info(Owner *owner, uint32_t place) {
     const Pe *pe = owner->pe;
+    Reader info = follow(pe, place);
     if ((read_u32(&info) & 0x1ffffff0) != 0x19930520) return false;
+    add_table(owner, TABLE_FUNCTION_INFO, address_of(pe, place), 0);
     uint32_t state_count = read_u32(&info);
     Reader states = follow(pe, read_u32(&info));
     uint32_t try_count = read_u32(&info);
@@ -62,50 +69,39 @@ static bool read_function_info(Owner *owner, Reader info) {
     return true;
 }
 
-/* The low bits of the first byte say how many more follow. */
-static uint32_t read_compressed(Reader *reader) {
-    uint32_t first = read_u8(reader);
-    unsigned extra = (unsigned)__builtin_ctz(~first | 16);
-    if (extra == 4) return read_u32(reader);
-    return (first | (extra ? (uint32_t)read_uint(reader, extra) << 8 : 0)) >> (extra + 1);
-}
-
 static void read_compressed_catches(Owner *owner, Reader catches) {
-    for (uint32_t count = read_compressed(&catches); count && !catches.failed && spend(owner);
+    for (uint32_t count = regions_read_compressed(&catches); count && !catches.failed && spend(owner);
          count--) {
-        uint8_t flags = read_u8(&catches);
-        if (flags & 1) read_compressed(&catches);
-        if (flags & 2) reader_skip(&catches, 4);
-        if (flags & 4) read_compressed(&catches);
-        add_handler(owner, read_u32(&catches));
-        /* Where the function goes on after the catch. */
-        for (unsigned i = 0; i < (flags >> 4 & 3u); i++) {
-            uint32_t start = (uint32_t)(owner->parent - owner->pe->image->base);
-            add_handler(owner, flags & 8 ? read_u32(&catches) : start + read_compressed(&catches));
-        }
+        const Image *image = owner->pe->image;
+        Clause clause = regions_read_compressed_catch(image, &catches, owner->parent);
+        add_handler(owner, (uint32_t)(clause.code - image->base));
+        for (unsigned i = 0; i < COUNT_OF(clause.resumes) && clause.resumes[i]; i++)
+            add_handler(owner, (uint32_t)(clause.resumes[i] - image->base));
     }
 }
 
 /* The same for __CxxFrameHandler4. */
-static void read_compressed_function_info(Owner *owner, Reader info) {
+static void read_compressed_function_info(Owner *owner, uint32_t place) {
     enum { HAS_BBT = 4, HAS_STATES = 8, HAS_TRIES = 16, UNUSED = 128, ACTION_IS_FUNCLET = 3 };
     const Pe *pe = owner->pe;
+    Reader info = follow(pe, place);
     uint8_t flags = read_u8(&info);
-    if (flags & HAS_BBT) read_compressed(&info);
+    if (flags & HAS_BBT) regions_read_compressed(&info);
     Reader states = follow(pe, flags & HAS_STATES ? read_u32(&info) : 0);
     Reader tries = follow(pe, flags & HAS_TRIES ? read_u32(&info) : 0);
     Reader state_by_address = follow(pe, read_u32(&info));
     if ((flags & UNUSED) || !reader_left(&state_by_address)) return;
-    for (uint32_t count = read_compressed(&states); count && !states.failed && spend(owner);
+    add_table(owner, TABLE_COMPRESSED_INFO, address_of(pe, place), 0);
+    for (uint32_t count = regions_read_compressed(&states); count && !states.failed && spend(owner);
          count--) {
-        unsigned action = read_compressed(&states) & 3;
+        unsigned action = regions_read_compressed(&states) & 3;
         uint32_t code = action ? read_u32(&states) : 0;
         if (action == ACTION_IS_FUNCLET) add_handler(owner, code);
-        if (action && action != ACTION_IS_FUNCLET) read_compressed(&states);
+        if (action && action != ACTION_IS_FUNCLET) regions_read_compressed(&states);
     }
-    for (uint32_t count = read_compressed(&tries); count && !tries.failed && spend(owner);
+    for (uint32_t count = regions_read_compressed(&tries); count && !tries.failed && spend(owner);
          count--) {
-        for (unsigned i = 0; i < 3; i++) read_compressed(&tries);
+        for (unsigned i = 0; i < 3; i++) regions_read_compressed(&tries);
         read_compressed_catches(owner, follow(pe, read_u32(&tries)));
     }
 }
@@ -134,12 +130,16 @@ static void read_handler(Owner *owner, uint64_t address) {
                     (CodeHint){address_of(pe, read_u32(&record)), .kind = HINT_FUNCTION});
     Reader ahead = record;
     uint32_t first = read_u32(&ahead);
-    if (read_scopes(owner, record) || read_function_info(owner, follow(pe, first))) return;
+    if (read_scopes(owner, record)) {
+        add_table(owner, TABLE_SCOPES, address + 8, first);
+        return;
+    }
+    if (read_function_info(owner, first)) return;
     /* GCC's table starts by omitting the base of its landing pads, and with a usual encoding. */
     if ((first & 0xffff) == 0xffff || (first & 0xffff) == 0x9bff) {
         loader_read_landing_pads(pe->image, address + 4, owner->parent, &owner->budget);
     } else if (address_of(pe, first) > owner->parent) {
-        read_compressed_function_info(owner, follow(pe, first));
+        read_compressed_function_info(owner, first);
     }
 }
 
@@ -204,7 +204,7 @@ static void read_x86_handler_stub(Owner *owner, uint32_t address) {
     do {
         Reader ahead = code;
         if (read_u8(&ahead) != MOV_EAX) continue;
-        Reader info = follow(owner->pe, read_u32(&ahead));
+        uint32_t info = read_u32(&ahead);
         if (read_u8(&ahead) != JMP || !read_function_info(owner, info)) continue;
         add_handler(owner, address);
         return;
@@ -212,41 +212,45 @@ static void read_x86_handler_stub(Owner *owner, uint32_t address) {
 }
 
 /* The scope table of _except_handler3, or of _except_handler4, which has a header. */
-static void read_x86_scopes(Owner *owner, Reader table) {
-    Reader header = table;
+static void read_x86_scopes(Owner *owner, uint64_t address) {
+    Reader table = image_reader(owner->pe->image, address), header = table;
     int32_t canary = (int32_t)read_u32(&header);
     reader_skip(&header, 4);
     int32_t cookie = (int32_t)read_u32(&header), outermost = -1;
     reader_skip(&header, 4);
     if (canary < -1 && cookie < 0) table = header, outermost = -2;
-    for (int32_t level = 0; level < MAX_ITEMS && spend(owner); level++) {
+    address += table.position;
+    int32_t level = 0;
+    for (; level < MAX_ITEMS && spend(owner); level++) {
         int32_t outer = (int32_t)read_u32(&table);
         uint32_t filter = read_u32(&table), handler = read_u32(&table);
-        if (outer != outermost && (outer < 0 || outer >= level)) return;
+        if (outer != outermost && (outer < 0 || outer >= level)) break;
         /* Nothing ends a table but the next one, whose code is another function's. */
-        if (handler <= owner->parent || !is_executable(owner->pe, handler)) return;
-        if (filter && (filter <= owner->parent || !is_executable(owner->pe, filter))) return;
-        if (level && outermost == -1 && outer == -1) return;
+        if (handler <= owner->parent || !is_executable(owner->pe, handler)) break;
+        if (filter && (filter <= owner->parent || !is_executable(owner->pe, filter))) break;
+        if (level && outermost == -1 && outer == -1) break;
         add_handler(owner, filter);
         add_handler(owner, handler);
     }
+    if (level) add_table(owner, TABLE_SCOPES, address, (uint32_t)level);
 }
 
 /* 32-bit code has no table of functions. Each pushes or loads the address of its own tables, and
  * relocations show where. */
 static void read_x86_frames(Owner *owner) {
-    enum { PUSH = 0x68, MOV_EAX = 0xb8 };
+    enum { PUSH = 0x68, MOV_EAX = 0xb8, MOV_TO_FRAME = 0x45c7 };
     const Image *image = owner->pe->image;
     vec_each (pointer, &image->pointers) {
         if (pointer->import != NONE || !is_executable(owner->pe, pointer->address)) continue;
-        Reader before = image_reader(image, pointer->address - 1);
-        uint8_t opcode = read_u8(&before);
+        Reader before = image_reader(image, pointer->address - 3);
+        bool is_stored = read_u16(&before) == MOV_TO_FRAME; /* As clang does it. */
+        uint8_t opcode = is_stored ? PUSH : read_u8(&before);
         owner->parent = pointer->address;
         if (opcode != PUSH && opcode != MOV_EAX) continue;
         if (is_executable(owner->pe, pointer->target)) {
             read_x86_handler_stub(owner, (uint32_t)pointer->target);
         } else if (opcode == PUSH) {
-            read_x86_scopes(owner, image_reader(image, pointer->target));
+            read_x86_scopes(owner, pointer->target);
         }
     }
 }

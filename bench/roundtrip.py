@@ -17,7 +17,17 @@ from functools import partial
 from pathlib import Path
 
 from measure import BUILD, fresh_vitrine, print_heading, print_row
-from proof.builds import BUILDS, COMPILERS, CSMITH_HEADERS, LEVELS, Cache, Source, own_sources
+from proof.builds import (
+    BUILDS,
+    COMPILERS,
+    CPP_COMPILERS,
+    CSMITH_HEADERS,
+    LEVELS,
+    Cache,
+    Source,
+    cpp_sources,
+    own_sources,
+)
 from proof.obfuscator import STYLES, has_dispatcher, obfuscate
 from proof.trials import Outcome, Trial, expected_calls, try_case, vitrine_decompiler
 
@@ -30,6 +40,7 @@ def read_arguments() -> argparse.Namespace:
     add("--level", default="*", help=", ".join(LEVELS))
     add("--case", default="*", help="a case, or a file of cases such as floats")
     add("--csmith", type=int, default=0, metavar="N", help="N of Csmith's programs, not our cases")
+    add("--cpp", action="store_true", help="the cases of C++, not those of C")
     add("--obfuscate", metavar="STYLE", help="of the cases first: " + ", ".join(STYLES))
     add("--sample", type=int, metavar="N", help="only N of the trials, chosen at random")
     add("--seed", type=int, default=1, help="of the sample, and of Csmith's first program")
@@ -71,6 +82,8 @@ def choose_trials(cache: Cache, arguments: argparse.Namespace) -> list[Trial]:
     levels = chosen(arguments.level, list(LEVELS))
     count = arguments.csmith
     sources = csmith_sources(cache, arguments.seed, count) if count else own_sources()
+    if arguments.cpp:
+        sources, compilers = cpp_sources(), compilers & set(CPP_COMPILERS)
     if arguments.obfuscate:
         styles = sorted(chosen(arguments.obfuscate, list(STYLES)))
         sources = [obfuscate(cache, source, style) for source in sources for style in styles]

@@ -48,6 +48,7 @@ class Source:
     name: str
     text: str
     rounds: int = 300
+    is_cpp: bool = False
 
     @property
     def cases(self) -> list[str]:
@@ -74,6 +75,16 @@ class Build:
 
 
 BUILDS = [build for c in COMPILERS for level in LEVELS if (build := Build(c, level)).exists]
+
+
+# The unit calls this machine's libstdc++, so the sample must have been built for one like it.
+CPP_COMPILERS = ("gcc", "clang", "mingw64")
+
+
+def cpp_sources() -> list[Source]:
+    paths = sorted(SPECIMENS.glob("*.cpp"))
+    sources = (Source(path.stem, path.read_text(), is_cpp=True) for path in paths)
+    return [source for source in sources if source.cases]
 
 
 def own_sources() -> list[Source]:
@@ -109,9 +120,10 @@ class Cache:
             Path(lock.name).unlink(missing_ok=True)
         return path
 
-    def compiled(self, name: str, text: str, command: Sequence[str]) -> Path:
+    def compiled(self, name: str, text: str, command: Sequence[str], is_cpp: bool = False) -> Path:
         def make(output: Path) -> None:
-            whole = [*command, *SOURCE_FLAGS, "-xc", "-", "-lm", "-o", str(output)]
+            language = ["-xc++", "-", "-lstdc++", "-shared-libgcc"] if is_cpp else ["-xc", "-"]
+            whole = [*command, *SOURCE_FLAGS, *language, "-lm", "-o", str(output)]
             subprocess.run(whole, input=text, text=True, check=True)
 
         return self.file(name, (text, command), make)
@@ -120,7 +132,7 @@ class Cache:
         """Stripped, so that only the cases have names."""
         suffix = "dll" if build.compiler.startswith("mingw") else "so"
         command = [*COMPILERS[build.compiler], *LEVELS[build.level], "-shared", "-fPIC", "-s"]
-        return self.compiled(f"{source.name}-{build}.{suffix}", source.text, command)
+        return self.compiled(f"{source.name}-{build}.{suffix}", source.text, command, source.is_cpp)
 
     def csmith_source(self, seed: int) -> Source:
         """It takes no input and changes its globals, so it is called once."""

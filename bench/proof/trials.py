@@ -71,10 +71,11 @@ def vitrine_decompiler(program: Path, environment: dict[str, str]) -> Decompile:
     return decompile
 
 
-def link(cache: Cache, code: Path, case: str, program: Path) -> None:
+def link(cache: Cache, code: Path, case: str, program: Path, is_cpp: bool) -> None:
     driver = cache.compiled("driver.o", (SPECIMENS / "driver.c").read_text(), ["gcc", "-O2", "-c"])
     command = [*HOST_COMPILER, "-pipe", "-fuse-ld=gold", f"-Wl,--defsym=tried_case={case}"]
     command += [str(driver), code.name, "-lm", "-o", str(program)]
+    command += ["-Wl,--no-as-needed", "-lstdc++"] if is_cpp else []
     done = subprocess.run(
         command, cwd=code.parent, env=os.environ | {"LC_ALL": "C"}, capture_output=True, text=True
     )
@@ -103,8 +104,10 @@ def expected_calls(cache: Cache, source: Source, case: str) -> bytes:
     """What the source does on this machine. Empty if it does not end, as some of Csmith's do."""
 
     def make(output: Path) -> None:
-        code = cache.compiled(f"{source.name}.o", source.text, [*HOST_COMPILER, "-c"])
-        link(cache, code, case, output.with_name("program"))
+        code = cache.compiled(
+            f"{source.name}.o", source.text, [*HOST_COMPILER, "-c"], source.is_cpp
+        )
+        link(cache, code, case, output.with_name("program"), source.is_cpp)
         try:
             output.write_bytes(run(output.with_name("program"), source.rounds))
         except Failure as failure:
@@ -158,7 +161,7 @@ def judge(cache: Cache, source: Source, case: str, code: str, is_big_endian: boo
         path, program = verdict.with_name("decompiled.c"), verdict.with_name("program")
         path.write_text(code)
         try:
-            link(cache, path, case, program)
+            link(cache, path, case, program, source.is_cpp)
             verdict.write_text(difference(expected, run(program, source.rounds)))
         except Failure as failure:
             verdict.write_text(str(failure))

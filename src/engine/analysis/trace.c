@@ -320,8 +320,9 @@ static void follow_resumptions(Tracer *tracer) {
     for (uint32_t i = MAX(trace->first_handler_step, tracer->runs_with_handlers);
          trace->knowledge->image->format == FORMAT_PE && i < trace->steps.count; i++) {
         const Scan *scan = &trace->steps.items[i].scan;
-        if (scan->control == CONTROL_RETURN && held > trace->start && held - trace->start < FARTHEST &&
-            image_code_at(trace->knowledge->image, held) && !knowledge_is_start(trace->knowledge, held))
+        if (scan->control == CONTROL_RETURN && held > trace->start &&
+            held - trace->start < FARTHEST && image_code_at(trace->knowledge->image, held) &&
+            !knowledge_is_start(trace->knowledge, held))
             follow(tracer, held);
         if (scan->control == CONTROL_RETURN || scan_is_call(scan)) held = 0;
         if (scan->operand != RESULT_REGISTER) continue;

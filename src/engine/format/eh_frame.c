@@ -84,7 +84,8 @@ static Cie read_cie(const Image *image, Reader *record) {
 
 static void read_fde(Image *image, Reader *record, uint64_t origin, Cie cie, uint32_t *budget) {
     uint64_t start = regions_read_encoded(image, record, origin, cie.address_encoding);
-    uint64_t size = regions_read_encoded(image, record, origin, cie.address_encoding & ENCODING_FORMAT);
+    uint64_t size =
+        regions_read_encoded(image, record, origin, cie.address_encoding & ENCODING_FORMAT);
     uint64_t table = 0;
     if (cie.has_augmentation) {
         uint64_t length = read_uleb128(record), end = record->position + length;

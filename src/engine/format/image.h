@@ -275,7 +275,7 @@ typedef struct Image {
     VEC(Range) code;     /* Where instructions may be. By address, and all within the file. */
     VEC(CodeHint) hints; /* By address, then by kind. */
     VEC(ExceptionTable) exception_tables; /* By owner. */
-    VEC(Range) sealed;   /* Writable for the loader alone, as RELRO is. By address. */
+    VEC(Range) sealed; /* Writable for the loader alone, as RELRO is. By address. */
     Threads threads;
     uint32_t skipped_relocations, first_skipped_type;
     AddressVec constructors, destructors; /* In the order in which the loader calls them. */

@@ -20,7 +20,7 @@ typedef struct {
 } RegionReader;
 
 uint64_t regions_read_encoded(const Image *image, Reader *reader, uint64_t origin,
-                             uint8_t encoding) {
+                              uint8_t encoding) {
     if (encoding == ENCODING_OMITTED) return 0;
     uint64_t here = origin + reader->position, value = 0;
     switch (encoding & ENCODING_FORMAT) {
@@ -102,9 +102,12 @@ static Clause pad_clause(const Image *image, const CallSites *table, uint64_t pa
     uint64_t at = table->types - (uint64_t)selector * size;
     Reader entry = image_reader(image, at);
     const Pointer *pointer = image_pointer_at(image, at);
-    return (Clause){CLAUSE_PAD, pad,
-                    pointer ? at : regions_read_encoded(image, &entry, at, encoding), selector,
-                    .is_reference = true, .is_indirect = pointer || encoding & ENCODING_INDIRECT};
+    return (Clause){CLAUSE_PAD,
+                    pad,
+                    pointer ? at : regions_read_encoded(image, &entry, at, encoding),
+                    selector,
+                    .is_reference = true,
+                    .is_indirect = pointer || encoding & ENCODING_INDIRECT};
 }
 
 static void read_call_sites(RegionReader *reader) {
@@ -220,7 +223,8 @@ static void read_function_info(RegionReader *reader) {
     }
 }
 
-static void read_compressed_steps(RegionReader *reader, Reader steps, uint64_t start, Reader tries) {
+static void read_compressed_steps(RegionReader *reader, Reader steps, uint64_t start,
+                                  Reader tries) {
     uint32_t try_count = regions_read_compressed(&tries);
     for (uint32_t count = regions_read_compressed(&steps); count && !steps.failed && spend(reader);
          count--) {

@@ -20,9 +20,9 @@ typedef struct {
     uint64_t code; /* 0 for a filter that always accepts. */
     uint64_t type; /* The type's record; 0 for any. */
     int64_t selector;
-    int32_t object;     /* Where in the frame a funclet finds what was thrown; 0 if nowhere. */
-    bool is_reference;  /* That is its address. */
-    bool is_indirect;   /* `type` is a word that points at the record. */
+    int32_t object;      /* Where in the frame a funclet finds what was thrown; 0 if nowhere. */
+    bool is_reference;   /* That is its address. */
+    bool is_indirect;    /* `type` is a word that points at the record. */
     uint64_t resumes[2]; /* If the funclet returns an index into these, and no address. */
 } Clause;
 
@@ -33,8 +33,8 @@ typedef struct {
 
 typedef struct {
     TableKind kind;
-    bool is_by_state; /* 32-bit Windows: the code keeps a state in its frame. */
-    bool is_cut;      /* A table was larger than any compiler makes one. */
+    bool is_by_state;           /* 32-bit Windows: the code keeps a state in its frame. */
+    bool is_cut;                /* A table was larger than any compiler makes one. */
     VEC(ProtectedRange) ranges; /* In order. Itanium's include those with no clause. */
     VEC(Clause) clauses;
     uint64_t latest;  /* The table that was read last; 0 if the function has none. */

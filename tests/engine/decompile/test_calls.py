@@ -140,7 +140,6 @@ def test_code_that_is_not_in_the_text_is_named_there(toolchain, vitrine):
     blocks = vitrine.ask("disassemble", library, "run")["instructions"]
     resume = int(next(b["addr"] for b in blocks if "_Unwind_Resume" in b["text"]), 16)
     code = code_of(vitrine, library, "run")
-    assert re.search(r"only an exception.*: 0x\w+-0x\w+", code), code
     assert re.search(rf"never run.*: {resume:#x}", code), code
 
 

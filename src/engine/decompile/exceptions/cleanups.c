@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "engine/runtime/cpp/names.h"
 #include "engine/decompile/exceptions/follow.h"
+#include "engine/runtime/cpp/names.h"
 
 enum { MOST_NAMED = 6, LONGEST_NAME = 48 };
 
@@ -22,7 +22,8 @@ static const char *callee_name(const Ssa *ssa, Callee callee) {
         return context_function_name(ssa->decompiler, callee.function, ssa->arena);
     if (callee.import == NONE) return "a pointer";
     const Import *import = &ssa->image->imports.items[callee.import];
-    const char *name = import->slot ? program_name_at(ssa->program, import->slot, ssa->arena) : NULL;
+    const char *name =
+        import->slot ? program_name_at(ssa->program, import->slot, ssa->arena) : NULL;
     return name ? name : import->name;
 }
 
@@ -33,7 +34,8 @@ typedef struct {
 } Names;
 
 static bool uses_frame(const Code *code, uint32_t b) {
-    const Step *first = &code->steps.items[code->first_step[b]], *last = &code->steps.items[code->first_step[b + 1] - 1];
+    const Step *first = &code->steps.items[code->first_step[b]],
+               *last = &code->steps.items[code->first_step[b + 1] - 1];
     for (uint32_t i = first->first; i < last->first; i++) {
         if (code->nodes.items[i].op == IR_GET && code->nodes.items[i].immediate == EBP) return true;
     }
@@ -48,9 +50,11 @@ static void add_callees(Ssa *ssa, const Code *code, uint32_t b, Names *names) {
             continue;
         /* The stub that 32-bit code registers only passes on the table. */
         if (op == IR_JUMP && ssa->exceptions->regions.is_by_state && !uses_frame(code, b)) continue;
-        const char *name = cpp_familiar_name(callee_name(ssa, step->callee), ssa->arena), *destructor = strstr(name, "::~");
+        const char *name = cpp_familiar_name(callee_name(ssa, step->callee), ssa->arena),
+                   *destructor = strstr(name, "::~");
         if (text_starts_with(name, "__cxa_") || strstr(name, "_Unwind_Resume") ||
-            strstr(name, "terminate") || strstr(name, "CxxFrameHandler") || strstr(name, "security_check_cookie"))
+            strstr(name, "terminate") || strstr(name, "CxxFrameHandler") ||
+            strstr(name, "security_check_cookie"))
             continue;
         if (destructor) name = destructor + 2;
         if (text_map_get(&names->seen, name) != NONE) continue;
@@ -85,9 +89,10 @@ void exceptions_fold_cleanups(Ssa *ssa, Code *code, const bool *is_reached) {
         for (uint32_t i = 0; i < block->edge_count; i++)
             vec_push(ssa->arena, &work, flow->edges.items[block->first_edge + i].block);
     }
-    if (names.count > MOST_NAMED) text_format(&names.text, " and %u more", names.count - MOST_NAMED);
+    if (names.count > MOST_NAMED)
+        text_format(&names.text, " and %u more", names.count - MOST_NAMED);
     if (names.count)
         ssa->exceptions->note =
-            arena_format(ssa->arena, "On an exception, the clean-up at 0x%" PRIx64 " calls %s.", first,
-                         names.text.data);
+            arena_format(ssa->arena, "On an exception, the clean-up at 0x%" PRIx64 " calls %s.",
+                         first, names.text.data);
 }

@@ -14,11 +14,11 @@ typedef struct Landing {
     uint64_t filter;   /* Of an __except: the function that decides, if it is not inlined. */
     uint32_t identity; /* The landings of one handler share it. */
     uint32_t block;
-    uint32_t entry;  /* The step that it leads to; NONE if the handler is another function. */
-    IndexVec detour; /* The steps on the way there that still count. */
-    IndexVec opening; /* Those after them that all landings of the handler share. */
+    uint32_t entry;     /* The step that it leads to; NONE if the handler is another function. */
+    IndexVec detour;    /* The steps on the way there that still count. */
+    IndexVec opening;   /* Those after them that all landings of the handler share. */
     bool is_dispatched; /* That is the catch itself, and not the pad that chooses one. */
-    Value *stack;    /* While it is built: the stack pointer that a funclet's return restores. */
+    Value *stack;       /* While it is built: the stack pointer that a funclet's return restores. */
 } Landing;
 
 typedef struct Unwind {
@@ -40,7 +40,7 @@ typedef struct Exceptions {
     /* 32-bit Windows: what a handler finds in ebp, and the stack pointer of the function's body,
      * both from the function's own ebp. */
     int32_t frame_bias, stack_bias;
-    Value *frame; /* While it is built: what the funclets of 64-bit Windows are given. */
+    Value *frame;     /* While it is built: what the funclets of 64-bit Windows are given. */
     const char *note; /* On the clean-ups that were folded, or NULL. */
 } Exceptions;
 

@@ -85,9 +85,9 @@ static Outcome run(Ssa *ssa, const Code *code, const Step *step, Machine *machin
         Term first = ir_ops[node->op].operand_count ? terms[node->operands[0]] : (Term){0};
         const Term *held =
             node->op == IR_LOAD && first.certainty ? slot_at(machine, first.number) : NULL;
-        terms[i] = node->op == IR_CONST  ? (Term){node->immediate, KNOWN}
-                   : node->op == IR_GET  ? machine->registers[node->immediate]
-                   : held                ? *held
+        terms[i] = node->op == IR_CONST   ? (Term){node->immediate, KNOWN}
+                   : node->op == IR_GET   ? machine->registers[node->immediate]
+                   : held                 ? *held
                    : ir_is_pure(node->op) ? compute(nodes, node, terms)
                                           : unknown(machine);
         if (node->op == IR_PUT) machine->registers[node->immediate] = first;
@@ -135,7 +135,8 @@ typedef struct {
 } Path;
 
 bool follow_starts_catch(const Ssa *ssa, const Step *step) {
-    return follow_calls(ssa, step, "__cxa_begin_catch") || follow_calls(ssa, step, "__cxa_get_exception_ptr");
+    return follow_calls(ssa, step, "__cxa_begin_catch") ||
+           follow_calls(ssa, step, "__cxa_get_exception_ptr");
 }
 
 /* Clang may start several catches with one call, and only then tell them apart. */
@@ -145,12 +146,14 @@ static void look_past_start(Ssa *ssa, const Code *code, Path *path, Dispatch *di
     Term condition = {0};
     for (uint32_t s = dispatch->entry; block->end == BLOCK_BRANCHES && s < end; s++) {
         condition = run(ssa, code, &code->steps.items[s], &path->machine, SELECTED).condition;
-        if (code_last_op(code, &code->steps.items[s]) == IR_CALL) forget_scratch(ssa, &path->machine);
+        if (code_last_op(code, &code->steps.items[s]) == IR_CALL)
+            forget_scratch(ssa, &path->machine);
     }
     if (condition.certainty != SELECTED) return;
     uint32_t next = code->flow.edges.items[block->first_edge + !condition.number].block;
     if (next == NONE || code->first_step[next] == code->first_step[next + 1]) return;
-    for (uint32_t s = dispatch->entry; s + 1 < end; s++) vec_push(ssa->arena, &dispatch->opening, s);
+    for (uint32_t s = dispatch->entry; s + 1 < end; s++)
+        vec_push(ssa->arena, &dispatch->opening, s);
     dispatch->entry = code->first_step[next];
 }
 
@@ -198,8 +201,8 @@ Dispatch follow_dispatch(Ssa *ssa, const Code *code, uint32_t block, int64_t sel
             return dispatch;
         }
         const Block *own = &code->flow.blocks.items[path.block];
-        dispatch.may_go_on |= own->end == BLOCK_RETURNS || own->end == BLOCK_TAIL_CALL ||
-                              own->end == BLOCK_SWITCHES;
+        dispatch.may_go_on |=
+            own->end == BLOCK_RETURNS || own->end == BLOCK_TAIL_CALL || own->end == BLOCK_SWITCHES;
         if (own->end == BLOCK_SWITCHES) return dispatch;
         bool is_decided = own->end == BLOCK_BRANCHES && condition.certainty == SELECTED;
         path.step_count = dispatch.steps.count;
@@ -278,12 +281,12 @@ uint32_t *follow_states(Ssa *ssa, Code *code) {
     machine.registers[ssa->semantics->stack_pointer] = (Term){STACK, KNOWN};
     find_states_from(&finder, code->flow.entry, &machine);
     if (!finder.record) return finder.states;
-    uint64_t frame = finder.record + finder.state_offset + 4, own = finder.body.registers[EBP].number,
-             saved = finder.record - (has_scopes ? 8 : 4);
+    uint64_t frame = finder.record + finder.state_offset + 4,
+             own = finder.body.registers[EBP].number, saved = finder.record - (has_scopes ? 8 : 4);
     const Term *stack = NULL;
     vec_each (store, &finder.stores) {
-        if (!stack && store->address.number == saved && is_in_frame(store->stored) && store->stored.number <= saved &&
-            exceptions->regions.clauses.count)
+        if (!stack && store->address.number == saved && is_in_frame(store->stored) &&
+            store->stored.number <= saved && exceptions->regions.clauses.count)
             stack = &store->stored;
     }
     bool saves_stack = stack;

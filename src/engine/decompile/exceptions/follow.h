@@ -10,11 +10,12 @@ enum { EBP = 5 };
 unsigned follow_pad_register(const Ssa *ssa, unsigned index);
 
 typedef struct {
-    uint32_t entry; /* The step that starts the catch; NONE if there is none. */
-    IndexVec steps; /* Those before it, but for calls, jumps and stores beyond the frame. */
+    uint32_t entry;   /* The step that starts the catch; NONE if there is none. */
+    IndexVec steps;   /* Those before it, but for calls, jumps and stores beyond the frame. */
     IndexVec opening; /* If the entry is past the catch's start: the steps from there. */
-    bool is_plain;  /* Nothing else lay on the way. */
-    bool may_go_on; /* Some path from the pad does not end the program or the function's unwinding. */
+    bool is_plain;    /* Nothing else lay on the way. */
+    bool may_go_on; /* Some path from the pad does not end the program or the function's unwinding.
+                     */
 } Dispatch;
 
 /* Where a landing pad goes with a selector. */

@@ -1,7 +1,7 @@
 /* What the runtime does to the registers on the way into a handler, and out of a funclet. */
 #include "engine/decompile/exceptions/follow.h"
-#include "engine/runtime/cpp/thrown.h"
 #include "engine/decompile/lift/builder.h"
+#include "engine/runtime/cpp/thrown.h"
 
 enum { FUNCLET_GAP = 0x1000, POINTERS_BELOW_FRAME = 0x14 };
 
@@ -10,7 +10,8 @@ static Value *caught(Ssa *ssa, unsigned size) {
 }
 
 void exceptions_catch(Builder *builder) {
-    builder_put(builder, call_result_register(builder->ssa->convention, 0), caught(builder->ssa, builder->ssa->word_size));
+    builder_put(builder, call_result_register(builder->ssa->convention, 0),
+                caught(builder->ssa, builder->ssa->word_size));
 }
 
 static void enter_pad(Builder *builder, const Landing *landing) {
@@ -19,7 +20,7 @@ static void enter_pad(Builder *builder, const Landing *landing) {
     builder_put(builder, follow_pad_register(ssa, 0),
                 is_dispatched ? ssa_undefined(ssa, ssa->word_size) : caught(ssa, ssa->word_size));
     builder_put(builder, follow_pad_register(ssa, 1),
-ssa_const(ssa, ssa->word_size, (uint64_t)landing->clause.selector));
+                ssa_const(ssa, ssa->word_size, (uint64_t)landing->clause.selector));
 }
 
 /* The function's own ebp. That of a site may be a phi, which would hide where the stack is. */
@@ -37,23 +38,26 @@ static Value *enter_windows_handler(Builder *builder, Landing *landing) {
         Value *own = own_frame_pointer(builder);
         if (exceptions->stack_bias)
             landing->stack = ssa_with_const(ssa, IR_ADD, own, (uint64_t)exceptions->stack_bias);
-        builder_put(builder, EBP, ssa_with_const(ssa, IR_ADD, own, (uint64_t)exceptions->frame_bias));
+        builder_put(builder, EBP,
+                    ssa_with_const(ssa, IR_ADD, own, (uint64_t)exceptions->frame_bias));
         Value *frame = builder_get(builder, EBP);
         if (landing->clause.kind == CLAUSE_FILTER) {
             Value *pointers = caught(ssa, 4);
             pointers->immediate = CAUGHT_POINTERS;
-            ssa_store(ssa, ssa_with_const(ssa, IR_ADD, frame, -(uint64_t)POINTERS_BELOW_FRAME), pointers);
+            ssa_store(ssa, ssa_with_const(ssa, IR_ADD, frame, -(uint64_t)POINTERS_BELOW_FRAME),
+                      pointers);
         }
         return frame;
     }
     if (!exceptions->frame) exceptions->frame = landing->stack;
-    Value *frame = ssa->convention->link_register      ? ssa_leaf(ssa, SSA_FRAME, 8, 0)
+    Value *frame = ssa->convention->link_register       ? ssa_leaf(ssa, SSA_FRAME, 8, 0)
                    : exceptions->frame->op == SSA_FRAME ? exceptions->frame
                                                         : landing->stack;
     if (landing->clause.kind == CLAUSE_EXCEPT) {
         Value *code = caught(ssa, 4);
         code->immediate = CAUGHT_CODE;
-        builder_put(builder, call_result_register(ssa->convention, 0), ssa_resize(ssa, code, 8, false));
+        builder_put(builder, call_result_register(ssa->convention, 0),
+                    ssa_resize(ssa, code, 8, false));
     } else {
         builder_put(builder, call_argument_register(ssa->convention, 1), frame);
     }
@@ -74,7 +78,8 @@ void exceptions_enter(Builder *builder, Role role) {
         ssa_emit(ssa, SSA_VERDICT, 0, NULL, NULL, NULL);
     } else {
         Value *frame = enter_windows_handler(builder, landing);
-        uint64_t gap = kind == CLAUSE_EXCEPT ? 0 : FUNCLET_GAP + ssa->convention->return_address_size;
+        uint64_t gap =
+            kind == CLAUSE_EXCEPT ? 0 : FUNCLET_GAP + ssa->convention->return_address_size;
         builder_put(builder, ssa->semantics->stack_pointer,
                     ssa_with_const(ssa, IR_ADD, landing->stack, -gap));
         if (landing->clause.object)
@@ -97,13 +102,15 @@ void exceptions_leave(Builder *builder, Role role) {
     Value *result = builder_get(builder, call_result_register(ssa->convention, 0));
     if (!node->successors.count) {
         ssa_emit(ssa, SSA_VERDICT, 0,
-                 landing->clause.kind == CLAUSE_FILTER ? ssa_extract(ssa, result, 0, 4) : NULL, NULL,
-                 NULL);
+                 landing->clause.kind == CLAUSE_FILTER ? ssa_extract(ssa, result, 0, 4) : NULL,
+                 NULL, NULL);
         return;
     }
-    builder_put(builder, call_result_register(ssa->convention, 0), ssa_undefined(ssa, ssa->word_size));
+    builder_put(builder, call_result_register(ssa->convention, 0),
+                ssa_undefined(ssa, ssa->word_size));
     if (landing->stack) builder_put(builder, ssa->semantics->stack_pointer, landing->stack);
     if (ssa->exceptions->regions.is_by_state)
-        builder_put(builder, EBP, ssa_with_const(ssa, IR_ADD, own_frame_pointer(builder),
-                                                 (uint64_t)ssa->exceptions->frame_bias));
+        builder_put(builder, EBP,
+                    ssa_with_const(ssa, IR_ADD, own_frame_pointer(builder),
+                                   (uint64_t)ssa->exceptions->frame_bias));
 }

@@ -59,7 +59,8 @@ static void name_object(Tree *tree, Statement *handler) {
         return;
     Variable *variable = first->place->variable;
     ssa_spend(tree->ssa, tree->ssa->values.count / 8);
-    if (count_mentions(&tree->statements, variable, &sets) != count_mentions(body, variable, &ignored) ||
+    if (count_mentions(&tree->statements, variable, &sets) !=
+            count_mentions(body, variable, &ignored) ||
         sets > 1)
         return;
     memmove(body->items + at, body->items + at + 1, (--body->count - at) * sizeof *body->items);

@@ -1,4 +1,5 @@
-/* Cuts a function's blocks wherever an exception may leave them, and adds the ways that it takes. */
+/* Cuts a function's blocks wherever an exception may leave them, and adds the ways that it takes.
+ */
 #include <inttypes.h>
 
 #include "engine/decompile/exceptions/follow.h"
@@ -20,9 +21,9 @@ typedef struct {
     Unwind *covers; /* By range: its landings. */
     struct Return {
         Landing *landing;
-        uint32_t step; /* Where the function goes on, or NONE. */
+        uint32_t step;   /* Where the function goes on, or NONE. */
         uint32_t epilog; /* Plus 1: the block that it jumps to, if that has the return. */
-    } *returns;        /* By block. */
+    } * returns;         /* By block. */
     VEC(Role) roles;
     IndexVec first_step;
     VEC(struct Wire) wires;
@@ -83,9 +84,12 @@ static void find_returns(Cutter *cutter, Landing *landing) {
         const Block *block = &flow->blocks.items[b];
         uint32_t next = block->edge_count == 1 ? flow->edges.items[block->first_edge].block : NONE;
         bool is_catch = landing->clause.kind == CLAUSE_CATCH;
-        bool shares_epilog = is_catch && next != NONE && flow->blocks.items[next].end == BLOCK_RETURNS &&
-            resumption(cutter, landing, next) == NONE;
-        uint32_t step = is_catch && (shares_epilog || block->end == BLOCK_RETURNS) ? resumption(cutter, landing, b) : NONE;
+        bool shares_epilog = is_catch && next != NONE &&
+                             flow->blocks.items[next].end == BLOCK_RETURNS &&
+                             resumption(cutter, landing, next) == NONE;
+        uint32_t step = is_catch && (shares_epilog || block->end == BLOCK_RETURNS)
+                            ? resumption(cutter, landing, b)
+                            : NONE;
         if (step == NONE && block->end != BLOCK_RETURNS) {
             for (uint32_t i = 0; i < block->edge_count; i++)
                 vec_push(ssa->arena, &work, flow->edges.items[block->first_edge + i].block);
@@ -122,8 +126,9 @@ static Landing *new_landing(Cutter *cutter, Clause clause, uint64_t filter) {
         return NULL;
     }
     if (clause.kind == CLAUSE_PAD && !find_catch(cutter, &landing)) return NULL;
-    uint64_t key = map_mix(map_mix(landing.entry == NONE ? clause.code : landing.entry, clause.type),
-                           filter + clause.kind);
+    uint64_t key =
+        map_mix(map_mix(landing.entry == NONE ? clause.code : landing.entry, clause.type),
+                filter + clause.kind);
     if (map_get(&cutter->identities, key) == NONE)
         map_put(ssa->arena, &cutter->identities, key, cutter->identities.count);
     landing.identity = map_get(&cutter->identities, key);
@@ -172,7 +177,8 @@ static bool find_landings(Cutter *cutter) {
             bool is_elsewhere =
                 clause.kind == CLAUSE_FILTER && map_get(&cutter->step_at, clause.code) == NONE;
             bool is_folded = clause.kind == CLAUSE_CLEANUP && !ssa->is_to_run;
-            Landing *landing = is_elsewhere || is_folded ? NULL : landing_for(cutter, clause, filter);
+            Landing *landing =
+                is_elsewhere || is_folded ? NULL : landing_for(cutter, clause, filter);
             filter = is_elsewhere ? clause.code : 0;
             if (landing && !has_landing(cover, landing))
                 vec_push(ssa->arena, &cover->landings, landing);
@@ -258,15 +264,19 @@ static void copy_ending(Cutter *cutter, uint32_t b) {
     const Flow *flow = &cutter->code->flow;
     Block old = flow->blocks.items[b], *block = &vec_last(&cutter->cut.flow.blocks);
     struct Return back = cutter->returns[b];
-    *block = (Block){block->address, (uint32_t)(old.address + old.size - block->address),
-                     block->first_edge, 0, old.end, old.table, old.entry_size, old.has_mode_bit};
+    *block = (Block){block->address,    (uint32_t)(old.address + old.size - block->address),
+                     block->first_edge, 0,
+                     old.end,           old.table,
+                     old.entry_size,    old.has_mode_bit};
     for (uint32_t i = 0; !back.landing && i < old.edge_count; i++) {
         Edge edge = flow->edges.items[old.first_edge + i];
         add_edge(cutter, edge, (struct Wire){0, edge.block, NONE});
     }
     if (!back.landing) return;
     const uint32_t *firsts = cutter->code->first_step;
-    for (uint32_t s = firsts[back.epilog - !!back.epilog]; back.epilog && s < firsts[back.epilog]; s++) copy_step(cutter, s);
+    for (uint32_t s = firsts[back.epilog - !!back.epilog]; back.epilog && s < firsts[back.epilog];
+         s++)
+        copy_step(cutter, s);
     vec_last(&cutter->cut.steps).count = 0;
     vec_last(&cutter->roles).finishes = back.landing;
     block->end = back.step == NONE ? BLOCK_STOPS : BLOCK_GOES_ON;
@@ -327,9 +337,11 @@ static void drop_first_step(const Cutter *cutter, Code *code, const Landing *lan
     Step *step = &code->steps.items[landing->entry];
     if (!step->count) return;
     const IrNode *nodes = code->nodes.items + step->first, *last = &nodes[step->count - 1];
-    bool loads_stack = cutter->states && last->op == IR_PUT && last->immediate == ssa->semantics->stack_pointer &&
-        nodes[last->operands[0]].op == IR_LOAD;
-    bool saves_frame = !cutter->states && landing->clause.kind == CLAUSE_CATCH && last->op == IR_STORE &&
+    bool loads_stack = cutter->states && last->op == IR_PUT &&
+                       last->immediate == ssa->semantics->stack_pointer &&
+                       nodes[last->operands[0]].op == IR_LOAD;
+    bool saves_frame =
+        !cutter->states && landing->clause.kind == CLAUSE_CATCH && last->op == IR_STORE &&
         nodes[last->operands[1]].op == IR_GET &&
         nodes[last->operands[1]].immediate == call_argument_register(ssa->convention, 1);
     if (loads_stack || saves_frame) step->count = 0;
@@ -340,8 +352,7 @@ static void hide_catch_calls(const Ssa *ssa, Code *code) {
     vec_each (step, &code->steps) {
         if (code_last_op(code, step) != IR_CALL) continue;
         if (follow_calls(ssa, step, "__cxa_end_catch")) step->helper = HELPER_PROBE;
-        if (follow_starts_catch(ssa, step))
-            step->helper = HELPER_CATCHES;
+        if (follow_starts_catch(ssa, step)) step->helper = HELPER_CATCHES;
     }
 }
 
@@ -362,7 +373,8 @@ static void index_steps(Cutter *cutter) {
 
 /* A 64-bit function starts by putting -2 in a word that only the runtime reads. */
 static void drop_unwind_help(Code *code) {
-    for (uint32_t s = code->first_step[code->flow.entry]; s < code->first_step[code->flow.entry + 1]; s++) {
+    for (uint32_t s = code->first_step[code->flow.entry];
+         s < code->first_step[code->flow.entry + 1]; s++) {
         const Step *step = &code->steps.items[s];
         if (code_last_op(code, step) == IR_CALL) return;
         if (code_last_op(code, step) != IR_STORE) continue;

@@ -8,7 +8,7 @@ enum { MOST_HOISTED_NODES = 4 };
 /* A node of the graph, while its `end` says that it has the edges of exceptions. */
 typedef struct {
     Node *node;
-    Unwind left;    /* The landings that no try has taken yet. */
+    Unwind left;     /* The landings that no try has taken yet. */
     NodeVec targets; /* Where each leads. */
 } Site;
 
@@ -50,7 +50,8 @@ static bool may_throw(const Ssa *ssa, const Expr *expr) {
         if (may_throw(ssa, expr->in[i])) return true;
     }
     const Regions *regions = &ssa->exceptions->regions;
-    return expr && is_call(expr) && (regions->kind == TABLE_SCOPES || !never_throws(expr->call->call->api)) &&
+    return expr && is_call(expr) &&
+           (regions->kind == TABLE_SCOPES || !never_throws(expr->call->call->api)) &&
            (regions->kind != TABLE_ITANIUM || regions_at(regions, expr->call->address));
 }
 
@@ -67,7 +68,8 @@ static bool mentions(const Statement *statement, const Variable *variable) {
 
 static Variable *variable_set(const Statement *statement) {
     const Expr *place = statement->place;
-    return place && place->kind == EXPR_VARIABLE && !place->variable->object ? place->variable : NULL;
+    return place && place->kind == EXPR_VARIABLE && !place->variable->object ? place->variable
+                                                                             : NULL;
 }
 
 /* Whether some path from a site, other than that through `spared`, reads what a variable holds. */
@@ -134,17 +136,22 @@ static bool is_done_before(Zoner *zoner, const Node *start, uint32_t at, const S
 
 static bool can_hoist(Zoner *zoner, const Site *site, const Node *edge, uint32_t at) {
     const StatementVec *list = &site->node->body->statements;
-    if (edge->body->test || edge->successors.count != 1 || (edge->end && edge->end->op == SSA_UNWIND) ||
+    if (edge->body->test || edge->successors.count != 1 ||
+        (edge->end && edge->end->op == SSA_UNWIND) ||
         graph_position(&site->node->successors, edge->successors.items[0]) != NONE)
         return false;
     vec_each (copy, &edge->body->statements) {
         const Variable *variable = variable_set(*copy);
-        if (!variable || has_kind((*copy)->value, is_fragile) || expr_count_reads((*copy)->value, variable)) return false;
+        if (!variable || has_kind((*copy)->value, is_fragile) ||
+            expr_count_reads((*copy)->value, variable))
+            return false;
         for (uint32_t i = at; i < list->count; i++) {
             const Variable *set = variable_set(list->items[i]);
             if (mentions(list->items[i], variable) || (set && mentions(*copy, set))) return false;
         }
-        if (!is_done_before(zoner, site->node, at, *copy) && is_live(zoner, site->node, edge, variable)) return false;
+        if (!is_done_before(zoner, site->node, at, *copy) &&
+            is_live(zoner, site->node, edge, variable))
+            return false;
     }
     return true;
 }
@@ -198,7 +205,8 @@ static Node *split_before(Zoner *zoner, Node *node, uint32_t count) {
     Node *head = new_node(zoner, node->address, node->zone);
     StatementVec *list = &node->body->statements;
     head->body->statements = (StatementVec){list->items, count, count};
-    if (count) *list = (StatementVec){list->items + count, list->count - count, list->count - count};
+    if (count)
+        *list = (StatementVec){list->items + count, list->count - count, list->count - count};
     if (node == zoner->nodes->items[0]) {
         zoner->nodes->items[0] = head;
         vec_last(zoner->nodes) = node;
@@ -214,13 +222,16 @@ static Node *split_before(Zoner *zoner, Node *node, uint32_t count) {
 }
 
 static bool may_fault(const Expr *expr) {
-    return is_fragile(expr) || expr_is_sign(expr, EXPR_BINARY, "/") || expr_is_sign(expr, EXPR_BINARY, "%");
+    return is_fragile(expr) || expr_is_sign(expr, EXPR_BINARY, "/") ||
+           expr_is_sign(expr, EXPR_BINARY, "%");
 }
 
 static bool is_idle(const Site *site) {
     const StatementVec *list = &site->node->body->statements;
     for (uint32_t i = start_of(site, false); i < list->count; i++) {
-        if (has_kind(list->items[i]->value, may_fault) || has_kind(list->items[i]->place, may_fault)) return false;
+        if (has_kind(list->items[i]->value, may_fault) ||
+            has_kind(list->items[i]->place, may_fault))
+            return false;
     }
     return site->left.goes_on;
 }
@@ -236,7 +247,8 @@ static void drop_idle_sites(Zoner *zoner) {
                 is_needed |= map_get(&served, (*landing)->identity) == NONE;
                 map_put(zoner->work->arena, &served, (*landing)->identity, 0);
             }
-            while (!is_needed && site->targets.count) graph_remove_edge(site->node, vec_pop(&site->targets));
+            while (!is_needed && site->targets.count)
+                graph_remove_edge(site->node, vec_pop(&site->targets));
             if (!is_needed) site->node->end = NULL;
         }
     }
@@ -284,9 +296,11 @@ typedef struct {
 static bool is_quiet(const Zoner *zoner, const Marks *marks, const Node *node) {
     const Ssa *ssa = zoner->tree->ssa;
     vec_each (statement, &node->body->statements) {
-        if (may_throw(ssa, (*statement)->value) || may_throw(ssa, (*statement)->place)) return false;
+        if (may_throw(ssa, (*statement)->value) || may_throw(ssa, (*statement)->place))
+            return false;
     }
-    return !marks->is_open[node->index] && !node->body->is_guard && !may_throw(ssa, node->body->test);
+    return !marks->is_open[node->index] && !node->body->is_guard &&
+           !may_throw(ssa, node->body->test);
 }
 
 static Marks new_marks(Zoner *zoner) {
@@ -320,7 +334,8 @@ static Node *enclose(Zoner *zoner, const SiteVec *sites, Marks *marks) {
         if (node->zone != zone || (node != head && node == vec_last(&sites->items[0]->targets)))
             return NULL;
         /* The statements of the head can stay before the try. */
-        bool is_plain_head = node == head && !marks->is_open[node->index] && !node->body->is_guard &&
+        bool is_plain_head = node == head && !marks->is_open[node->index] &&
+                             !node->body->is_guard &&
                              !may_throw(zoner->tree->ssa, node->body->test);
         if (!marks->is_member[node->index] && !is_plain_head && !is_quiet(zoner, marks, node))
             return NULL;
@@ -341,7 +356,8 @@ static bool has_only_marked_ways_in(const Marks *marks, const Node *node) {
 static void add_quiet_exits(Zoner *zoner, Marks *marks, const Node *head, const SiteVec *sites) {
     Map handlers = {0};
     vec_each (site, sites) {
-        vec_each (target, &(*site)->targets) map_put(zoner->work->arena, &handlers, (*target)->index, 0);
+        vec_each (target, &(*site)->targets)
+            map_put(zoner->work->arena, &handlers, (*target)->index, 0);
     }
     for (uint32_t i = head->index + 1; i < zoner->nodes->count; i++) {
         const Node *node = zoner->nodes->items[i];
@@ -377,7 +393,8 @@ static void fill_handler(Zoner *zoner, Node *entry) {
         again = false;
         work_spend(zoner->work, zoner->nodes->count / 4);
         for (uint32_t i = entry->index + 1; i < zoner->nodes->count; i++) {
-            if (!marks.is_in[i] || has_only_marked_ways_in(&marks, zoner->nodes->items[i])) continue;
+            if (!marks.is_in[i] || has_only_marked_ways_in(&marks, zoner->nodes->items[i]))
+                continue;
             marks.is_in[i] = false;
             again = true;
         }
@@ -468,8 +485,7 @@ static bool make_next_try(Zoner *zoner) {
     vec_sort(&sites, by_position);
     Marks marks;
     Node *head;
-    while (!(head = enclose(zoner, &sites, &marks)))
-        sites.count -= 1 + sites.count / 8;
+    while (!(head = enclose(zoner, &sites, &marks))) sites.count -= 1 + sites.count / 8;
     make_try(zoner, &sites, &marks, head);
     return true;
 }

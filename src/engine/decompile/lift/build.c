@@ -4,8 +4,8 @@
  * all of them. Where that proves wrong, the function is built again with a phi there. */
 #include <inttypes.h>
 
-#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/calls/linked.h"
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/lift/builder.h"
 #include "engine/decompile/lift/lift.h"
 
@@ -466,7 +466,8 @@ static bool is_stack_steady(Build *build) {
     vec_each (item, &ssa->nodes) {
         const Node *node = *item;
         uint32_t block = build->blocks[node->index];
-        if (!build->assumed[node->index] || block == NONE || exceptions_role(ssa, block).landing) continue;
+        if (!build->assumed[node->index] || block == NONE || exceptions_role(ssa, block).landing)
+            continue;
         /* Paths of any depth may meet at a call that never returns. */
         if (build->builder.code->flow.blocks.items[block].end == BLOCK_STOPS) continue;
         vec_each (from, &node->predecessors) {

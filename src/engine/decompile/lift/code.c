@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/calls/routines.h"
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/languages/go/stack.h"
 #include "engine/decompile/languages/language.h"
 #include "engine/ir/builder.h"
@@ -163,7 +163,8 @@ static void warn_of_unreached(Ssa *ssa, Code *code) {
         }
     }
     if (ssa->exceptions) exceptions_fold_cleanups(ssa, code, is_reached);
-    for (uint32_t b = 0; b < flow->blocks.count; b++) is_reached[b] |= flow->blocks.items[b].is_folded;
+    for (uint32_t b = 0; b < flow->blocks.count; b++)
+        is_reached[b] |= flow->blocks.items[b].is_folded;
     Text list = {ssa->arena};
     unsigned stretches = 0;
     for (uint32_t b = 0; b < flow->blocks.count; b++) {

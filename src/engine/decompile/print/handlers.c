@@ -23,7 +23,8 @@ static void print_call_at(Printer *printer, uint64_t address) {
 /* `filter` is the handler before it, if that is one. */
 static void print_filter(Printer *printer, const Landing *landing, const Statement *filter) {
     const Statement *only = filter && filter->body.count == 1 ? filter->body.items[0] : NULL;
-    const Expr *verdict = only && only->form == FORM_VERDICT && only->value->count ? only->value->in[0] : NULL;
+    const Expr *verdict =
+        only && only->form == FORM_VERDICT && only->value->count ? only->value->in[0] : NULL;
     bool accepts = verdict && verdict->kind == EXPR_NUMBER && verdict->number == 1;
     if (landing->filter) {
         print_call_at(printer, landing->filter);
@@ -66,7 +67,9 @@ static void print_caught_type(Printer *printer, const Statement *handler) {
     }
     print_shortened(printer, TOKEN_TYPE, name, printer->writer.address);
     bool is_pointer = text_ends_with(name, "*");
-    if (!text_ends_with(name, " *") && (is_pointer ? handler->place != NULL : clause->is_reference || handler->place)) print_text(printer, " ");
+    if (!text_ends_with(name, " *") &&
+        (is_pointer ? handler->place != NULL : clause->is_reference || handler->place))
+        print_text(printer, " ");
     if (clause->is_reference && !is_pointer) print_text(printer, "&");
     if (handler->place) print_variable(printer, handler->place->variable);
 }

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "engine/runtime/cpp/names.h"
 #include "engine/analysis/strings.h"
 #include "engine/decompile/print/unit.h"
+#include "engine/runtime/cpp/names.h"
 
 enum { MAX_IDENTIFIER = 200, LONG_NAME = 56, LONGEST_NAME = 400 };
 

@@ -19,8 +19,9 @@ void ssa_warn(Ssa *ssa, const char *format, ...) {
 
 const char *ssa_op_name(unsigned op) {
     static const char *const names[SSA_OP_COUNT - IR_OP_COUNT] = {
-        "address", "frame",  "import", "parameter", "input",    "undefined", "canary",
-        "phi",     "result", "caught", "switch", "alloca",    "va_spill", "memmove",   "text", "unwind", "verdict"};
+        "address",  "frame",   "import", "parameter", "input",  "undefined",
+        "canary",   "phi",     "result", "caught",    "switch", "alloca",
+        "va_spill", "memmove", "text",   "unwind",    "verdict"};
     return op < IR_OP_COUNT ? ir_ops[op].name : names[op - IR_OP_COUNT];
 }
 

@@ -75,7 +75,8 @@ static void add_value(Tree *tree, Node *node, Value *value) {
         adopt_type(tree, variable, expr, value);
         assign(tree, node, value->address, variable, expr);
     } else {
-        add(tree, node, STATEMENT_DO, value->address, expr_define(tree, value))->form = value->op == SSA_VERDICT ? FORM_VERDICT : 0;
+        add(tree, node, STATEMENT_DO, value->address, expr_define(tree, value))->form =
+            value->op == SSA_VERDICT ? FORM_VERDICT : 0;
     }
 }
 

@@ -150,9 +150,17 @@ Expr *expr_call(Tree *tree, Value *value) {
     case SSA_MEMMOVE:
     case SSA_TEXT:
         return on_block(tree, value, value->op == SSA_TEXT ? "memcpy" : "memmove", 0, NULL);
-    case SSA_CAUGHT: return expr_helper(tree, value->immediate == CAUGHT_CODE ? "GetExceptionCode" : value->immediate ? "GetExceptionInformation" : "caught", 0, value->size == pointer->size ? pointer : type_integer(value->size, true), NULL, NULL);
+    case SSA_CAUGHT:
+        return expr_helper(tree,
+                           value->immediate == CAUGHT_CODE ? "GetExceptionCode"
+                           : value->immediate              ? "GetExceptionInformation"
+                                                           : "caught",
+                           0,
+                           value->size == pointer->size ? pointer : type_integer(value->size, true),
+                           NULL, NULL);
     case SSA_VERDICT:
-        return expr_helper(tree, "verdict", 0, &type_void, value->count ? expr_integer(tree, value->in[0]) : NULL, NULL);
+        return expr_helper(tree, "verdict", 0, &type_void,
+                           value->count ? expr_integer(tree, value->in[0]) : NULL, NULL);
     case SSA_ALLOCA:
         return expr_helper(tree, "alloca", 0, pointer, expr_integer(tree, value->in[0]), NULL);
     case SSA_VA_SPILL:

@@ -50,7 +50,8 @@ static void visit(Declarer *declarer, Statement *statement, bool may_declare) {
     Variable *set = statement->place && statement->place->kind == EXPR_VARIABLE
                         ? statement->place->variable
                         : NULL;
-    if ((may_declare || statement->kind == STATEMENT_HANDLER) && set && !set->first_seen && !set->is_parameter && (!set->object || statement->kind == STATEMENT_HANDLER)) {
+    if ((may_declare || statement->kind == STATEMENT_HANDLER) && set && !set->first_seen &&
+        !set->is_parameter && (!set->object || statement->kind == STATEMENT_HANDLER)) {
         set->declaration = statement;
         vec_push(declarer->tree->arena, &declarer->open, set);
     }

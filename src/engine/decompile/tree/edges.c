@@ -67,8 +67,8 @@ static void sink_operands(Ssa *ssa, Node *node) {
             Value *value = (*phi)->in[i];
             if (!edge->index || !belongs_on_edge(*phi, value, edge)) continue;
             bool is_back = graph_dominates(node, edge);
-            bool stays_before = before && is_back && before->end && before->end->op != SSA_UNWIND && value->node != before &&
-                                graph_dominates(value->node, before) &&
+            bool stays_before = before && is_back && before->end && before->end->op != SSA_UNWIND &&
+                                value->node != before && graph_dominates(value->node, before) &&
                                 !reads(before->end, *phi, MAX_SEARCH) && before->loop == node;
             ssa->cursor = stays_before ? before : edge;
             ssa->address = value->address;
@@ -126,6 +126,7 @@ void tree_prepare_edges(Ssa *ssa) {
     }
     vec_each (node, &ssa->nodes) {
         /* A handler may need the step, and would miss one that waited until after the call. */
-        if (!(*node)->end || (*node)->end->op != SSA_UNWIND) delay_steps(ssa, *node, is_step, waits);
+        if (!(*node)->end || (*node)->end->op != SSA_UNWIND)
+            delay_steps(ssa, *node, is_step, waits);
     }
 }

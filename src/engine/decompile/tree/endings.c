@@ -147,7 +147,8 @@ static bool pass_constant(Tree *tree, const StatementVec *list, uint32_t at) {
 
 /* A tail that was shared took its arguments in variables, which its copies do not need. */
 static void pass_constants(Tree *tree, StatementVec *list) {
-    if (!list->count || vec_last(list)->kind != STATEMENT_RETURN || tree->ssa->returns_twice || exceptions_are_caught(tree->ssa))
+    if (!list->count || vec_last(list)->kind != STATEMENT_RETURN || tree->ssa->returns_twice ||
+        exceptions_are_caught(tree->ssa))
         return;
     for (uint32_t i = list->count - 1, looked = 0;
          i-- && looked++ < DEEP_BODY && list->items[i]->kind <= STATEMENT_ASSIGN;) {

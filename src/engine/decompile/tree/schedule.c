@@ -77,7 +77,9 @@ static bool should_inline(const Scheduler *scheduler, const Value *value, uint32
         if (is_plain_test) return true;
         return usage->count == 1 && usage->node->loop == value->node->loop;
     }
-    if (usage->count != 1 || usage->node != value->node || value->op == SSA_ALLOCA || value->op == SSA_CAUGHT) return false;
+    if (usage->count != 1 || usage->node != value->node || value->op == SSA_ALLOCA ||
+        value->op == SSA_CAUGHT)
+        return false;
     return !(ssa_has_effect(value) && usage->is_conditional) &&
            can_move(scheduler, value, position, usage->position);
 }

@@ -70,8 +70,8 @@ static bool read_function_info(Owner *owner, uint32_t place) {
 }
 
 static void read_compressed_catches(Owner *owner, Reader catches) {
-    for (uint32_t count = regions_read_compressed(&catches); count && !catches.failed && spend(owner);
-         count--) {
+    for (uint32_t count = regions_read_compressed(&catches);
+         count && !catches.failed && spend(owner); count--) {
         const Image *image = owner->pe->image;
         Clause clause = regions_read_compressed_catch(image, &catches, owner->parent);
         add_handler(owner, (uint32_t)(clause.code - image->base));

@@ -17,7 +17,8 @@ static const char *past_arguments(const char *at) {
 /* How much of the text at `at` only says what goes without saying. */
 static size_t needless_length(const char *at) {
     static const char *const spaces[] = {"__cxx11::", "__1::", "__ndk1::"};
-    static const char *const defaults[] = {"char_traits<", "allocator<", "default_delete<", "less<"};
+    static const char *const defaults[] = {"char_traits<", "allocator<", "default_delete<",
+                                           "less<"};
     for (size_t i = 0; i < COUNT_OF(spaces); i++) {
         if (text_starts_with(at, spaces[i])) return strlen(spaces[i]);
     }
@@ -43,9 +44,11 @@ static const char *without_basic(const char *name, Arena *arena) {
         name = is_known ? strchr(end, '>') + 1 : end;
         /* Its constructors and its destructor repeat the name. */
         const char *member = name + 2 + text_starts_with(name, "::~");
-        if (!is_known || !text_starts_with(name, "::") || strncmp(member, at + 5, (size_t)(end - at - 5)))
+        if (!is_known || !text_starts_with(name, "::") ||
+            strncmp(member, at + 5, (size_t)(end - at - 5)))
             continue;
-        text_format(&out, "%.*s%s%.*s", (int)(member - name), name, is_wide ? "w" : "", (int)(end - word), word);
+        text_format(&out, "%.*s%s%.*s", (int)(member - name), name, is_wide ? "w" : "",
+                    (int)(end - word), word);
         name = member + (end - at - 5);
         if (*name == '<' && past_arguments(name)) name = past_arguments(name);
     }

@@ -41,8 +41,10 @@ const char *thrown_msvc_name(const Image *image, uint64_t descriptor, Arena *are
     code += skipped;
     const Scalar *scalar = scalar_coded(code);
     /* A class is named by way of the name that its vtable would have. */
-    const char *name = scalar ? scalar->name
-                              : demangle_name(arena_format(arena, "??_7%s6B@", code + 1 + (*code == 'W' && code[1])), arena);
+    const char *name =
+        scalar ? scalar->name
+               : demangle_name(
+                     arena_format(arena, "??_7%s6B@", code + 1 + (*code == 'W' && code[1])), arena);
     if (!name) name = code;
     const char *end = strstr(name, "::`vftable'");
     return arena_format(arena, "%.*s%s", (int)(end ? (size_t)(end - name) : strlen(name)), name,
@@ -63,7 +65,8 @@ const char *thrown_itanium_name(const Image *image, uint64_t record, Arena *aren
     if (!name && slot && slot->import != NONE)
         name = thrown_symbol_name(image->imports.items[slot->import].name, arena);
     uint64_t pointer;
-    if (name || !image_read(image, record + image->bits / 8, image->bits / 8, &pointer)) return name;
+    if (name || !image_read(image, record + image->bits / 8, image->bits / 8, &pointer))
+        return name;
     const char *text = text_at(image, pointer & UINT64_MAX >> 8);
     return thrown_symbol_name(arena_format(arena, "_ZTI%s", text + (*text == '*')), arena);
 }

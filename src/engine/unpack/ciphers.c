@@ -220,7 +220,7 @@ static uint64_t update_cipher(Process *process, int has_input) {
     return 1;
 }
 
-const Model cipher_models[] = {
+const Model system_cipher_models[] = {
     {"CryptCreateHash", create_hash, 4},
     {"CryptHashData", hash_data, 1},
     {"CryptDeriveKey", derive_key, 4},

@@ -304,7 +304,8 @@ static const Model *find_in(const Model *model, const char *name) {
 }
 
 static const Model *find_model(const char *name) {
-    static const Model *const tables[] = {c_models, linux_models, windows_models, cipher_models};
+    static const Model *const tables[] = {c_models, linux_models, windows_models,
+                                          system_cipher_models};
     char method[STRING_METHOD_ROOM];
     if (string_method_of(name, method)) return find_in(string_models, method);
     const Model *model = NULL;

@@ -152,5 +152,6 @@ const Declared *windows_declared(Process *process, const char *name);
 void windows_fill(Process *process, const Area *area, Page *page);
 
 /* Each table ends with an empty row. */
-extern const Model c_models[], linux_models[], windows_models[], cipher_models[], string_models[];
+extern const Model c_models[], linux_models[], windows_models[], system_cipher_models[],
+    string_models[];
 Effect model_constant, model_argument, model_exit, model_allocate, model_thread;

@@ -8,6 +8,7 @@
 /* Each candidate is loaded, to learn where it ends. */
 enum { MOST_PROGRAMS = 64, LARGEST_HIDDEN_PROGRAM = 32 << 20 };
 enum { LONGEST_STREAM_HEADER = 24, DEBUG_BYTES_TRIED = 1 << 16, MOST_SECTIONS = 256 };
+enum { SMALLEST_SPELLED = 256 };
 
 typedef struct {
     uint64_t start, end;
@@ -132,6 +133,8 @@ static uint64_t carve_stream(Carver *carver, Thing thing) {
     Inspection inspection = contents_inspect(&bundle->inspector, thing.codec,
                                              bytes_slice(carver->file, thing.offset, SIZE_MAX));
     thing.size = inspection.packed_size;
+    /* A rule or a scanner has only the mark. */
+    if (thing.codec == CODEC_BASE64 && inspection.size < SMALLEST_SPELLED) return 0;
     if (inspection.contents == CONTENTS_OPAQUE) return inspection.is_whole ? thing.size : 0;
     if (inspection.contents == CONTENTS_DATA)
         return add_known(carver, thing.offset, thing.size, "compressed data");

@@ -3,11 +3,13 @@
 
 #define ZLIB_CONST
 #include <bzlib.h>
+#include <ctype.h>
 #include <lz4frame.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -114,11 +116,43 @@ static bool has_another_stream(const Stream *stream, Bytes packed) {
            memcmp(stream->input.data, packed.data, 3) == 0;
 }
 
+static bool is_base64_digit(uint8_t byte) {
+    return isalnum(byte) || byte == '+' || byte == '/';
+}
+
+/* It goes on after the end of a line only if that is as long as the first. */
+static Expansion expand_base64(Bytes packed, size_t limit, Arena *arena) {
+    enum { LONGEST_LINE = 128 };
+    Text digits = {arena};
+    size_t at = 0, width = 0;
+    for (bool goes_on = true; goes_on;) {
+        size_t start = at;
+        while (at < packed.size && is_base64_digit(packed.data[at]) &&
+               (digits.length + at - start) / 4 * 3 <= limit)
+            at++;
+        text_add_bytes(&digits, packed.data + start, at - start);
+        if (!width) width = at - start;
+        size_t next = at + (at < packed.size && packed.data[at] == '\r');
+        goes_on = width && width <= LONGEST_LINE && at - start == width && next < packed.size &&
+                  packed.data[next] == '\n';
+        if (goes_on) at = next + 1;
+    }
+    if (digits.length % 4 == 1) digits.length--;
+    while (digits.length % 4) text_add_char(&digits, '=');
+    Bytes bytes = {0};
+    if (!base64_decode((Bytes){(const uint8_t *)text_string(&digits), digits.length}, arena,
+                       &bytes))
+        return (Expansion){EXPANDED_TO_DAMAGE, .used = at};
+    return (Expansion){bytes.size > limit ? EXPANDED_TO_LIMIT : EXPANDED_WHOLE,
+                       bytes_slice(bytes, 0, limit), at};
+}
+
 Expansion expand(Codec codec, Bytes packed, size_t limit, Arena *arena) {
     if (codec == CODEC_NONE)
         return (Expansion){packed.size > limit ? EXPANDED_TO_LIMIT : EXPANDED_WHOLE,
                            bytes_slice(packed, 0, limit), MIN(packed.size, limit)};
     if (codec == CODEC_NSIS_BZIP2) return expand_nsis_bzip2(packed, limit, arena);
+    if (codec == CODEC_BASE64) return expand_base64(packed, limit, arena);
     Text out = {arena};
     Stream stream = {.input = packed};
     Step outcome;

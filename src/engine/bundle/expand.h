@@ -16,6 +16,7 @@ typedef enum {
     CODEC_LZMA_FILE,
     CODEC_LZMA, /* Five bytes of properties and no size, as NSIS has it. */
     CODEC_NSIS_BZIP2,
+    CODEC_BASE64,
 } Codec;
 
 typedef enum { EXPANDED_WHOLE, EXPANDED_TO_LIMIT, EXPANDED_TO_DAMAGE } Expanded;

@@ -209,6 +209,12 @@ static void add_marks(Recogniser *recogniser, Arena *arena) {
         {LITERAL("\x78\x5e"), THING_STREAM, "zlib", .codec = CODEC_ZLIB},
         {LITERAL("\x78\x9c"), THING_STREAM, "zlib", .codec = CODEC_ZLIB},
         {LITERAL("\x78\xda"), THING_STREAM, "zlib", .codec = CODEC_ZLIB},
+        /* How ELF files, the usual stubs of PE files, and zips start in base64. */
+        {LITERAL("f0VMRg"), THING_STREAM, "base64", .codec = CODEC_BASE64},
+        {LITERAL("TVqQAAMA"), THING_STREAM, "base64", .codec = CODEC_BASE64},
+        {LITERAL("TVp4AAEA"), THING_STREAM, "base64", .codec = CODEC_BASE64},
+        {LITERAL("TVpQAAIA"), THING_STREAM, "base64", .codec = CODEC_BASE64},
+        {LITERAL("UEsDBBQA"), THING_STREAM, "base64", .codec = CODEC_BASE64},
         {LITERAL("7z\xbc\xaf\x27\x1c"), THING_ARCHIVE, "7z", measure_7z},
         {LITERAL("Rar!\x1a\x07"), THING_ARCHIVE, "rar", measure_rar},
         {LITERAL("MSCF\0\0\0\0"), THING_ARCHIVE, "cabinet", measure_cabinet},

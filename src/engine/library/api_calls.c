@@ -49,6 +49,19 @@ static bool only_wraps(const Program *program, uint32_t function) {
            !(program->functions.items[function].flags & FUNCTION_NO_RETURN);
 }
 
+/* A wrapper that starts a process has code for every option, whichever the author has set. */
+static void drop_options_of_start(TextVec *names) {
+    bool starts = false;
+    vec_each (name, names) starts |= words_contain("fork|execvp|execve|posix_spawnp", *name);
+    uint32_t kept = 0;
+    vec_each (name, names) {
+        if (!starts ||
+            !words_contain("setuid|setgid|setgroups|setsid|setpgid|chroot|chdir|ptrace", *name))
+            names->items[kept++] = *name;
+    }
+    names->count = kept;
+}
+
 TextVec api_calls_behind(const Program *program, uint64_t address, Arena *arena) {
     TextVec names = {0};
     IndexVec reached = {0};
@@ -76,6 +89,7 @@ TextVec api_calls_behind(const Program *program, uint64_t address, Arena *arena)
             }
         }
     }
+    drop_options_of_start(&names);
     return names;
 }
 

@@ -1,5 +1,6 @@
 """Archives, installers and file systems, each made by its makers' own tool."""
 
+import base64
 import gzip
 import lzma
 import os
@@ -127,6 +128,20 @@ def test_a_member_that_cannot_be_read_is_not_passed_as_data(vitrine, toolchain, 
     path = written(tmp_path / "carrier", program + (tmp_path / "a.zip").read_bytes())
     [child] = vitrine.ask("triage", path)["children"]
     assert child["role"] == "locked" and "not read" in child["error"]
+
+
+@pytest.mark.parametrize(
+    "target, spell, script",
+    [
+        ("elf-x86_64", base64.encodebytes, b"#!/bin/sh\nbase64 -d >greeter <<END\n%sEND\n"),
+        ("pe-x86", base64.b64encode, b"$greeter = [Convert]::FromBase64String('%s')\r\n"),
+    ],
+)
+def test_a_program_in_base64_is_a_member(vitrine, toolchain, tmp_path, target, spell, script):
+    program = packing.hider(toolchain, target).read_bytes()
+    path = written(tmp_path / "script", script % spell(program))
+    assert list(contents_of(vitrine, path).values()) == [program]
+    assert not contents_of(vitrine, written(tmp_path / "rule", script % spell(program[:30])))
 
 
 def rar_of(extra):

@@ -252,3 +252,11 @@ def test_a_call_of_gos_syscall_package_counts_as_the_system_call(vitrine, toolch
     command = "go", "build", "-ldflags=-s", "-o", "OUTPUT", source
     built = toolchain.make("dial-go", *command, GOTOOLCHAIN="local", GOPROXY="off")
     assert "connect a socket" in vitrine.text("triage", built)
+
+
+def test_starting_a_process_in_rust_is_no_change_of_user(vitrine, toolchain, tmp_path):
+    source = tmp_path / "start.rs"
+    source.write_text('fn main() { std::process::Command::new("true").status().unwrap(); }')
+    built = toolchain.make("start-rust", "rustc", "-O", "-Cstrip=symbols", source, "-o", "OUTPUT")
+    report = vitrine.text("triage", built)
+    assert "start a process" in report and "change the user" not in report

@@ -19,6 +19,7 @@ target_link_libraries(engine PRIVATE ${YAML_ARCHIVE} ${PCRE_ARCHIVE} ${YARA_ARCH
   ${CRYPTO_ARCHIVE} ${CMAKE_DL_LIBS})
 file(GLOB capability_rules CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} data/capabilities/*.yml)
 vitrine_embed(engine built_in_capabilities ${capability_rules})
+vitrine_embed(engine com_table data/com.tsv)
 vitrine_embed(engine com_identifiers data/com-identifiers.tsv)
 vitrine_embed(engine library_signs data/library-signs.tsv)
 vitrine_embed(engine system_call_table data/system-calls.tsv)

@@ -15,6 +15,7 @@ Decompiler *decompiler_new(const Program *program, Opinions opinions, unsigned t
     decompiler->convention = program->semantics->convention(program->image);
     decompiler->api = api_load(&arena, program->image);
     decompiler->word_size = program->semantics->word_size;
+    decompiler->has_cpp = cpp_is_in(program->image);
     decompiler->void_pointer = type_pointer(&arena, &type_void, decompiler->word_size);
     decompiler->facts = arena_allocate(
         &arena, (size_t)MAX(program->functions.count, program->image->imports.count) * FACT_COUNT,

@@ -26,7 +26,15 @@ typedef enum {
     FACT_SOLVED_RESULTS,
     FACT_GO_ARGUMENTS,
     FACT_GO_RESULTS,
+    FACT_COM_OWN,
+    FACT_COM_CALLS,
+    FACT_VIRTUAL_CALLS,
+    /* Of the program, at index 0. */
+    FACT_COM_TABLE,
+    FACT_CPP_CLASSES,
+    FACT_CPP_TYPES,
     /* Of an import, by its index. */
+    FACT_CPP_IMPORT,
     FACT_IMPORT_PROTOTYPE,
     FACT_IMPORT_AFTERMATH,
     FACT_IMPORT_SLOTS,
@@ -43,6 +51,7 @@ struct Decompiler {
     Opinions opinions;
     Watcher watcher; /* Tests set one before they ask for anything. */
     unsigned word_size;
+    bool has_cpp;
     const Type *void_pointer;
     _Atomic(const void *) *facts; /* FACT_COUNT for each function or import. */
     VEC(struct Region) regions;   /* Of types/solution.c. */

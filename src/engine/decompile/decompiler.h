@@ -106,6 +106,18 @@ FieldUseVec decompile_field_uses(Decompiler *decompiler, uint32_t function, cons
                                  Arena *arena);
 
 typedef struct {
+    uint64_t address, target;
+} VirtualCall;
+
+typedef VEC(VirtualCall) VirtualCallVec;
+
+/* Whether a file has C++ or uses COM. */
+bool cpp_is_in(const Image *image);
+/* Each function that a virtual call of C++ in this one may reach. It does not wait for the solver.
+ */
+const VirtualCallVec *decompile_virtual_calls(Decompiler *decompiler, uint32_t function);
+
+typedef struct {
     uint64_t address;
     const char *text;
 } SsaLine;

@@ -145,6 +145,12 @@ typedef struct {
 
 typedef VEC(Literal) LiteralVec;
 
+typedef struct {
+    uint64_t address; /* Of the first function's slot. */
+    uint64_t offset;  /* Of the part of the object that points at it. */
+    uint32_t count;   /* Of its slots. */
+} Vtable;
+
 /* A class, struct, enum, protocol, interface or category that the program describes to itself. */
 typedef struct {
     uint64_t address; /* Of the description. */
@@ -152,6 +158,8 @@ typedef struct {
     TextVec bases; /* Also the protocols that it conforms to. */
     TextVec fields;
     AddressVec methods;
+    AddressVec base_offsets; /* Of a C++ class, as are its tables. */
+    VEC(Vtable) vtables;
 } RuntimeType;
 
 /* A Go module, a Rust crate or a .NET assembly that the program is built from or needs. */

@@ -30,8 +30,7 @@ static NodeVec explore(Request *request, Callee root, bool is_upward, uint64_t d
         }
         map_put(request->arena, &seen, node.link.other, next);
         Arena scratch = {0};
-        LinkVec links =
-            (is_upward ? calls_callers : calls_callees)(request->sample, node.link.other, &scratch);
+        LinkVec links = calls_with_virtual(request->sample, node.link.other, is_upward, &scratch);
         nodes.items[next].first_child = nodes.count;
         nodes.items[next].child_count = links.count;
         vec_each (link, &links) vec_push(request->arena, &nodes, {*link, next, node.depth + 1});

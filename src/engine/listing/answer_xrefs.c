@@ -104,12 +104,18 @@ bool answer_xrefs(Request *request) {
     put_address(request->result, "addr", address);
     put_text(request->result, "name", describe_address(request, address));
     Window window = window_of(request->arguments);
-    for (uint64_t i = window.first; i < MIN(window.end, found.count); i++) {
-        const Reference *reference = &request->sample->program.references.items[found.items[i]];
+    uint32_t function = program_function_at(&request->sample->program, address);
+    ReferenceVec virtual = function == NONE ? (ReferenceVec){0}
+                                            : calls_virtual(request->sample, function, !is_outgoing,
+                                                            request->arena);
+    for (uint64_t i = window.first; i < MIN(window.end, found.count + virtual.count); i++) {
+        const Reference *reference = i < found.count ? &request->sample->program.references
+                                                            .items[found.items[i]]
+                                                     : &virtual.items[i - found.count];
         json_t *item = append_object(request->result, "references");
         put_address(item, "from", reference->from);
         put_address(item, "to", reference->to);
-        put_text(item, "kind", kind_names[reference->kind]);
+        put_text(item, "kind", i < found.count ? kind_names[reference->kind] : "virtual");
         unsigned length;
         if (is_outgoing) {
             put_text(item, "comment", describe_address(request, reference->to));
@@ -121,7 +127,7 @@ bool answer_xrefs(Request *request) {
             put_text(item, "text", describe_name(request, reference->from));
         }
     }
-    put_window(request->result, "references", window, found.count);
+    put_window(request->result, "references", window, found.count + virtual.count);
     put_code_limitations(request);
     return true;
 }

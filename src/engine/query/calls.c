@@ -2,6 +2,7 @@
 #include "engine/query/calls.h"
 
 #include "engine/query/describe.h"
+#include "engine/sample/decompiled.h"
 
 enum { LONGEST_THUNK_CHAIN = 4, MOST_ALIASES = 64 };
 
@@ -146,6 +147,45 @@ LinkVec calls_callees(Sample *sample, Callee caller, Arena *arena) {
             continue;
         add_link(&links, &positions, (Link){callee, is_indirect(sample, reference, callee)}, arena);
     }
+    return links;
+}
+
+static void add_virtual(Sample *sample, uint32_t function, uint64_t target, ReferenceVec *found,
+                        Arena *arena) {
+    vec_each (call, decompile_virtual_calls(decompiled_decompiler(sample), function)) {
+        if (!target || call->target == target)
+            vec_push(arena, found, {call->address, call->target, function, REFERENCE_CALL});
+    }
+}
+
+ReferenceVec calls_virtual(Sample *sample, Callee callee, bool is_upward, Arena *arena) {
+    const Program *program = sample_program(sample);
+    ReferenceVec found = {0};
+    if (calls_is_import(sample, callee) || !program->knowledge || !cpp_is_in(program->image))
+        return found;
+    if (!is_upward) {
+        add_virtual(sample, callee, 0, &found, arena);
+        return found;
+    }
+    uint64_t target = calls_address(sample, callee);
+    bool is_in_table = false;
+    ReferenceIndexSpan span = program_references_to(program, target, 2);
+    vec_each (index, &span)
+        is_in_table |= program->references.items[*index].kind == REFERENCE_POINTER;
+    for (uint32_t i = 0; is_in_table && i < program->functions.count; i++)
+        add_virtual(sample, i, target, &found, arena);
+    return found;
+}
+
+LinkVec calls_with_virtual(Sample *sample, Callee callee, bool is_upward, Arena *arena) {
+    LinkVec known = (is_upward ? calls_callers : calls_callees)(sample, callee, arena), links = {0};
+    Map positions = {0};
+    ReferenceVec more = calls_virtual(sample, callee, is_upward, arena);
+    vec_each (link, &known) add_link(&links, &positions, *link, arena);
+    vec_each (call, &more)
+        add_link(&links, &positions,
+                 (Link){is_upward ? call->function : calls_callee_at(sample, call->to), true},
+                 arena);
     return links;
 }
 

@@ -27,4 +27,12 @@ typedef VEC(Link) LinkVec;
 /* Each function or import once, in the order of the code. */
 LinkVec calls_callers(Sample *sample, Callee callee, Arena *arena);
 LinkVec calls_callees(Sample *sample, Callee caller, Arena *arena);
+
+typedef VEC(Reference) ReferenceVec;
+
+/* The virtual calls of C++ that may reach a function, or that it makes. These are worked out from
+ * the code, of the whole program for the first. */
+ReferenceVec calls_virtual(Sample *sample, Callee callee, bool is_upward, Arena *arena);
+/* Callers or callees, and after them those, as indirect links. */
+LinkVec calls_with_virtual(Sample *sample, Callee callee, bool is_upward, Arena *arena);
 uint32_t calls_count_callers(Sample *sample, uint32_t function);

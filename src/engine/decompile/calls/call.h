@@ -120,6 +120,8 @@ struct Call {
     bool has_candidates, is_tail;
     bool keeps_all;                /* It changes no register. */
     const SystemCall *system_call; /* What it comes to, itself or through a wrapper; or NULL. */
+    uint32_t pops; /* Plus 1, if a language knows how many bytes the callee takes off the stack. */
+    const struct MemberCall *member; /* C++'s, or NULL. */
 };
 
 /* The port of a call's operand, counted from the one after its target; NULL past the known ones. */

@@ -92,7 +92,8 @@ void exceptions_fold_cleanups(Ssa *ssa, Code *code, const bool *is_reached) {
     if (names.count > MOST_NAMED)
         text_format(&names.text, " and %u more", names.count - MOST_NAMED);
     if (names.count)
-        ssa->exceptions->note =
-            arena_format(ssa->arena, "On an exception, the clean-up at 0x%" PRIx64 " calls %s.",
-                         first, names.text.data);
+        vec_push(ssa->arena, &ssa->notes,
+                 arena_format(ssa->arena,
+                              "On an exception, the clean-up at 0x%" PRIx64 " calls %s.", first,
+                              names.text.data));
 }

@@ -40,8 +40,7 @@ typedef struct Exceptions {
     /* 32-bit Windows: what a handler finds in ebp, and the stack pointer of the function's body,
      * both from the function's own ebp. */
     int32_t frame_bias, stack_bias;
-    Value *frame;     /* While it is built: what the funclets of 64-bit Windows are given. */
-    const char *note; /* On the clean-ups that were folded, or NULL. */
+    Value *frame; /* While it is built: what the funclets of 64-bit Windows are given. */
 } Exceptions;
 
 /* The immediate of an SSA_CAUGHT. */

@@ -17,6 +17,9 @@ typedef struct Language {
     /* Types. The prototype counts only if the code agrees with it; NULL if it knows none. */
     const Type *(*prototype)(Decompiler *decompiler, uint32_t function);
 
+    /* After the callee's own prototype was looked for; `ssa->address` is that of the call. */
+    void (*describe_call)(Ssa *ssa, Call *call);
+
     /* Idioms of the compiler and the runtime, at each stage. What they change must still do the
      * same where `is_to_run` is set. */
     void (*rewrite_flow)(Ssa *ssa, Flow *flow); /* Before lifting, also in a survey. */
@@ -34,6 +37,6 @@ typedef struct Language {
     void (*print_types)(Printer *printer); /* The definitions that go before the function. */
 } Language;
 
-extern const Language c_language, go_language;
+extern const Language c_language, cpp_language, go_language;
 
 const Language *language_of(const Decompiler *decompiler, uint32_t function);

@@ -6,6 +6,7 @@
 #include "engine/decompile/calls/habits.h"
 #include "engine/decompile/calls/linked.h"
 #include "engine/decompile/calls/routines.h"
+#include "engine/decompile/languages/language.h"
 #include "engine/decompile/lift/lift.h"
 #include "engine/decompile/lift/threads.h"
 #include "engine/decompile/types/solution.h"
@@ -353,7 +354,10 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
         }
     }
     const Value *before = builder_get(builder, ssa->semantics->stack_pointer);
-    release_arguments(builder, effects ? effects->pops : call_import_pops(ssa->decompiler, callee),
+    release_arguments(builder,
+                      effects            ? effects->pops
+                      : call->call->pops ? call->call->pops - 1
+                                         : call_import_pops(ssa->decompiler, callee),
                       next);
     bool pops = before != builder_get(builder, ssa->semantics->stack_pointer) ||
                 map_get(&builder->corrections, ssa->address) != NONE;
@@ -487,6 +491,7 @@ void builder_call(Builder *builder, Callee callee, Value *target, const Step *ne
                         .system_call = system_call_at(ssa->program, ssa->function,
                                                       program_origin(ssa->program, ssa->address))};
     describe_callee(ssa, site.call);
+    if (ssa->language->describe_call) ssa->language->describe_call(ssa, site.call);
     const Parameters *parameters = site.call->parameters;
     if (parameters && parameters->ports.count > SLOT_COUNT) {
         site.operands = arena_new(ssa->arena, Value *, 1 + SLOT_COUNT + parameters->ports.count);

@@ -94,7 +94,9 @@ void print_global(Printer *printer, uint64_t address) {
     const Pointer *first = image_pointer_at(image, address);
     /* An object that starts with the address of an import, such as its class, is not that import.
      */
-    bool only_points = first && first->import != NONE && !image_symbol_at(image, address);
+    bool only_points =
+        first && first->import != NONE &&
+        (!image_symbol_at(image, address) || (first->target && printer->decompiler->has_cpp));
     if (!name && !only_points)
         name = program_name_at(printer->decompiler->program, address, printer->writer.out.arena);
     if (!name && image_is_thread_local(image, address)) {

@@ -255,9 +255,9 @@ void print_function(Printer *printer) {
         print_newline(printer);
         print_comment(printer, arena_format(printer->writer.out.arena, "Warning: %s.", *warning));
     }
-    if (ssa->exceptions && ssa->exceptions->note) {
+    vec_each (note, &ssa->notes) {
         print_newline(printer);
-        print_comment(printer, ssa->exceptions->note);
+        print_comment(printer, *note);
     }
     if (!printer->unit) print_spare_results(printer);
     if (printer->unit) unit_print_locals(printer);

@@ -55,6 +55,17 @@ static bool is_loaders_own(const Image *image, uint64_t address) {
                     text_equal(home->name, ".dynamic"));
 }
 
+/* A vtable has the record of its class just before it. */
+static uint64_t start_of_datum(const Unit *unit, uint64_t address) {
+    const Image *image = unit->decompiler->image;
+    uint64_t before = address - unit->decompiler->word_size;
+    Pointer pointer;
+    if (!find_pointer(unit, before, &pointer)) return address;
+    uint32_t at = vec_lower_bound(&image->types, pointer.target);
+    return at < image->types.count && image->types.items[at].address == pointer.target ? before
+                                                                                       : address;
+}
+
 static void add_root(Unit *unit, uint64_t address, uint64_t size) {
     const Program *program = unit->decompiler->program;
     const Section *section = image_section_at(program->image, address);
@@ -68,8 +79,8 @@ static void add_root(Unit *unit, uint64_t address, uint64_t size) {
     if (high < address) return;
     keep_bytes(unit, low, high + SLACK);
     uint64_t end = high;
-    for (uint64_t at = address & ~(uint64_t)3, last = at; !size && at < end && at - last < MAX_GAP;
-         at += 4) {
+    for (uint64_t at = start_of_datum(unit, address) & ~(uint64_t)3, last = at;
+         !size && at < end && at - last < MAX_GAP; at += 4) {
         Pointer pointer;
         if (end == high && at >= address + SLACK && is_named_by_code(program, at))
             end = MIN(high, at + SLACK);

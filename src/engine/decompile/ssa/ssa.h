@@ -115,11 +115,13 @@ struct Ssa {
     AddressVec atomics; /* Instructions that change memory in one step. */
 
     struct Exceptions *exceptions; /* NULL if it has no table of them. */
+    const struct ComCalls *com_calls;
 
     Flow flow;
     NodeVec nodes; /* The entry is first, and has no predecessor. */
     ValueVec values;
     TextVec warnings;
+    TextVec notes; /* Sentences for the reader that tell of no fault. */
 
     /* Where ssa_make puts values. */
     Node *cursor;

@@ -23,8 +23,9 @@ static bool are_same_calls(const Call *a, const Call *b, uint32_t arguments) {
             (first && second ? !type_equal(first, second) : first != second))
             return false;
     }
-    return a->callee.function == b->callee.function && a->callee.import == b->callee.import &&
-           a->parameters == b->parameters && a->results->whole == b->results->whole;
+    return a->member == b->member && a->callee.function == b->callee.function &&
+           a->callee.import == b->callee.import && a->parameters == b->parameters &&
+           a->results->whole == b->results->whole;
 }
 
 static bool do_the_same(const Expr *a, const Expr *b) {

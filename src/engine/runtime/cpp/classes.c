@@ -21,6 +21,7 @@ typedef struct {
 static void read_vtable(Hierarchy *hierarchy, uint32_t class, Vtable vtable, RuntimeType *type) {
     Metadata *metadata = hierarchy->metadata;
     Image *image = metadata->image;
+    vec_push(&image->arena, &type->vtables, vtable);
     for (uint32_t slot = 0; slot < MOST_SLOTS && metadata_may_go_on(metadata); slot++) {
         uint64_t at = vtable.address + (uint64_t)slot * metadata->word;
         const char *import = metadata_import_at(metadata, at);
@@ -35,6 +36,7 @@ static void read_vtable(Hierarchy *hierarchy, uint32_t class, Vtable vtable, Run
             continue;
         }
         if (!image_code_at(image, pointer)) return;
+        vec_last(&type->vtables).count = slot + 1;
         vec_push(&metadata->scratch, &hierarchy->holdings, {pointer, class, slot, vtable.offset});
         vec_push(&image->arena, &type->methods, metadata_code_address(metadata, pointer));
     }
@@ -102,6 +104,14 @@ void classes_record(Metadata *metadata, ClassVec *classes) {
         text_map_put(&metadata->scratch, &hierarchy.by_name, class->name, i);
         RuntimeType *type = metadata_add_type(
             metadata, (RuntimeType){class->address, class->name, "class", "c++", class->bases});
+        type->base_offsets = class->base_offsets;
+        for (uint32_t k = 0; k < class->bases.count; k++) {
+            uint64_t offset = class->base_offsets.items[k];
+            if (offset == VIRTUAL_BASE || (!offset && class->bases.count == 1)) continue;
+            Arena *arena = &metadata->image->arena;
+            vec_push(arena, &type->fields,
+                     arena_format(arena, "%s at %" PRIu64, class->bases.items[k], offset));
+        }
         vec_each (vtable, &class->vtables) read_vtable(&hierarchy, i, *vtable, type);
     }
     name_functions(&hierarchy);

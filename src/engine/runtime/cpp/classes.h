@@ -3,15 +3,13 @@
 
 #include "engine/runtime/metadata.h"
 
-typedef struct {
-    uint64_t address; /* Of the first function's slot. */
-    uint64_t offset;  /* Of the part of the object that points at it. */
-} Vtable;
+#define VIRTUAL_BASE UINT64_MAX
 
 typedef struct {
     uint64_t address;
     const char *name; /* In the image's arena, as are those of the bases. */
     TextVec bases;
+    AddressVec base_offsets; /* VIRTUAL_BASE for one whose place the heirs decide. */
     VEC(Vtable) vtables;
 } Class;
 

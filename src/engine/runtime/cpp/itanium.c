@@ -82,14 +82,19 @@ static const char *class_name(Metadata *metadata, const char *mangled) {
     return name && text_starts_with(name, prefix) ? name + strlen(prefix) : NULL;
 }
 
-static void add_base(Metadata *metadata, Class *class, uint64_t slot) {
+static void add_base(Metadata *metadata, Class *class, uint64_t slot, bool has_offset) {
     uint64_t record = metadata_word(metadata, slot);
     const Symbol *copy = image_symbol_at(metadata->image, record);
     const char *symbol = copy ? copy->name : metadata_import_at(metadata, slot);
     const char *name = class_name(metadata, symbol && text_starts_with(symbol, "_ZTI")
                                                 ? symbol + 4
                                                 : mangled_name(metadata, record));
-    if (name) vec_push(&metadata->image->arena, &class->bases, name);
+    if (!name) return;
+    /* The low byte has flags, the first of which is for a virtual base. */
+    uint64_t place = has_offset ? metadata_word(metadata, slot + metadata->word) : 0;
+    vec_push(&metadata->image->arena, &class->bases, name);
+    vec_push(&metadata->image->arena, &class->base_offsets,
+             place & 1 ? VIRTUAL_BASE : (uint32_t)place >> 8);
 }
 
 static bool read_class(Metadata *metadata, uint64_t record, Shape shape, Class *class) {
@@ -99,10 +104,10 @@ static bool read_class(Metadata *metadata, uint64_t record, Shape shape, Class *
     if (!class->name) return false;
     metadata_name_data(metadata, record, 2 * word,
                        arena_format(&metadata->image->arena, "_ZTI%s", mangled));
-    if (shape == ONE_BASE) add_base(metadata, class, record + 2 * word);
+    if (shape == ONE_BASE) add_base(metadata, class, record + 2 * word, false);
     uint32_t count = shape == MANY_BASES ? metadata_u32(metadata, record + 2 * word + 4) : 0;
     for (uint64_t i = 0; i < MIN(count, MOST_BASES) && metadata_may_go_on(metadata); i++)
-        add_base(metadata, class, record + 2 * word + 8 + 2 * word * i);
+        add_base(metadata, class, record + 2 * word + 8 + 2 * word * i, true);
     return true;
 }
 

@@ -31,8 +31,12 @@ static void read_bases(Metadata *metadata, const ClassVec *classes, const Map *b
     for (uint64_t i = 1; i < count && metadata_may_go_on(metadata); i++) {
         uint64_t base = link_at(metadata, list + 4 * i);
         uint32_t index = map_get(by_descriptor, link_at(metadata, base));
-        if (index != NONE)
+        if (index != NONE) {
+            bool is_virtual = metadata_u32(metadata, base + 12) != UINT32_MAX;
             vec_push(&metadata->image->arena, &class->bases, classes->items[index].name);
+            vec_push(&metadata->image->arena, &class->base_offsets,
+                     is_virtual ? VIRTUAL_BASE : metadata_u32(metadata, base + 8));
+        }
         i += metadata_u32(metadata, base + 4);
     }
 }

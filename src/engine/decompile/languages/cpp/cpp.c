@@ -1,0 +1,134 @@
+#include "engine/decompile/languages/cpp/cpp.h"
+
+#include "engine/runtime/cpp/names.h"
+#include "engine/runtime/demangle/demangle.h"
+
+static bool is_mangled(const char *name) {
+    return text_starts_with(name, "_Z") || *name == '?';
+}
+
+bool cpp_is_in(const Image *image) {
+    if (image_has_trait(image, "rust") || image_has_trait(image, "go")) return false;
+    vec_each (import, &image->imports) {
+        if (is_mangled(import->name) || strstr(import->name, "CxxFrameHandler") ||
+            (import->library && strcasestr(import->library, "ole")) ||
+            text_starts_with(import->name, "CoCreateInstance"))
+            return true;
+    }
+    vec_each (type, &image->types) {
+        if (text_equal(type->language, "c++")) return true;
+    }
+    vec_each (table, &image->exception_tables) {
+        if (table->kind == TABLE_FUNCTION_INFO || table->kind == TABLE_COMPRESSED_INFO) return true;
+    }
+    vec_each (symbol, &image->symbols) {
+        if (is_mangled(symbol->name)) return true;
+    }
+    return false;
+}
+
+static bool claims(const Decompiler *decompiler, uint32_t function) {
+    (void)function;
+    return decompiler->has_cpp;
+}
+
+/* A unit calls what the sample calls, with all that may be an argument. */
+static void describe_call(Ssa *ssa, Call *call) {
+    if (ssa->is_to_run) return;
+    if (call->callee.import != NONE && !call->api) cpp_describe_import(ssa, call);
+    if (ssa->image->format == FORMAT_PE) com_describe_call(ssa, call);
+}
+
+const char *cpp_callee_name(const Ssa *ssa, const Value *call) {
+    Callee callee = call->call->callee;
+    if (callee.function != NONE)
+        return cpp_familiar_name(program_function_name(ssa->program, callee.function, ssa->arena),
+                                 ssa->arena);
+    if (callee.import == NONE) return "";
+    const char *symbol = ssa->image->imports.items[callee.import].name,
+               *name = demangle_name(symbol, ssa->arena);
+    return name ? cpp_familiar_name(name, ssa->arena) : symbol;
+}
+
+/* What all the targets are called within their classes, or NULL. */
+static const char *common_name(const Ssa *ssa, const AddressVec *targets) {
+    const char *common = NULL;
+    vec_each (target, targets) {
+        const char *name = program_name_at(ssa->program, *target, ssa->arena), *own = NULL;
+        for (const char *at = name; at && (at = strstr(at, "::")); at += 2) own = at + 2;
+        if (!own || text_starts_with(own, "virtual_") || strpbrk(own, "<>")) continue;
+        if (common && *own == '~') continue;
+        if (common && !text_equal(common, own)) return NULL;
+        common = own;
+    }
+    return common;
+}
+
+/* What was not set up for the call, and that no target takes, was only left in its register. */
+static void drop_unwanted_arguments(Ssa *ssa, Value *call, const AddressVec *targets,
+                                    uint32_t object) {
+    uint64_t wanted = call->call->fresh;
+    vec_each (target, targets) {
+        const Parameters *parameters =
+            call_parameters(ssa->decompiler, program_function_at(ssa->program, *target));
+        vec_each (port, &parameters->ports) wanted |= call_slot_bit(port->slot);
+    }
+    while (call->count > object + 1 && call->call->slots[call->count - 2] < SLOT_STACK &&
+           !(wanted & call_slot_bit(call->call->slots[call->count - 2])))
+        call->count--;
+}
+
+/* The loads that find the function go, since the call says what they did. */
+static void fold_virtual_call(Ssa *ssa, Value *call) {
+    Dispatched dispatched = cpp_dispatched(ssa, call);
+    if (!dispatched.object) return;
+    MemberCall member = {dispatched.operand, call->call->api ? call->call->api->name : NULL,
+                         dispatched.slot};
+    const char *class_name = NULL;
+    AddressVec targets = member.name ? (AddressVec){0} : cpp_targets(ssa, dispatched, &class_name);
+    if (class_name) member.name = common_name(ssa, &targets);
+    if (class_name && *class_name) member.class_name = cpp_familiar_name(class_name, ssa->arena);
+    if (class_name && targets.count)
+        drop_unwanted_arguments(ssa, call, &targets, dispatched.operand);
+    if (class_name && targets.count == 1) member.target = targets.items[0];
+    call->call->member = arena_copy(ssa->arena, &member, sizeof member);
+    call->in[0] = dispatched.operand ? ssa_const(ssa, ssa->word_size, 0) : dispatched.object;
+}
+
+/* They only hold back speculation, unless the function times something. */
+static void drop_barriers(Ssa *ssa) {
+    vec_each (value, &ssa->values) {
+        if ((*value)->op == IR_OPAQUE && text_starts_with(ssa_opaque_name(*value), "rdtsc")) return;
+    }
+    vec_each (value, &ssa->values) {
+        const char *name = (*value)->op == IR_OPAQUE ? ssa_opaque_name(*value) : "";
+        if (text_equal(name, "lfence") || text_equal(name, "csdb") || text_equal(name, "sb"))
+            ssa_replace(ssa, *value, ssa_undefined(ssa, 1));
+    }
+}
+
+static void rewrite_values(Ssa *ssa) {
+    if (ssa->is_to_run || ssa->is_raw) return;
+    if (!ssa->is_swept) ssa_sweep(ssa);
+    vec_each (value, &ssa->values) {
+        if ((*value)->op == IR_CALL) fold_virtual_call(ssa, *value);
+    }
+    drop_barriers(ssa);
+    ssa_sweep(ssa);
+    cpp_fold_statics(ssa);
+    cpp_fold_idioms(ssa);
+}
+
+static const char *name_datum(Decompiler *decompiler, uint64_t address, Arena *arena) {
+    const Symbol *symbol = image_symbol_at(decompiler->image, address);
+    if (symbol) return demangle_name(symbol->name, arena);
+    return decompiler->image->format == FORMAT_PE ? com_name_at(decompiler, address) : NULL;
+}
+
+const Language cpp_language = {"c++",
+                               claims,
+                               .describe_call = describe_call,
+                               .rewrite_values = rewrite_values,
+                               .rewrite_tree = cpp_name_this,
+                               .name_datum = name_datum,
+                               .print_expr = cpp_print_expr};

@@ -8,34 +8,33 @@ import sys
 from pathlib import Path
 
 COMPILER = ["x86_64-w64-mingw32-gcc", "-w", "-xc", "-"]
-HEADERS = """windows initguid objbase ocidl shlobj shobjidl exdisp shldisp intshcut wbemcli taskschd
-    mstask bits netfw netlistmgr activscp urlmon msxml dshow mmdeviceapi audioclient
-    wuapi iads""".split()
+HEADERS = """windows initguid objbase ocidl shlobj shobjidl exdisp shldisp intshcut wbemcli
+    taskschd mstask bits netfw netlistmgr activscp urlmon msxml dshow mmdeviceapi
+    audioclient wuapi iads"""
 # With their bases.
-INTERFACES = """IDispatch IClassFactory IStream IStorage IMoniker IBindCtx IEnumMoniker IEnumVARIANT
-    IEnumUnknown IEnumString IRunningObjectTable IMalloc IPersistFile IPersistStream IPropertyBag
-    IDataObject IOleObject IOleWindow IConnectionPoint IConnectionPointContainer IErrorInfo
-    IServiceProvider ITypeInfo ITypeLib IClientSecurity IGlobalInterfaceTable IObjectWithSite
-    IShellLinkA IShellLinkW IShellLinkDataList IShellFolder IShellItem2 IShellItemArray IEnumIDList
-    IShellView IShellBrowser IShellWindows IShellDispatch2 IShellFolderViewDual IFileOperation
-    IFileOpenDialog IFileSaveDialog IPropertyStore IContextMenu ITaskbarList3 IKnownFolder
-    IKnownFolderManager IApplicationActivationManager
-    IAttachmentExecute Folder FolderItem FolderItems IWebBrowser2
-    IWbemLocator IWbemServices IWbemClassObject IEnumWbemClassObject IWbemContext IWbemCallResult
-    IWbemObjectSink IWbemQualifierSet IUnsecuredApartment
-    ITaskService ITaskFolder ITaskFolderCollection ITaskDefinition IRegisteredTask IRunningTask
+INTERFACES = """IDispatch IClassFactory IStream IStorage IMoniker IBindCtx IEnumMoniker
+    IEnumVARIANT IEnumUnknown IEnumString IRunningObjectTable IMalloc IPersistFile
+    IPersistStream IPropertyBag IDataObject IOleObject IOleWindow IConnectionPoint
+    IConnectionPointContainer IErrorInfo IServiceProvider ITypeInfo ITypeLib
+    IClientSecurity IGlobalInterfaceTable IObjectWithSite IShellLinkA IShellLinkW
+    IShellLinkDataList IShellFolder IShellItem2 IShellItemArray IEnumIDList IShellView
+    IShellBrowser IShellWindows IShellDispatch2 IShellFolderViewDual IFileOperation
+    IFileOpenDialog IFileSaveDialog IPropertyStore IContextMenu ITaskbarList3
+    IKnownFolder IKnownFolderManager IApplicationActivationManager IAttachmentExecute
+    Folder FolderItem FolderItems IWebBrowser2 IWbemLocator IWbemServices
+    IWbemClassObject IEnumWbemClassObject IWbemContext IWbemCallResult IWbemObjectSink
+    IWbemQualifierSet IUnsecuredApartment ITaskService ITaskFolder
+    ITaskFolderCollection ITaskDefinition IRegisteredTask IRunningTask
     IRegisteredTaskCollection IRegistrationInfo IPrincipal ITaskSettings IIdleSettings
-    ITriggerCollection ITimeTrigger IDailyTrigger
-    IRepetitionPattern IActionCollection IExecAction
-    ITaskScheduler ITask ITaskTrigger
-    IBackgroundCopyManager IBackgroundCopyJob2 IBackgroundCopyFile IBackgroundCopyError
-    IEnumBackgroundCopyJobs IEnumBackgroundCopyFiles
-    INetFwPolicy2 INetFwRules INetFwRule INetFwMgr INetFwPolicy INetFwProfile INetFwOpenPort
-    INetFwOpenPorts INetFwAuthorizedApplication INetFwAuthorizedApplications INetworkListManager
-    IActiveScript IBindStatusCallback
-    ICreateDevEnum IGraphBuilder ICaptureGraphBuilder2 IBaseFilter
-    IMediaControl IMMDeviceEnumerator IMMDevice IAudioClient IAudioCaptureClient IUpdateSession
-    IUpdateSearcher""".split()
+    ITriggerCollection ITimeTrigger IDailyTrigger IRepetitionPattern IActionCollection
+    IExecAction ITaskScheduler ITask ITaskTrigger IBackgroundCopyManager
+    IBackgroundCopyJob2 IBackgroundCopyFile IBackgroundCopyError
+    IEnumBackgroundCopyJobs IEnumBackgroundCopyFiles INetFwPolicy2 INetFwRules
+    INetFwRule INetFwMgr INetFwPolicy INetFwProfile INetFwOpenPort INetFwOpenPorts
+    INetFwAuthorizedApplication INetFwAuthorizedApplications INetworkListManager
+    IActiveScript IBindStatusCallback ICreateDevEnum IGraphBuilder
+    ICaptureGraphBuilder2 IBaseFilter IMediaControl IMMDeviceEnumerator IMMDevice
+    IAudioClient IAudioCaptureClient IUpdateSession IUpdateSearcher"""
 # What __builtin_classify_type gives.
 POINTER, FLOAT, STRUCT, UNION = 5, 8, 12, 13
 GUID_POINTERS = re.compile(r"^(IID|CLSID|GUID) \*$")
@@ -122,7 +121,7 @@ def plain_types(source: str, names: list[str]) -> dict[str, str]:
 
 
 def main() -> None:
-    source = "".join(f"#include <{header}.h>\n" for header in HEADERS)
+    source = "".join(f"#include <{header}.h>\n" for header in HEADERS.split())
     guids = read_guids(compile_with(source, "-E"))
     text = compile_with(source, "-E", "-P")
     # windows.h renames methods that are called as its functions are: GetObject becomes GetObjectA.
@@ -130,9 +129,9 @@ def main() -> None:
     macros = {f"{name}A": name for name in renamed}
     tables = read_tables(re.sub(r"(?<=\*)\w+A(?=\)\()", lambda m: macros.get(m[0], m[0]), text))
     tables = {name: methods for name, methods in tables.items() if f"IID_{name}" in guids}
-    if missing := [name for name in INTERFACES if name not in tables]:
+    if missing := [name for name in INTERFACES.split() if name not in tables]:
         print("The headers lack", *missing, file=sys.stderr)
-    bases, pending = {}, [name for name in INTERFACES if name in tables]
+    bases, pending = {}, [name for name in INTERFACES.split() if name in tables]
     while pending:
         name = pending.pop()
         bases[name] = base_of(name, tables)

@@ -122,7 +122,11 @@ class Cache:
 
     def compiled(self, name: str, text: str, command: Sequence[str], is_cpp: bool = False) -> Path:
         def make(output: Path) -> None:
-            language = ["-xc++", "-", "-lstdc++", "-shared-libgcc"] if is_cpp else ["-xc", "-"]
+            language = (
+                ["-std=c++17", "-xc++", "-", "-lstdc++", "-shared-libgcc"]
+                if is_cpp
+                else ["-xc", "-"]
+            )
             whole = [*command, *SOURCE_FLAGS, *language, "-lm", "-o", str(output)]
             subprocess.run(whole, input=text, text=True, check=True)
 

@@ -35,6 +35,7 @@ typedef enum {
     FACT_CPP_TYPES,
     /* Of an import, by its index. */
     FACT_CPP_IMPORT,
+    FACT_CPP_LEAST_SLOTS,
     FACT_IMPORT_PROTOTYPE,
     FACT_IMPORT_AFTERMATH,
     FACT_IMPORT_SLOTS,

@@ -23,11 +23,13 @@ typedef struct {
 typedef struct {
     uint32_t node; /* In the code; NONE if there was no store. */
     Term address, stored;
+    bool is_of_stack; /* It stores the stack pointer. */
 } Store;
 
 typedef struct {
     Term condition;
     Store store;
+    IrNode *head_load; /* Of the word at 0, where a thread's list of handlers starts. */
 } Outcome;
 
 static Term unknown(Machine *machine) {
@@ -75,7 +77,7 @@ static Term compute(const IrNode *nodes, const IrNode *node, const Term *terms) 
 
 /* Only values that are at least so certain are kept in memory. */
 static Outcome run(Ssa *ssa, const Code *code, const Step *step, Machine *machine, Certainty kept) {
-    const IrNode *nodes = code->nodes.items + step->first;
+    IrNode *nodes = code->nodes.items + step->first;
     Term terms[IR_MAX_NODES];
     Outcome outcome = {.store.node = NONE};
     ssa_spend(ssa, 1 + step->count / 4);
@@ -91,9 +93,13 @@ static Outcome run(Ssa *ssa, const Code *code, const Step *step, Machine *machin
                    : ir_is_pure(node->op) ? compute(nodes, node, terms)
                                           : unknown(machine);
         if (node->op == IR_PUT) machine->registers[node->immediate] = first;
+        if (node->op == IR_LOAD && first.certainty && !first.number) outcome.head_load = &nodes[i];
         if (node->op == IR_BRANCH) outcome.condition = first;
         if (node->op != IR_STORE) continue;
-        outcome.store = (Store){step->first + i, first, terms[node->operands[1]]};
+        const IrNode *source = &nodes[node->operands[1]];
+        outcome.store =
+            (Store){step->first + i, first, terms[node->operands[1]],
+                    source->op == IR_GET && source->immediate == ssa->semantics->stack_pointer};
         remember(machine, outcome.store, kept);
     }
     return outcome;
@@ -123,8 +129,9 @@ bool follow_calls(const Ssa *ssa, const Step *step, const char *name) {
 }
 
 unsigned follow_pad_register(const Ssa *ssa, unsigned index) {
-    return ssa->convention->link_register ? call_argument_register(ssa->convention, index)
-                                          : call_result_register(ssa->convention, index);
+    bool is_argument = ssa->convention->link_register || (index && ssa->convention->is_positional);
+    return is_argument ? call_argument_register(ssa->convention, index)
+                       : call_result_register(ssa->convention, index);
 }
 
 typedef struct {
@@ -223,6 +230,7 @@ typedef struct {
     uint32_t *states;
     bool *is_seen;
     VEC(Store) stores;
+    VEC(IrNode *) head_loads;
     uint64_t record; /* The function's entry in the thread's list of handlers; 0 if not found. */
     unsigned state_offset;
     Machine body; /* Where the function first has a state. */
@@ -238,7 +246,9 @@ static void note_step(StateFinder *finder, uint32_t s, Machine *machine) {
         finder->body = *machine;
         finder->has_body = true;
     }
-    Store store = run(ssa, finder->code, step, machine, KNOWN).store;
+    Outcome outcome = run(ssa, finder->code, step, machine, KNOWN);
+    Store store = outcome.store;
+    if (outcome.head_load) vec_push(ssa->arena, &finder->head_loads, outcome.head_load);
     if (code_last_op(finder->code, step) == IR_CALL) forget_scratch(ssa, machine);
     if (store.node == NONE || !store.address.certainty) return;
     vec_push(ssa->arena, &finder->stores, store);
@@ -286,7 +296,7 @@ uint32_t *follow_states(Ssa *ssa, Code *code) {
     const Term *stack = NULL;
     vec_each (store, &finder.stores) {
         if (!stack && store->address.number == saved && is_in_frame(store->stored) &&
-            store->stored.number <= saved && exceptions->regions.clauses.count)
+            store->stored.number <= saved && store->is_of_stack)
             stack = &store->stored;
     }
     bool saves_stack = stack;
@@ -296,10 +306,11 @@ uint32_t *follow_states(Ssa *ssa, Code *code) {
     machine.registers[ssa->semantics->stack_pointer] = unknown(&machine);
     machine.registers[EBP] = (Term){frame, KNOWN};
     for (uint32_t b = 0; b < code->flow.blocks.count; b++) find_states_from(&finder, b, &machine);
+    vec_each (load, &finder.head_loads) (*load)->immediate = ACCESS_IS_MACHINERY;
     vec_each (store, &finder.stores) {
         uint64_t at = store->address.number;
         if (!at || (at >= finder.record && at < frame) || (saves_stack && at == saved))
-            code->nodes.items[store->node].immediate = STORE_IS_MACHINERY;
+            code->nodes.items[store->node].immediate = ACCESS_IS_MACHINERY;
     }
     return finder.states;
 }

@@ -101,6 +101,8 @@ void exceptions_leave(Builder *builder, Role role) {
     if (!landing) return;
     Value *result = builder_get(builder, call_result_register(ssa->convention, 0));
     if (!node->successors.count) {
+        vec_each (value, &node->values)
+            (*value)->is_lasting = (*value)->op == IR_STORE && !(*value)->is_push;
         ssa_emit(ssa, SSA_VERDICT, 0,
                  landing->clause.kind == CLAUSE_FILTER ? ssa_extract(ssa, result, 0, 4) : NULL,
                  NULL, NULL);

@@ -1,4 +1,6 @@
 /* What a handler caught becomes the variable of its clause. */
+#include <inttypes.h>
+
 #include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/tree/expr.h"
 #include "engine/runtime/cpp/thrown.h"
@@ -53,17 +55,22 @@ static void name_object(Tree *tree, Statement *handler) {
     while (at < body->count && body->items[at]->kind <= STATEMENT_ASSIGN &&
            !is_caught(body->items[at]->value))
         at++;
-    const Statement *first = at < body->count ? body->items[at] : NULL;
+    Statement *first = at < body->count ? body->items[at] : NULL;
     const char *name = thrown_type_name(tree->ssa->image, clause, tree->arena);
     if (!name || !first || first->kind != STATEMENT_ASSIGN || first->place->kind != EXPR_VARIABLE)
         return;
     Variable *variable = first->place->variable;
     ssa_spend(tree->ssa, tree->ssa->values.count / 8);
-    if (count_mentions(&tree->statements, variable, &sets) !=
-            count_mentions(body, variable, &ignored) ||
-        sets > 1)
-        return;
-    memmove(body->items + at, body->items + at + 1, (--body->count - at) * sizeof *body->items);
+    if (count_mentions(&tree->statements, variable, &sets) ==
+            count_mentions(body, variable, &ignored) &&
+        sets == 1) {
+        memmove(body->items + at, body->items + at + 1, (--body->count - at) * sizeof *body->items);
+    } else {
+        /* Other code shares that variable. */
+        variable = tree_new_variable(tree, variable->type, first->address);
+        tree_identify(tree, variable, arena_format(tree->arena, "t%" PRIx64, first->address));
+        first->value = expr_variable(tree, variable);
+    }
     if (clause->is_reference && !text_ends_with(name, "*")) {
         const Type *type = variable->type;
         Variable *object = arena_copy(tree->arena, variable, sizeof *variable);

@@ -381,7 +381,7 @@ static void drop_unwind_help(Code *code) {
         IrNode *nodes = code->nodes.items + step->first, *store = &nodes[step->count - 1];
         const IrNode *stored = &nodes[store->operands[1]];
         if (stored->op != IR_CONST || stored->immediate != (uint64_t)-2) continue;
-        store->immediate = STORE_IS_MACHINERY;
+        store->immediate = ACCESS_IS_MACHINERY;
         return;
     }
 }

@@ -215,9 +215,11 @@ static Value *translate_node(Builder *builder, Translation *translation, const I
             in[0] = as_constant_alloca(builder, in[0]);
         builder_put(builder, (unsigned)node->immediate, in[0]);
         return NULL;
-    case IR_LOAD: return translate_load(builder, translation->step, in[0], node->size);
+    case IR_LOAD:
+        if (node->immediate == ACCESS_IS_MACHINERY) return ssa_undefined(ssa, node->size);
+        return translate_load(builder, translation->step, in[0], node->size);
     case IR_STORE:
-        if (node->immediate == STORE_IS_MACHINERY) return NULL;
+        if (node->immediate == ACCESS_IS_MACHINERY) return NULL;
         if (translation->store) builder_note_store(builder, translation->store);
         return builder->last_store = translation->store = ssa_store(ssa, in[0], in[1]);
     case IR_OPAQUE_INPUT: vec_push(ssa->arena, &translation->opaque_inputs, in[0]); return NULL;

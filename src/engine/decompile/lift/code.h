@@ -13,8 +13,8 @@ typedef struct {
     bool ends_helper;  /* ...or its return. */
 } Step;
 
-/* The immediate of a store that is no part of the program. */
-enum { STORE_IS_MACHINERY = 0x100 };
+/* The immediate of a load or a store that is no part of the program. */
+enum { ACCESS_IS_MACHINERY = 0x100 };
 
 typedef struct Code {
     Flow flow;

@@ -17,6 +17,7 @@ typedef struct {
     int64_t offset;
     uint8_t size;
     bool is_loaded, is_stored, is_pushed, is_read_back, holds_argument, holds_machinery;
+    bool is_lasting;
     uint32_t store_count;
     uint32_t number; /* Among those that become values, or NONE. */
 } Cell;
@@ -206,6 +207,7 @@ static void note_accesses(Frame *frame) {
             bool is_store = value->op == IR_STORE;
             cell->store_count += is_store;
             cell->is_loaded |= !is_store;
+            cell->is_lasting |= value->is_lasting;
             cell->is_read_back |= !is_store && !value->is_argument;
             cell->holds_argument |= value->is_argument && !value->is_guess;
             cell->is_pushed |= is_store && value->is_push;
@@ -219,6 +221,7 @@ static void note_accesses(Frame *frame) {
 static bool is_exposed(const Frame *frame, const Cell *cell) {
     int64_t end = cell->offset + cell->size, arguments = call_stack_offset(frame->ssa, SLOT_STACK);
     if (cell->holds_machinery && cell->store_count == 1) return false;
+    if (cell->is_lasting && cell->is_read_back) return true;
     if (cell->offset >= 0) {
         bool is_in_home = frame->lowest_argument < arguments && frame->highest < arguments;
         if (end > frame->lowest_argument && !(is_in_home && cell->offset >= arguments)) return true;

@@ -39,11 +39,13 @@ typedef struct Call Call;
 
 struct Value {
     uint8_t op, size, lane;
-    bool is_push;        /* A store that also moved the stack pointer. */
-    bool is_argument;    /* A load that fetches a call's argument from the stack... */
-    bool is_guess;       /* ...or what may be one. */
-    bool is_member;      /* A load from a parameter that nothing can write to. */
-    bool is_joined;      /* A phi that was made of two halves, and is not to be split again. */
+    bool is_push;     /* A store that also moved the stack pointer. */
+    bool is_argument; /* A load that fetches a call's argument from the stack... */
+    bool is_guess;    /* ...or what may be one. */
+    bool is_member;   /* A load from a parameter that nothing can write to. */
+    bool is_joined;   /* A phi that was made of two halves, and is not to be split again. */
+    bool is_lasting;  /* A store by a filter of exceptions, which no edge leads from to its handler.
+                       */
     bool is_system_call; /* An opaque instruction that has a `call` in place of its name. */
     /* What a sweep reads lies together. */
     uint32_t count;

@@ -22,6 +22,13 @@ static Expr *argument(Tree *tree, const Value *call, uint32_t index) {
         if (call->call->api && name && text_equal(name, "character") && ssa_is_const(value) &&
             value->immediate < '\x7f')
             return expr_constant(tree, value->immediate, &type_char);
+        /* C++ passes empty objects, for which nothing is put in their registers. */
+        if (value->op == SSA_UNDEFINED && parameters->ports.items[index].is_unused &&
+            tree->ssa->language == &cpp_language && !tree->ssa->is_to_run) {
+            Expr *empty = expr_number(tree, 0, value->size, false);
+            empty->text = "{}";
+            return empty;
+        }
         if (call->call->api || ssa_is_const(value)) return expr_as(tree, value, wanted);
         /* The callee only stores it or passes it on, so it cannot know that it is a pointer. */
         Expr *given = expr_of(tree, value);

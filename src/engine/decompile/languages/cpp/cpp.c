@@ -34,9 +34,8 @@ static bool claims(const Decompiler *decompiler, uint32_t function) {
 
 /* A unit calls what the sample calls, with all that may be an argument. */
 static void describe_call(Ssa *ssa, Call *call) {
-    if (ssa->is_to_run) return;
     if (call->callee.import != NONE && !call->api) cpp_describe_import(ssa, call);
-    if (ssa->image->format == FORMAT_PE) com_describe_call(ssa, call);
+    if (ssa->image->format == FORMAT_PE && !ssa->is_to_run) com_describe_call(ssa, call);
 }
 
 const char *cpp_callee_name(const Ssa *ssa, const Value *call) {
@@ -107,11 +106,18 @@ static void drop_barriers(Ssa *ssa) {
     }
 }
 
+/* Microsoft's code clears a word by an AND with a register that it knows to be 0. */
+static void fold_clearing(Ssa *ssa, Value *value) {
+    if (value->in[0]->op == SSA_UNDEFINED || value->in[1]->op == SSA_UNDEFINED)
+        ssa_replace(ssa, value, ssa_const(ssa, value->size, 0));
+}
+
 static void rewrite_values(Ssa *ssa) {
     if (ssa->is_to_run || ssa->is_raw) return;
     if (!ssa->is_swept) ssa_sweep(ssa);
     vec_each (value, &ssa->values) {
         if ((*value)->op == IR_CALL) fold_virtual_call(ssa, *value);
+        if (ssa_is(*value, IR_AND)) fold_clearing(ssa, *value);
     }
     drop_barriers(ssa);
     ssa_sweep(ssa);

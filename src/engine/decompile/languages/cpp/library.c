@@ -202,8 +202,41 @@ static const void *find_signature(Decompiler *decompiler, uint32_t import, Arena
                         sizeof(Signature));
 }
 
+/* The integer registers that a function's name shows it to take, as bits. A result or `this` may
+ * take more. */
+static const void *find_least_slots(Decompiler *decompiler, uint32_t import, Arena *scratch) {
+    const char *symbol = decompiler->image->imports.items[import].name,
+               *signature =
+                   text_starts_with(symbol, "_Z") ? demangle_signature(symbol, scratch) : NULL;
+    const char *close = signature ? strrchr(signature, ')') : NULL, *at = close;
+    const LibraryTypes *types = cpp_library_types(decompiler);
+    Typer typer = {decompiler, types, LIBRARY_GNU, scratch};
+    unsigned count = text_starts_with(symbol, "_ZNK");
+    for (int depth = 0; at && at-- > signature && depth >= 0;) {
+        depth += (*at == ')' || *at == '>') - (*at == '(' || *at == '<');
+        if (depth > 0 || (depth == 0 && *at != ',')) continue;
+        const Type *type =
+            parameter_type(&typer, arena_text(scratch, at + 1, (size_t)(close - at - 1)));
+        count += type && close > at + 1 && type->kind != TYPE_FLOAT;
+        close = at;
+    }
+    const Convention *convention = decompiler->convention;
+    uint64_t slots = convention->is_positional && signature &&
+                             (strstr(signature, "double") || strstr(signature, "float"))
+                         ? 0
+                         : call_slot_bit(MIN(count, convention->standard_integers)) - 1;
+    return context_keep(decompiler, &slots, sizeof slots);
+}
+
 void cpp_describe_import(Ssa *ssa, Call *call) {
     const Signature *signature =
         context_fact(ssa->decompiler, FACT_CPP_IMPORT, call->callee.import, find_signature);
-    if (signature->prototype) cpp_apply(call, signature);
+    if (signature->prototype && !ssa->is_to_run) {
+        cpp_apply(call, signature);
+        return;
+    }
+    uint64_t least = *(const uint64_t *)context_fact(ssa->decompiler, FACT_CPP_LEAST_SLOTS,
+                                                     call->callee.import, find_least_slots);
+    call->fresh |= least;
+    call->set_here |= least;
 }

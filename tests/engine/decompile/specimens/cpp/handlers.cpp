@@ -1,0 +1,68 @@
+// Needs no header, so that it builds for Microsoft's ABI too.
+#ifdef _WIN32
+#define EXPORTED extern "C" __declspec(dllexport)
+#else
+#define EXPORTED extern "C"
+#endif
+
+extern "C" int risky(int), say(const char *), undo(int *);
+
+struct Oops {
+    int code;
+};
+
+struct Held {
+    int value;
+    ~Held() { undo(&value); }
+};
+
+EXPORTED int catches(int a, int b) {
+    try {
+        risky(a);
+        return risky(b) + b;
+    } catch (const Oops &oops) {
+        return oops.code - 1000;
+    } catch (int number) {
+        return number + 2000;
+    } catch (...) {
+        say("only a handler says this");
+        return 3000;
+    }
+}
+
+EXPORTED int nests(int a) {
+    try {
+        try {
+            risky(a);
+        } catch (Oops &) {
+            risky(4000);
+        }
+        return risky(5000);
+    } catch (int) {
+        return 6000;
+    }
+}
+
+EXPORTED int cleans(int a) {
+    Held held{a};
+    return risky(a);
+}
+
+#ifdef _MSC_VER
+EXPORTED int filters(int a) {
+    __try {
+        return risky(a);
+    } __except (_exception_code() == 0xc0000005) {
+        return say("it has faulted");
+    }
+}
+
+EXPORTED int finishes(int a) {
+    __try {
+        risky(a);
+    } __finally {
+        say("either way");
+    }
+    return 7000;
+}
+#endif

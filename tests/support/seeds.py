@@ -19,6 +19,7 @@ from support.product import Vitrine
 TESTS = ROOT / "tests/engine"
 GREETER = TESTS / "format/specimens/greeter.c"
 UNBOUND = "-Wl,-undefined,dynamic_lookup"
+LIBRARY = "-Wl,/noentry,/force:unresolved,/safeseh:no"
 WINDOWS = "-Wl,/entry:main,/force:unresolved"
 SMALL = "-Wl,-z,max-page-size=256,-z,common-page-size=256,-z,noseparate-code,-z,norelro"
 # In the order of fuzz_code.c.
@@ -118,6 +119,7 @@ def unpacking(toolchain, _):
 def metadata(toolchain, folder):
     specimens = languages.SPECIMENS
     yield (folder / "sample.pdb").read_bytes()
+    handlers = specimens.parents[1] / "decompile/specimens/cpp/handlers.cpp"
     paths = [
         languages.dotnet_program(toolchain),
         languages.objc_program(toolchain),
@@ -126,6 +128,11 @@ def metadata(toolchain, folder):
         toolchain.build(specimens / "ledger.c", "elf-x86-clang", "-O2", "-gdwarf-4", SMALL),
         toolchain.build(specimens / "zoo.cpp", "elf-x86_64", "-O1", "-lstdc++", SMALL),
         toolchain.build(specimens / "zoo.cpp", "pe-x86_64-msvc", "-O1", WINDOWS),
+        toolchain.build(handlers, "elf-x86_64", "-O2", "-shared", "-fPIC", "-s", SMALL),
+        *(
+            toolchain.build(handlers, f"pe-{arch}-msvc", "-O2", "-shared", LIBRARY)
+            for arch in ("x86", "x86_64")
+        ),
         languages.go_program(toolchain, flags="-s -w"),
         toolchain.with_mini_debug_info(toolchain.build(GREETER, "elf-x86_64", SMALL)),
     ]

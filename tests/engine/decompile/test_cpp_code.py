@@ -126,11 +126,22 @@ def test_a_class_has_its_bases_at_their_offsets(vitrine, library):
             ['std::string("hello")', 'std::cout << "it is "', ".c_str())", ".~string()"],
             "if",
         ),
+        (
+            "copies",
+            ["std::string(", 'std::string("a literal that is too long to be short")'],
+            "(memcpy|delete\\()",
+        ),
         ("gathers", ["std::vector ", ".push_back(", ".size())", ".~vector()"], "if"),
         ("once", ["= next();"], "__cxa_guard"),
     ],
 )
-def test_inlined_operations_read_as_one_call(vitrine, library, function, wanted, unwanted):
+@pytest.mark.parametrize("target", ["elf-x86_64", "elf-x86_64-clang"])
+def test_inlined_operations_read_as_one_call(
+    toolchain, vitrine, target, function, wanted, unwanted
+):
+    if "clang" in target and function == "gathers":
+        wanted, unwanted = [".push_back("], "operator new"  # It frees a vector without the size.
+    library = toolchain.build(SPECIMENS / "library.cpp", target, "-O2", *SHARED)
     code = code_of(vitrine, library, function)
     assert all(text in code for text in wanted) and not re.search(rf"\b{unwanted}", code), code
 

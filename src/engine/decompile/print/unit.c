@@ -1,6 +1,8 @@
 /* Gathers a unit's functions and imports, and puts its parts in order. */
 #include "engine/decompile/print/unit.h"
 
+#include <ctype.h>
+
 enum { MAX_FUNCTIONS = 20000 };
 
 const UnitFunction *unit_use_function(Unit *unit, uint32_t function) {
@@ -44,6 +46,25 @@ static void print_host_type(Printer *printer, const Type *type) {
                                         : type);
 }
 
+/* In a name of C++, Windows has `long long` wherever this machine has `long`. */
+static const char *with_host_integers(const char *mangled, Arena *arena) {
+    char *name = arena_text(arena, mangled, strlen(mangled));
+    for (char *at = name; *at; at++) {
+        size_t reference = strspn(at + 1, "0123456789ABCDEF");
+        if (strchr("ST", *at) && at[1 + reference] == '_') {
+            at += 1 + reference;
+        } else if (strchr("CD", *at) && isdigit((unsigned char)at[1])) {
+            at++;
+        } else if (isdigit((unsigned char)*at)) {
+            size_t length = strtoul(at, &at, 10);
+            at += strnlen(at, length) - 1;
+        } else if (*at == 'x' || *at == 'y') {
+            *at = *at == 'x' ? 'l' : 'm';
+        }
+    }
+    return name;
+}
+
 /* An import is this machine's function of that name. One that may not be here is weak. A
  * variable is declared as a function too, so that the linker makes no copy of it. */
 static void print_import(Printer *printer, uint32_t index) {
@@ -65,6 +86,8 @@ static void print_import(Printer *printer, uint32_t index) {
     const char *symbol =
         print_identifier(printer->writer.out.arena,
                          is_renamed ? api->name : decompiler->image->imports.items[index].name);
+    if (decompiler->image->format == FORMAT_PE && text_starts_with(symbol, "_Z"))
+        symbol = with_host_integers(symbol, printer->writer.out.arena);
     /* A linker drops a library that only weak names need. */
     bool is_there = printer->unit->is_program && text_equal(decompiler->image->arch, "x86_64")
                         ? !decompiler->image->imports.items[index].is_weak

@@ -258,6 +258,7 @@ LoadResult pe_load(Image *image, const LoadOptions *options, Error *error) {
     pe_read_imports(&pe);
     pe_read_relocations(&pe);
     loader_settle_pointers(image);
+    pe_read_pseudo_relocations(&pe);
     pe_read_exports(&pe);
     read_symbols(&pe, &header);
     pe_read_tls(&pe);

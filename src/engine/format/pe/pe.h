@@ -95,6 +95,7 @@ void pe_read_exports(Pe *pe);
 
 /* directories.c */
 void pe_read_relocations(Pe *pe);
+void pe_read_pseudo_relocations(Pe *pe); /* MinGW's, once the pointers are in order. */
 void pe_read_tls(Pe *pe);
 void pe_read_load_config(Pe *pe);
 void pe_read_debug(Pe *pe);

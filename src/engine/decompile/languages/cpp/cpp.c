@@ -123,6 +123,16 @@ static void rewrite_values(Ssa *ssa) {
     ssa_sweep(ssa);
     cpp_fold_statics(ssa);
     cpp_fold_idioms(ssa);
+    /* What a virtual call only seemed to be given may have gone with those. */
+    vec_each (item, &ssa->values) {
+        Value *call = *item;
+        const MemberCall *member =
+            call->op == IR_CALL && !call->call->parameters ? call->call->member : NULL;
+        while (member && call->count > member->object + 1 &&
+               call->in[call->count - 1]->op == SSA_UNDEFINED)
+            call->count--;
+    }
+    ssa_sweep(ssa);
 }
 
 static const char *name_datum(Decompiler *decompiler, uint64_t address, Arena *arena) {

@@ -12,7 +12,7 @@ typedef struct MemberCall {
     uint64_t target;        /* The only function that it can reach, or 0. */
     const char *class_name; /* Of the object of a virtual call, or NULL. */
     const Type *owner;      /* Of an operation that was inlined; else NULL. */
-    const char *literal;    /* It constructs a string with this text. */
+    const char *literal;    /* It constructs a string with this text, or from its arguments. */
 } MemberCall;
 
 /* A prototype that no import has. It lives as long as the decompiler. */

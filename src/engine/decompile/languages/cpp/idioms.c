@@ -1,25 +1,18 @@
 /* The commonest operations of strings and vectors, which compilers inline. Each is known by the
  * fields that it reads and writes, and becomes a call of a member function again. */
-#include "engine/decompile/languages/cpp/cpp.h"
+#include "engine/decompile/languages/cpp/idioms.h"
 #include "engine/decompile/simplify/simplify.h"
 
 enum { SHORT_STRING = 16, MOST_NODES = 16, MOST_STORES = 24, MOST_BYTES = 32 };
 
-typedef struct {
-    Ssa *ssa;
-    const LibraryTypes *types;
-    int64_t word;
-    bool has_changed;
-} Folder;
-
-static bool is_at(const Value *address, const Value *object, int64_t offset) {
+bool idiom_is_at(const Value *address, const Value *object, int64_t offset) {
     Location a = ssa_location(address), b = ssa_location(object);
     return a.space == b.space && (uint64_t)a.offset == (uint64_t)b.offset + (uint64_t)offset &&
            (a.base == b.base || (a.base && b.base && cpp_is_same_pointer(a.base, b.base)));
 }
 
-static bool is_field(const Value *value, const Value *object, int64_t offset) {
-    return value->op == IR_LOAD && is_at(value->in[0], object, offset);
+bool idiom_is_field(const Value *value, const Value *object, int64_t offset) {
+    return value->op == IR_LOAD && idiom_is_at(value->in[0], object, offset);
 }
 
 static Value *bare(Value *value) {
@@ -28,9 +21,8 @@ static Value *bare(Value *value) {
     return value;
 }
 
-/* Appends a call at the cursor. `result` may be NULL, and so may `argument`. */
-static Value *emit(Folder *folder, Value *object, const Type *type, const char *name,
-                   const Type *result, Value *argument) {
+Value *idiom_emit(Folder *folder, Value *object, const Type *type, const char *name,
+                  const Type *result, Value *argument) {
     Ssa *ssa = folder->ssa;
     Prototype *prototype = arena_new(ssa->arena, Prototype, 1);
     /* Any other object may be only the start of what its pointer leads to. */
@@ -44,10 +36,11 @@ static Value *emit(Folder *folder, Value *object, const Type *type, const char *
     Call call = {{NONE, NONE},
                  NULL,
                  &prototype->parameters,
-                 .slots = arena_new(ssa->arena, uint32_t, 2),
+                 .slots = arena_new(ssa->arena, uint32_t, 3),
                  .types = arena_new(ssa->arena, const Type *, 3),
                  .member = arena_copy(ssa->arena, &member, sizeof member)};
-    Value *value = ssa_new(ssa, IR_CALL, 0, 2 + (argument != NULL));
+    Value *value = ssa_new(ssa, IR_CALL, 0, 4);
+    value->count = 2 + (argument != NULL);
     value->call = arena_copy(ssa->arena, &call, sizeof call);
     value->in[0] = ssa_const(ssa, ssa->word_size, 0);
     value->in[1] = object;
@@ -79,7 +72,7 @@ static LengthTest as_length_test(const Folder *folder, Value *test) {
          side++) {
         Value *own = bare(test->in[side]), *other = test->in[!side];
         if (is_equality && own->op == IR_LOAD && own->size == word &&
-            is_at(other, own->in[0], 2 * word))
+            idiom_is_at(other, own->in[0], 2 * word))
             return (LengthTest){own, .library = LIBRARY_GNU, .holds_if_long = test->op == IR_NE};
         if (is_equality || own->op != IR_LOAD || own->size != word || !ssa_is_const(other) ||
             folder->ssa->image->format != FORMAT_PE)
@@ -110,15 +103,17 @@ static Value *fold_choice(Folder *folder, Value *condition, Value *if_true, Valu
           *if_short = test.holds_if_long ? if_false : if_true;
     const Value *field = test.field->in[0];
     const Type *type = string_type(folder, test);
-    if (is_field(if_long, field, test.data_offset - test.offset) && if_long->size == folder->word &&
-        is_at(if_short, field, (test.library == LIBRARY_LLVM) - test.offset))
-        return emit(folder, string_tested(folder, test), type, "c_str",
-                    type_member_at(type, (uint64_t)test.data_offset)->type, NULL);
+    if (idiom_is_field(if_long, field, test.data_offset - test.offset) &&
+        if_long->size == folder->word &&
+        idiom_is_at(if_short, field, (test.library == LIBRARY_LLVM) - test.offset))
+        return idiom_emit(folder, string_tested(folder, test), type, "c_str",
+                          type_member_at(type, (uint64_t)test.data_offset)->type, NULL);
     Value *halved = bare(if_short);
-    if (test.library == LIBRARY_LLVM && is_field(if_long, field, folder->word) &&
+    if (test.library == LIBRARY_LLVM && idiom_is_field(if_long, field, folder->word) &&
         if_long->size == folder->word && ssa_is_by_const(halved, IR_SHR) &&
         bare(halved->in[0]) == test.field)
-        return emit(folder, string_tested(folder, test), type, "size", type->members[1].type, NULL);
+        return idiom_emit(folder, string_tested(folder, test), type, "size", type->members[1].type,
+                          NULL);
     return NULL;
 }
 
@@ -143,11 +138,11 @@ static Value *fold_vector_size(Folder *folder, const Value *value) {
         value->in[1]->immediate > 8)
         return NULL;
     Value *end = distance->in[0], *begin = distance->in[1];
-    if (begin->op != IR_LOAD || !is_field(end, begin->in[0], folder->word) ||
+    if (begin->op != IR_LOAD || !idiom_is_field(end, begin->in[0], folder->word) ||
         !is_fresh(folder->ssa, begin) || !is_fresh(folder->ssa, end))
         return NULL;
-    return emit(folder, begin->in[0], folder->types->vector, "size",
-                folder->types->strings[0][0]->members[1].type, NULL);
+    return idiom_emit(folder, begin->in[0], folder->types->vector, "size",
+                      folder->types->strings[0][0]->members[1].type, NULL);
 }
 
 static void fold_values(Folder *folder, Node *node) {
@@ -226,9 +221,9 @@ static bool leaves_no_trace(const Node *branch, const Arm *arm, const Node *othe
 /* Microsoft keeps the real start of a large block just before the text. */
 static bool comes_from(const Value *value, const Value *field, int64_t offset) {
     for (uint32_t i = 0; value->op == SSA_PHI && i < value->count; i++) {
-        if (is_field(value->in[i], field, offset)) return true;
+        if (idiom_is_field(value->in[i], field, offset)) return true;
     }
-    return is_field(value, field, offset);
+    return idiom_is_field(value, field, offset);
 }
 
 static bool frees(const Ssa *ssa, const Value *call) {
@@ -256,14 +251,14 @@ static bool fold_destructor(Folder *folder, Node *node) {
     const Value *size = arm.call->count > 2 ? arm.call->in[2] : NULL;
     if (type == folder->types->vector &&
         !(size && ssa_is(size, IR_SUB) &&
-          is_field(size->in[0], test.field->in[0], 2 * folder->word)))
+          idiom_is_field(size->in[0], test.field->in[0], 2 * folder->word)))
         return false;
     if (test.library == LIBRARY_GNU && size && type != folder->types->vector &&
         !(ssa_is(size, IR_ADD) && ssa_is_number(size->in[1], 1)))
         type = folder->types->strings[LIBRARY_GNU][1];
     ssa->address = arm.call->address;
-    emit(folder, string_tested(folder, test), type,
-         arena_format(ssa->arena, "~%s", type->name + strlen("std::")), NULL, NULL);
+    idiom_emit(folder, string_tested(folder, test), type,
+               arena_format(ssa->arena, "~%s", type->name + strlen("std::")), NULL, NULL);
     cpp_take_branch(ssa, node, other);
     return true;
 }
@@ -277,9 +272,9 @@ static bool makes_room(Folder *folder, Node *node, Node *slow, Node *fast, const
         const Value *value = *item;
         if (!call && value->op == IR_CALL) call = value;
         for (int64_t offset = -folder->word; call && offset <= folder->word; offset += folder->word)
-            reloads |= is_field(value, end_field, offset);
+            reloads |= idiom_is_field(value, end_field, offset);
     }
-    if (call && call->count > 2 && is_at(call->in[1], end_field, -folder->word) && !reloads &&
+    if (call && call->count > 2 && idiom_is_at(call->in[1], end_field, -folder->word) && !reloads &&
         !call->uses)
         return true;
     Arm quick, arm;
@@ -298,7 +293,7 @@ static bool makes_room(Folder *folder, Node *node, Node *slow, Node *fast, const
     for (uint32_t i = 0; i < arm.count; i++) {
         vec_each (value, &arm.nodes[i]->values)
             sets_capacity |=
-                (*value)->op == IR_STORE && is_at((*value)->in[0], end_field, folder->word);
+                (*value)->op == IR_STORE && idiom_is_at((*value)->in[0], end_field, folder->word);
     }
     return sets_capacity;
 }
@@ -310,12 +305,12 @@ static bool fold_push_back(Folder *folder, Node *node) {
     if (test->op < IR_EQ || test->op > IR_ULE || test->in[0]->op != IR_LOAD ||
         test->in[1]->op != IR_LOAD)
         return false;
-    bool is_swapped = is_field(test->in[0], test->in[1]->in[0], folder->word);
+    bool is_swapped = idiom_is_field(test->in[0], test->in[1]->in[0], folder->word);
     Value *end = test->in[is_swapped], *effects[2] = {0};
     bool is_full_if_true = test->op == IR_EQ || test->op == IR_ULE;
     Node *fast = node->successors.items[is_full_if_true],
          *slow = node->successors.items[!is_full_if_true];
-    if (!is_field(test->in[!is_swapped], end->in[0], folder->word) ||
+    if (!idiom_is_field(test->in[!is_swapped], end->in[0], folder->word) ||
         fast->predecessors.count != 1 || slow->predecessors.count != 1)
         return false;
     vec_each (value, &fast->values) {
@@ -323,15 +318,15 @@ static bool fold_push_back(Folder *folder, Node *node) {
     }
     if (!effects[1] || effects[0]->op != IR_STORE || effects[1]->op != IR_STORE) return false;
     Value *stored = effects[effects[0]->in[0] != end], *moved = effects[effects[0]->in[0] == end];
-    if (stored->in[0] != end || !is_at(moved->in[0], end->in[0], 0) || moved->in[1]->uses != 1 ||
-        !makes_room(folder, node, slow, fast, end->in[0]))
+    if (stored->in[0] != end || !idiom_is_at(moved->in[0], end->in[0], 0) ||
+        moved->in[1]->uses != 1 || !makes_room(folder, node, slow, fast, end->in[0]))
         return false;
     ValueVec old = ssa_reopen(ssa, fast);
     vec_each (value, &old) {
         ssa->address = (*value)->address;
         if (*value == stored)
-            emit(folder, ssa_with_const(ssa, IR_SUB, end->in[0], (uint64_t)folder->word),
-                 folder->types->vector, "push_back", NULL, stored->in[1]);
+            idiom_emit(folder, ssa_with_const(ssa, IR_SUB, end->in[0], (uint64_t)folder->word),
+                       folder->types->vector, "push_back", NULL, stored->in[1]);
         if (*value != stored && *value != moved) ssa_append(ssa, *value);
     }
     cpp_take_branch(ssa, node, fast);
@@ -381,7 +376,7 @@ static void fill(const Folder *folder, Filling *filling, const Value *object, ui
     if (at.base != start.base || at.space != start.space || offset >= size ||
         length > size - offset || filling->count == MOST_STORES)
         return;
-    bool points_within = !offset && is_at(stored, object, 2 * folder->word);
+    bool points_within = !offset && idiom_is_at(stored, object, 2 * folder->word);
     if (!points_within && !ssa_is_const(stored)) return;
     filling->points_within |= points_within;
     filling->stores[filling->count++] = store;
@@ -426,7 +421,7 @@ static bool is_store(const Value *value) {
 static void fold_construction(Folder *folder, const ValueVec *old, uint32_t at) {
     Ssa *ssa = folder->ssa;
     Value *mark = old->items[at];
-    bool is_gnu = is_at(mark->in[1], mark->in[0], 2 * folder->word);
+    bool is_gnu = idiom_is_at(mark->in[1], mark->in[0], 2 * folder->word);
     bool is_llvm = folder->types->has_llvm && mark->in[1]->size == 1 && ssa_is_const(mark->in[1]) &&
                    mark->in[1]->immediate > 2 && mark->in[1]->immediate % 2 == 0;
     if (!is_gnu && !is_llvm &&
@@ -453,9 +448,9 @@ static void fold_construction(Folder *folder, const ValueVec *old, uint32_t at) 
     const Value *before = first ? old->items[first - 1] : NULL;
     const MemberCall *member = before && before->op == IR_CALL ? before->call->member : NULL;
     if (!*text && member && member->owner && *member->name == '~' &&
-        is_at(before->in[1], object, 0))
+        idiom_is_at(before->in[1], object, 0))
         return;
-    ((MemberCall *)emit(folder, object, type, "", NULL, NULL)->call->member)->literal = text;
+    ((MemberCall *)idiom_emit(folder, object, type, "", NULL, NULL)->call->member)->literal = text;
 }
 
 static void fold_stores(Folder *folder, Node *node) {
@@ -479,6 +474,17 @@ static bool fold_branch(Folder *folder, Node *node) {
 
 void cpp_fold_idioms(Ssa *ssa) {
     Folder folder = {ssa, cpp_library_types(ssa->decompiler), ssa->word_size};
+    for (uint32_t i = 0, count = ssa->values.count;
+         i < count && ssa->work.budget > 256 * (int64_t)count; i++) {
+        if (ssa->values.items[i]->op == IR_CALL)
+            idiom_fold_long_construction(&folder, ssa->values.items[i]);
+    }
+    if (folder.has_changed) simplify_branches(ssa), ssa_sweep(ssa);
+    vec_each (call, &folder.measures) {
+        if (!(*call)->uses && !(*call)->replacement)
+            ssa_replace(ssa, *call, ssa_undefined(ssa, (*call)->size));
+    }
+    if (folder.measures.count) ssa_sweep(ssa);
     NodeVec nodes = {arena_copy(ssa->arena, ssa->nodes.items, ssa->nodes.count * sizeof(Node *)),
                      ssa->nodes.count};
     /* Each fold sorts the graph again, which a huge function cannot afford for all. */

@@ -87,14 +87,25 @@ static void print_member_call(Printer *printer, const Expr *call, const MemberCa
         print_object(printer, object, BINDS_PREFIX);
         print_text(printer, " = ");
         print_token(printer, TOKEN_TYPE, member->owner->name, printer->writer.address);
-        print_text(printer, "(");
-        if (*member->literal)
+        if (*member->literal) {
+            print_text(printer, "(");
             print_string(printer, &(Expr){EXPR_STRING, .type = printer->decompiler->void_pointer,
                                           .text = member->literal});
-        print_text(printer, ")");
+            print_text(printer, ")");
+        } else {
+            print_others(printer, call, member->object);
+        }
         return;
     }
-    print_receiver(printer, object);
+    const Type *type = uncast(object)->type;
+    if (member->owner && !place_of(object) &&
+        (type->kind != TYPE_POINTER || type->target->kind != TYPE_STRUCT)) {
+        text_format(&printer->writer.out, "((%s *)", member->owner->name);
+        print_expr(printer, uncast(object), BINDS_PREFIX);
+        print_text(printer, ")->");
+    } else {
+        print_receiver(printer, object);
+    }
     const char *given =
         member->target ? context_opinion(printer->decompiler, member->target).name : NULL;
     print_shortened(printer, member->target ? TOKEN_FUNCTION : TOKEN_HELPER,

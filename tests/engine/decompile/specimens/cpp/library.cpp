@@ -46,6 +46,13 @@ extern "C" void greets() {
     next();
 }
 
+extern "C" void copies(const char *source) {
+    std::string first(source), second("a literal that is too long to be short");
+    use(first);
+    use(second);
+    next();
+}
+
 extern "C" void gathers(int count) {
     std::vector<int> numbers;
     use(numbers);

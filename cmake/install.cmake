@@ -40,7 +40,8 @@ foreach(package libyara-dev libssl-dev libpcre2-dev libyaml-dev zlib1g-dev ${cxx
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${notices} RENAME ${package} OPTIONAL)
 endforeach()
-foreach(package preact zod @modelcontextprotocol/ext-apps @modelcontextprotocol/client)
+foreach(package preact zod @dagrejs/dagre @dagrejs/graphlib
+    @modelcontextprotocol/ext-apps @modelcontextprotocol/client)
   get_filename_component(name ${package} NAME)
   install(FILES ui/node_modules/${package}/LICENSE DESTINATION ${notices} RENAME ${name})
 endforeach()

@@ -26,8 +26,9 @@ def test_from_upload_to_verdict_to_evidence_to_rename_to_the_model(page, serve, 
     expect(page.locator(".result")).to_contain_text(URL)
     page.locator(".indicator button").click()
     assert page.evaluate("navigator.clipboard.readText()") == URL
+    page.get_by_text("Download report").click()
     with page.expect_download() as download:
-        page.get_by_label("Download report").select_option("markdown")
+        page.get_by_role("button", name="Markdown").click()
     assert "T1140" in download.value.path().read_text()
 
     page.locator(".evidence a").first.click()
@@ -62,7 +63,7 @@ def test_from_upload_to_verdict_to_evidence_to_rename_to_the_model(page, serve, 
     page.on("request", lambda sent: sent.method == "POST" and posts.append(sent.url))
     page.locator("input[type=file]").set_input_files(hider)
     expect(page.locator(".conclusion")).to_contain_text("suspicious")
-    assert all(url.endswith("/picture") for url in posts)
+    assert all(url.endswith(("/picture", "/evidence")) for url in posts)
 
 
 def test_a_persons_finding_stands_by_the_verdict_and_a_type_is_whole(
@@ -126,7 +127,7 @@ def test_signing_in_and_bad_files_say_what_to_do(page, serve, hider, tmp_path):
     (tmp_path / "void").touch()
     for path, advice in [(hider, "--max-size"), (tmp_path / "void", "is empty")]:
         page.locator("input[type=file]").set_input_files(path)
-        expect(page.get_by_role("alert")).to_contain_text(advice)
+        expect(page.get_by_role("alert").last).to_contain_text(advice)
     text = """() => {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File(["only some words"], "note.txt"));
@@ -140,7 +141,7 @@ def test_from_an_archive_to_its_members_and_back(page, serve, hider, tmp_path):
     files = {"<b>tool": hider.read_bytes(), "note.txt": b"only a note"}
     drop(page, serve(), written(tmp_path / "kit.zip", zip_of(files)))
     expect(page.locator(".conclusion")).to_contain_text("suspicious")
-    page.get_by_role("link", name="<b>tool").click()
+    page.locator(".layers").get_by_role("link", name="<b>tool").click()
     expect(page.locator("h1")).to_have_text("kit.zip:<b>tool")
     page.get_by_role("link", name="kit.zip", exact=True).click()
     expect(page.locator("h1")).to_have_text("kit.zip")

@@ -99,7 +99,7 @@ export function callFixture(name: string, args: Arguments): CallToolResult {
     if (name !== "view_annotate") return { content: [], _meta: { "vitrine/view": {} } };
     for (const edit of args.edits as Edit[]) {
       if (!edit.name) throw new Error("the fixtures keep only names");
-      renamed.set(edit.target + (edit.variable ?? ""), edit.name);
+      renamed.set(`${edit.target}${edit.variable ?? ""}`, edit.name);
     }
     return { content: [], structuredContent: { applied: true } };
   } catch (error) {

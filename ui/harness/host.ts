@@ -78,13 +78,17 @@ export async function show(holder: HTMLElement, showing: Showing): Promise<AppBr
   const bridge = new AppBridge(
     null,
     ABOUT,
-    { serverTools: {}, updateModelContext: { text: {} } },
+    { serverTools: {}, updateModelContext: { text: {} }, message: { text: {} } },
     { hostContext },
   );
   bridge.oncalltool = ({ name, arguments: args }) => source.call(name, args ?? {});
   bridge.onsizechange = ({ height }) => (frame.style.height = `${height}px`);
   bridge.onupdatemodelcontext = ({ content }) => {
     showing.onModelText("Context from the view", textOf(content));
+    return Promise.resolve({});
+  };
+  bridge.onmessage = ({ content }) => {
+    showing.onModelText("Message from the user", textOf(content));
     return Promise.resolve({});
   };
   async function callTool() {

@@ -27,6 +27,8 @@ typedef struct {
 
 static bool check_spelling(Review *review, const Note *note) {
     const char *name = note->value, *end = name, *signs = *note->part ? "_" : "_$.:~";
+    /* Go's methods are named as in "net/http.(*Client).Do". */
+    if (!*note->part && image_has_trait(review->request->image, "go")) signs = "_$.:~()*/[],-";
     while (*end && (isalnum((uint8_t)*end) || strchr(signs, *end))) end++;
     if (*end || isdigit((uint8_t)*name) || end - name > LONGEST_NAME)
         return error_set(
@@ -57,12 +59,20 @@ static bool check_global_name(Review *review, const Note *note) {
             review->error,
             "0x%" PRIx64 " is an import, which keeps its name %s; a comment can say more",
             note->address, request->sample->guest ? "in Ghidra" : "unless it has a slot");
+    const Symbol *own = image_symbol_at(request->image, note->address);
+    vec_each (other, &request->image->imports) {
+        if (!review->is_import && import == NONE && text_equal(other->name, note->value) &&
+            !(own && text_equal(own->name, note->value)) &&
+            !annotations_value(&review->plan->trial, NOTE_NAME, other->slot, ""))
+            return error_set(review->error, "%s is the name of an import; try %s_wrapper",
+                             note->value, note->value);
+    }
     if (!review->addresses.count) {
         vec_each (name, sample_names(request->sample)) {
             const Note *given =
                 annotations_find(&review->plan->trial, NOTE_NAME, name->address, "");
             bool is_replaced = given && (!given->value || !text_equal(given->value, name->name));
-            /* A function that wraps an import, or is a copy of one, may have its own name. */
+            /* A name that is carried over may be an import's, as that of a copy of one is. */
             if (!is_replaced &&
                 (given || program_import_at(&request->sample->program, name->address) == NONE))
                 hold_name(review, name->name, name->address);

@@ -39,13 +39,6 @@ static NodeVec explore(Request *request, Callee root, bool is_upward, uint64_t d
     return nodes;
 }
 
-static void put_link(Request *request, json_t *item, Link link) {
-    put_address(item, "addr", calls_address(request->sample, link.other));
-    put_text(item, "name", calls_name(request, link.other));
-    put_flag(item, "import", calls_is_import(request->sample, link.other));
-    put_flag(item, "indirect", link.is_indirect);
-}
-
 static void add_tree(Request *request, Callee root, bool is_upward, uint64_t *total) {
     NodeVec nodes =
         explore(request, root, is_upward, field_number(request->arguments, "depth"), NONE);
@@ -58,7 +51,7 @@ static void add_tree(Request *request, Callee root, bool is_upward, uint64_t *to
             vec_push(request->arena, &pending, node->first_child + i);
         if (!node->depth || !window_holds(window, (*total)++)) continue;
         json_t *item = append_object(request->result, "calls");
-        put_link(request, item, node->link);
+        calls_put_link(request, item, node->link);
         put_number(item, "depth", node->depth);
         put_flag(item, "caller", is_upward);
         put_flag(item, "repeated", node->is_repeat);
@@ -76,7 +69,8 @@ static void add_paths(Request *request, Callee root, Callee goal, uint64_t *tota
         for (uint32_t at = last; at; at = nodes.items[at].parent)
             vec_push(request->arena, &steps, at);
         while (steps.count)
-            put_link(request, append_object(path, "calls"), nodes.items[vec_pop(&steps)].link);
+            calls_put_link(request, append_object(path, "calls"),
+                           nodes.items[vec_pop(&steps)].link);
     }
 }
 
@@ -102,7 +96,7 @@ bool answer_call_graph(Request *request) {
     if (!target_require_code(request) || !resolve(request, "target", &root) ||
         (wants_paths && !resolve(request, "to", &goal)))
         return false;
-    put_link(request, request->result, (Link){root});
+    calls_put_link(request, request->result, (Link){root});
     uint64_t total = 0;
     if (wants_paths) {
         add_paths(request, root, goal, &total);

@@ -34,11 +34,7 @@ static json_t *add_function(Request *request, Subject subject, const Decompilati
 static void put_links(Request *request, json_t *item, const char *key, const char *count_key,
                       LinkVec links) {
     for (uint32_t i = 0; i < MIN(links.count, MOST_NEIGHBOURS); i++) {
-        json_t *link = append_object(item, key);
-        put_address(link, "addr", calls_address(request->sample, links.items[i].other));
-        put_name(link, "name", calls_name(request, links.items[i].other));
-        put_flag(link, "import", calls_is_import(request->sample, links.items[i].other));
-        put_flag(link, "indirect", links.items[i].is_indirect);
+        calls_put_link(request, append_object(item, key), links.items[i]);
     }
     put_count(item, count_key, links.count);
 }
@@ -74,6 +70,7 @@ static void put_tokens(json_t *item, const Decompilation *result, size_t start, 
         put_text(entry, "kind", token_kind_names[token->kind]);
         if (token->address) put_address(entry, "addr", token->address);
         put_text(entry, "id", token->id);
+        put_text(entry, "owner", token->owner);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Listing functions. Names and callers are only worked out for those that are shown, unless a
  * filter or the order needs them all. */
 #include "base/escape.h"
+#include "base/words.h"
 #include "engine/analysis/system_calls.h"
 #include "engine/listing/inventory.h"
 #include "engine/query/calls.h"
@@ -185,7 +186,11 @@ static bool is_selected(const Selection *selection, uint32_t function) {
 static bool has_in_name(Request *request, const Row *row, const char *part) {
     const Symbol *symbol = image_symbol_at(
         request->image, request->sample->program.functions.items[row->function].address);
-    return strcasestr(row->name, part) || (symbol && strcasestr(symbol->name, part));
+    if (strcasestr(row->name, part) || (symbol && strcasestr(symbol->name, part))) return true;
+    const Program *program = &request->sample->program;
+    uint64_t address;
+    return strpbrk(part, "0123456789") && words_parse_address(part, &address) &&
+           program_function_containing(program, address) == row->function;
 }
 
 static int by_weight(const void *left, const void *right) {

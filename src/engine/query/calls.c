@@ -199,3 +199,13 @@ uint32_t calls_count_callers(Sample *sample, uint32_t function) {
     arena_free(&arena);
     return count;
 }
+
+void calls_put_link(Request *request, json_t *item, Link link) {
+    bool is_import = calls_is_import(request->sample, link.other);
+    put_address(item, "addr", calls_address(request->sample, link.other));
+    put_name(item, "name", calls_name(request, link.other));
+    put_flag(item, "import", is_import);
+    put_flag(item, "indirect", link.is_indirect);
+    put_flag(item, "in_library",
+             !is_import && library_vouches(sample_library(request->sample), link.other));
+}

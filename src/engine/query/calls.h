@@ -35,4 +35,5 @@ typedef VEC(Reference) ReferenceVec;
 ReferenceVec calls_virtual(Sample *sample, Callee callee, bool is_upward, Arena *arena);
 /* Callers or callees, and after them those, as indirect links. */
 LinkVec calls_with_virtual(Sample *sample, Callee callee, bool is_upward, Arena *arena);
+void calls_put_link(Request *request, json_t *item, Link link);
 uint32_t calls_count_callers(Sample *sample, uint32_t function);

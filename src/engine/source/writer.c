@@ -74,14 +74,22 @@ void write_comment(CodeWriter *writer, const char *text) {
     }
 }
 
+void write_remark(CodeWriter *writer, CodeRemark *remark) {
+    uint64_t statement = writer->address;
+    if (remark->origin) writer->address = remark->origin;
+    write_comment(writer, remark->text);
+    writer->address = statement;
+    write_newline(writer);
+    remark->is_written = true;
+}
+
 void write_remarks(CodeWriter *writer, uint64_t address) {
-    for (uint32_t i = vec_lower_bound(&writer->remarks, address); i < writer->remarks.count; i++) {
-        CodeRemark *remark = &writer->remarks.items[i];
-        if (remark->address != address) return;
-        if (!remark->text) continue;
-        write_comment(writer, remark->text);
-        write_newline(writer);
-        remark->text = NULL;
+    bool is_repeat = address == writer->last_remarked || !address;
+    if (address) writer->last_remarked = address;
+    for (uint32_t i = vec_lower_bound(&writer->remarks, address);
+         i < writer->remarks.count && writer->remarks.items[i].address == address; i++) {
+        if (!is_repeat || !writer->remarks.items[i].is_written)
+            write_remark(writer, &writer->remarks.items[i]);
     }
 }
 

@@ -29,7 +29,8 @@ typedef struct {
     TokenKind kind;
     /* What a function, import, global, string or label is at; else the statement's instruction. */
     uint64_t address;
-    const char *id; /* Of a parameter or a local. It depends on the code alone, not on names. */
+    const char *id;    /* Of a parameter or a local. It depends on the code alone, not on names. */
+    const char *owner; /* Of a field of an inferred struct: that struct. */
 } Token;
 
 /* A member in the definition of a type that other functions share. The spans are in the code. */
@@ -50,8 +51,10 @@ typedef struct {
 } Decompilation;
 
 typedef struct {
-    uint64_t address;
+    uint64_t address; /* Of the statement that it goes before. */
     const char *text;
+    uint64_t origin; /* The instruction that it is on, if that is known. */
+    bool is_written;
 } CodeRemark;
 
 typedef struct {
@@ -62,7 +65,8 @@ typedef struct {
     size_t line_start;
     unsigned depth;
     unsigned nesting;        /* Of operands. A line is broken sooner where it is low. */
-    VEC(CodeRemark) remarks; /* By address; the text is NULL once it is written. */
+    VEC(CodeRemark) remarks; /* By address. */
+    uint64_t last_remarked;
 } CodeWriter;
 
 void write_text(CodeWriter *writer, const char *text);
@@ -77,7 +81,8 @@ void write_newline(CodeWriter *writer);
 /* A space, or a new line if this one is long. */
 void write_gap(CodeWriter *writer);
 void write_comment(CodeWriter *writer, const char *text);
-/* The remarks on an address that are still to be written, each on a line. */
+void write_remark(CodeWriter *writer, CodeRemark *remark);
+/* Those on a statement. Code that was copied has them at each copy. */
 void write_remarks(CodeWriter *writer, uint64_t address);
 /* Adds what another has written, with its tokens and lines. */
 void write_all(CodeWriter *writer, const CodeWriter *other);

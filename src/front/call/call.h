@@ -33,6 +33,10 @@ typedef struct {
     void *step_context;
 } Caller;
 
+static inline bool caller_is_person(const Caller *caller) {
+    return caller->is_user || caller->consent == CONSENT_CLICKED;
+}
+
 typedef enum {
     ENGINE_NATIVE,
     ENGINE_GHIDRA,

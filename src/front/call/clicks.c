@@ -15,11 +15,8 @@ const Tool *clicks_reader(const char *names, const char *name, const json_t *arg
 }
 
 const Tool *clicks_editor(const json_t *arguments, Error *error) {
-    bool is_allowed = field_count(arguments, "edits") > 0;
-    field_each (edit, arguments, "edits")
-        is_allowed &= field_is(edit, "action", "rename") || field_is(edit, "action", "comment");
-    if (is_allowed) return tool_named("annotate");
-    error_usage(error, "edits must be a list of objects whose action is rename or comment");
+    if (field_count(arguments, "edits")) return tool_named("annotate");
+    error_usage(error, "edits must be a list of objects, as annotate takes them");
     return NULL;
 }
 

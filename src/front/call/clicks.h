@@ -4,12 +4,13 @@
 
 #include "front/call/call.h"
 
-#define CLICK_READERS "info|functions|decompile|disassemble|read|xrefs|call_graph|strings|annotate"
+#define CLICK_READERS                                                                              \
+    "info|functions|decompile|disassemble|read|xrefs|call_graph|strings|search|annotate"
 
 /* The tool, if `names` has it and the arguments ask for no edit; else NULL. */
 const Tool *clicks_reader(const char *names, const char *name, const json_t *arguments,
                           Error *error);
-/* `annotate`, if the arguments only rename and comment; else NULL. It is to be called with
+/* `annotate`, if the arguments have edits; else NULL. It is to be called with
  * CONSENT_CLICKED. */
 const Tool *clicks_editor(const json_t *arguments, Error *error);
 

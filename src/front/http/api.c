@@ -5,6 +5,7 @@
 #include "front/digest.h"
 #include "front/report/report.h"
 #include "front/shapes.h"
+#include "front/store/children.h"
 #include "front/store/notebook.h"
 #include "front/triage/techniques.h"
 
@@ -35,7 +36,11 @@ void api_status(HttpRequest *request) {
     respond(request, 200, "Status", status);
 }
 
-static void put_binary(json_t *item, const Binary *binary) {
+static void put_binary(HttpRequest *request, json_t *item, const Binary *binary) {
+    Run *run = runs_find(request->runs, binary->sha256);
+    put_text(item, "triage", run ? run_state(run) : NULL);
+    run_release(run);
+    store_put_verdict(request->backend->store, binary, item);
     put_text(item, "name", binary->name);
     put_text(item, "sha256", binary->sha256);
     put_number(item, "size", binary->size);
@@ -55,36 +60,36 @@ void api_list_files(HttpRequest *request) {
     uint64_t limit = USUAL_FILES, offset = 0, total = 0;
     if (!read_number(request, "limit", &limit) || !read_number(request, "offset", &offset)) return;
     Window window = {offset, limit ? offset + limit : UINT64_MAX};
-    const char *filter = request_query(request, "filter");
+    const char *parent = request_query(request, "parent");
     BinaryVec binaries;
     Error error;
-    if (!store_list(store, &request->backend->settings->roots, &request->arena, &binaries,
-                    &error)) {
+    if (!store_list_fitting(store, &request->backend->settings->roots,
+                            request_query(request, "filter"), parent, &request->arena, &binaries,
+                            &error)) {
         request_refuse(request, 500, error.message);
         return;
     }
     json_t *listing = json_object();
     vec_each (binary, &binaries) {
-        if (!strcasestr(binary->name, filter) &&
-            strncasecmp(binary->sha256, filter, strlen(filter)) != 0)
-            continue;
         if (!window_holds(window, total++)) continue;
         json_t *item = append_object(listing, "files");
-        put_binary(item, binary);
-        store_put_verdict(store, binary, item);
+        put_binary(request, item, binary);
+        children_put_place(store, parent, binary, item);
     }
     put_window(listing, "files", window, total);
     respond(request, 200, "StoredFiles", listing);
 }
 
-bool api_find_binary(HttpRequest *request, Binary *binary) {
-    const char *sha256 = request->wildcards[0];
+bool api_is_stored(HttpRequest *request, const char *sha256, Binary *binary) {
     Error ignored;
-    if (strlen(sha256) == DIGEST_DIGITS &&
-        store_find(request->backend->store, &request->backend->settings->roots, sha256, binary,
-                   &ignored) &&
-        !strcasecmp(binary->sha256, sha256))
-        return true;
+    return strlen(sha256) == DIGEST_DIGITS &&
+           store_find(request->backend->store, &request->backend->settings->roots, sha256, binary,
+                      &ignored) &&
+           !strcasecmp(binary->sha256, sha256);
+}
+
+bool api_find_binary(HttpRequest *request, Binary *binary) {
+    if (api_is_stored(request, request->wildcards[0], binary)) return true;
     request_refuse(request, 404, "no stored file has this SHA-256; upload the file first");
     return false;
 }
@@ -101,22 +106,30 @@ static void put_techniques(HttpRequest *request, json_t *file) {
     }
 }
 
+/* A member may have been judged again since its archive was. */
+static void renew_children(HttpRequest *request, json_t *report) {
+    field_each (child, report, "children") {
+        Binary binary;
+        if (field_has(child, "verdict") &&
+            api_is_stored(request, field_text(child, "sha256"), &binary))
+            store_put_verdict(request->backend->store, &binary, child);
+    }
+}
+
 void api_describe(HttpRequest *request, const Binary *binary, int status) {
     /* The state is read first, so that "done" never comes without its report. */
-    Run *run = runs_find(request->runs, binary->sha256);
-    const char *state = run ? run_state(run) : NULL;
-    run_release(run);
+    json_t *file = json_object();
+    put_binary(request, file, binary);
     Backend *backend = request->backend;
     Call call = {.backend = backend, .settings = backend->settings, .binary = *binary};
     if (store_load_report(backend->store, binary, &call.result, &call.error) &&
         (!call.result || report_put_notebook(&call))) {
-        json_t *file = json_object();
-        put_binary(file, binary);
-        put_text(file, "triage", state);
+        renew_children(request, call.result);
         if (call.result) json_object_set(file, "report", call.result);
         put_techniques(request, file);
         respond(request, status, "StoredFile", file);
     } else {
+        json_decref(file);
         request_refuse(request, 500, call.error.message);
     }
     call_free(&call);

@@ -3,7 +3,8 @@
 #include "front/call/clicks.h"
 #include "front/http/api.h"
 
-#define DASHBOARD_TOOLS CLICK_READERS "|capabilities|findings|yara|picture|extract"
+#define DASHBOARD_TOOLS                                                                            \
+    CLICK_READERS "|capabilities|findings|yara|picture|extract|evidence|diff|ask"
 
 typedef struct {
     Caller caller;
@@ -22,7 +23,8 @@ static json_t *carry_out(void *context, Watch *watch) {
 static json_t *run(HttpRequest *request, const Tool *tool, const json_t *arguments,
                    Consent consent) {
     Backend *backend = request->backend;
-    Errand errand = {{backend, .name = "dashboard", .consent = consent}, tool, arguments};
+    Errand errand = {
+        {backend, .name = "dashboard", .consent = consent, .may_ask_model = true}, tool, arguments};
     Error error;
     Job *job = job_start(
         backend->jobs, (Work){tool->name, backend->settings->timeout, carry_out, &errand}, &error);
@@ -49,8 +51,14 @@ static void answer(HttpRequest *request, bool is_edit) {
     const Tool *tool =
         is_edit ? clicks_editor(arguments, &error)
                 : clicks_reader(DASHBOARD_TOOLS, request->wildcards[1], arguments, &error);
+    if (field_has(arguments, "new") &&
+        !api_is_stored(request, field_text(arguments, "new"), &(Binary){0})) {
+        error_usage(&error, "new must be the SHA-256 of a stored file");
+        tool = NULL;
+    }
+    bool is_own_work = is_edit || (tool && text_equal(tool->name, "findings"));
     json_t *result =
-        tool ? run(request, tool, arguments, is_edit ? CONSENT_CLICKED : CONSENT_UNOBTAINABLE)
+        tool ? run(request, tool, arguments, is_own_work ? CONSENT_CLICKED : CONSENT_UNOBTAINABLE)
              : NULL;
     if (result) request_respond(request, 200, result);
     if (!tool) request_refuse(request, 400, error.message);
@@ -63,6 +71,18 @@ void api_tool(HttpRequest *request) {
 
 void api_annotate(HttpRequest *request) {
     answer(request, true);
+}
+
+void api_delete(HttpRequest *request) {
+    Binary binary;
+    if (!api_find_binary(request, &binary)) return;
+    Run *triage = runs_find(request->runs, binary.sha256);
+    if (triage) run_cancel(triage);
+    run_release(triage);
+    json_t *arguments = json_pack("{ss}", "binary", binary.sha256),
+           *result = run(request, tool_named("delete"), arguments, CONSENT_CLICKED);
+    if (result) request_respond(request, 200, result);
+    json_decref(arguments);
 }
 
 void api_report(HttpRequest *request) {

@@ -25,6 +25,7 @@ static const struct {
     {"/api/files", "GET", api_list_files},
     {"/api/files", "POST", api_upload},
     {"/api/files/*", "GET", api_file},
+    {"/api/files/*", "DELETE", api_delete},
     {"/api/files/*/triage", "POST", api_start_triage},
     {"/api/files/*/triage", "DELETE", api_cancel_triage},
     {"/api/files/*/events", "GET", api_events},

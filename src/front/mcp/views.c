@@ -97,7 +97,7 @@ void views_list_own_tools(Exchange *exchange) {
                  json_pack("{sss{s{ss}s{ss}}s[ss]}", "type", "object", "properties", "tool", "type",
                            "string", "arguments", "type", "object", "required", "tool",
                            "arguments"));
-    add_own_tool(exchange, EDIT_TOOL, "For views: a rename or a comment that the user has typed.",
+    add_own_tool(exchange, EDIT_TOOL, "For views: an annotation that the user has typed.",
                  json_pack("{sss{s{ss}s{sss{ss}}}s[s]}", "type", "object", "properties", "binary",
                            "type", "string", "edits", "type", "array", "items", "type", "object",
                            "required", "edits"));

@@ -87,6 +87,29 @@ bool store_list(Store *store, const TextVec *roots, Arena *arena, BinaryVec *bin
     return select_within(store, roots, (Query){"1"}, arena, binaries, error);
 }
 
+bool store_list_fitting(Store *store, const TextVec *roots, const char *filter, const char *parent,
+                        Arena *arena, BinaryVec *binaries, Error *error) {
+    enum { MD5_DIGITS = 32, SHA1_DIGITS = 40 };
+    size_t digits = strspn(filter, "0123456789abcdefABCDEF");
+    /* These two hashes are only worked out when something first needs them. */
+    if (!filter[digits] && (digits == MD5_DIGITS || digits == SHA1_DIGITS) &&
+        select_within(store, roots, (Query){"md5 IS NULL"}, arena, binaries, error)) {
+        vec_each (binary, binaries) {
+            json_t *hashes = json_object();
+            store_put_hashes(store, binary, hashes, error);
+            json_decref(hashes);
+        }
+    }
+    Query fitting = {
+        "(instr(lower(name), lower(?1)) OR 1 IN (instr(sha256, lower(?1)), instr(sha1, lower(?1)), "
+        "instr(md5, lower(?1))) OR sha256 IN (SELECT sha256 FROM origins WHERE instr(lower(name), "
+        "lower(?1)))) AND (?2 = '' OR sha256 IN (SELECT sha256 FROM children WHERE parent = ?2) OR "
+        "(?2 = 'none' AND sha256 NOT IN (SELECT sha256 FROM children EXCEPT SELECT sha256 FROM "
+        "origins)))",
+        {filter, parent}};
+    return select_within(store, roots, fitting, arena, binaries, error);
+}
+
 bool store_list_unused(Store *store, const TextVec *roots, uint64_t days, Arena *arena,
                        BinaryVec *binaries, Error *error) {
     Query unused = {"coalesce(used, date(opened)) < date('now', ?1)",

@@ -68,3 +68,18 @@ bool children_list_dependent(Store *store, const Binary *parent, Arena *arena, B
                        {parent->sha256}};
     return binaries_select(store, dependent, arena, children, error);
 }
+
+static void take_place(void *object, sqlite3_stmt *row) {
+    put_count(object, "members", (uint64_t)sqlite3_column_int64(row, 0));
+    put_text(object, "member", database_text(row, 1));
+}
+
+void children_put_place(Store *store, const char *parent, const Binary *binary, json_t *object) {
+    Query place = {"SELECT (SELECT count(DISTINCT sha256) FROM children WHERE parent = ?1), "
+                   "(SELECT member FROM children WHERE sha256 = ?1 AND parent = ?2)",
+                   {binary->sha256, parent},
+                   take_place,
+                   object};
+    Error ignored;
+    database_run(store, place, &ignored);
+}

@@ -11,6 +11,8 @@ bool children_link(Store *store, const Binary *parent, const Binary *child, cons
 uint64_t children_depth(Store *store, const Binary *binary);
 /* Lists under "parents" those within the roots, with the binary's `member` name in each. */
 void children_put_parents(Store *store, const TextVec *roots, const Binary *binary, json_t *object);
+/* Puts how many of its "members" are stored, and the name that it has as a "member" of `parent`. */
+void children_put_place(Store *store, const char *parent, const Binary *binary, json_t *object);
 /* Those that have no other parent, no origin, no annotations and no findings. */
 bool children_list_dependent(Store *store, const Binary *parent, Arena *arena, BinaryVec *children,
                              Error *error);

@@ -52,7 +52,12 @@ static void take_verdict(void *object, sqlite3_stmt *row) {
 void store_put_verdict(Store *store, const Binary *binary, json_t *object) {
     Arena arena = {0};
     Query load = {
-        "SELECT json_extract(report, '$.verdict') FROM reports WHERE sha256 = ?1 AND reading = ?2",
+        "WITH RECURSIVE above (hash) AS (SELECT parent FROM children WHERE sha256 = ?1 UNION "
+        "SELECT parent FROM children JOIN above ON sha256 = hash) "
+        "SELECT coalesce((SELECT json_extract(report, '$.verdict') FROM reports WHERE sha256 = ?1 "
+        "AND reading = ?2), (SELECT json_extract(value, '$.verdict') FROM above JOIN reports ON "
+        "sha256 = hash, json_each(report, '$.children') WHERE json_extract(value, '$.sha256') = "
+        "?1))",
         {binary->sha256, key_of(&binary->reading, &arena)},
         take_verdict,
         object};

@@ -53,6 +53,10 @@ bool store_find(Store *store, const TextVec *roots, const char *reference, Binar
 /* Newest first. */
 bool store_list(Store *store, const TextVec *roots, Arena *arena, BinaryVec *binaries,
                 Error *error);
+/* Those with `filter` in any of their names, or at the start of any of their hashes. `parent` is ""
+ * for all, "none" for those that are no mere member, or the hash of the file that holds them. */
+bool store_list_fitting(Store *store, const TextVec *roots, const char *filter, const char *parent,
+                        Arena *arena, BinaryVec *binaries, Error *error);
 bool store_list_unused(Store *store, const TextVec *roots, uint64_t days, Arena *arena,
                        BinaryVec *binaries, Error *error);
 void store_note_use(Store *store, const Binary *binary);
@@ -81,7 +85,7 @@ bool store_save_report(Store *store, const Binary *binary, const json_t *report,
 /* `*report` is the latest, which the caller owns, or NULL if there is none, or if
  * annotations have changed since and no model made it. */
 bool store_load_report(Store *store, const Binary *binary, json_t **report, Error *error);
-/* Puts the "verdict" of the latest report into an object, if there is one. */
+/* Puts the "verdict" of its latest report into an object; or else that which it got as a member. */
 void store_put_verdict(Store *store, const Binary *binary, json_t *object);
 
 /* It differs with the build, the hash, the reading, and a hash of what else adds functions. A

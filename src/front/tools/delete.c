@@ -46,7 +46,7 @@ static bool list_losses(Call *call, json_t *losses) {
 static bool delete_binary(Call *call) {
     Backend *backend = call->backend;
     /* A model may only remove what can be made again. */
-    if (!call->caller->is_user && !store_has_original(backend->store, &call->binary)) {
+    if (!caller_is_person(call->caller) && !store_has_original(backend->store, &call->binary)) {
         return error_set(&call->error,
                          "the store may have the only copy of %s, since its original has moved or "
                          "changed; the user can remove it with: vitrine delete %.12s",

@@ -50,7 +50,7 @@ static bool record(Call *call) {
     json_t *finding = json_object(), *findings = json_pack("[o]", finding);
     put_text(finding, "summary", summary);
     put_text(finding, "attack", attack);
-    put_text(finding, "by", call->caller->is_user ? "user" : "model");
+    put_text(finding, "by", caller_is_person(call->caller) ? "user" : "model");
     bool is_recorded =
         read_confidence(call, finding) && read_function(call, finding) &&
         notebook_add_findings(call->backend->store, &call->binary, findings, &call->error);

@@ -75,7 +75,7 @@ const Tool functions_tool = {
     .example = "/usr/bin/ssh --calls connect",
     .parameters =
         (const Parameter[]){
-            {"filter", TYPE_TEXT, "Part of a name"},
+            {"filter", TYPE_TEXT, "Part of a name, or an address"},
             {"calls", TYPE_TEXT,
              "An import, function or system call that they call; * is a wildcard"},
             {"string", TYPE_TEXT, "Part of a string that they use"},

@@ -99,7 +99,7 @@ def test_edits_need_permission_and_tools_only_read(vitrine, tour, tmp_path):
             ("tools/picture", {"output": str(tmp_path / "written")}),
             ("tools/info", "[]"),
             ("tools/info", "{"),
-            ("annotations", {"edits": [{"action": "undo"}]}),
+            ("annotations", {"edits": []}),
         ]:
             assert ask(server, "POST", f"{file}/{route}", body, 400)["error"]
         ask(server, "POST", f"{file}/tools/decompile", {"target": "start"}, 422)

@@ -45,7 +45,7 @@ def test_a_click_needs_permission_and_a_read_cannot_edit(vitrine, tour):
     with Client(vitrine, "--allow-write=auto", tour) as client:
         for tool, arguments in [("annotate", {"edits": EDITS}), ("delete", {"binary": str(tour)})]:
             assert call(client, "view_read", tool=tool, arguments=arguments)["isError"]
-        assert call(client, "view_annotate", edits=[{"action": "undo"}])["isError"]
+        assert call(client, "view_annotate", edits=[])["isError"]
         assert call(client, "view_annotate", edits=EDITS)["structuredContent"]["applied"]
     journal = map(json.loads, (vitrine.home / "audit.jsonl").read_text().splitlines())
     assert [entry["outcome"] for entry in journal] == ["refused", "clicked"]

@@ -1,12 +1,19 @@
 // The small parts that every page is made of.
 import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { Loaded } from "./hooks";
-import { Text } from "./text";
+import { classes, Text } from "./text";
 
 const ICONS = {
   back: "M10 3 5 8l5 5",
   forward: "m6 3 5 5-5 5",
   down: "m4 6 4 4 4-4",
+  up: "m4 10 4-4 4 4",
+  find: "M11 7a4 4 0 1 1-8 0 4 4 0 0 1 8 0zM10 10l3.5 3.5",
+  bytes: "M6 2.5 5 13.5M11 2.5l-1 11M3 6h10.5M2.5 10H13",
+  undo: "M5.5 3 2.5 6l3 3M2.5 6h7a3.5 3.5 0 0 1 0 7H6",
+  ask: "M2.5 3h11v8H8l-3 2.5V11H2.5z",
+  trash: "M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9",
   refresh: "M13 8a5 5 0 1 1-1.6-3.7M12 1.8v3H9",
   sidebar: "M2.5 3h11v10h-11zM9.5 3v10",
   expand: "M9.5 2.5h4v4M13.5 2.5 9 7M6.5 13.5h-4v-4M2.5 13.5 7 9",
@@ -80,6 +87,28 @@ export function Filter(props: { label: string; value: string; onInput: (text: st
       value={props.value}
       onInput={(event) => props.onInput(event.currentTarget.value)}
     />
+  );
+}
+
+/** A line above the content, which can be closed. */
+export function Notice(props: { isError?: boolean; children: ComponentChildren }) {
+  const [isClosed, setClosed] = useState(false);
+  return isClosed ? null : (
+    <div
+      class={classes("notice", props.isError && "error")}
+      role={props.isError ? "alert" : "note"}
+    >
+      <div class="grow">{props.children}</div>
+      <IconButton icon="close" label="Close the note" onClick={() => setClosed(true)} />
+    </div>
+  );
+}
+
+export function Problem({ of }: { of: string | undefined }) {
+  return of === undefined ? null : (
+    <p class="error" role="alert">
+      <Text of={of} />
+    </p>
   );
 }
 

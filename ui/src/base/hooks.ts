@@ -10,7 +10,8 @@ export interface Loaded<Value> {
   retry: () => void;
 }
 
-/** Loads a value for each `key`. For a new `edition`, the old value stays until the new comes. */
+/** Loads a value for each `key`. For a new `edition`, the old value stays until a new one comes,
+ * so a server that is away for a moment costs no draft. */
 export function useLoaded<Value>(
   key: string,
   edition: number,
@@ -22,7 +23,11 @@ export function useLoaded<Value>(
     let isWanted = true;
     load().then(
       (value) => isWanted && setState({ key, value }),
-      (error: unknown) => isWanted && setState({ key, error: messageOf(error) }),
+      (error: unknown) =>
+        isWanted &&
+        setState((old) =>
+          old?.key === key && old.value !== undefined ? old : { key, error: messageOf(error) },
+        ),
     );
     return () => (isWanted = false);
   }, [key, edition, attempt]);
@@ -31,6 +36,19 @@ export function useLoaded<Value>(
     setAttempt(attempt + 1);
   };
   return { ...(state?.key === key ? state : {}), retry };
+}
+
+/** Something that the user sets off, with what has become of it. */
+export function useAction() {
+  const [state, setState] = useState<{ isBusy?: boolean; error?: string }>({});
+  function run(action: () => Promise<unknown>) {
+    setState({ isBusy: true });
+    action().then(
+      () => setState({}),
+      (error: unknown) => setState({ error: messageOf(error) }),
+    );
+  }
+  return { ...state, run, clear: () => setState({}) };
 }
 
 /** The value, once it has stopped changing. */

@@ -6,8 +6,8 @@ import type { Answers } from "./answers";
 export type Arguments = Record<string, unknown>;
 
 export interface Edit {
-  action: "rename" | "comment";
-  target: string;
+  action: "rename" | "comment" | "prototype" | "type" | "declare" | "undo";
+  target?: string;
   variable?: string;
   name?: string;
   text?: string;
@@ -16,7 +16,10 @@ export interface Edit {
 
 export interface Program {
   read<Tool extends keyof Answers>(tool: Tool, args: Arguments): Promise<Answers[Tool]>;
-  edit(edit: Edit): Promise<void>;
+  /** Gives any warnings. */
+  edit(edit: Edit): Promise<string[] | undefined>;
+  /** Asks a model about the function at an address. A host's own model answers in its chat. */
+  ask?(question: string, addr: string): Promise<Answers["ask"] | undefined>;
   isReadOnly: boolean;
   /** Rises whenever the annotations may have changed, so that what is shown is read again. */
   edition: number;

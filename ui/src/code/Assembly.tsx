@@ -1,13 +1,14 @@
 // A function as instructions.
+import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Answers, Instruction } from "../base/answers";
 import { Await } from "../base/controls";
-import { useLoaded } from "../base/hooks";
 import { useProgram } from "../base/program";
 import { addressOf, classes, Text } from "../base/text";
 import { CommentBar, HintBar } from "./EditBar";
+import { Listing } from "./Listing";
 import type { PaneProps } from "./places";
-import { lineAfterKey, useCurrentLineInSight } from "./scrolling";
+import { useTarget } from "./targets";
 
 type Disassembled = Answers["disassemble"];
 
@@ -39,7 +40,11 @@ function Linked({ text, link }: { text: string; link: string }) {
   );
 }
 
-function Row(props: { instruction: Instruction; index: number; isCurrent: boolean }) {
+export function InstructionRow(props: {
+  instruction: Instruction;
+  index: number;
+  isCurrent: boolean;
+}) {
   const { instruction, index, isCurrent } = props;
   return useMemo(() => {
     const { mnemonic, operands, remark } = partsOf(instruction);
@@ -63,9 +68,19 @@ function Row(props: { instruction: Instruction; index: number; isCurrent: boolea
   }, [instruction, isCurrent]);
 }
 
-function Listing({ listing, target, go, onPoint }: PaneProps & { listing: Disassembled }) {
+function Instructions({
+  listing,
+  target,
+  visit,
+  go,
+  onPoint,
+}: PaneProps & { listing: Disassembled }) {
   const program = useProgram();
-  const { instructions = [] } = listing;
+  const instructions = useMemo(() => listing.instructions ?? [], [listing]);
+  const texts = useMemo(
+    () => instructions.map((each) => `${each.addr} ${each.text} ${each.comment ?? ""}`),
+    [listing],
+  );
   const scroller = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLInputElement>(null);
   const [line, setLine] = useState(() => {
@@ -78,31 +93,19 @@ function Listing({ listing, target, go, onPoint }: PaneProps & { listing: Disass
     return index < 0 ? undefined : index;
   });
   const current = instructions[line ?? -1];
-  useCurrentLineInSight(scroller, line);
-  useEffect(() => onPoint(current?.addr ?? listing.addr), [current?.addr]);
   useEffect(() => program.onShown?.("the disassembly", listing.addr), []);
 
   function follow(instruction: Instruction | undefined) {
     const goal = instruction?.leads_to;
     if (!goal) return;
-    onPoint(instruction.addr);
+    onPoint({ addr: instruction.addr });
     go({ pane: goal.import ? "data" : "assembly", target: goal.addr });
   }
 
-  function onClick(event: MouseEvent) {
-    const element = event.target as HTMLElement;
-    const index = Number(element.closest<HTMLElement>(".line")?.dataset.line);
-    if (element.closest(".name")) follow(instructions[index]);
-    else if (instructions[index]) setLine(index);
-  }
-
-  function onKeyDown(event: KeyboardEvent) {
-    const next = lineAfterKey(event.key, line, instructions.length);
-    if (next !== undefined) setLine(next);
-    else if (event.key === "Enter") follow(current);
-    else if (event.key === ";") input.current?.focus({ preventScroll: true });
-    else return;
-    event.preventDefault();
+  function onKey({ key }: KeyboardEvent) {
+    if (key === "Enter") follow(current);
+    if (key === ";") input.current?.focus({ preventScroll: true });
+    return key === "Enter" || key === ";";
   }
 
   return (
@@ -115,22 +118,26 @@ function Listing({ listing, target, go, onPoint }: PaneProps & { listing: Disass
           <span class="faint">{listing.addr}</span>
         </div>
       )}
-      <div
-        ref={scroller}
-        class="code assembly"
-        role="group"
-        aria-label="Disassembly"
-        tabIndex={0}
-        data-home
-        onClick={onClick}
-        onKeyDown={onKeyDown}
-      >
-        <div class="lines">
-          {instructions.map((instruction, index) => (
-            <Row instruction={instruction} index={index} isCurrent={index === line} />
-          ))}
-        </div>
-      </div>
+      <Listing
+        label="Disassembly"
+        kind="assembly"
+        {...{ visit, texts, scroller, onKey }}
+        current={line}
+        row={(index) => (
+          <InstructionRow
+            instruction={instructions[index] as Instruction}
+            index={index}
+            isCurrent={index === line}
+          />
+        )}
+        onMove={setLine}
+        onReading={(index) => onPoint({ addr: instructions[index ?? -1]?.addr ?? listing.addr })}
+        onClick={(event, index) =>
+          (event.target as HTMLElement).closest(".name")
+            ? follow(instructions[index])
+            : setLine(index)
+        }
+      />
       {current ? (
         <CommentBar
           target={current.addr}
@@ -144,15 +151,17 @@ function Listing({ listing, target, go, onPoint }: PaneProps & { listing: Disass
   );
 }
 
-export function Assembly(props: PaneProps) {
+export function Assembly(props: PaneProps & { children?: ComponentChildren }) {
   const program = useProgram();
-  const { target } = props;
-  const loaded = useLoaded(target, program.edition, () =>
+  const loaded = useTarget(props.target, (target) =>
     program.read("disassemble", { target, bytes: true, limit: 0 }),
   );
   return (
-    <Await loaded={loaded} waiting="Disassembling…">
-      {(listing) => <Listing {...props} listing={listing} />}
-    </Await>
+    <>
+      {props.children}
+      <Await loaded={loaded} waiting="Disassembling…">
+        {(listing) => <Instructions {...props} listing={listing} />}
+      </Await>
+    </>
   );
 }

@@ -1,53 +1,60 @@
-// What is not code: an import or a datum, with what refers to it and its bytes.
-import { useEffect } from "preact/hooks";
-import type { Answers } from "../base/answers";
+// What is not code: an import, a datum or a field, with what refers to it and its bytes.
+import { useEffect, useState } from "preact/hooks";
 import { Await } from "../base/controls";
-import { useLoaded } from "../base/hooks";
 import { useProgram } from "../base/program";
-import { addressOf, count, hex, Text } from "../base/text";
-import type { PaneProps } from "./places";
+import { count, Text } from "../base/text";
+import { Bytes } from "./Bytes";
+import type { PaneProps, Place } from "./places";
+import { useTarget } from "./targets";
 
-const BYTES_SHOWN = 256;
-const REFERENCES_SHOWN = 200;
+const FIRST_REFERENCES = 200;
 
-function Dump({ read }: { read: Answers["read"] }) {
-  const start = addressOf(read.addr ?? read.file_offset) ?? 0n;
+export function PlaceRow(props: {
+  place: Place;
+  holder?: string;
+  text?: string;
+  go: PaneProps["go"];
+}) {
   return (
-    <div class="dump mono">
-      {read.hex?.match(/.{1,32}/g)?.map((row, index) => {
-        const pairs = row.match(/../g) ?? [];
-        const codes = pairs.map((pair) => parseInt(pair, 16));
-        return (
-          <div>
-            <span class="faint">{hex(start + BigInt(16 * index))}</span>
-            <span>{pairs.join(" ").padEnd(47)}</span>
-            <span class="t-string">
-              {String.fromCharCode(...codes.map((code) => (code >= 32 && code < 127 ? code : 46)))}
-            </span>
-          </div>
-        );
-      })}
-    </div>
+    <button class="item reference" onClick={() => props.go(props.place)}>
+      <span class="faint">{props.place.target}</span>
+      <span class="clipped t-function">
+        <Text of={props.holder} />
+      </span>
+      <span class="clipped">
+        <Text of={props.text} />
+      </span>
+    </button>
   );
 }
 
-export function Data({ target, go }: PaneProps) {
+export function Data({ target, go, onPoint }: PaneProps) {
   const program = useProgram();
-  const loaded = useLoaded(target, program.edition, async () => {
-    // An import may have no bytes, and what is not mapped has no references.
-    const [read, uses] = await Promise.allSettled([
-      program.read("read", { target, count: BYTES_SHOWN }),
-      program.read("xrefs", { target, limit: REFERENCES_SHOWN }),
-    ]);
-    if (read.status === "rejected" && uses.status === "rejected") throw read.reason;
-    return {
-      read: read.status === "fulfilled" ? read.value : undefined,
-      uses: uses.status === "fulfilled" ? uses.value : undefined,
-    };
-  });
-  const addr = loaded.value?.read?.addr ?? loaded.value?.uses?.addr;
+  const [limit, setLimit] = useState(FIRST_REFERENCES);
+  const loaded = useTarget(
+    target,
+    async (target) => {
+      // An import or a field may have no bytes, and what is not mapped has no references.
+      const [bytes, references] = await Promise.allSettled([
+        program.read("read", { target, count: 1 }),
+        program.read("xrefs", { target, limit }),
+      ]);
+      if (bytes.status === "rejected" && references.status === "rejected") throw bytes.reason;
+      const read = bytes.status === "fulfilled" ? bytes.value : undefined;
+      return {
+        addr: read?.addr,
+        read,
+        uses: references.status === "fulfilled" ? references.value : undefined,
+      };
+    },
+    "",
+    limit,
+  );
+  const addr = loaded.value?.addr;
   useEffect(() => {
-    if (addr) program.onShown?.("the data or import", addr);
+    if (!addr) return;
+    onPoint({ addr });
+    program.onShown?.("the data or import", addr);
   }, [addr]);
   return (
     <Await loaded={loaded} waiting="Reading…">
@@ -57,7 +64,7 @@ export function Data({ target, go }: PaneProps) {
             <span class="clipped t-global">
               <Text of={uses?.name ?? target} />
             </span>
-            <span class="faint">
+            <span class="faint clipped">
               <Text
                 of={[
                   uses?.name && addr,
@@ -75,26 +82,24 @@ export function Data({ target, go }: PaneProps) {
             </h3>
             {!uses?.total && <p class="faint">Nothing that was analysed refers to it.</p>}
             {uses?.references.map((use) => (
-              <button
-                class="item reference"
-                onClick={() => go({ pane: use.function ? "code" : "data", target: use.from })}
-              >
-                <span class="faint">{use.from}</span>
-                <span class="clipped t-function">
-                  <Text of={use.function} />
-                </span>
-                <span class="clipped">
-                  <Text of={use.text ?? use.kind} />
-                </span>
-              </button>
+              <PlaceRow
+                place={{ pane: use.function ? "code" : "data", target: use.from }}
+                holder={use.function}
+                text={use.text ?? use.kind}
+                go={go}
+              />
             ))}
-            {uses && uses.total > REFERENCES_SHOWN && (
-              <p class="faint">These are the first {REFERENCES_SHOWN}.</p>
+            {uses && uses.total > uses.references.length && (
+              <p>
+                <button class="link" onClick={() => setLimit(5 * limit)}>
+                  Show more
+                </button>
+              </p>
             )}
             {read?.hex && (
               <>
                 <h3>Bytes</h3>
-                <Dump read={read} />
+                <Bytes target={read.addr ?? `file:${read.file_offset}`} rows={16} />
               </>
             )}
           </div>

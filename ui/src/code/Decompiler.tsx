@@ -1,41 +1,26 @@
-// A function as C.
+// A function as source code.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Decompiled, Token } from "../base/answers";
-import { Await, Failure } from "../base/controls";
-import { useLoaded } from "../base/hooks";
-import { type Program, useProgram } from "../base/program";
+import { Await, Failure, IconButton, Notice } from "../base/controls";
+import { useProgram } from "../base/program";
 import { classes, Text } from "../base/text";
+import { Assembly } from "./Assembly";
 import { Data } from "./Data";
-import { CommentBar, HintBar, RenameBar } from "./EditBar";
-import { identityOf, type Line, lineAt, linesOf, signatureLine } from "./lines";
+import { CommentBar, HintBar, NameBar } from "./EditBar";
+import {
+  addressOfLine,
+  identityOf,
+  type Line,
+  linesOf,
+  signatureLine,
+  structNameOf,
+  textOf,
+} from "./lines";
+import { Listing, nextAmong } from "./Listing";
+import { type Found, locate } from "./locate";
 import type { PaneProps } from "./places";
-import { lineAfterKey, useCurrentLineInSight } from "./scrolling";
 import { Sidebar } from "./Sidebar";
-
-interface Found {
-  /** Absent if the target is data that no code uses. */
-  decompiled?: Decompiled;
-  /** The instruction to show. */
-  addr: string;
-  isData?: boolean;
-}
-
-async function find(program: Program, target: string): Promise<Found> {
-  const decompile = async (addr: string) =>
-    (await program.read("decompile", { target: addr, tokens: true, limit: 0 })).functions[0];
-  try {
-    return { decompiled: await decompile(target), addr: target };
-  } catch (failure) {
-    // Evidence is often a string or an import, whose place in the code is where it is used.
-    const uses = await program.read("xrefs", { target }).catch(() => undefined);
-    const use = uses?.references.find((reference) => reference.function);
-    if (use) return { decompiled: await decompile(use.from), addr: use.from, isData: true };
-    await program.read("read", { target, count: 1 }).catch(() => {
-      throw failure;
-    });
-    return { addr: target };
-  }
-}
+import { useTarget } from "./targets";
 
 function CodeLine(props: { line: Line; index: number; isCurrent: boolean; lit?: string }) {
   const { line, index, isCurrent } = props;
@@ -70,51 +55,69 @@ function CodeLine(props: { line: Line; index: number; isCurrent: boolean; lit?: 
 
 type Props = PaneProps & { hasSidebar: boolean };
 
-function Code(props: Props & Found & { decompiled: Decompiled }) {
-  const { decompiled, go } = props;
+function Code(props: Props & { found: Found; decompiled: Decompiled }) {
+  const { decompiled, found, go, visit } = props;
   const program = useProgram();
   const lines = useMemo(() => linesOf(decompiled), [decompiled]);
+  const texts = useMemo(() => lines.map(textOf), [lines]);
   const signature = signatureLine(lines, decompiled.addr);
   const scroller = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLInputElement>(null);
-  const [cursor, setCursor] = useState<{ line?: number; name?: string }>(() => ({
-    line: props.addr === decompiled.addr ? undefined : lineAt(lines, props.addr),
-  }));
+  const [cursor, setCursor] = useState<{ line?: number; name?: string }>({ line: found.line });
   const line = lines[cursor.line ?? -1];
-  const lineAddr = cursor.line === signature ? decompiled.addr : line?.addr;
+  const lineAddr = cursor.line === signature ? decompiled.addr : addressOfLine(line);
   const chosen = cursor.name
     ? decompiled.tokens?.find((token) => identityOf(token) === cursor.name)
     : undefined;
+  const isDatum = (token: Token) => token.kind === "global" || token.kind === "string";
 
-  useCurrentLineInSight(scroller, cursor.line);
-  useEffect(() => props.onPoint(lineAddr ?? decompiled.addr), [lineAddr]);
+  function point(index: number | undefined) {
+    // Declarations and braces have no address of their own.
+    const addr = index ? lines.slice(index).find((each) => each.addr)?.addr : undefined;
+    const datum = chosen && isDatum(chosen) ? chosen.addr : undefined;
+    props.onPoint({ addr: addr ?? decompiled.addr, line: index, datum });
+  }
+  useEffect(() => (cursor.name ? point(cursor.line) : undefined), [cursor.name]);
   useEffect(() => program.onShown?.("the decompiled function", decompiled.addr), []);
 
+  // A comment that is added or removed moves the lines below it.
+  const before = useRef(lines);
+  useEffect(() => {
+    const [old, index] = [before.current, cursor.line];
+    before.current = lines;
+    if (old.length === lines.length || index === undefined) return;
+    const twins = (all: Line[]) =>
+      all.flatMap((each, at) => (each.addr === old[index]?.addr ? [at] : []));
+    const moved = twins(lines)[twins(old).indexOf(index)];
+    if (old[index]?.addr && moved !== undefined) setCursor({ ...cursor, line: moved });
+  }, [lines]);
+
   /** False if the token leads nowhere else. */
-  function follow(token: Token, from: Line | undefined): boolean {
-    if (token.id || token.addr === decompiled.addr) return false;
+  function follow(token: Token, from: number | undefined): boolean {
+    const struct = structNameOf(token);
+    if (token.id || (token.addr === decompiled.addr && !struct)) return false;
     if (token.kind === "label") {
       const index = lines.findIndex(
-        (other) =>
-          other !== from &&
+        (other, at) =>
+          at !== from &&
           other.names[0]?.text === token.text &&
           other.pieces.at(-1)?.text.startsWith(":"),
       );
       if (index >= 0) setCursor({ line: index, name: identityOf(token) });
       return index >= 0;
     }
-    if (from?.addr) props.onPoint(from.addr);
-    go({ pane: token.kind === "function" ? "code" : "data", target: token.addr });
+    point(from);
+    const pane = token.kind === "function" ? "code" : token.kind === "type" ? "types" : "data";
+    go({ pane, target: struct ?? token.addr });
     return true;
   }
 
-  function onClick(event: MouseEvent) {
+  function onClick(event: MouseEvent, index: number) {
     const element = event.target as HTMLElement;
-    const index = Number(element.closest<HTMLElement>(".line")?.dataset.line);
     const token = lines[index]?.names[Number(element.closest<HTMLElement>(".name")?.dataset.name)];
-    const isSelecting = event.detail === 1 && getSelection()?.isCollapsed === false;
-    if (!lines[index] || isSelecting) return;
-    if (token && token.kind !== "global" && follow(token, lines[index])) return;
+    if (event.detail === 1 && getSelection()?.isCollapsed === false) return;
+    const isLink = token && ["function", "import", "label"].includes(token.kind);
+    if (isLink && follow(token, index)) return;
     setCursor({ line: index, name: identityOf(token) });
     if (element.closest(".gutter") || (token && event.detail > 1)) edit();
   }
@@ -127,103 +130,102 @@ function Code(props: Props & Found & { decompiled: Decompiled }) {
     input.current?.select();
   }, [editRequests]);
 
-  function onKeyDown(event: KeyboardEvent) {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const next = lineAfterKey(event.key, cursor.line, lines.length);
-    if (next !== undefined) {
-      setCursor({ line: next });
-    } else if (event.key === "ArrowRight" || event.key === "ArrowLeft") {
+  function stepThroughUses(name: string | undefined, isBackwards: boolean) {
+    const uses = lines.flatMap((each, at) =>
+      each.names.some((token) => identityOf(token) === name) ? [at] : [],
+    );
+    setCursor({
+      name,
+      line: nextAmong(uses, name === cursor.name ? cursor.line : undefined, isBackwards),
+    });
+  }
+
+  function onKey({ key, shiftKey }: KeyboardEvent) {
+    if (key === "ArrowRight" || key === "ArrowLeft") {
       const names = [...new Set(line?.names.map(identityOf))];
-      if (event.key === "ArrowLeft") names.reverse();
+      if (key === "ArrowLeft") names.reverse();
       setCursor({ ...cursor, name: names[(names.indexOf(cursor.name) + 1) % names.length] });
-    } else if (event.key === "Enter" && chosen) {
-      if (!follow(chosen, line)) edit();
-    } else if ((event.key === "n" || event.key === "F2") && chosen) {
+    } else if (key === "Enter" && chosen) {
+      if (!follow(chosen, cursor.line)) edit();
+    } else if (key === "F3" && chosen) {
+      stepThroughUses(cursor.name, shiftKey);
+    } else if ((key === "n" || key === "F2") && chosen) {
       edit();
-    } else if (event.key === ";" || event.key === "Escape") {
+    } else if (key === ";" || key === "Escape") {
       setCursor({ line: cursor.line });
-      if (event.key === ";") edit();
+      if (key === ";") edit();
     } else {
-      return;
+      return false;
     }
-    event.preventDefault();
+    return true;
   }
 
   const editing = { input, onDone: () => scroller.current?.focus({ preventScroll: true }) };
-  const isRenameable = chosen && chosen.kind !== "import" && chosen.kind !== "label";
+  const leadsOn = chosen && (isDatum(chosen) || structNameOf(chosen));
   return (
     <>
-      {props.isData && (
-        <div class="notice">
-          <span class="grow">
-            <code>
-              <Text of={props.target} />
-            </code>{" "}
-            is not code. The marked line uses it.
-          </span>
-          <button class="link" onClick={() => go({ pane: "data", target: props.target })}>
+      {found.datum && (
+        <Notice>
+          <code>{found.datum}</code> is not code. The marked line uses it.{" "}
+          <button class="link" onClick={() => go({ pane: "data", target: found.datum })}>
             Bytes and references
           </button>
-        </div>
+        </Notice>
       )}
-      {decompiled.warnings?.map((warning) => (
-        <div class="notice">
-          <Text of={`Note: ${warning}.`} />
-        </div>
-      ))}
+      {decompiled.warnings && (
+        <Notice>
+          <Text of={decompiled.warnings.map((warning) => `Note: ${warning}.`).join(" ")} />
+        </Notice>
+      )}
       <div class="split">
-        <div
-          ref={scroller}
-          class="code"
-          role="group"
-          aria-label="Decompiled code"
-          tabIndex={0}
-          data-home
-          onClick={onClick}
-          onKeyDown={onKeyDown}
-        >
-          <div class="lines">
-            {lines.map((each, index) => (
-              <CodeLine
-                line={each}
-                index={index}
-                isCurrent={index === cursor.line}
-                lit={cursor.name}
-              />
-            ))}
-          </div>
-        </div>
+        <Listing
+          label="Decompiled code"
+          {...{ visit, texts, scroller, onKey, onClick }}
+          current={cursor.line}
+          row={(index) => (
+            <CodeLine
+              line={lines[index] as Line}
+              index={index}
+              isCurrent={index === cursor.line}
+              lit={cursor.name}
+            />
+          )}
+          onMove={(index) => setCursor({ line: index })}
+          onReading={point}
+        />
         {props.hasSidebar && (
           <Sidebar
             decompiled={decompiled}
             lit={cursor.name}
             go={go}
-            onVariable={(id) =>
-              setCursor({
-                name: id,
-                line: lines.findIndex((each) => each.names.some((name) => name.id === id)),
-              })
-            }
+            onVariable={(id) => stepThroughUses(id, false)}
           />
         )}
       </div>
-      {isRenameable ? (
-        <RenameBar
-          {...editing}
-          name={chosen.text}
-          target={chosen.id ? decompiled.addr : (chosen.addr ?? "")}
-          variable={chosen.id}
-        >
-          {chosen.kind === "global" && (
-            <button onClick={() => follow(chosen, line)}>Show data</button>
+      {chosen && chosen.kind !== "label" ? (
+        <NameBar {...editing} token={chosen} within={decompiled}>
+          <div class="group">
+            <IconButton
+              icon="up"
+              label="Previous use"
+              onClick={() => stepThroughUses(cursor.name, true)}
+            />
+            <IconButton
+              icon="down"
+              label="Next use"
+              onClick={() => stepThroughUses(cursor.name, false)}
+            />
+          </div>
+          {leadsOn && (
+            <button onClick={() => follow(chosen, cursor.line)}>
+              {isDatum(chosen) ? "Show data" : chosen.owner ? "All uses" : "Show type"}
+            </button>
           )}
-        </RenameBar>
+        </NameBar>
       ) : lineAddr ? (
         <CommentBar {...editing} target={lineAddr} />
       ) : (
-        <HintBar>
-          Click a call to follow it, a name to rename it, or a line to comment on it.
-        </HintBar>
+        <HintBar>Click a call to follow it, a name to edit it, or a line to comment on it.</HintBar>
       )}
     </>
   );
@@ -231,20 +233,35 @@ function Code(props: Props & Found & { decompiled: Decompiled }) {
 
 export function Decompiler(props: Props) {
   const program = useProgram();
-  const loaded = useLoaded(props.target, program.edition, () => find(program, props.target));
+  const loaded = useTarget(props.target, (target, first?: Found) =>
+    locate(program, { ...props.place, target }, first),
+  );
   return (
     <Await loaded={loaded} waiting="Decompiling…">
-      {({ decompiled, ...found }) =>
-        !decompiled ? (
-          <Data {...props} />
-        ) : decompiled.error ? (
-          <Failure error={decompiled.error}>
+      {(found) =>
+        !found.decompiled ? (
+          <Data {...props} target={found.addr} />
+        ) : found.decompiled.error ? (
+          <Failure error={found.decompiled.error}>
             <button onClick={() => props.go({ pane: "assembly", target: found.addr })}>
               Show the disassembly
             </button>
           </Failure>
+        ) : found.hasNoLine ? (
+          <Assembly {...props} target={found.addr}>
+            <Notice>
+              No line of the source shows <code>{found.datum ?? found.addr}</code>, so this is the
+              assembly.{" "}
+              <button
+                class="link"
+                onClick={() => props.go({ pane: "code", target: found.addr, near: true })}
+              >
+                Nearest line
+              </button>
+            </Notice>
+          </Assembly>
         ) : (
-          <Code {...props} {...found} decompiled={decompiled} />
+          <Code {...props} found={found} decompiled={found.decompiled} />
         )
       }
     </Await>

@@ -1,119 +1,162 @@
-// The strip under the code, in which the chosen name is renamed or the chosen line commented.
+// The strip under the code, in which the chosen name is edited or the chosen line commented.
 import type { ComponentChildren, RefObject } from "preact";
 import { useState } from "preact/hooks";
-import { messageOf, useLoaded } from "../base/hooks";
+import type { Decompiled, Token } from "../base/answers";
+import { Choice, Problem } from "../base/controls";
+import { useAction, useLoaded } from "../base/hooks";
 import { type Edit, useProgram } from "../base/program";
-import { Text } from "../base/text";
+import { identityOf, structNameOf } from "./lines";
 
 interface Shared {
-  input: RefObject<HTMLInputElement>;
+  input?: RefObject<HTMLInputElement>;
   /** The keyboard goes back to the code. */
-  onDone: () => void;
+  onDone?: (text?: string) => void;
+  children?: ComponentChildren;
 }
 
-// Not a form, since a host's sandbox may forbid submitting one.
-function Editor(
-  props: Shared & {
-    label: string;
-    verb: string;
-    initial: string;
-    toEdit: (text: string) => Edit;
-    children?: ComponentChildren;
-  },
-) {
-  const program = useProgram();
-  const [typed, setTyped] = useState<string>();
-  const [error, setError] = useState<string>();
-  const [isSaving, setSaving] = useState(false);
-  const text = typed ?? props.initial;
-  const canSave = !isSaving && text.trim() !== props.initial;
+export interface Aspect {
+  label: string;
+  initial: string;
+  toEdit: (text: string) => Edit;
+}
 
-  async function save() {
-    if (!canSave) return;
-    setSaving(true);
-    try {
-      await program.edit(props.toEdit(text.trim()));
-      props.onDone();
-    } catch (failure) {
-      setError(messageOf(failure));
-    }
-    setSaving(false);
+export const ReadOnly = () => (
+  <span class="faint grow">
+    Read-only. To make changes, start vitrine with <code>--allow-write</code>.
+  </span>
+);
+
+// Not a form, since a host's sandbox may forbid submitting one.
+export function Editor(props: Shared & { aspects: Aspect[] }) {
+  const program = useProgram();
+  const [chosen, setChosen] = useState(0);
+  const [typed, setTyped] = useState<string>();
+  const [warning, setWarning] = useState<string>();
+  const saving = useAction();
+  const aspect = props.aspects[chosen];
+  const text = typed ?? aspect?.initial ?? "";
+  const canSave = !saving.isBusy && text.trim() !== aspect?.initial;
+
+  function save() {
+    if (!canSave || !aspect) return;
+    saving.run(async () => {
+      setWarning((await program.edit(aspect.toEdit(text.trim())))?.join(" "));
+      setTyped(undefined);
+      props.onDone?.(text.trim());
+    });
   }
 
-  if (program.isReadOnly) {
+  if (program.isReadOnly || !aspect) {
     return (
       <div class="edit-bar">
-        <span class="faint grow">
-          Read-only. To rename and comment, start vitrine with <code>--allow-write</code>.
-        </span>
+        {aspect ? <ReadOnly /> : <span class="grow" />}
         {props.children}
       </div>
     );
   }
   return (
     <div class="edit-bar">
-      <label class="grow">
-        <span class="faint">{props.label}</span>
+      <div class="field grow">
+        {props.aspects.length > 1 ? (
+          <Choice
+            label="What to edit"
+            value={String(chosen)}
+            options={Object.fromEntries(props.aspects.map(({ label }, index) => [index, label]))}
+            onChange={(index) => {
+              setChosen(Number(index));
+              setTyped(undefined);
+            }}
+          />
+        ) : (
+          <span class="faint">{aspect.label}</span>
+        )}
         <input
           ref={props.input}
           class="mono grow"
+          aria-label={aspect.label}
           spellcheck={false}
           value={text}
-          aria-invalid={error !== undefined}
+          aria-invalid={saving.error !== undefined}
           onInput={(event) => {
             setTyped(event.currentTarget.value);
-            setError(undefined);
+            saving.clear();
           }}
           onKeyDown={(event) => {
-            if (event.key === "Enter" && !event.isComposing) void save();
-            if (event.key === "Escape") props.onDone();
+            if (event.key === "Enter" && !event.isComposing) save();
+            if (event.key === "Escape") props.onDone?.();
           }}
         />
-      </label>
-      <button class="primary" disabled={!canSave} onClick={() => void save()}>
-        {props.verb}
-      </button>
+        <button class="primary" disabled={!canSave} onClick={save}>
+          Save
+        </button>
+      </div>
       {props.children}
-      {error !== undefined && (
-        <p class="error" role="alert">
-          <Text of={error} />
-        </p>
-      )}
+      <Problem of={saving.error ?? warning} />
     </div>
   );
 }
 
-export function RenameBar(
-  props: Shared & { name: string; target: string; variable?: string; children?: ComponentChildren },
-) {
-  const { target, variable } = props;
+export function nameAspect(initial: string, target?: string, variable?: string): Aspect {
+  return {
+    label: "Name",
+    initial,
+    toEdit: (name) => ({ action: "rename", target, variable, name, remove: !name }),
+  };
+}
+
+function aspectsOf(token: Token, within: Decompiled, givenType: string): Aspect[] {
+  const variable = token.id;
+  const target = variable ? within.addr : (structNameOf(token) ?? token.addr);
+  const typed = (action: Edit["action"], label: string, initial: string): Aspect => ({
+    label,
+    initial,
+    toEdit: (text) => ({ action, target, variable, text, remove: !text }),
+  });
+  if (token.kind === "string") return [];
+  if (token.kind === "type") return [nameAspect(target ?? "", target)];
+  const name = nameAspect(token.text, target, variable);
+  if (token.kind === "function" && token.addr === within.addr)
+    return [name, typed("prototype", "Prototype", within.signature ?? "")];
+  const isCode = token.kind === "function" || token.kind === "import";
+  return [
+    name,
+    isCode ? typed("prototype", "Prototype", givenType) : typed("type", "Type", givenType),
+  ];
+}
+
+function useAnnotations() {
+  const program = useProgram();
+  const { value } = useLoaded("", program.edition, () => program.read("annotate", { limit: 0 }));
+  return value?.annotations ?? [];
+}
+
+export function NameBar(props: Shared & { token: Token; within: Decompiled }) {
+  const { token, within } = props;
+  const given = useAnnotations().find(
+    ({ kind, addr, part }) =>
+      kind === "type" &&
+      !token.owner &&
+      part === token.id &&
+      addr === (token.id ? within.addr : token.addr),
+  );
   return (
     <Editor
       {...props}
-      key={`${target} ${variable} ${props.name}`}
-      label="Name"
-      verb="Rename"
-      initial={props.name}
-      toEdit={(name) => ({ action: "rename", target, variable, name, remove: !name })}
+      key={identityOf(token)}
+      aspects={aspectsOf(token, within, given?.value ?? "")}
     />
   );
 }
 
 export function CommentBar(props: Shared & { target: string }) {
-  const program = useProgram();
-  const { value } = useLoaded("", program.edition, () => program.read("annotate", { limit: 0 }));
   const { target } = props;
-  const old = value?.annotations?.find((note) => note.kind === "comment" && note.addr === target);
-  return (
-    <Editor
-      {...props}
-      key={target}
-      label={`Comment at ${target}`}
-      verb="Save"
-      initial={old?.value ?? ""}
-      toEdit={(text) => ({ action: "comment", target, text, remove: !text })}
-    />
-  );
+  const old = useAnnotations().find((note) => note.kind === "comment" && note.addr === target);
+  const aspect: Aspect = {
+    label: `Comment at ${target}`,
+    initial: old?.value ?? "",
+    toEdit: (text) => ({ action: "comment", target, text, remove: !text }),
+  };
+  return <Editor {...props} key={target} aspects={[aspect]} />;
 }
 
 export function HintBar({ children }: { children: ComponentChildren }) {

@@ -4,7 +4,7 @@ import { Choice, Empty, Filter, Icon } from "../base/controls";
 import { useSettled } from "../base/hooks";
 import { PagedList } from "../base/PagedList";
 import { type Arguments, useProgram } from "../base/program";
-import { count, counted, Text } from "../base/text";
+import { classes, count, counted, Text } from "../base/text";
 import type { Place } from "./places";
 
 const ORDERS = {
@@ -15,7 +15,14 @@ const ORDERS = {
   callers: "By callers",
   interest: "By interest",
 };
-const NARROWINGS = { calls: "Calls", string: "Uses", kind: "Kind" };
+const KINDS = {
+  "": "All code",
+  own: "Own code",
+  library: "Library code",
+  exports: "Exports",
+  types: "Types",
+};
+const NARROWINGS = { calls: "Calls", string: "Uses" };
 const INVENTORIES: Record<string, string> = { types: "type", got: "slot", dylibs: "dylib" };
 const FLAGS = ["entry", "exported", "import", "thunk"] as const;
 
@@ -27,7 +34,7 @@ function cells(row: FunctionRow) {
   return (
     <>
       <span class="faint">{row.addr}</span>
-      <span class="clipped">
+      <span class={classes("clipped", !row.import && !!row.library && !row.examined && "dimmed")}>
         <span class={row.import ? "t-import" : "t-function"}>
           <Text of={row.name} />
         </span>
@@ -58,6 +65,8 @@ export function FunctionBrowser(props: {
   const program = useProgram();
   const [typed, setTyped] = useState(textOf(props.asked.filter));
   const [sort, setSort] = useState(textOf(props.asked.sort));
+  const [isReversed, setReversed] = useState(false);
+  const [kind, setKind] = useState(textOf(props.asked.kind));
   const [narrowings, setNarrowings] = useState(() =>
     Object.entries(NARROWINGS)
       .map(([key, label]) => ({ key, label, value: textOf(props.asked[key]) }))
@@ -67,30 +76,52 @@ export function FunctionBrowser(props: {
   const query = {
     filter: useSettled(typed),
     sort,
+    kind,
     ...Object.fromEntries(narrowings.map(({ key, value }) => [key, value])),
   };
   // These kinds are no functions, and have neither sizes nor callers nor another order.
-  const inventory = INVENTORIES[narrowings.find(({ key }) => key === "kind")?.value ?? ""];
+  const inventory = INVENTORIES[kind];
   useEffect(() => {
     if (props.isShown) program.onShown?.("the list of functions");
   }, [props.isShown]);
 
-  const heading = (order: string, label: string, kind?: string) => (
+  function sortBy(order: string) {
+    setReversed(order === sort && !isReversed);
+    setSort(order);
+  }
+  async function load(offset: number, limit: number) {
+    const read = (more: Arguments) => program.read("functions", { ...query, ...more });
+    if (!isReversed) return read({ offset, limit });
+    const end = (await read({ limit: 1 })).total - offset;
+    const page = await read({
+      offset: Math.max(end - limit, 0),
+      limit: Math.max(Math.min(end, limit), 1),
+    });
+    return { ...page, functions: page.functions.toReversed() };
+  }
+  function open(row: FunctionRow) {
+    if (row.kind === "type") props.go({ pane: "types", target: row.name.replace(/^\w+ /, "") });
+    else if (row.addr)
+      props.go({ pane: row.import || row.kind ? "data" : "code", target: row.addr });
+  }
+  const heading = (order: string, label: string, look?: string) => (
     <button
-      class={kind}
+      class={look}
       aria-pressed={sort === order}
       title={`Sort by ${order}`}
-      onClick={() => setSort(order)}
+      onClick={() => sortBy(order)}
     >
       {label}
-      {sort === order && <Icon name="down" />}
+      {sort === order && <Icon name={isReversed ? "up" : "down"} />}
     </button>
   );
   return (
     <>
       <div class="toolbar wrapping">
-        <Filter label="Filter by name" value={typed} onInput={setTyped} />
-        {!inventory && <Choice label="Order" value={sort} options={ORDERS} onChange={setSort} />}
+        <Filter label="Filter by name or address" value={typed} onInput={setTyped} />
+        <Choice label="Kind" value={kind} options={{ [kind]: kind, ...KINDS }} onChange={setKind} />
+        {kind === "types" && <button onClick={() => props.go({ pane: "types" })}>Declare</button>}
+        {!inventory && <Choice label="Order" value={sort} options={ORDERS} onChange={sortBy} />}
         {narrowings.map((each) => (
           <button
             class="chip"
@@ -125,16 +156,14 @@ export function FunctionBrowser(props: {
             Try a shorter filter. A file without readable code has none.
           </Empty>
         }
-        query={JSON.stringify(query)}
+        query={JSON.stringify([query, isReversed])}
         edition={program.edition}
         load={async (offset, limit) => {
-          const page = await program.read("functions", { ...query, offset, limit });
+          const page = await load(offset, limit);
           return { rows: page.functions, total: page.total };
         }}
         cells={cells}
-        onOpen={(row) =>
-          row.addr && props.go({ pane: row.import || row.kind ? "data" : "code", target: row.addr })
-        }
+        onOpen={open}
         onTotal={setTotal}
       />
     </>

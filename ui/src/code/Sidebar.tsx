@@ -10,7 +10,7 @@ interface Props {
   onVariable: (id: string) => void;
 }
 
-function Links(props: Props & { title: string; links?: Link[]; total?: number }) {
+function Links(props: Props & { title: string; links?: Link[]; total?: number; uses?: string }) {
   const { links = [], total = 0, go } = props;
   return (
     <details open>
@@ -19,9 +19,11 @@ function Links(props: Props & { title: string; links?: Link[]; total?: number })
       </summary>
       {links.map((link) => (
         <button
-          class="item"
+          class={classes("item", link.in_library && "dimmed")}
           title={visible(`${link.name} at ${link.addr}`)}
-          onClick={() => go({ pane: link.import ? "data" : "code", target: link.addr })}
+          onClick={() =>
+            go({ pane: link.import ? "data" : "code", target: link.addr, uses: props.uses })
+          }
         >
           <span class={classes(clipping(link.name), link.import ? "t-import" : "t-function")}>
             <Text of={link.name} />
@@ -52,6 +54,7 @@ export function Sidebar(props: Props) {
       <Links
         {...props}
         title="Callers"
+        uses={decompiled.addr}
         links={decompiled.callers}
         total={decompiled.caller_count}
       />

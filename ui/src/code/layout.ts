@@ -44,6 +44,18 @@ export function branchesOf(tree: Answers["call_graph"] | undefined): Node[] {
   return root;
 }
 
+/** Cuts the trees down to their nearest nodes, and gives how many are left. */
+export function keepNearest(branches: Node[], most: number): number {
+  let kept = 0;
+  for (let level = [branches]; level.length; level = level.flat().map((node) => node.children)) {
+    for (const siblings of level) {
+      siblings.splice(most - kept);
+      kept += siblings.length;
+    }
+  }
+  return kept;
+}
+
 const widthOf = (link: Node["link"]) =>
   Math.min(
     Math.max((link.name.length + (link.repeated ? 2 : 0)) * CHARACTER + PADDING, NARROWEST),

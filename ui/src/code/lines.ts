@@ -14,10 +14,19 @@ export interface Line {
   names: Token[];
 }
 
+const PLACES = ["function", "import", "global", "label", "string"];
+
+/** The name by which annotations know an inferred struct or one of its fields. */
+export function structNameOf({ kind, text, owner }: Token): string | undefined {
+  if (owner) return `${owner.replace(/^\w+ /, "")}.${text}`;
+  return kind === "type" ? /^(?:struct|union) (\w+)$/.exec(text)?.[1] : undefined;
+}
+
 /** Equal for all uses of one name; undefined for a token that is no name. */
 export function identityOf(token: Token | undefined): string | undefined {
-  const isPlace = token?.addr && ["function", "import", "global", "label"].includes(token.kind);
-  return token?.id ?? (isPlace ? `${token.kind} ${token.addr}` : undefined);
+  if (!token) return undefined;
+  const isPlace = token.addr && PLACES.includes(token.kind);
+  return token.id ?? (isPlace ? `${token.kind} ${token.addr}` : structNameOf(token));
 }
 
 export function linesOf(decompiled: Decompiled): Line[] {
@@ -59,16 +68,39 @@ export const signatureLine = (lines: Line[], start: string): number =>
     0,
   );
 
-/** The line that an instruction went into. A statement has the address of its last instruction,
- * so that is the nearest line at or after it. */
-export function lineAt(lines: Line[], addr: string): number | undefined {
+export const textOf = (line: Line): string => line.pieces.map((piece) => piece.text).join("");
+
+/** Where a comment on this line goes: a comment's own line stands for the instruction it is on. */
+export function addressOfLine(line: Line | undefined): string | undefined {
+  const token = line && isComment(line) ? line.pieces.find((piece) => piece.token) : undefined;
+  return token?.token?.addr ?? line?.addr;
+}
+
+/** The line that an instruction went into, among those that pass a test. A statement has the
+ * address of its last instruction, so that is the nearest line at or after it. */
+export function lineAt(
+  lines: Line[],
+  addr: string,
+  fits: (line: Line) => boolean = () => true,
+): number | undefined {
   const wanted = addressOf(addr);
-  let best: { index: number; distance: bigint } | undefined;
+  let best: { index: number; distance: bigint; share: number } | undefined;
   for (const [index, line] of lines.entries()) {
-    const own = addressOf(line.addr);
-    if (wanted === null || own === null || isComment(line)) continue;
+    if (wanted === null || isComment(line) || !fits(line)) continue;
+    const own = addressOf(line.addr) ?? 0n;
     const distance = own >= wanted ? own - wanted : (1n << 64n) + wanted - own;
-    if (!best || distance < best.distance) best = { index, distance };
+    // Of the lines that have one address, the one with most of that instruction's work.
+    const share = line.pieces.filter(
+      ({ token }) => token?.addr === addr && token.kind !== "type",
+    ).length;
+    if (!best || distance < best.distance || (distance === best.distance && share > best.share))
+      best = { index, distance, share };
   }
   return best?.index;
 }
+
+/** The line nearest to an instruction that names what is at one of these addresses. */
+export const lineNaming = (lines: Line[], addr: string, named: (string | undefined)[]) =>
+  lineAt(lines, addr, (line) =>
+    line.names.some((name) => PLACES.includes(name.kind) && named.includes(name.addr)),
+  );

@@ -32,7 +32,20 @@ function nameAt({ sections = [] }: Picture, offset: number) {
   )?.name;
 }
 
+const KINDS: Record<string, string> = {
+  code: "code",
+  data: "known data",
+  children: "carried files",
+  padding: "padding",
+  unexplained: "unexplained",
+};
+
 function Entropy({ picture }: { picture: Picture }) {
+  const program = useProgram();
+  const parts =
+    useLoaded("", 0, () => program.read("evidence", { parts: true })).value?.parts ?? [];
+  const kindAt = (offset: number) =>
+    KINDS[parts.findLast((part) => Number(part.file_offset) <= offset)?.kind ?? ""];
   const { entropy, entropy_window: step } = picture;
   const [index, setIndex] = useState<number>();
   const outline = entropy.map((bits, at) => `V${8 - bits}H${at + 1}`).join("");
@@ -58,6 +71,14 @@ function Entropy({ picture }: { picture: Picture }) {
           }}
           onPointerLeave={() => setIndex(undefined)}
         >
+          {parts.map((part) => (
+            <rect
+              class={`part-${part.kind}`}
+              x={(Number(part.file_offset) / picture.size) * entropy.length}
+              width={(part.size / picture.size) * entropy.length}
+              height={8}
+            />
+          ))}
           <path class="grid" d={[0, 2, 4, 6].map((y) => `M0 ${y}H${entropy.length}`).join("")} />
           <path class="area" d={`M0 8${outline}V8`} />
           {index !== undefined && <path class="cursor" d={`M${index + 0.5} 0V8`} />}
@@ -77,12 +98,18 @@ function Entropy({ picture }: { picture: Picture }) {
           ))}
         </div>
       </div>
+      <p class="legend faint key">
+        {Object.entries(KINDS).map(
+          ([kind, label]) =>
+            parts.some((part) => part.kind === kind) && <span class={`part-${kind}`}>{label}</span>,
+        )}
+      </p>
       <p class="legend faint clipped">
         {index === undefined ? (
           `Bits a byte, for each ${byteSize(step)}. Above 7 suggests compression or encryption.`
         ) : (
           <Text
-            of={`${entropy[index]} bits at ${hex(index * step)} ${nameAt(picture, index * step) ?? ""}`}
+            of={`${entropy[index]} bits at ${hex(index * step)} ${[nameAt(picture, index * step), kindAt(index * step)].filter(Boolean).join(", ")}`}
           />
         )}
       </p>

@@ -1,10 +1,12 @@
 // The verdict and its evidence; and, until there is one, the steps as they come.
+import { useEffect, useState } from "preact/hooks";
 import type { Behavior, Report } from "../base/answers";
 import { Failure, Waiting } from "../base/controls";
 import { Text } from "../base/text";
-import { ChildPlace, Family } from "./contents";
+import { ChildPlace, Family, Summary } from "./contents";
 import { Copyable, EvidenceList, PlaceLink, Section, Techniques } from "./evidence";
 import { Pictures } from "./Pictures";
+import { linkTo } from "./routes";
 import { Steps } from "./Steps";
 import type { Triage } from "./triage";
 
@@ -47,7 +49,8 @@ function Claim({ behavior, names }: { behavior: Behavior; names?: Record<string,
 }
 
 function Conclusion({ report, names }: { report: Report; names?: Record<string, string> }) {
-  const { disagreement } = report;
+  const { disagreement, children = [] } = report;
+  const problems = [...report.limitations, ...children.map((child) => child.error)];
   const behaviors = report.behaviors.toSorted((a, b) => Number(!a.strong) - Number(!b.strong));
   return (
     <>
@@ -57,8 +60,13 @@ function Conclusion({ report, names }: { report: Report; names?: Record<string, 
           <span class="faint">confidence {report.confidence.toFixed(2)}</span>
         </div>
         <p>
-          <Text of={report.summary} />
+          <Summary report={report} />
         </p>
+        {problems.some((problem) => problem?.includes("password")) && (
+          <p>
+            <a href={linkTo("contents")}>Give a password</a>
+          </p>
+        )}
         {report.model_failure && (
           <p>
             <Text of={report.model_failure} />
@@ -159,7 +167,25 @@ function Facts({ report }: { report: Report }) {
   );
 }
 
-export function ReportTab({ triage }: { triage: Triage }) {
+/** A model may think for minutes, so this says what is awaited, and for how long. */
+function Silence({ model }: { model: string | undefined }) {
+  const [seconds, setSeconds] = useState(0);
+  useEffect(() => {
+    const start = Date.now();
+    const timer = setInterval(() => setSeconds(Math.round((Date.now() - start) / 1000)), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  if (seconds < 3) return <>Investigating…</>;
+  const time = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+  return (
+    <span>
+      Nothing new for {time}.
+      {model && ` If the model ${model} does not answer, Cancel gives the offline report.`}
+    </span>
+  );
+}
+
+export function ReportTab({ triage, model }: { triage: Triage; model?: string }) {
   const { file, steps, isRunning, error } = triage;
   const report = isRunning ? undefined : file?.report;
   return (
@@ -173,9 +199,11 @@ export function ReportTab({ triage }: { triage: Triage }) {
               <Steps steps={steps} />
               {isRunning && (
                 <Waiting>
-                  {triage.isDisconnected
-                    ? "The connection dropped. Reconnecting…"
-                    : "Investigating…"}
+                  {triage.isDisconnected ? (
+                    "The connection dropped. Reconnecting…"
+                  ) : (
+                    <Silence key={steps.length} model={model} />
+                  )}
                   <button onClick={triage.cancel}>Cancel</button>
                 </Waiting>
               )}

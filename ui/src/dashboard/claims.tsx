@@ -1,12 +1,61 @@
-// The tabs of capabilities, findings and rules.
+// The tabs of capabilities and rules.
 import { useState } from "preact/hooks";
-import type { Drafts } from "../base/answers";
-import { Await, Empty, Failure, Filter } from "../base/controls";
-import { messageOf, useLoaded, useSettled } from "../base/hooks";
+import type { BrokenRules, Capability, Drafts } from "../base/answers";
+import { Await, Empty, Filter, Problem } from "../base/controls";
+import { useAction, useLoaded, useSettled } from "../base/hooks";
 import { useProgram } from "../base/program";
 import { Text } from "../base/text";
 import { get } from "./api";
 import { Copyable, EvidenceList, Section, Techniques } from "./evidence";
+
+const MATCHES_GIVEN = 3;
+
+function Broken({ broken_rules: rules, more_broken_rules: more }: BrokenRules) {
+  if (!rules?.length) return null;
+  return (
+    <Section title="Broken rules" total={rules.length + (more ?? 0)}>
+      <ul class="sentences">
+        {rules.map(({ path, line, rule, error }) => (
+          <li>
+            <Text of={`${[path, line].filter(Boolean).join(":")} ${rule ?? ""}: ${error}`} />
+          </li>
+        ))}
+        {more && <li>and {more} more</li>}
+      </ul>
+    </Section>
+  );
+}
+
+function Claim({ name, namespace, attack, strong, evidence, matches }: Capability) {
+  const program = useProgram();
+  const [wantsAll, setWantsAll] = useState(false);
+  const all = useLoaded(String(wantsAll), program.edition, async () => {
+    if (!wantsAll) return undefined;
+    const found = await program.read("capabilities", { filter: name, all: true, limit: 0 });
+    return found.capabilities.find((each) => each.name === name)?.evidence;
+  });
+  return (
+    <article class="claim">
+      <header>
+        <h3>
+          <Text of={name} />
+        </h3>
+        {strong && <span class="tag warning">unusual</span>}
+        <Techniques ids={attack} />
+        <span class="faint">
+          <Text of={`${namespace ?? ""}${matches > 1 ? ` · ${matches} matches` : ""}`} />
+        </span>
+        {matches > MATCHES_GIVEN && !wantsAll && (
+          <button class="link" onClick={() => setWantsAll(true)}>
+            Show all
+          </button>
+        )}
+      </header>
+      <EvidenceList items={all.value ?? evidence} />
+      <Problem of={all.error} />
+    </article>
+  );
+}
 
 export function CapabilitiesTab() {
   const program = useProgram();
@@ -21,98 +70,37 @@ export function CapabilitiesTab() {
         <Filter label="Filter by name or ATT&CK id" value={typed} onInput={setTyped} />
       </div>
       <Await loaded={loaded} waiting="Matching rules…">
-        {({ capabilities }) =>
-          capabilities.length ? (
-            <div class="scroller sheet">
-              {capabilities.map(({ name, namespace, attack, strong, evidence, matches = 0 }) => (
-                <article class="claim">
-                  <header>
-                    <h3>
-                      <Text of={name} />
-                    </h3>
-                    {strong && <span class="tag warning">unusual</span>}
-                    <Techniques ids={attack} />
-                    <span class="faint">
-                      <Text
-                        of={`${namespace ?? ""}${matches > 1 ? ` · ${matches} matches` : ""}`}
-                      />
-                    </span>
-                  </header>
-                  <EvidenceList items={evidence} />
-                </article>
+        {(found) => (
+          <div class="scroller sheet column">
+            <Broken {...found} />
+            <div>
+              {found.capabilities.map((each) => (
+                <Claim key={each.name} {...each} />
               ))}
+              {!found.capabilities.length && (
+                <Empty title="No capabilities match">
+                  More rules come with vitrine update, or with --rules.
+                </Empty>
+              )}
             </div>
-          ) : (
-            <Empty title="No capabilities match">
-              More rules come with vitrine update, or with --rules.
-            </Empty>
-          )
-        }
+          </div>
+        )}
       </Await>
     </>
-  );
-}
-
-export function FindingsTab() {
-  const program = useProgram();
-  const loaded = useLoaded("", program.edition, () => program.read("findings", { limit: 0 }));
-  return (
-    <Await loaded={loaded} waiting="Reading…">
-      {({ findings }) =>
-        findings.length ? (
-          <div class="scroller sheet">
-            {findings.map((finding) => (
-              <article class="claim">
-                <header>
-                  <h3>
-                    <Text of={finding.summary} />
-                  </h3>
-                  {finding.attack && (
-                    <Techniques
-                      ids={[finding.attack]}
-                      names={{ [finding.attack]: finding.technique ?? "" }}
-                    />
-                  )}
-                </header>
-                <EvidenceList
-                  items={[
-                    {
-                      ...finding,
-                      text: `confidence ${finding.confidence}, by the ${finding.by}, ${new Date(finding.time).toLocaleString()}`,
-                    },
-                  ]}
-                />
-              </article>
-            ))}
-          </div>
-        ) : (
-          <Empty title="No findings yet">
-            What you or your assistant record with <code>findings</code> shows here.
-          </Empty>
-        )
-      }
-    </Await>
   );
 }
 
 export function RulesTab({ sha256 }: { sha256: string }) {
   const program = useProgram();
   const [drafts, setDrafts] = useState(0);
-  const [draft, setDraft] = useState<{ isBusy?: boolean; error?: string }>({});
+  const draft = useAction();
   const scan = useLoaded("", 0, () => program.read("yara", { limit: 0 }));
   const kept = useLoaded("", drafts + program.edition, () => get<Drafts>(`files/${sha256}/rules`));
-  function makeDraft() {
-    setDraft({ isBusy: true });
-    program.read("yara", { draft: true }).then(
-      () => {
-        setDraft({});
-        setDrafts(drafts + 1);
-      },
-      (error: unknown) => setDraft({ error: messageOf(error) }),
-    );
-  }
+  const makeDraft = () =>
+    draft.run(() => program.read("yara", { draft: true }).then(() => setDrafts(drafts + 1)));
   return (
     <div class="scroller sheet column">
+      <Broken {...scan.value} />
       <Section title="YARA matches" total={scan.value?.matches?.length}>
         <Await loaded={scan} waiting="Scanning…">
           {({ matches = [], rule_files }) => (
@@ -145,7 +133,7 @@ export function RulesTab({ sha256 }: { sha256: string }) {
             <Copyable value={rule} label="Copy the rule" />
           </div>
         ))}
-        {(draft.error ?? kept.error) && <Failure error={draft.error ?? kept.error ?? ""} />}
+        <Problem of={draft.error ?? kept.error} />
         <button disabled={draft.isBusy} onClick={makeDraft}>
           {draft.isBusy ? "Drafting…" : "Draft a rule"}
         </button>

@@ -1,7 +1,7 @@
 // The files that a file carries, and those that it came out of.
 import { useState } from "preact/hooks";
-import type { Indicator, Member, Report } from "../base/answers";
-import { Empty, Filter } from "../base/controls";
+import type { Child, Indicator, Member, Report } from "../base/answers";
+import { Empty, Filter, Notice } from "../base/controls";
 import { messageOf, useSettled } from "../base/hooks";
 import { PagedList } from "../base/PagedList";
 import { useProgram } from "../base/program";
@@ -27,6 +27,63 @@ export function ChildPlace({ of }: { of: NonNullable<Indicator["child"]> }) {
   );
 }
 
+const GRAVITY = ["benign", "unknown", "suspicious", "malicious"];
+const gravity = (verdict = "") => GRAVITY.indexOf(verdict);
+
+/** The summary names a member by its hash, so that it holds none of the sample's words. */
+export function Summary({ report }: { report: Report }) {
+  const { children = [] } = report;
+  const worse = children.find(
+    (child) => gravity(child.verdict) > Math.max(gravity(report.verdict), 1),
+  );
+  return (
+    <>
+      {report.summary.split(/\b([0-9a-f]{12})\b/).map((part, index) => {
+        const child =
+          index % 2 ? children.find((each) => each.sha256?.startsWith(part)) : undefined;
+        return child ? <FileLink sha256={child.sha256} label={child.member} /> : <Text of={part} />;
+      })}
+      {worse && (
+        <span class="error">
+          {" "}
+          Its member <FileLink sha256={worse.sha256} label={worse.member} /> has since been judged{" "}
+          {worse.verdict}.
+        </span>
+      )}
+    </>
+  );
+}
+
+/** Members under the file that holds them. The list has each after its parent. */
+function Layers({ all, parent }: { all: Child[]; parent: string | undefined }) {
+  const isTop = (child: Child) =>
+    !all.some((other) => other.sha256 && other.sha256 === child.parent);
+  return (
+    <ul class="layers">
+      {all.map(
+        (child, index) =>
+          (parent ? child.parent === parent : isTop(child)) && (
+            <li class="child">
+              <header>
+                <FileLink sha256={child.sha256} label={child.member} />
+                {child.verdict && <Verdict of={child.verdict} />}
+                <span class="faint">
+                  <Text of={child.error ?? child.description} />
+                </span>
+              </header>
+              {child.behaviors?.map((behavior) => (
+                <p class="faint">
+                  <Text of={behavior.description} />
+                </p>
+              ))}
+              {child.sha256 && <Layers all={all.slice(index + 1)} parent={child.sha256} />}
+            </li>
+          ),
+      )}
+    </ul>
+  );
+}
+
 export function Family({ report }: { report: Report }) {
   const { parents = [], packaging = [], children = [] } = report;
   if (!parents.length && !packaging.length && !children.length) return null;
@@ -42,24 +99,7 @@ export function Family({ report }: { report: Report }) {
           <Text of={`Made with ${name}. ${logic}`} />
         </p>
       ))}
-      {children.map((child) => (
-        <article class="claim child">
-          <header>
-            <h3>
-              <FileLink sha256={child.sha256} label={child.member} />
-            </h3>
-            {child.verdict && <Verdict of={child.verdict} />}
-            <span class="faint">
-              <Text of={child.error ?? child.description} />
-            </span>
-          </header>
-          {child.behaviors?.map((behavior) => (
-            <p class="faint">
-              <Text of={behavior.description} />
-            </p>
-          ))}
-        </article>
-      ))}
+      <Layers all={children} parent={undefined} />
     </Section>
   );
 }
@@ -69,23 +109,39 @@ export function ContentsTab() {
   const [typed, setTyped] = useState("");
   const [total, setTotal] = useState<number>();
   const [notice, setNotice] = useState<string>();
+  const [password, setPassword] = useState("");
+  const [isLocked, setLocked] = useState(false);
   const filter = useSettled(typed);
   function open(row: Member) {
-    program.read("extract", { member: String(row.id) }).then(
+    program.read("extract", { member: String(row.id), password }).then(
       ({ members }) => (location.hash = linkTo("report", undefined, members[0]?.sha256)),
-      (error: unknown) => setNotice(messageOf(error)),
+      (error: unknown) => {
+        setNotice(messageOf(error));
+        setLocked(isLocked || messageOf(error).includes("password"));
+      },
     );
   }
   return (
     <>
       <div class="toolbar wrapping">
         <Filter label="Filter by name or role" value={typed} onInput={setTyped} />
+        {isLocked && (
+          <input
+            type="password"
+            aria-label="Password"
+            placeholder="Password; then click a member"
+            autocomplete="off"
+            class="filter"
+            value={password}
+            onInput={(event) => setPassword(event.currentTarget.value)}
+          />
+        )}
         <span class="faint total">{total !== undefined && counted(total, "member")}</span>
       </div>
       {notice && (
-        <div class="notice error" role="alert">
+        <Notice key={notice} isError>
           <Text of={notice} />
-        </div>
+        </Notice>
       )}
       <PagedList
         label="Contents"
@@ -97,6 +153,7 @@ export function ContentsTab() {
         load={async (offset, limit) => {
           const page = await program.read("extract", { filter, offset, limit });
           setNotice(page.limitations?.join(" "));
+          if (page.members.some((each) => each.role === "locked")) setLocked(true);
           return { rows: page.members, total: page.total ?? 0 };
         }}
         cells={(row) => (

@@ -6,8 +6,8 @@ const LONGEST_SILENCE = 10_000;
 const PAUSE = 1000;
 
 export interface Listener {
-  onEvent: (name: string, data: unknown) => void;
-  onConnection: (isConnected: boolean) => void;
+  onEvent?: (name: string, data: unknown) => void;
+  onConnection?: (isConnected: boolean) => void;
 }
 
 /** Resolves after the last event, or when aborted. It reconnects by itself, and misses nothing. */
@@ -22,7 +22,7 @@ export async function followTriage(sha256: string, signal: AbortSignal, listener
       const options = { headers: { "Last-Event-ID": lastId }, signal: connection.signal };
       const { body } = await send(`files/${sha256}/events`, options);
       const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
-      listener.onConnection(true);
+      listener.onConnection?.(true);
       let unread = "";
       for (let part; (part = await reader?.read()) && !part.done;) {
         clearTimeout(timer);
@@ -33,7 +33,7 @@ export async function followTriage(sha256: string, signal: AbortSignal, listener
           const [, id, name, data] = /^id: (.*)\nevent: (.*)\ndata: (.*)$/.exec(event) ?? [];
           if (!id || !name || !data) continue;
           lastId = id;
-          listener.onEvent(name, JSON.parse(data));
+          listener.onEvent?.(name, JSON.parse(data));
           if (name === "done" || name === "failed") return;
         }
       }
@@ -42,7 +42,7 @@ export async function followTriage(sha256: string, signal: AbortSignal, listener
     } finally {
       clearTimeout(timer);
     }
-    if (!signal.aborted) listener.onConnection(false);
+    if (!signal.aborted) listener.onConnection?.(false);
     await new Promise((resolve) => setTimeout(resolve, PAUSE));
   }
 }

@@ -1,7 +1,7 @@
 // The parts in which a report's claims are shown.
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Evidence, Located } from "../base/answers";
+import type { Evidence, Located, StoredFile } from "../base/answers";
 import { Icon } from "../base/controls";
 import { count, Text, visible } from "../base/text";
 import { linkToEvidence } from "./routes";
@@ -22,6 +22,13 @@ export const Verdict = ({ of }: { of: string }) => (
     {of}
   </span>
 );
+
+/** The verdict, or why there is none. */
+export function Standing({ of }: { of: StoredFile }) {
+  if (of.verdict && of.triage !== "running") return <Verdict of={of.verdict} />;
+  const words: Record<string, string> = { running: "triaging…", failed: "triage failed" };
+  return <span class="faint">{words[of.triage ?? ""] ?? "not triaged"}</span>;
+}
 
 export function PlaceLink({ of }: { of: Located }) {
   if (!of.addr && !of.file_offset) return null;

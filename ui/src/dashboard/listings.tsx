@@ -73,7 +73,9 @@ export function StringsTab() {
           </>
         )}
         onOpen={(row) =>
-          (location.hash = linkToEvidence(row.used_by?.find((use) => use.function) ?? row))
+          (location.hash = linkToEvidence(
+            (row.how && row.used_by?.find((use) => use.function)) || row,
+          ))
         }
         onTotal={setTotal}
       />

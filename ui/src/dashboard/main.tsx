@@ -9,6 +9,7 @@ import { get, SIGNED_OUT, signIn } from "./api";
 import { FilePage } from "./FilePage";
 import { Home } from "./Home";
 import { useRoute } from "./routes";
+import { Uploads, useUploads } from "./Uploads";
 import "./dashboard.css";
 
 const THEME = "vitrine-theme";
@@ -67,6 +68,7 @@ function Dashboard() {
   const [tries, setTries] = useState(0);
   const [refusedTry, setRefusedTry] = useState<number>();
   const status = useLoaded(String(tries), 0, () => get<Status>("status"));
+  const uploads = useUploads(status.value);
   useEffect(() => {
     const leaving = new AbortController();
     const { signal } = leaving;
@@ -84,7 +86,7 @@ function Dashboard() {
         {route.sha256 && <a href="#/">All files</a>}
         <span class="grow" />
         {status.value?.read_only && (
-          <span class="tag" title="To rename and comment, start vitrine with --allow-write">
+          <span class="tag" title="To make changes, start vitrine with --allow-write">
             read-only
           </span>
         )}
@@ -99,12 +101,13 @@ function Dashboard() {
               route.sha256 ? (
                 <FilePage key={route.sha256} sha256={route.sha256} route={route} status={value} />
               ) : (
-                <Home status={value} />
+                <Home status={value} take={uploads.take} />
               )
             }
           </Await>
         )}
       </main>
+      <Uploads {...uploads} />
     </>
   );
 }

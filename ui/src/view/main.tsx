@@ -8,6 +8,7 @@ import {
 } from "@modelcontextprotocol/ext-apps";
 import { render } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Answers } from "../base/answers";
 import "../base/base.css";
 import { Empty, Failure, IconButton, Waiting } from "../base/controls";
 import { messageOf, useEdition } from "../base/hooks";
@@ -42,10 +43,20 @@ async function callTool<Answer>(name: string, args: Arguments): Promise<Answer> 
   return data;
 }
 
+function targetsOf(asked: Arguments): string[] {
+  return [asked.target]
+    .flat()
+    .flatMap((each) =>
+      typeof each === "number"
+        ? [`0x${each.toString(16)}`]
+        : typeof each === "string" && each
+          ? [each]
+          : [],
+    );
+}
+
 function startOf(asked: Arguments): Place {
-  const [first] = [asked.target].flat();
-  const target =
-    typeof first === "number" ? `0x${first.toString(16)}` : typeof first === "string" ? first : "";
+  const [target] = targetsOf(asked);
   const view = document.documentElement.dataset.view;
   if (view === "functions" || !target) return { pane: "functions" };
   return { pane: view === "call-graph" ? "graph" : "code", target };
@@ -64,10 +75,25 @@ function View({ asked, context }: { asked: Arguments; context: Context }) {
       isReadOnly: context.read_only === true,
       read: (tool, args) => callTool("view_read", { tool, arguments: { ...args, binary } }),
       async edit(edit) {
-        await callTool("view_annotate", { binary, edits: [edit] });
+        const done = await callTool<Answers["annotate"]>("view_annotate", {
+          binary,
+          edits: [edit],
+        });
         news.edit(edit);
         advance();
+        return done.warnings;
       },
+      ask:
+        app.getHostCapabilities()?.message &&
+        (async (question, addr) => {
+          const text = news.question(question, addr);
+          const { isError } = await app.sendMessage({
+            role: "user",
+            content: [{ type: "text", text }],
+          });
+          if (isError) throw new Error("the host did not take the question");
+          return undefined;
+        }),
       onShown: (what, addr) => news.show(what, addr),
     };
   }, []);
@@ -75,7 +101,7 @@ function View({ asked, context }: { asked: Arguments; context: Context }) {
   const mode = host?.displayMode === "fullscreen" ? "inline" : "fullscreen";
   return (
     <ProgramContext.Provider value={{ ...program, edition }}>
-      <Explorer navigator={navigator} asked={asked}>
+      <Explorer navigator={navigator} asked={asked} targets={targetsOf(asked)}>
         {host?.availableDisplayModes?.includes(mode) && (
           <IconButton
             icon="expand"
@@ -100,7 +126,8 @@ function show() {
   if (host?.theme) applyDocumentTheme(host.theme);
   if (host?.styles?.variables) applyHostStyleVariables(host.styles.variables);
   const { asked, context } = call;
-  const hasContent = context && context.error === undefined;
+  // A target that is no function may still be data, which the view can show.
+  const hasContent = context && (context.error === undefined || targetsOf(asked ?? {}).length > 0);
   root.style.height = hasContent ? heightIn(host) : "";
   render(
     hasContent ? (

@@ -13,6 +13,8 @@ function at(addr: string | undefined): string {
 function describe(edit: Edit): string {
   if (edit.action === "comment")
     return `${edit.remove ? "removed the comment" : "commented"}${at(edit.target)}`;
+  if (edit.action === "undo") return "undid the last edit";
+  if (edit.action !== "rename") return `changed a type${at(edit.target)}`;
   const id = /^[a-z][0-9a-f_]{1,24}$/.test(edit.variable ?? "") ? ` ${edit.variable}` : "";
   const subject = edit.variable ? `the variable${id} of the function` : "what is";
   // The field starts out with the sample's own name, so a long one is not the user's work.
@@ -43,12 +45,21 @@ export class News {
     this.tell();
   }
 
+  question(typed: string, addr: string): string {
+    return `About the function${at(addr)}${this.binary}: ${typed}`;
+  }
+
+  private get binary() {
+    return this.sha256 ? ` of the binary ${this.sha256.slice(0, 12)}` : "";
+  }
+
   private tell() {
-    const binary = this.sha256 ? ` of the binary ${this.sha256.slice(0, 12)}` : "";
     const edits = this.edits.map((edit) => `The user ${edit}.`);
     if (edits.length) edits.push("These edits are stored; decompile again to see them.");
     this.send(
-      [`In vitrine's view${binary}, the user is looking at ${this.shown}.`, ...edits].join("\n"),
+      [`In vitrine's view${this.binary}, the user is looking at ${this.shown}.`, ...edits].join(
+        "\n",
+      ),
     );
   }
 }

@@ -225,7 +225,7 @@ static void find_remarks(Printer *printer, const Reading *reading) {
             bool is_for_all = at == reading->job.code.items[0].address || next == addresses.count ||
                               addresses.items[next] - range->address >= range->size;
             vec_push(cs_arena(printer), &printer->writer.remarks,
-                     {is_for_all ? 0 : addresses.items[next], text});
+                     {is_for_all ? 0 : addresses.items[next], text, at});
         }
     }
     vec_sort(&printer->writer.remarks, by_address);
@@ -284,8 +284,8 @@ static void print_body(Printer *printer, const Reading *reading) {
         print_instructions(printer, reading);
     }
     vec_each (remark, &printer->writer.remarks) {
-        if (remark->text) write_newline(&printer->writer);
-        if (remark->text) write_comment(&printer->writer, remark->text);
+        if (!remark->is_written) write_newline(&printer->writer);
+        if (!remark->is_written) write_comment(&printer->writer, remark->text);
     }
     printer->writer.remarks.count = 0;
     cs_close_block(printer);

@@ -34,8 +34,9 @@ static void find_remarks(Printer *printer) {
             const char *text = opinions->comment(opinions->context, at);
             if (!text) continue;
             uint32_t next = vec_lower_bound(&addresses, at);
-            vec_push(ssa->arena, &printer->writer.remarks,
-                     {at == entry || next == addresses.count ? 0 : addresses.items[next], text});
+            vec_push(
+                ssa->arena, &printer->writer.remarks,
+                {at == entry || next == addresses.count ? 0 : addresses.items[next], text, at});
         }
     }
     /* Those for the whole function came first or last, and are found by their 0 alone. */
@@ -59,9 +60,7 @@ Decompilation print_readable(const Tree *tree, bool wants_tokens) {
     (language->print_function ? language : &c_language)->print_function(&body);
     (language->print_types ? language : &c_language)->print_types(&head);
     vec_each (remark, &body.writer.remarks) {
-        if (!remark->text) continue;
-        print_comment(&head, remark->text);
-        print_newline(&head);
+        if (!remark->is_written) write_remark(&head.writer, remark);
     }
     write_all(&head.writer, &body.writer);
     head.writer.result.code = head.writer.out.data;

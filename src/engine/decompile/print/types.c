@@ -130,6 +130,7 @@ void print_field(Printer *printer, const Type *whole, const char *name) {
     Structs *structs = printer->structs;
     print_token(printer, TOKEN_FIELD, name, printer->writer.address);
     if (!whole->is_inferred || printer->unit) return;
+    if (printer->writer.wants_tokens) vec_last(&printer->writer.result.tokens).owner = whole->name;
     map_put(printer->writer.out.arena, &structs->fields, (uintptr_t)name, 0);
     if (map_get(&structs->fields, (uintptr_t)whole) != NONE) return;
     map_put(printer->writer.out.arena, &structs->fields, (uintptr_t)whole, 0);

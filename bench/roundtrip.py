@@ -23,6 +23,7 @@ from proof.builds import (
     CPP_COMPILERS,
     CSMITH_HEADERS,
     LEVELS,
+    Build,
     Cache,
     Source,
     cpp_sources,
@@ -75,7 +76,9 @@ def csmith_sources(cache: Cache, seed: int, count: int) -> list[Source]:
 
 
 def choose_trials(cache: Cache, arguments: argparse.Namespace) -> list[Trial]:
-    compilers = chosen(arguments.compiler, list(COMPILERS))
+    compilers = chosen(
+        arguments.compiler, [*CPP_COMPILERS, "microsoft"] if arguments.cpp else list(COMPILERS)
+    )
     if "mips-clang" in compilers and not shutil.which("qemu-mips"):
         print("Big-endian MIPS is left out: it needs qemu-mips, from Debian's qemu-user.")
         compilers.remove("mips-clang")
@@ -83,18 +86,22 @@ def choose_trials(cache: Cache, arguments: argparse.Namespace) -> list[Trial]:
     count = arguments.csmith
     sources = csmith_sources(cache, arguments.seed, count) if count else own_sources()
     if arguments.cpp:
-        sources, compilers = cpp_sources(), compilers & set(CPP_COMPILERS)
+        sources = cpp_sources()
     if arguments.obfuscate:
         styles = sorted(chosen(arguments.obfuscate, list(STYLES)))
         sources = [obfuscate(cache, source, style) for source in sources for style in styles]
     names = chosen(arguments.case, [name for s in sources for name in {s.name, *s.cases}])
     trials = [
         Trial(source, case, build)
-        for build in BUILDS
+        for build in [
+            *BUILDS,
+            *(Build("microsoft", level) for level in LEVELS if level != "hardened"),
+        ]
         if build.compiler in compilers and build.level in levels
         for source in sources
         for case in source.cases
         if names & {source.name, case}
+        if build.compiler != "microsoft" or "#include <" not in source.text
     ]
     if not trials:
         sys.exit("none of these compilers has any of these levels")
@@ -111,7 +118,7 @@ def score(outcomes: Sequence[Outcome]) -> str:
 def print_table(outcomes: Sequence[Outcome]) -> None:
     levels = [level for level in LEVELS if any(o.trial.build.level == level for o in outcomes)]
     print_heading("behave the same", *levels, "all")
-    for compiler in COMPILERS:
+    for compiler in [*COMPILERS, "microsoft"]:
         if row := [each for each in outcomes if each.trial.build.compiler == compiler]:
             cells = ([each for each in row if each.trial.build.level == level] for level in levels)
             print_row(compiler, *map(score, cells), score(row))

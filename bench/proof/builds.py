@@ -79,6 +79,11 @@ BUILDS = [build for c in COMPILERS for level in LEVELS if (build := Build(c, lev
 
 # The unit calls this machine's libstdc++, so the sample must have been built for one like it.
 CPP_COMPILERS = ("gcc", "clang", "mingw64")
+# Without Microsoft's headers. MinGW's import library has the runtime, but for type_info's table.
+MICROSOFT = [
+    *["clang", "--target=x86_64-pc-windows-msvc", "-ffreestanding", "-nostdlib", "-fuse-ld=lld"],
+    "-Wl,/noentry,/force:unresolved,/usr/x86_64-w64-mingw32/lib/libucrtbase.a",
+]
 
 
 def cpp_sources() -> list[Source]:
@@ -122,18 +127,19 @@ class Cache:
 
     def compiled(self, name: str, text: str, command: Sequence[str], is_cpp: bool = False) -> Path:
         def make(output: Path) -> None:
-            language = (
-                ["-std=c++17", "-xc++", "-", "-lstdc++", "-shared-libgcc"]
-                if is_cpp
-                else ["-xc", "-"]
-            )
-            whole = [*command, *SOURCE_FLAGS, *language, "-lm", "-o", str(output)]
+            language = ["-std=c++17", "-xc++"] if is_cpp else ["-xc"]
+            libraries = ["-lstdc++", "-shared-libgcc", "-lm"] if is_cpp else ["-lm"]
+            libraries = [] if "-nostdlib" in command else libraries
+            whole = [*command, *SOURCE_FLAGS, *language, "-", *libraries, "-o", str(output)]
             subprocess.run(whole, input=text, text=True, check=True)
 
         return self.file(name, (text, command), make)
 
     def library(self, source: Source, build: Build) -> Path:
         """Stripped, so that only the cases have names."""
+        if build.compiler == "microsoft":
+            command = [*MICROSOFT, *LEVELS[build.level], "-shared"]
+            return self.compiled(f"{source.name}-{build}.dll", source.text, command, True)
         suffix = "dll" if build.compiler.startswith("mingw") else "so"
         command = [*COMPILERS[build.compiler], *LEVELS[build.level], "-shared", "-fPIC", "-s"]
         return self.compiled(f"{source.name}-{build}.{suffix}", source.text, command, source.is_cpp)

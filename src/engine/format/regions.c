@@ -17,6 +17,7 @@ typedef struct {
     Arena *arena;
     Regions *regions;
     uint32_t budget;
+    uint64_t unwind_map; /* Of a FuncInfo; 0 for the compressed kind. */
 } RegionReader;
 
 uint64_t regions_read_encoded(const Image *image, Reader *reader, uint64_t origin,
@@ -180,6 +181,22 @@ static uint32_t read_number(const RegionReader *reader, Reader *from) {
                                                         : read_u32(from);
 }
 
+/* Gives a clause the funclets of the states from this one down to `least`. */
+static Clause with_cleanups(RegionReader *reader, Clause clause, uint32_t state, uint32_t least) {
+    AddressVec *cleanups = &reader->regions->cleanups;
+    clause.first_cleanup = cleanups->count;
+    for (uint32_t above = INT32_MAX;
+         reader->unwind_map && state >= least && state < above && spend(reader);) {
+        Reader entry = image_reader(reader->image, reader->unwind_map + 8ull * state);
+        above = state;
+        state = read_u32(&entry);
+        uint64_t action = read_address(reader->image, &entry);
+        if (action) vec_push(reader->arena, cleanups, action);
+    }
+    clause.cleanup_count = cleanups->count - clause.first_cleanup;
+    return clause;
+}
+
 /* The catches of each try block that holds a state. Inner blocks come first. */
 static void add_catches(RegionReader *reader, Reader tries, uint32_t count, uint32_t state) {
     const Image *image = reader->image;
@@ -192,22 +209,24 @@ static void add_catches(RegionReader *reader, Reader tries, uint32_t count, uint
         if (state < low || state > high) continue;
         if (is_compressed) catch_count = regions_read_compressed(&catches);
         for (; catch_count && reader_left(&catches) && spend(reader); catch_count--)
-            add_clause(reader, is_compressed ? regions_read_compressed_catch(image, &catches,
-                                                                             reader->table->owner)
-                                             : read_catch(image, &catches));
+            add_clause(reader,
+                       is_compressed
+                           ? regions_read_compressed_catch(image, &catches, reader->table->owner)
+                           : with_cleanups(reader, read_catch(image, &catches), state, low));
     }
+    Clause passing = with_cleanups(reader, (Clause){CLAUSE_CLEANUP}, state, 0);
+    if (passing.cleanup_count) add_clause(reader, passing);
 }
 
 static void read_function_info(RegionReader *reader) {
     const Image *image = reader->image;
     Reader info = image_reader(image, reader->table->address + 4);
     uint32_t state_count = read_u32(&info);
-    reader_skip(&info, 4);
+    reader->unwind_map = read_address(image, &info);
     uint32_t try_count = read_u32(&info);
     Reader tries = follow(image, &info);
     uint32_t step_count = read_u32(&info);
     Reader steps = follow(image, &info);
-    if (!try_count) return;
     for (uint32_t state = 0; reader->regions->is_by_state && state < state_count && spend(reader);
          state++) {
         open_range(reader, state, state + 1);

@@ -8,7 +8,7 @@
 
 typedef enum {
     CLAUSE_PAD,     /* Itanium's catch: `code` is a landing pad, which is given `selector`. */
-    CLAUSE_CLEANUP, /* The same pad, for an exception that then goes on. */
+    CLAUSE_CLEANUP, /* The same pad, or Microsoft's funclets, for an exception that then goes on. */
     CLAUSE_CATCH,   /* Microsoft's: `code` is a funclet, which returns where to go on. */
     CLAUSE_FILTER,  /* Decides for the __except after it. */
     CLAUSE_EXCEPT,
@@ -20,9 +20,10 @@ typedef struct {
     uint64_t code; /* 0 for a filter that always accepts. */
     uint64_t type; /* The type's record; 0 for any. */
     int64_t selector;
-    int32_t object;      /* Where in the frame a funclet finds what was thrown; 0 if nowhere. */
-    bool is_reference;   /* That is its address. */
-    bool is_indirect;    /* `type` is a word that points at the record. */
+    int32_t object;    /* Where in the frame a funclet finds what was thrown; 0 if nowhere. */
+    bool is_reference; /* That is its address. */
+    bool is_indirect;  /* `type` is a word that points at the record. */
+    uint32_t first_cleanup, cleanup_count; /* The funclets that the runtime calls before it. */
     uint64_t resumes[2]; /* If the funclet returns an index into these, and no address. */
 } Clause;
 
@@ -37,6 +38,7 @@ typedef struct {
     bool is_cut;                /* A table was larger than any compiler makes one. */
     VEC(ProtectedRange) ranges; /* In order. Itanium's include those with no clause. */
     VEC(Clause) clauses;
+    AddressVec cleanups;
     uint64_t latest;  /* The table that was read last; 0 if the function has none. */
     uint32_t records; /* How many were read. */
 } Regions;

@@ -48,6 +48,8 @@ static void place(const Structurer *structurer, Spot *spots, Node *node) {
     if (spot->is_placed) return;
     while (spot->anchor->zone != node->zone) {
         work_spend(structurer->work, 1);
+        /* Some edge enters a zone from the side. */
+        if (!spot->anchor->zone) longjmp(*structurer->work->abandon, 1);
         spot->anchor = spot->anchor->zone->guard;
     }
     Node *left = NULL;

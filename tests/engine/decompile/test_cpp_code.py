@@ -171,10 +171,18 @@ def test_the_table_of_com_is_what_its_script_makes_of_the_headers():
 
 
 @pytest.mark.parametrize(
-    "case", ["catch_by_type", "nested_in_a_loop", "destructors_on_the_way", "virtual_calls"]
+    ("case", "compiler"),
+    [
+        ("catch_by_type", "gcc"),
+        ("nested_in_a_loop", "mingw64"),
+        ("destructors_on_the_way", "gcc"),
+        ("destructors_on_the_way", "microsoft"),
+        ("virtual_calls", "gcc"),
+    ],
 )
-def test_decompiled_cpp_behaves_as_its_source(toolchain, vitrine, case):
-    trial = Trial(cpp_sources()[0], case, Build("gcc", "O1"))
+def test_decompiled_cpp_behaves_as_its_source(toolchain, vitrine, case, compiler):
+    source = next(source for source in cpp_sources() if case in source.cases)
+    trial = Trial(source, case, Build(compiler, "O1"))
     cache = Cache(toolchain.folder / "roundtrip")
     outcome = try_case(cache, vitrine_decompiler(PROGRAM, vitrine.env), trial)
     assert not outcome.failure, f"{outcome.failure}\n{outcome.code}"

@@ -14,9 +14,11 @@ typedef struct Landing {
     uint64_t filter;   /* Of an __except: the function that decides, if it is not inlined. */
     uint32_t identity; /* The landings of one handler share it. */
     uint32_t block;
-    uint32_t entry;     /* The step that it leads to; NONE if the handler is another function. */
-    IndexVec detour;    /* The steps on the way there that still count. */
-    IndexVec opening;   /* Those after them that all landings of the handler share. */
+    uint32_t entry;       /* The step that it leads to; NONE if the handler is another function. */
+    IndexVec detour;      /* The steps on the way there that still count. */
+    IndexVec opening;     /* Those after them that all landings of the handler share. */
+    struct Landing *next; /* Those steps are a funclet that cleans up, after which it goes there. */
+    Value **kept; /* While that is built: the registers that calls keep, as they were before. */
     bool is_dispatched; /* That is the catch itself, and not the pad that chooses one. */
     Value *stack;       /* While it is built: the stack pointer that a funclet's return restores. */
 } Landing;
@@ -44,7 +46,7 @@ typedef struct Exceptions {
 } Exceptions;
 
 /* The immediate of an SSA_CAUGHT. */
-enum { CAUGHT_OBJECT, CAUGHT_CODE, CAUGHT_POINTERS };
+enum { CAUGHT_OBJECT, CAUGHT_CODE, CAUGHT_POINTERS, CAUGHT_RETURN_ADDRESS };
 
 /* The forms of a STATEMENT_DO. */
 enum { FORM_VERDICT = 1 /* Ends a filter, with its value. */ };
@@ -54,7 +56,7 @@ typedef struct Builder Builder;
 typedef struct Tree Tree;
 
 /* Sets `ssa->exceptions` if the function has a table. */
-void exceptions_read(Ssa *ssa, const Flow *flow);
+void exceptions_read(Ssa *ssa, Flow *flow);
 /* Cuts the lifted code into sites, and adds the landings. */
 void exceptions_add_sites(Ssa *ssa, Code *code);
 /* Marks the blocks that only clean up, and writes the note. `is_reached` is by block. */

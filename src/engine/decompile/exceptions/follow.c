@@ -1,6 +1,12 @@
 #include "engine/decompile/exceptions/follow.h"
 
-enum { MOST_SLOTS = 32, MOST_BLOCKS = 512, STACK = 0x70000000, FRAME_REACH = 1 << 24 };
+enum {
+    MOST_SLOTS = 32,
+    MOST_BLOCKS = 512,
+    STACK = 0x70000000,
+    THREAD = 0x60000000,
+    FRAME_REACH = 1 << 24
+};
 
 typedef enum { UNKNOWN, KNOWN, SELECTED /* Computed from the selector. */ } Certainty;
 
@@ -29,7 +35,7 @@ typedef struct {
 typedef struct {
     Term condition;
     Store store;
-    IrNode *head_load; /* Of the word at 0, where a thread's list of handlers starts. */
+    IrNode *head_load; /* Of the word where a thread's list of handlers starts. */
 } Outcome;
 
 static Term unknown(Machine *machine) {
@@ -93,7 +99,8 @@ static Outcome run(Ssa *ssa, const Code *code, const Step *step, Machine *machin
                    : ir_is_pure(node->op) ? compute(nodes, node, terms)
                                           : unknown(machine);
         if (node->op == IR_PUT) machine->registers[node->immediate] = first;
-        if (node->op == IR_LOAD && first.certainty && !first.number) outcome.head_load = &nodes[i];
+        if (node->op == IR_LOAD && first.certainty && first.number == THREAD)
+            outcome.head_load = &nodes[i];
         if (node->op == IR_BRANCH) outcome.condition = first;
         if (node->op != IR_STORE) continue;
         const IrNode *source = &nodes[node->operands[1]];
@@ -252,7 +259,7 @@ static void note_step(StateFinder *finder, uint32_t s, Machine *machine) {
     if (code_last_op(finder->code, step) == IR_CALL) forget_scratch(ssa, machine);
     if (store.node == NONE || !store.address.certainty) return;
     vec_push(ssa->arena, &finder->stores, store);
-    if (!store.address.number && is_in_frame(store.stored) && !finder->record)
+    if (store.address.number == THREAD && is_in_frame(store.stored) && !finder->record)
         finder->record = store.stored.number;
 }
 
@@ -286,7 +293,7 @@ uint32_t *follow_states(Ssa *ssa, Code *code) {
     Machine machine = {0};
     for (unsigned reg = 0; reg < ssa->semantics->register_count; reg++) {
         bool is_base = ssa->semantics->registers[reg].kind == REGISTER_SPECIAL;
-        machine.registers[reg] = is_base ? (Term){0, KNOWN} : unknown(&machine);
+        machine.registers[reg] = is_base ? (Term){THREAD, KNOWN} : unknown(&machine);
     }
     machine.registers[ssa->semantics->stack_pointer] = (Term){STACK, KNOWN};
     find_states_from(&finder, code->flow.entry, &machine);
@@ -309,7 +316,7 @@ uint32_t *follow_states(Ssa *ssa, Code *code) {
     vec_each (load, &finder.head_loads) (*load)->immediate = ACCESS_IS_MACHINERY;
     vec_each (store, &finder.stores) {
         uint64_t at = store->address.number;
-        if (!at || (at >= finder.record && at < frame) || (saves_stack && at == saved))
+        if (at == THREAD || (at >= finder.record && at < frame) || (saves_stack && at == saved))
             code->nodes.items[store->node].immediate = ACCESS_IS_MACHINERY;
     }
     return finder.states;

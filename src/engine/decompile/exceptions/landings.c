@@ -64,6 +64,14 @@ static Value *enter_windows_handler(Builder *builder, Landing *landing) {
     return frame;
 }
 
+/* The runtime calls a funclet from frames of its own. */
+static void lower_stack(Builder *builder, const Landing *landing) {
+    Ssa *ssa = builder->ssa;
+    uint64_t gap = FUNCLET_GAP + ssa->convention->return_address_size;
+    builder_put(builder, ssa->semantics->stack_pointer,
+                ssa_with_const(ssa, IR_ADD, landing->stack, -gap));
+}
+
 void exceptions_enter(Builder *builder, Role role) {
     Ssa *ssa = builder->ssa;
     Landing *landing = role.landing;
@@ -72,16 +80,22 @@ void exceptions_enter(Builder *builder, Role role) {
         if (builder->after_call[reg])
             cells_of(&builder->registers, ssa->cursor)[reg] = builder->after_call[reg];
     }
-    if (kind <= CLAUSE_CLEANUP) {
+    if (landing->next) {
+        const RegisterList *preserved = &ssa->convention->preserved;
+        landing->kept = arena_new(ssa->arena, Value *, preserved->count);
+        for (unsigned i = 0; i < preserved->count; i++)
+            landing->kept[i] = builder_get(builder, preserved->items[i]);
+        enter_windows_handler(builder, landing);
+        lower_stack(builder, landing);
+    } else if (kind <= CLAUSE_CLEANUP && landing->entry != NONE) {
         enter_pad(builder, landing);
     } else if (landing->entry == NONE) {
         ssa_emit(ssa, SSA_VERDICT, 0, NULL, NULL, NULL);
     } else {
         Value *frame = enter_windows_handler(builder, landing);
-        uint64_t gap =
-            kind == CLAUSE_EXCEPT ? 0 : FUNCLET_GAP + ssa->convention->return_address_size;
-        builder_put(builder, ssa->semantics->stack_pointer,
-                    ssa_with_const(ssa, IR_ADD, landing->stack, -gap));
+        if (kind == CLAUSE_EXCEPT)
+            builder_put(builder, ssa->semantics->stack_pointer, landing->stack);
+        if (kind != CLAUSE_EXCEPT) lower_stack(builder, landing);
         if (landing->clause.object)
             ssa_store(ssa, ssa_with_const(ssa, IR_ADD, frame, (uint64_t)landing->clause.object),
                       caught(ssa, thrown_size(ssa->image, &landing->clause)));
@@ -96,6 +110,11 @@ void exceptions_leave(Builder *builder, Role role) {
         node->end = ssa_new(ssa, SSA_UNWIND, 0, 0);
         node->end->node = node;
         node->end->unwind = role.unwind;
+    }
+    if (role.landing && role.landing->next) {
+        builder_put(builder, ssa->semantics->stack_pointer, role.landing->stack);
+        for (unsigned i = 0; i < ssa->convention->preserved.count; i++)
+            builder_put(builder, ssa->convention->preserved.items[i], role.landing->kept[i]);
     }
     const Landing *landing = role.finishes;
     if (!landing) return;

@@ -35,7 +35,44 @@ struct Wire {
     const Landing *landing;
 };
 
-void exceptions_read(Ssa *ssa, const Flow *flow) {
+/* Linkers give equal funclets one body, which analysis leaves to one of their functions. */
+static void borrow_funclet(Ssa *ssa, Flow *flow, uint64_t address, Map *borrowed) {
+    uint32_t owner = program_function_containing(ssa->program, address);
+    if (owner == NONE || owner == ssa->function || map_get(borrowed, address) != NONE) return;
+    Flow other = program_flow(ssa->program, owner, ssa->arena);
+    uint32_t entry = vec_lower_bound(&other.blocks, address), first = flow->blocks.count;
+    ssa_spend(ssa, 16 * (uint64_t)other.blocks.count);
+    if (entry == other.blocks.count || other.blocks.items[entry].address != address) return;
+    IndexVec taken = {0};
+    vec_push(ssa->arena, &taken, entry);
+    map_put(ssa->arena, borrowed, address, first);
+    for (uint32_t i = 0; i < taken.count; i++) {
+        Block block = other.blocks.items[taken.items[i]];
+        for (uint32_t k = 0; k < block.edge_count; k++) {
+            Edge edge = other.edges.items[block.first_edge + k];
+            if (edge.block != NONE && map_get(borrowed, edge.address) == NONE) {
+                map_put(ssa->arena, borrowed, edge.address, first + taken.count);
+                vec_push(ssa->arena, &taken, edge.block);
+            }
+            vec_push(ssa->arena, &flow->edges,
+                     {edge.address, edge.block == NONE ? NONE : map_get(borrowed, edge.address)});
+        }
+        block.first_edge = flow->edges.count - block.edge_count;
+        vec_push(ssa->arena, &flow->blocks, block);
+    }
+}
+
+static void borrow_funclets(Ssa *ssa, Flow *flow, const Regions *regions) {
+    Map borrowed = {0};
+    vec_each (clause, &regions->clauses) {
+        if (clause->kind != CLAUSE_CATCH) continue;
+        for (uint32_t b = 0, count = borrowed.count ? 0 : flow->blocks.count; b < count; b++)
+            map_put(ssa->arena, &borrowed, flow->blocks.items[b].address, b);
+        borrow_funclet(ssa, flow, clause->code, &borrowed);
+    }
+}
+
+void exceptions_read(Ssa *ssa, Flow *flow) {
     Regions regions = {0};
     for (uint32_t b = 0; ssa->image->exception_tables.count && b < flow->blocks.count; b++) {
         /* Blocks that touch are looked up at once. */
@@ -47,6 +84,7 @@ void exceptions_read(Ssa *ssa, const Flow *flow) {
     }
     if (!regions.latest || flow->entry >= flow->blocks.count) return;
     if (regions.is_cut) ssa_warn(ssa, "its table of exceptions is too large, and was read in part");
+    borrow_funclets(ssa, flow, &regions);
     ssa->exceptions = arena_copy(ssa->arena, &(Exceptions){regions}, sizeof(Exceptions));
 }
 
@@ -121,14 +159,14 @@ static bool find_catch(Cutter *cutter, Landing *landing) {
 static Landing *new_landing(Cutter *cutter, Clause clause, uint64_t filter) {
     Ssa *ssa = cutter->ssa;
     Landing landing = {clause, filter, .entry = map_get(&cutter->step_at, clause.code)};
-    if (landing.entry == NONE && clause.kind != CLAUSE_FINALLY) {
+    if (landing.entry == NONE && clause.kind != CLAUSE_FINALLY && clause.code) {
         ssa_warn(ssa, "the handler of exceptions at 0x%" PRIx64 " is left out", clause.code);
         return NULL;
     }
     if (clause.kind == CLAUSE_PAD && !find_catch(cutter, &landing)) return NULL;
-    uint64_t key =
-        map_mix(map_mix(landing.entry == NONE ? clause.code : landing.entry, clause.type),
-                filter + clause.kind);
+    uint64_t key = map_mix(
+        map_mix(map_mix(0, landing.entry == NONE ? clause.code : landing.entry), clause.type),
+        filter + clause.kind);
     if (map_get(&cutter->identities, key) == NONE)
         map_put(ssa->arena, &cutter->identities, key, cutter->identities.count);
     landing.identity = map_get(&cutter->identities, key);
@@ -141,17 +179,85 @@ static Landing *new_landing(Cutter *cutter, Clause clause, uint64_t filter) {
 
 static Landing *landing_for(Cutter *cutter, Clause clause, uint64_t filter) {
     Ssa *ssa = cutter->ssa;
-    uint64_t key = map_mix(map_mix(map_mix(clause.code, clause.type), (uint64_t)clause.selector),
-                           filter + clause.kind);
+    uint64_t key =
+        map_mix(map_mix(map_mix(map_mix(0, clause.code), clause.type), (uint64_t)clause.selector),
+                filter + clause.kind);
     uint32_t number = map_get(&cutter->landing_numbers, key);
     if (number != NONE) return cutter->landings.items[number];
-    if (cutter->landings.count == MOST_LANDINGS) {
+    if (cutter->landings.count >= MOST_LANDINGS) {
         ssa_warn(ssa, "it has too many handlers of exceptions, and some are left out");
         return NULL;
     }
     Landing *landing = new_landing(cutter, clause, filter);
     map_put(ssa->arena, &cutter->landing_numbers, key, cutter->landings.count);
     vec_push(ssa->arena, &cutter->landings, landing);
+    return landing;
+}
+
+static bool saves_frame(const Ssa *ssa, const Code *code, const Step *step) {
+    const IrNode *nodes = code->nodes.items + step->first;
+    if (ssa->exceptions->regions.is_by_state || code_last_op(code, step) != IR_STORE) return false;
+    const IrNode *stored = &nodes[nodes[step->count - 1].operands[1]];
+    return stored->op == IR_GET && stored->immediate == call_argument_register(ssa->convention, 1);
+}
+
+/* Whether a store goes by the frame pointer. Its number is the same on both of Intel's. */
+static bool stores_local(const Ssa *ssa, const Code *code, const Step *step) {
+    enum { ARM_FRAME_POINTER = 29 };
+    const IrNode *nodes = code->nodes.items + step->first,
+                 *address = &nodes[nodes[step->count - 1].operands[0]],
+                 *base = address->op == IR_ADD ? &nodes[address->operands[0]] : address;
+    return base->op == IR_GET &&
+           base->immediate == (ssa->convention->link_register ? ARM_FRAME_POINTER : EBP);
+}
+
+/* The steps of a funclet that cleans up. A reader gets only what it leaves in the frame, which is
+ * how clang passes a variable to the catch. */
+static IndexVec cleanup_steps(Cutter *cutter, uint64_t address) {
+    Ssa *ssa = cutter->ssa;
+    const Code *code = cutter->code;
+    uint32_t first = map_get(&cutter->step_at, address),
+             b = first == NONE ? NONE : cutter->block_of[first];
+    BlockEnd end = b == NONE ? BLOCK_INVALID : code->flow.blocks.items[b].end;
+    IndexVec steps = {0};
+    bool counts = ssa->is_to_run;
+    if (end != BLOCK_RETURNS && end != BLOCK_TAIL_CALL) {
+        if (counts) ssa_warn(ssa, "the clean-up at 0x%" PRIx64 " is left out", address);
+        return steps;
+    }
+    for (uint32_t s = first; s < code->first_step[b + 1]; s++) {
+        const Step *step = &code->steps.items[s];
+        IrOp op = code_last_op(code, step);
+        bool is_local = op == IR_STORE && stores_local(ssa, code, step);
+        ssa_spend(ssa, 4);
+        counts |= is_local;
+        if (op == IR_RETURN || (s == first && saves_frame(ssa, code, step)) ||
+            (!ssa->is_to_run && (op == IR_CALL || op == IR_JUMP || (op == IR_STORE && !is_local))))
+            continue;
+        if (op == IR_JUMP) code->nodes.items[step->first + step->count - 1].op = IR_CALL;
+        vec_push(ssa->arena, &steps, s);
+    }
+    return counts ? steps : (IndexVec){0};
+}
+
+/* Microsoft's runtime calls the clean-ups in turn, and then the catch. */
+static Landing *after_cleanups(Cutter *cutter, Clause clause, Landing *landing) {
+    Ssa *ssa = cutter->ssa;
+    for (uint32_t i = clause.cleanup_count; landing && i--;) {
+        uint64_t address = cutter->regions->cleanups.items[clause.first_cleanup + i],
+                 key = map_mix(map_mix(1, address), (uintptr_t)landing);
+        uint32_t number = map_get(&cutter->landing_numbers, key);
+        if (number != NONE) {
+            landing = cutter->landings.items[number];
+            continue;
+        }
+        Landing cleanup = {landing->clause, .identity = landing->identity, .entry = NONE,
+                           .detour = cleanup_steps(cutter, address), .next = landing};
+        if (!cleanup.detour.count) continue;
+        landing = arena_copy(ssa->arena, &cleanup, sizeof cleanup);
+        map_put(ssa->arena, &cutter->landing_numbers, key, cutter->landings.count);
+        vec_push(ssa->arena, &cutter->landings, landing);
+    }
     return landing;
 }
 
@@ -179,6 +285,7 @@ static bool find_landings(Cutter *cutter) {
             bool is_folded = clause.kind == CLAUSE_CLEANUP && !ssa->is_to_run;
             Landing *landing =
                 is_elsewhere || is_folded ? NULL : landing_for(cutter, clause, filter);
+            landing = after_cleanups(cutter, clause, landing);
             filter = is_elsewhere ? clause.code : 0;
             if (landing && !has_landing(cover, landing))
                 vec_push(ssa->arena, &cover->landings, landing);
@@ -314,9 +421,10 @@ static void cut_block(Cutter *cutter, uint32_t b) {
 static void add_landing(Cutter *cutter, Landing *landing) {
     landing->block = cutter->cut.flow.blocks.count;
     open_block(cutter, landing->clause.code)->end =
-        landing->entry == NONE ? BLOCK_STOPS : BLOCK_GOES_ON;
+        landing->entry == NONE && !landing->next ? BLOCK_STOPS : BLOCK_GOES_ON;
     vec_last(&cutter->roles).landing = landing;
     vec_each (s, &landing->detour) copy_step(cutter, *s);
+    if (landing->next) add_edge(cutter, (Edge){0}, (struct Wire){0, NONE, NONE, landing->next});
     if (landing->entry == NONE) return;
     if (landing->opening.count) {
         uint32_t shared = map_get(&cutter->openings, landing->identity), next = landing->block + 1;
@@ -340,11 +448,8 @@ static void drop_first_step(const Cutter *cutter, Code *code, const Landing *lan
     bool loads_stack = cutter->states && last->op == IR_PUT &&
                        last->immediate == ssa->semantics->stack_pointer &&
                        nodes[last->operands[0]].op == IR_LOAD;
-    bool saves_frame =
-        !cutter->states && landing->clause.kind == CLAUSE_CATCH && last->op == IR_STORE &&
-        nodes[last->operands[1]].op == IR_GET &&
-        nodes[last->operands[1]].immediate == call_argument_register(ssa->convention, 1);
-    if (loads_stack || saves_frame) step->count = 0;
+    if (loads_stack || (landing->clause.kind == CLAUSE_CATCH && saves_frame(ssa, code, step)))
+        step->count = 0;
 }
 
 /* `catch` says what these two do. */

@@ -253,6 +253,9 @@ static void drop_idle_sites(Zoner *zoner) {
         }
     }
     graph_order(zoner->work, zoner->nodes, NULL, NULL);
+    vec_each (site, &zoner->sites) {
+        if (site->node->index == NONE) site->targets.count = 0;
+    }
 }
 
 static void find_sites(Zoner *zoner) {
@@ -433,7 +436,7 @@ static ClauseKind kind_of(const Node *entry) {
 /* A __try has one handler, with its filter. */
 static bool takes_another(const Zoner *zoner, const SiteVec *sites, const Node *latest) {
     const Site *first = sites->items[0];
-    if (!first->targets.count) return false;
+    if (!first->targets.count || vec_last(&first->targets)->zone == first->node->zone) return false;
     if (first->left.landings.items[first->targets.count - 1]->clause.kind == CLAUSE_FILTER) {
         vec_each (site, sites) {
             if (!share_outermost(first, *site)) return false;
@@ -453,11 +456,11 @@ static void make_try(Zoner *zoner, const SiteVec *sites, Marks *marks, Node *hea
     Node *guard =
         split_before(zoner, head, marks->is_member[head->index] ? 0 : head->body->statements.count);
     guard->body->is_guard = true;
+    vec_each (node, &inside) (*node)->zone = zone;
     do {
         Node *entry = take_handler(zoner, sites, outer);
         vec_push(zoner->work->arena, &entries, entry);
     } while (takes_another(zoner, sites, vec_last(&entries)));
-    vec_each (node, &inside) (*node)->zone = zone;
     /* Only a guard may lead to a zone's entry, and an inner try may start at the head. */
     graph_split_edge(zoner->work, zoner->nodes, guard, head)->body =
         arena_new(zoner->work->arena, Body, 1);

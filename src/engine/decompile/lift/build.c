@@ -367,7 +367,7 @@ static void fill_node(Build *build, Node *node, Translation *translation) {
             translation->next = s + 1 < reach ? translation->step + 1 : NULL;
             translate_step(builder, translation);
         }
-        if (role.unwind || role.finishes) exceptions_leave(builder, role);
+        if (role.unwind || role.finishes || role.landing) exceptions_leave(builder, role);
         if (translation->block->end == BLOCK_INVALID) {
             ssa_warn(ssa, "the code runs into something else after 0x%" PRIx64, ssa->address);
             ssa_emit(ssa, IR_TRAP, 0, NULL, NULL, NULL);

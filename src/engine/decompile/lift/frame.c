@@ -3,6 +3,7 @@
  * Nothing says where an object ends, so an address that is taken exposes everything above it: up to
  * the return address, or to the last argument. If a pointer may move down, what is below is exposed
  * too. Exposed bytes stay memory, which reads a little worse and is always right. */
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/lift/lift.h"
 #include "engine/decompile/simplify/rules.h"
 #include "engine/decompile/ssa/cells.h"
@@ -297,6 +298,13 @@ static bool stores_nothing(const Ssa *ssa, const Value *store) {
     return makes_room || ssa_is_junk(ssa, stored);
 }
 
+/* Microsoft's libraries log where each failure came from. */
+static bool reads_return_address(const Ssa *ssa, const Value *value, const Cell *cell) {
+    return value->op == IR_LOAD && !cell->offset && !cell->store_count && value->size == 8 &&
+           !value->is_argument && ssa->convention->return_address_size == 8 &&
+           ssa->image->format == FORMAT_PE;
+}
+
 static void rewrite(const Frame *frame, Cells *cells, Value *value) {
     Ssa *ssa = frame->ssa;
     bool has_value_cell = false;
@@ -313,6 +321,10 @@ static void rewrite(const Frame *frame, Cells *cells, Value *value) {
     bool is_local = first && first->is_read_back && !ssa->image->has_go_stack;
     if (is_local && value->is_guess && !first->is_pushed && first->offset < 0) {
         ssa_replace(ssa, value, ssa_undefined(ssa, value->size)); /* A local, and no argument. */
+    } else if (first && reads_return_address(ssa, value, first)) {
+        Value *address = ssa_emit(ssa, SSA_CAUGHT, value->size, NULL, NULL, NULL);
+        address->immediate = CAUGHT_RETURN_ADDRESS;
+        ssa_replace(ssa, value, address);
     } else if (has_value_cell) {
         Value *loaded = access_cells(frame, cells, value);
         if (value->op == IR_LOAD) ssa_replace(ssa, value, loaded);

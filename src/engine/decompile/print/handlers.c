@@ -1,4 +1,6 @@
 /* try and its handlers: as C++ and Microsoft's C have them, and as macros for a unit. */
+#include <inttypes.h>
+
 #include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/print/unit.h"
 #include "engine/runtime/cpp/thrown.h"
@@ -75,18 +77,26 @@ static void print_caught_type(Printer *printer, const Statement *handler) {
 }
 
 static void print_compilable_try(Printer *printer, const Statement *whole) {
-    helpers_define(printer->unit, "exceptions", 0);
+    const Image *image = printer->decompiler->image;
+    bool is_microsoft = printer->tree->ssa->exceptions->regions.kind != TABLE_ITANIUM;
+    helpers_define(printer->unit, is_microsoft ? "microsoft_exceptions" : "exceptions", 0);
     print_text(printer, "TRY ");
     print_block(printer, &whole->body);
     vec_each (handler, &whole->other) {
         const Clause *clause = &landing_of(*handler)->clause;
         uint64_t type = clause->kind <= CLAUSE_CATCH ? clause->type : 0;
-        if (type) unit_use_data(printer->unit, type, 0);
-        print_text(printer, !type                 ? " CATCH(0"
-                            : clause->is_indirect ? " CATCH(*(void **)IMAGE(0x"
-                                                  : " CATCH(IMAGE(0x");
-        if (type) print_hex(printer, type);
-        print_text(printer, type ? ")) " : ") ");
+        if (type && !is_microsoft) unit_use_data(printer->unit, type, 0);
+        if (is_microsoft && image->bits == 64 && clause->kind <= CLAUSE_CATCH) {
+            text_format(&printer->writer.out, " CATCH_MICROSOFT(0x%" PRIx64 ", 0x%" PRIx64 ", %d) ",
+                        image->base, type ? type - image->base : 0, clause->is_reference);
+        } else if (is_microsoft) {
+            print_text(printer, " else if (0) ");
+        } else if (type) {
+            text_format(&printer->writer.out, " CATCH(%sIMAGE(0x%" PRIx64 ")) ",
+                        clause->is_indirect ? "*(void **)" : "", type);
+        } else {
+            print_text(printer, " CATCH(0) ");
+        }
         print_block(printer, &(*handler)->body);
     }
     print_text(printer, " END_TRY");

@@ -24,7 +24,7 @@ enum {
     SSA_CANARY, /* The stack protector's secret, or something computed from it. */
     SSA_PHI,
     SSA_RESULT,   /* One of the results of a call or of an opaque instruction. */
-    SSA_CAUGHT,   /* The exception that a handler is given. */
+    SSA_CAUGHT,   /* What the system gives the code, such as a handler's exception. */
     SSA_SWITCH,   /* Ends a node. */
     SSA_ALLOCA,   /* Room on the stack for `a` bytes. */
     SSA_VA_SPILL, /* Copies the next b variadic arguments to a; doubles if the immediate is set. */

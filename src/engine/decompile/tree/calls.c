@@ -138,6 +138,10 @@ static Expr *result(Tree *tree, const Value *value) {
 }
 
 Expr *expr_call(Tree *tree, Value *value) {
+    static const char *const given[] = {[CAUGHT_OBJECT] = "caught",
+                                        [CAUGHT_CODE] = "GetExceptionCode",
+                                        [CAUGHT_POINTERS] = "GetExceptionInformation",
+                                        [CAUGHT_RETURN_ADDRESS] = "_ReturnAddress"};
     const Type *pointer = tree->ssa->decompiler->void_pointer;
     unsigned bits = 8 * (unsigned)value->immediate;
     /* The count of a string instruction is negative if it runs downwards. */
@@ -158,11 +162,7 @@ Expr *expr_call(Tree *tree, Value *value) {
     case SSA_TEXT:
         return on_block(tree, value, value->op == SSA_TEXT ? "memcpy" : "memmove", 0, NULL);
     case SSA_CAUGHT:
-        return expr_helper(tree,
-                           value->immediate == CAUGHT_CODE ? "GetExceptionCode"
-                           : value->immediate              ? "GetExceptionInformation"
-                                                           : "caught",
-                           0,
+        return expr_helper(tree, given[value->immediate], 0,
                            value->size == pointer->size ? pointer : type_integer(value->size, true),
                            NULL, NULL);
     case SSA_VERDICT:

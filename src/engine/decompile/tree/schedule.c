@@ -1,6 +1,7 @@
 /* Decides which values are written out where they are used, and which get a statement. Going
  * backwards, every user is decided before its operands. A load or a call moves only within its
  * node, and never past something that could tell. */
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/simplify/rules.h"
 #include "engine/decompile/tree/tree.h"
 
@@ -66,7 +67,8 @@ static bool can_move(const Scheduler *scheduler, const Value *value, uint32_t fr
 static bool should_inline(const Scheduler *scheduler, const Value *value, uint32_t position) {
     const Usage *usage = &scheduler->usages[value->id];
     if (!usage->count || usage->is_pinned) return false;
-    if (value->is_member) return true;
+    if (value->is_member || (value->op == SSA_CAUGHT && value->immediate == CAUGHT_RETURN_ADDRESS))
+        return true;
     if (ssa_is_pure(value) || value->op == SSA_RESULT) {
         if (is_cast(value) || (is_part_of_address(value) && !usage->is_data)) return true;
         if (value->op == SSA_RESULT && value->in[0]->op == IR_CALL) return true;

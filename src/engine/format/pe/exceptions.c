@@ -235,23 +235,50 @@ static void read_x86_scopes(Owner *owner, uint64_t address) {
     if (level) add_table(owner, TABLE_SCOPES, address, (uint32_t)level);
 }
 
+enum { PUSH = 0x68, MOV_TO_EAX = 0xb8 };
+
+/* `address` is that of an operand, which holds `target`. */
+static void read_x86_frame(Owner *owner, uint64_t address, uint64_t target) {
+    enum { MOV_TO_FRAME = 0x45c7 };
+    Reader before = image_reader(owner->pe->image, address - 3);
+    bool is_stored = read_u16(&before) == MOV_TO_FRAME; /* As clang does it. */
+    uint8_t opcode = is_stored ? PUSH : read_u8(&before);
+    owner->parent = address;
+    if (opcode != PUSH && opcode != MOV_TO_EAX) return;
+    if (is_executable(owner->pe, target)) {
+        read_x86_handler_stub(owner, (uint32_t)target);
+    } else if (opcode == PUSH) {
+        read_x86_scopes(owner, target);
+    }
+}
+
+/* Without relocations, the operand is known by what follows it: the handler's push, a read of the
+ * thread's list, or the call of a helper that does both. */
+static void search_x86_frames(Owner *owner, const Segment *segment) {
+    enum { FS = 0x64, CALL = 0xe8, LENGTH = 5 };
+    Bytes code = image_bytes_at(owner->pe->image, segment->address);
+    for (size_t at = 0; at + LENGTH < code.size; at++) {
+        if (code.data[at] != PUSH && code.data[at] != MOV_TO_EAX) continue;
+        Reader rest = reader_at(code, at + 1, LENGTH);
+        uint32_t target = read_u32(&rest);
+        uint8_t next = read_u8(&rest);
+        if (next == PUSH || next == FS || next == CALL)
+            read_x86_frame(owner, segment->address + at + 1, target);
+    }
+}
+
 /* 32-bit code has no table of functions. Each pushes or loads the address of its own tables, and
  * relocations show where. */
 static void read_x86_frames(Owner *owner) {
-    enum { PUSH = 0x68, MOV_EAX = 0xb8, MOV_TO_FRAME = 0x45c7 };
     const Image *image = owner->pe->image;
+    bool is_relocated = false;
     vec_each (pointer, &image->pointers) {
         if (pointer->import != NONE || !is_executable(owner->pe, pointer->address)) continue;
-        Reader before = image_reader(image, pointer->address - 3);
-        bool is_stored = read_u16(&before) == MOV_TO_FRAME; /* As clang does it. */
-        uint8_t opcode = is_stored ? PUSH : read_u8(&before);
-        owner->parent = pointer->address;
-        if (opcode != PUSH && opcode != MOV_EAX) continue;
-        if (is_executable(owner->pe, pointer->target)) {
-            read_x86_handler_stub(owner, (uint32_t)pointer->target);
-        } else if (opcode == PUSH) {
-            read_x86_scopes(owner, pointer->target);
-        }
+        is_relocated = true;
+        read_x86_frame(owner, pointer->address, pointer->target);
+    }
+    vec_each (segment, &image->segments) {
+        if (!is_relocated && segment->access & ACCESS_EXECUTE) search_x86_frames(owner, segment);
     }
 }
 

@@ -118,6 +118,9 @@ static void rewrite_values(Ssa *ssa) {
     vec_each (value, &ssa->values) {
         if ((*value)->op == IR_CALL) fold_virtual_call(ssa, *value);
         if (ssa_is(*value, IR_AND)) fold_clearing(ssa, *value);
+        /* A struct that is passed by value is copied, sometimes onto itself. */
+        if ((*value)->op == SSA_MEMMOVE && (*value)->in[0] == (*value)->in[1])
+            ssa_replace(ssa, *value, ssa_undefined(ssa, 1));
     }
     drop_barriers(ssa);
     ssa_sweep(ssa);

@@ -32,7 +32,8 @@ typedef struct {
 
 static uint64_t key_of(const Value *address) {
     Location at = ssa_location(address);
-    return map_mix(map_mix(at.base ? at.base->id + 1 : 0, at.space), (uint64_t)at.offset);
+    return map_mix(map_mix(map_mix(0, at.base ? at.base->id + 1 : 0), at.space),
+                   (uint64_t)at.offset);
 }
 
 static void put(Tracker *tracker, const Value *address, const Interface *interface) {

@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (asking_load(&sample, (Bytes){copy, size}, "\"profile\": \"fast\"")) {
         asking_about_code(&sample, 8);
         ASK(&sample, "members", "{}");
-        ASK(&sample, "evidence", "{}");
+        /* Compiling the rules takes longer than all else, so few inputs pay for it. */
+        if (size % 64 == 0) ASK(&sample, "evidence", "{}");
     }
     sample_free(&sample);
     free(copy);

@@ -10,7 +10,8 @@ enum { MOST_ARGUMENTS = 4, GZIP_WINDOW = 16 };
 
 typedef struct {
     bool is_known, is_unsure;
-    bool is_used; /* By a later link. */
+    bool is_used;     /* By a later link. */
+    bool is_constant; /* It is made of constants alone, though it may not be known. */
     PythonDecoded is;
 } Value;
 
@@ -305,6 +306,37 @@ static bool runs_code(const PythonTerm *term) {
                                  name);
 }
 
+static bool is_constant(const Follower *follower, const PythonTerm *term) {
+    if (term->kind == PYTHON_CONSTANT) return true;
+    if (term->kind == PYTHON_NAME)
+        return text_starts_with(term->name, "builtins.") &&
+               words_contain("reversed|map|list|tuple|str|bytes|bytearray",
+                             strchr(term->name, '.') + 1);
+    /* A function of the module may get its result from anywhere, unless it is a comprehension. */
+    const PythonTerm *const *operands = term->operands.items;
+    if (term->kind == PYTHON_CALL && operands[0]->kind == PYTHON_CONSTANT &&
+        (term->operands.count != 2 || operands[1]->kind != PYTHON_REARRANGED))
+        return false;
+    vec_each (operand, &term->operands) {
+        if ((*operand)->kind <= PYTHON_NULL || !follower->values[(*operand)->index].is_constant)
+            return false;
+    }
+    return term->operands.count && term->kind != PYTHON_EITHER;
+}
+
+static bool decodes_constants(const Follower *follower, const PythonTerm *term) {
+    if (term->kind != PYTHON_CALL || term->operands.count < 2) return false;
+    const PythonTerm *callee = term->operands.items[0], *given = term->operands.items[1];
+    if (callee->kind != PYTHON_NAME || given->kind <= PYTHON_NULL ||
+        given->kind == PYTHON_CONSTANT || !follower->values[given->index].is_constant)
+        return false;
+    bool is_decoder =
+        words_contain("builtins.bytes|builtins.bytearray|codecs.decode", callee->name);
+    for (unsigned i = 0; i < COUNT_OF(decoders); i++)
+        is_decoder |= words_contain(decoders[i].functions, callee->name);
+    return is_decoder;
+}
+
 PythonChains python_chains_follow(const Image *image, Arena *arena) {
     PythonChains chains = {0};
     if (!image->python) return chains;
@@ -317,6 +349,9 @@ PythonChains python_chains_follow(const Image *image, Arena *arena) {
         *value = compute(&follower, term);
         value->is_used = term->kind == PYTHON_EITHER;
         value->is.site = term->address;
+        value->is_constant = value->is_known || is_constant(&follower, term);
+        if (!value->is_known && decodes_constants(&follower, term))
+            chains.unfollowed = term->address;
         vec_each (link, &follower.read) {
             /* Text that is glued to other text is still worth its own line. */
             bool is_link = term->kind != PYTHON_SUM && term->kind != PYTHON_EITHER;

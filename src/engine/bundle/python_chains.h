@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     VEC(PythonDecoded) decoded; /* Only the end of each chain. */
     uint64_t unread;            /* Where it runs code that was not worked out; else 0. */
+    uint64_t unfollowed;        /* Where it decodes constants that it has rearranged; else 0. */
     bool is_cut;                /* The chains give too many bytes to follow them all. */
 } PythonChains;
 

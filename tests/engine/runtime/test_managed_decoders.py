@@ -9,6 +9,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+from support.decoder_styles import STYLES, URL, source_of
 
 SPECIMENS = Path(__file__).parent / "specimens"
 HELLO = """class P { static void Main() {
@@ -117,3 +118,17 @@ def test_a_single_file_bundle_gives_its_files(vitrine, toolchain, tmp_path):
     roles = {each["name"]: each["role"] for each in vitrine.ask("extract", path)["members"]}
     assert roles["app.dll"] == "entry" and roles["System.Other.dll"] == "library"
     assert "http://inner.example.invalid/gate" in json.dumps(vitrine.ask("triage", path))
+
+
+UNFOLLOWED = {"stack", "regex", "class_name", "computed_key"}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_each_style_of_decoder_is_followed_or_is_a_gap(vitrine, tmp_path, style):
+    program = compile_text(tmp_path, style, source_of(style))
+    report = vitrine.ask("triage", program)
+    urls = [each["value"] for each in report["indicators"] if each["type"] == "url"]
+    assert printed(program) == [URL]
+    assert urls == ([] if style in UNFOLLOWED else [URL])
+    assert ("could not be followed" in " ".join(report["limitations"])) == (style in UNFOLLOWED)
+    assert "left over" + URL not in vitrine.text("decode", program)

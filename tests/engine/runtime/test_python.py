@@ -156,6 +156,18 @@ def test_a_chain_of_decoders_gives_its_code_as_a_child(vitrine, tmp_path, seed):
         ),
         ("__import__(input()).run()", "computed name"),
         ("import os\nos.system(bytes(x ^ 1 for x in b'dbin'))", "may compute text"),
+        *(
+            (f"import base64, os\nK, L = 'ZWNo', 'bw=='\nos.system({text})", "may compute text")
+            for text in [
+                "bytes(x - 1 for x in b'fdip')",
+                "''.join(map(chr, [101, 99, 104, 111]))",
+                "base64.b64decode(K[2:])",
+                "base64.b64decode(f'{K}{L}')",
+                "base64.b64decode(''.join(reversed(K)))",
+                "base64.b64decode(K.strip('z'))",
+            ]
+        ),
+        ("import base64, os\nos.listdir(base64.b64decode(input()[2:]))", None),
     ],
 )
 def test_what_was_not_followed_is_a_gap(vitrine, tmp_path, source, gap):
@@ -170,3 +182,11 @@ def test_a_cut_file_keeps_what_it_has_and_says_so(vitrine, tmp_path):
     answer = vitrine.ask("functions", path)
     assert len(answer["functions"]) > 2 and "damaged" in " ".join(answer["limitations"])
     assert "disassemble lists" in vitrine.text("decompile", path, "main")
+
+
+def test_a_constant_under_xor_is_found_though_bytecode_has_no_registers(vitrine, tmp_path):
+    url = "http://styles.example.net/gate/7"
+    hidden = bytes(255 - byte for byte in url.encode())
+    source = f"print({hidden!r}.translate(bytes(range(255, -1, -1))))"
+    report = vitrine.ask("triage", compiled(tmp_path, source))
+    assert url in [each["value"] for each in report["indicators"]]

@@ -46,10 +46,10 @@ static void survey_python(Survey *survey, const Bundle *bundle) {
     if (module->computed_name)
         note(survey, true, "It imports or calls something by a computed name, at 0x%" PRIx64 ".",
              module->computed_name);
-    if (module->computed_text)
+    if (module->computed_text || bundle->python.unfollowed)
         note(survey, reaches_outside,
              "It may compute text in a way that was not followed, as at 0x%" PRIx64 ".",
-             module->computed_text);
+             MAX(module->computed_text, bundle->python.unfollowed));
 }
 
 static void survey_format(Survey *survey, const Bundle *bundle) {

@@ -48,14 +48,14 @@ static ConstantVec constants_of(CodeReader *reader, uint32_t function) {
 
 static XorSiteVec loops_of(CodeReader *reader, uint32_t function) {
     FunctionFacts *facts = facts_of(reader, function);
-    if (should_learn(reader, function, &facts->has_loops))
+    if (reader->program->semantics && should_learn(reader, function, &facts->has_loops))
         xor_sites_in_loops(reader->program, function, &reader->arena, &facts->loops);
     return facts->loops;
 }
 
 static XorSiteVec unrolled_of(CodeReader *reader, uint32_t function) {
     FunctionFacts *facts = facts_of(reader, function);
-    if (should_learn(reader, function, &facts->has_unrolled))
+    if (reader->program->semantics && should_learn(reader, function, &facts->has_unrolled))
         xor_sites_unrolled(reader->program, function, &reader->arena, &facts->unrolled);
     return facts->unrolled;
 }

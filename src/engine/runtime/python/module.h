@@ -49,7 +49,8 @@ typedef enum {
     PYTHON_SEQUENCE,
     PYTHON_SLICE,
     PYTHON_REVERSED,
-    PYTHON_EITHER, /* The first operand or the second, by the path taken. */
+    PYTHON_REARRANGED, /* Its operands are sliced, formatted or iterated over. */
+    PYTHON_EITHER,     /* The first operand or the second, by the path taken. */
 } PythonTermKind;
 
 /* An expression. Its operands come before it in the module's list. */

@@ -127,6 +127,8 @@ static Term let_go(Scan *scan, Term term) {
         use(scan, python_import(scan->imports, term->name, true), true);
     if (term->kind == PYTHON_NAME && words_contain("builtins.exec|builtins.eval", term->name))
         scan->module->computed_name = scan->at->address;
+    if (term->kind == PYTHON_NAME && text_equal(term->name, "builtins.chr"))
+        scan->module->computed_text = scan->at->address;
     return term;
 }
 
@@ -369,6 +371,19 @@ static void step_sequence(Scan *scan) {
     push(scan, sequence);
 }
 
+static void step_unpack(Scan *scan) {
+    Term whole = pop(scan);
+    uint32_t count = scan->at->argument;
+    bool is_constant = whole->kind == PYTHON_CONSTANT && whole->object->items.count == count &&
+                       whole->object->value.kind == MARSHAL_SEQUENCE,
+         is_listed = whole->kind == PYTHON_SEQUENCE && whole->operands.count == count;
+    if (count > DEEPEST_MERGE) scan->stack = NULL;
+    while (count <= DEEPEST_MERGE && count--)
+        push(scan, is_constant ? make_constant(scan, whole->object->items.items[count])
+                   : is_listed ? whole->operands.items[count]
+                               : &unknown);
+}
+
 static void step_extend(Scan *scan) {
     Term more = pop(scan), list = pop(scan);
     push(scan, list->kind == PYTHON_SEQUENCE && !list->operands.count ? more : &unknown);
@@ -408,15 +423,23 @@ static void step_binary(Scan *scan) {
     } else if (operation == ADD || operation == ADD_IN_PLACE) {
         push(scan, make(scan, PYTHON_SUM, left, right));
     } else {
-        push(scan, operation == SUBSCRIPT && is_backwards(right)
-                       ? make(scan, PYTHON_REVERSED, left, NULL)
-                       : &unknown);
+        push(scan,
+             operation == SUBSCRIPT && is_backwards(right) ? make(scan, PYTHON_REVERSED, left, NULL)
+             : operation == SUBSCRIPT && !left->name ? make(scan, PYTHON_REARRANGED, left, NULL)
+                                                     : &unknown);
     }
 }
 
+static void step_rearrange(Scan *scan) {
+    PythonTerm *term = make(scan, PYTHON_REARRANGED, NULL, NULL);
+    if (is_named(scan, "BINARY_SLICE")) drop(scan, 2);
+    take(scan, term, is_named(scan, "BUILD_STRING") ? scan->at->argument : 1);
+    push(scan, term);
+}
+
 static void step_format(Scan *scan) {
-    drop(scan, scan->at->argument & 4 ? 2 : 1);
-    push(scan, &unknown);
+    drop(scan, scan->at->argument & 4 ? 1 : 0);
+    step_rearrange(scan);
 }
 
 static void step_copy(Scan *scan) {
@@ -506,15 +529,21 @@ static const struct {
     const char *name;
     void (*run)(Scan *);
 } steps[] = {
-    {"", step_counted},          {"attribute", step_attribute}, {"binary", step_binary},
-    {"call", step_call},         {"constant", step_constant},   {"copy", step_copy},
-    {"end", step_end},           {"extend", step_extend},       {"field", step_field},
-    {"format", step_format},     {"from", step_from},           {"function", step_function},
-    {"import", step_import},     {"load", step_load},           {"next", step_next},
-    {"null", step_null},         {"return", step_return},       {"rotate", step_rotate},
-    {"sequence", step_sequence}, {"slice", step_slice},         {"special", step_special},
-    {"star", step_star},         {"store", step_store},         {"super", step_super},
-    {"swap", step_swap},         {"test", step_test},           {"with", step_with},
+    {"", step_counted},          {"attribute", step_attribute},
+    {"binary", step_binary},     {"call", step_call},
+    {"constant", step_constant}, {"copy", step_copy},
+    {"end", step_end},           {"extend", step_extend},
+    {"field", step_field},       {"format", step_format},
+    {"from", step_from},         {"function", step_function},
+    {"import", step_import},     {"load", step_load},
+    {"next", step_next},         {"null", step_null},
+    {"return", step_return},     {"rotate", step_rotate},
+    {"sequence", step_sequence}, {"slice", step_slice},
+    {"special", step_special},   {"star", step_star},
+    {"store", step_store},       {"super", step_super},
+    {"swap", step_swap},         {"test", step_test},
+    {"with", step_with},         {"rearrange", step_rearrange},
+    {"unpack", step_unpack},
 };
 
 static void scan_code(Scan *scan) {

@@ -26,6 +26,8 @@ static Value combine_others(IlSign sign, Value left, Value right) {
             (uint32_t)(sign == IL_ADD ? (uint64_t)right.number : -(uint64_t)right.number);
         return left;
     }
+    if (sign == IL_XOR && (left.kind ? left : right).marks & WAS_DATA)
+        return (Value){VALUE_UNKNOWN, WAS_XORED};
     if (left.kind != right.kind || !left.kind) return UNKNOWN;
     if (left.kind == VALUE_REAL) return combine_reals(sign, left.real, right.real);
     if (sign < IL_EQUAL) return UNKNOWN;

@@ -1,17 +1,14 @@
 /* Arrays, lists, and the part of LINQ that decoders use. A sequence is an array, made at once. */
 #include "engine/unpack/managed/machine.h"
 
-static Object *sequence_at(const Call *call, uint32_t index) {
-    Object *object = index < call->count ? value_object(call->values[index]) : NULL;
-    return object && object->kind <= OBJECT_ARRAY ? object : NULL;
-}
-
 static Object *copy_of(Call *call, const Object *given, Bytes part) {
     return object_from(call->machine, OBJECT_ARRAY, given->element, part, given);
 }
 
 static Value length(Call *call) {
-    const Object *given = call->self ? call->self : call->count == 1 ? sequence_at(call, 0) : NULL;
+    const Object *given = call->self         ? call->self
+                          : call->count == 1 ? call_sequence(call, 0)
+                                             : NULL;
     return given ? value_int((int64_t)object_length(given)) : UNKNOWN;
 }
 
@@ -43,8 +40,8 @@ static Value initialise(Call *call) {
 static Value copy(Call *call) {
     bool is_long_form = call->count == 5;
     uint32_t target = call->self ? 0 : is_long_form ? 2 : 1;
-    const Object *from = call->self ? call->self : sequence_at(call, 0);
-    Object *to = sequence_at(call, target);
+    const Object *from = call->self ? call->self : call_sequence(call, 0);
+    Object *to = call_sequence(call, target);
     if (!to || to->kind != OBJECT_ARRAY) return UNKNOWN;
     int64_t start = 0, place = 0, count = from ? (int64_t)object_length(from) : 0;
     bool is_by_bytes = call_is(call, "BlockCopy"),
@@ -66,7 +63,7 @@ static Value copy(Call *call) {
 }
 
 static Value reverse(Call *call) {
-    Object *given = call->self ? call->self : sequence_at(call, 0);
+    Object *given = call->self ? call->self : call_sequence(call, 0);
     if (given && call->member->type->kind != ELEMENT_VOID) {
         given = copy_of(call, given, object_bytes(given));
         if (given && call_is(call, "StrReverse")) given->kind = OBJECT_STRING;
@@ -106,8 +103,8 @@ static Value resize(Call *call) {
 }
 
 static Value choose(Call *call) {
-    const Object *given = call->self ? call->self : sequence_at(call, 0),
-                 *more = sequence_at(call, 1);
+    const Object *given = call->self ? call->self : call_sequence(call, 0),
+                 *more = call_sequence(call, 1);
     int64_t count = 0;
     if (!given || (call_is(call, "Skip|Take") && (!call_number(call, 1, &count) || count < 0)))
         return UNKNOWN;
@@ -123,26 +120,8 @@ static Value choose(Call *call) {
     return value_of(made);
 }
 
-static Value select_each(Call *call) {
-    Machine *machine = call->machine;
-    const Object *given = sequence_at(call, 0),
-                 *function = call->count == 2 ? value_object(call->values[1]) : NULL;
-    if (!given || !function || function->kind != OBJECT_DELEGATE) return UNKNOWN;
-    const CilMember *method = function->held.member;
-    Object *made = object_new(machine, OBJECT_ARRAY, element_of(method->type), 0);
-    if (made) made->source = given->source;
-    for (size_t i = 0;
-         made && !made->is_spoilt && i < object_length(given) && machine->steps_left-- > 0; i++) {
-        Value values[] = {object_item(given, i), value_int((int64_t)i)};
-        object_add_item(
-            machine, made,
-            machine_invoke(machine, function, values, MIN(method->parameters.count, 2)));
-    }
-    return value_of(made);
-}
-
 static Value new_list(Call *call) {
-    const Object *given = sequence_at(call, 0);
+    const Object *given = call_sequence(call, 0);
     CilTypes types = call->member->owner->arguments;
     if (given) return value_of(copy_of(call, given, object_bytes(given)));
     return types.count == 1 && (!call->count || value_is_integer(call->values[0]))
@@ -151,7 +130,7 @@ static Value new_list(Call *call) {
 }
 
 static Value add(Call *call) {
-    const Object *more = sequence_at(call, 0);
+    const Object *more = call_sequence(call, 0);
     if (call->count == 1 && call_is(call, "Add")) {
         machine_notice(call->machine, call->values[0], false);
         object_add_item(call->machine, call->self, call->values[0]);
@@ -198,7 +177,6 @@ const ModelRow array_models[] = {
     {"Array|Enumerable|Strings", "Reverse|StrReverse", reverse},
     {"Array", "Resize", resize},
     {"Enumerable", "ToArray|ToList|Skip|Take|Concat", choose},
-    {"Enumerable", "Select", select_each},
     {"Enumerable", "Count", length},
     {"Enumerable", "SequenceEqual", compare},
     {"List`1", ".ctor", new_list},

@@ -35,15 +35,15 @@ static const char *class_of(const CilMember *member) {
     const CilType *owner = member->owner;
     const char *plain = owner ? cil_type_plain_name(owner->kind) : NULL;
     if (plain || !owner || !owner->named) return plain ? plain : "";
-    const char *space = owner->named->space;
+    const char *space = (owner->named->outer ? owner->named->outer : owner->named)->space;
     return text_starts_with(space, "System") || text_starts_with(space, "Microsoft.VisualBasic")
                ? owner->named->name
                : "";
 }
 
 static const ModelRow *find_model(Machine *machine, const Call *call) {
-    static const ModelRow *const tables[] = {text_models, array_models, stream_models,
-                                             cipher_models};
+    static const ModelRow *const tables[] = {text_models,   array_models,      stream_models,
+                                             cipher_models, collection_models, runtime_models};
     unsigned kind = call->self ? call->self->kind : STATIC;
     uint64_t key = (uint64_t)kind << 32 | call->member->token;
     uint32_t index = map_get(&machine->model_index, key);
@@ -62,11 +62,27 @@ static const ModelRow *find_model(Machine *machine, const Call *call) {
     return found;
 }
 
+/* True if a call of the class library only rearranges constant text or bytes. */
+static bool rearranges_constants(const Call *call) {
+    enum { SHORTEST = 16 };
+    if (!words_contain("String|Strings|Regex|Enumerable|Uri|WebUtility|HttpUtility", call->class))
+        return false;
+    bool has_data = false;
+    for (uint32_t i = !call->member->has_this; i <= call->count; i++) {
+        Value value = i ? call->values[i - 1] : call->receiver;
+        const Object *data = object_with_data(value);
+        if (!value_is_informative(value) && !value.marks) return false;
+        has_data |= data ? object_length(data) >= SHORTEST : !value.kind;
+    }
+    return has_data;
+}
+
 /* What is not modelled may change what it is given. Its name tells whether that is likely. */
 static Value skip(Call *call) {
     static const char *const writers[] = {"Read", "Get", "Fill",  "Copy",
                                           "Next", "Rec", "Trans", "Sort"};
     const char *name = call->member->name;
+    Value result = {VALUE_UNKNOWN, rearranges_constants(call) ? WAS_DATA : 0};
     bool may_write = call->member->definition;
     for (size_t i = 0; i < COUNT_OF(writers); i++) may_write |= text_starts_with(name, writers[i]);
     for (uint32_t i = 0; i < call->count; i++) {
@@ -79,7 +95,19 @@ static Value skip(Call *call) {
         !call_is(call,
                  "Dispose|Close|Flush|Clear|GetType|GetHashCode|Equals|Contains|GetEnumerator"))
         value_spoil(call->receiver);
-    return UNKNOWN;
+    return result;
+}
+
+const CilMember *class_method(const CilClass *class, const char *name) {
+    enum { MOST_METHODS = 32 };
+    const CilMember *found = NULL;
+    for (uint32_t i = 0; class && i < MIN(class->methods.count, MOST_METHODS); i++) {
+        const CilMember *method = class->methods.items[i];
+        if (method->has_this && !method->parameters.count && text_ends_with(method->name, name) &&
+            (!found || found->type->kind == ELEMENT_OBJECT))
+            found = method;
+    }
+    return found;
 }
 
 static const CilMember *overrider(Machine *machine, const Object *self, const CilMember *member) {
@@ -109,9 +137,10 @@ bool machine_follow(Machine *machine, const CilMember *method, Value *arguments,
     return has_returned;
 }
 
-static bool is_informative(Value value) {
-    return value.kind && !(value.kind == VALUE_OBJECT && value.object &&
-                           (value.object->is_vague || value.object->is_spoilt));
+/* It would make text or bytes with XOR. */
+static bool is_like_decoder(const CilMember *method, const Body *body) {
+    return body->has_xor && body->narrows &&
+           (method->type->kind == ELEMENT_STRING || method->type->kind == ELEMENT_VECTOR);
 }
 
 /* A method that is given nothing is explored once, in the order in which the program would run, so
@@ -122,7 +151,7 @@ static Value call_own(Call *call, const CilMember *method, Value *arguments) {
     uint32_t count = method->parameters.count + method->has_this, known = 0;
     if (!body || count != call->count + call->member->has_this) return skip(call);
     machine_initialise(machine, method->home);
-    for (uint32_t i = 0; i < count; i++) known += is_informative(arguments[i]);
+    for (uint32_t i = 0; i < count; i++) known += value_is_informative(arguments[i]);
     if (!known && !body->is_explored && !method->parameters.count)
         return machine_explore(machine, method);
     if (!known &&
@@ -131,7 +160,10 @@ static Value call_own(Call *call, const CilMember *method, Value *arguments) {
     if (body->failures >= MOST_FAILURES) return skip(call);
     uint64_t work = machine->work, site = machine->at;
     Value result;
-    if (machine_follow(machine, method, arguments, &result)) {
+    bool has_returned = machine_follow(machine, method, arguments, &result);
+    if (known && known == count && is_like_decoder(method, body) && !value_is_informative(result))
+        machine->unfinished = site;
+    if (has_returned) {
         body->failures = 0;
         return result;
     }
@@ -181,14 +213,21 @@ Value machine_call(Machine *machine, const CilMember *member, Value *arguments, 
     Call call = {machine, member, class_of(member), arguments + member->has_this,
                  member->parameters.count};
     if (member->has_this) call.receiver = arguments[0];
+    const Object *held =
+        call.receiver.kind == VALUE_SLOT ? value_object(*call.receiver.slot) : NULL;
+    bool is_struct = held && (held->kind == OBJECT_ENUMERATOR || held->kind == OBJECT_TASK);
     if (call.receiver.kind == VALUE_SLOT && call.receiver.slot->kind == VALUE_OBJECT &&
-        how == IL_CALL_VIRTUAL)
+        (how == IL_CALL_VIRTUAL || is_struct))
         call.receiver = *call.receiver.slot;
     call.self = value_object(call.receiver);
     if (call.self && call.self->kind == OBJECT_DELEGATE && call_is(&call, "Invoke"))
         return machine_invoke(machine, call.self, call.values, call.count);
     const ModelRow *model = find_model(machine, &call);
-    if (model) return model->run(&call);
+    if (model) {
+        Value result = model->run(&call);
+        if (!result.kind && rearranges_constants(&call)) result.marks = WAS_DATA;
+        return result;
+    }
     if (how == IL_NEW) return construct(&call, arguments);
     const CilMember *own = member->definition;
     if (how == IL_CALL_VIRTUAL && (!own || own->flags & METHOD_VIRTUAL))

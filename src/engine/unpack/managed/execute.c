@@ -28,6 +28,10 @@ static void link_targets(Machine *machine, Body *body, Operation *operation) {
     operation->targets = targets;
 }
 
+static bool narrows(const IlOperation *is) {
+    return is->kind == IL_CONVERT && (is->element == ELEMENT_U1 || is->element == ELEMENT_U2);
+}
+
 Body *machine_body(Machine *machine, const CilMember *method) {
     if (!method || method->token >> 24 != TABLE_METHOD) return NULL;
     Body **known = &machine->bodies[token_row(method->token)];
@@ -44,6 +48,8 @@ Body *machine_body(Machine *machine, const CilMember *method) {
         vec_push(&machine->scratch, &body->operations, {il_operation(&instruction), at});
     }
     vec_each (operation, &body->operations) {
+        body->has_xor |= operation->is.kind == IL_BINARY && operation->is.sign == IL_XOR;
+        body->narrows |= narrows(&operation->is);
         if (operation->is.kind >= IL_JUMP && operation->is.kind <= IL_SWITCH)
             link_targets(machine, body, operation);
     }
@@ -74,7 +80,12 @@ bool machine_enter(Machine *machine, Frame *frame, const CilMember *method,
                      .room = STACK_ROOM};
     machine->top = frame->stack + STACK_ROOM;
     machine->steps_left -= count + body->locals.count;
-    for (uint32_t i = 0; i < count; i++) frame->arguments[i] = arguments ? arguments[i] : UNKNOWN;
+    frame->is_closed = true;
+    for (uint32_t i = 0; i < count; i++) {
+        frame->arguments[i] = arguments ? arguments[i] : UNKNOWN;
+        frame->is_closed &= value_is_informative(frame->arguments[i]);
+    }
+    frame->is_closed |= !arguments && text_equal(method->name, "Main");
     for (uint32_t i = 0; i < body->locals.count; i++)
         frame->locals[i] = value_default(body->locals.items[i]);
     return true;
@@ -153,6 +164,8 @@ static Value *field_of(Machine *machine, Frame *frame, const IlOperation *is) {
         owner = *owner.slot;
     }
     Object *object = value_object(owner);
+    if (field && field->definition && object && object->kind == OBJECT_INSTANCE && !object->class)
+        object->class = field->definition->home;
     return field && object ? machine_field(machine, object, field) : NULL;
 }
 
@@ -304,7 +317,12 @@ static void run_plain(Machine *machine, Frame *frame, const IlOperation *is) {
     case IL_COMPLEMENT:
         top = value_combine(&(IlOperation){.sign = IL_SUBTRACT}, value_int(-1), pop(frame));
         break;
-    case IL_CONVERT: top = value_convert(pop(frame), is->element, is->is_unsigned); break;
+    case IL_CONVERT:
+        top = pop(frame);
+        if (!top.kind && top.marks & WAS_XORED && narrows(is) && frame->is_closed)
+            machine->unfinished = machine->at;
+        top = value_convert(top, is->element, is->is_unsigned);
+        break;
     case IL_LOAD: top = load(pop(frame), element_meant(machine, is)); break;
     case IL_STORE:
         top = pop(frame), store(machine, pop(frame), element_meant(machine, is), top);

@@ -7,7 +7,9 @@
 #include "engine/runtime/dotnet/operations.h"
 #include "engine/unpack/managed/managed.h"
 
-/* What has been done to a number, or to the contents of an object. */
+/* What has been done to a number, or to the contents of an object. An unknown value WAS_DATA if it
+ * was made of constants by a call without a model, and WAS_XORED if it is data under an unknown
+ * key. */
 enum {
     WAS_DATA = 1,
     WAS_JOINED = 2,
@@ -54,11 +56,15 @@ typedef enum {
     OBJECT_ENCODING,
     OBJECT_HASH,
     OBJECT_DERIVER,
+    OBJECT_ENUMERATOR,
+    OBJECT_TABLE,
+    OBJECT_RANDOM,
     OBJECT_CIPHER,
     OBJECT_RESOURCES,
     OBJECT_ASSEMBLY, /* The sample itself, or a type in it. */
     OBJECT_DELEGATE,
     OBJECT_BOX,
+    OBJECT_TASK,
     OBJECT_INSTANCE,
 } ObjectKind;
 
@@ -96,6 +102,7 @@ typedef struct {
     VEC(Handler) handlers;
     CilTypes locals;
     bool is_explored, is_uncertain;
+    bool has_xor, narrows; /* To a byte or a character. */
     uint8_t failures;
 } Body;
 
@@ -105,6 +112,7 @@ typedef struct Frame {
     Value *arguments, *locals, *stack;
     uint32_t argument_count, depth, room, next;
     struct Search *search; /* Set where all paths are taken, and not only the one that would run. */
+    bool is_closed;        /* It was given nothing but known values. */
     Value result;
 } Frame;
 
@@ -130,7 +138,8 @@ typedef struct {
 } ModelRow;
 
 /* Each ends with an empty row. */
-extern const ModelRow text_models[], array_models[], stream_models[], cipher_models[];
+extern const ModelRow text_models[], array_models[], stream_models[], cipher_models[],
+    collection_models[], runtime_models[];
 
 struct Machine {
     const Image *image;
@@ -163,6 +172,11 @@ static inline Value value_int(int64_t number) {
 
 static inline bool value_is_integer(Value value) {
     return value.kind == VALUE_INT || value.kind == VALUE_LONG;
+}
+
+static inline bool value_is_informative(Value value) {
+    return value.kind && !(value.kind == VALUE_OBJECT && value.object &&
+                           (value.object->is_vague || value.object->is_spoilt));
 }
 
 /* NULL, as from a model that has failed, gives the unknown value. */
@@ -252,6 +266,10 @@ void machine_notice(Machine *machine, Value value, bool is_used);
 void machine_keep_file(Machine *machine, const Object *bytes, bool is_loaded);
 
 /* Shared by models. */
+/* A string or an array; an iterator of the sample is run to its end. */
+Object *call_sequence(const Call *call, uint32_t index);
+/* The instance method without parameters whose name ends so; one that gives `object` comes last. */
+const CilMember *class_method(const CilClass *class, const char *name);
 Object *text_decode(Machine *machine, const Object *encoding, Bytes bytes, const Object *origin);
 Object *cipher_decrypt(Machine *machine, const Object *cipher, Bytes bytes, const Object *origin);
 /* The rest of a stream, which is then at its end. */

@@ -56,7 +56,7 @@ void object_inherit(Object *object, const Object *origin) {
 
 void object_append(Machine *machine, Object *object, Bytes bytes) {
     size_t size = object->size;
-    machine->path_steps_left += object->stores++ < 1 << 16 ? STEPS_A_STORE : 0;
+    machine->path_steps_left += bytes.size && object->stores++ < 1 << 16 ? STEPS_A_STORE : 0;
     if (bytes.size && object_resize(machine, object, size + bytes.size))
         memmove(object->data + size, bytes.data, bytes.size);
 }

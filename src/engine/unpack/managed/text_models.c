@@ -56,7 +56,7 @@ static Value finished(Call *call, Object *out) {
 static Value concat(Call *call) {
     Object *out = new_string(call, (Bytes){0}, NULL);
     uint32_t first = call_is(call, "Join");
-    const Object *list = call->count == first + 1 ? value_object(call->values[first]) : NULL;
+    const Object *list = call->count == first + 1 ? call_sequence(call, first) : NULL;
     if (list && list->kind != OBJECT_ARRAY) list = NULL;
     size_t count = list ? object_length(list) : first ? 0 : call->count;
     call->machine->steps_left -= (int64_t)count;
@@ -112,6 +112,22 @@ static Value append(Call *call) {
     if (call->count != 1) call->self->is_spoilt = true;
     if (call->count) add_text(call->machine, call->self, call->values[0], parameter_kind(call, 0));
     return value_of(object_mark(call->machine, call->self, WAS_JOINED, NULL));
+}
+
+static Value insert(Call *call) {
+    Machine *machine = call->machine;
+    Object *self = call->self, *out = NULL;
+    int64_t place;
+    if (call->count == 2 && call_number(call, 0, &place) && (uint64_t)place <= object_length(self))
+        out = new_string(call, bytes_slice(object_bytes(self), 0, 2 * (size_t)place), self);
+    if (out) {
+        add_text(machine, out, call->values[1], parameter_kind(call, 1));
+        object_append(machine, out, bytes_slice(object_bytes(self), 2 * (size_t)place, SIZE_MAX));
+    }
+    if (self->kind == OBJECT_STRING) return finished(call, out);
+    if (out) *self = *out, self->kind = OBJECT_BUILDER;
+    self->is_spoilt |= !out;
+    return value_of(self);
 }
 
 static Value take_part(Call *call) {
@@ -281,6 +297,8 @@ static Value to_number(Call *call) {
 static Value from_digits(Call *call) {
     const char *text = text_at(call, 0);
     bool is_hex = call_is(call, "FromHexString");
+    if (call->count && !call->values[0].kind && call->values[0].marks)
+        call->machine->unfinished = call->machine->at;
     Arena scratch = {0};
     Text digits = {&scratch};
     for (; text && *text; text++) {
@@ -404,6 +422,8 @@ const ModelRow text_models[] = {
     {NULL, "ToUpper|ToLower|ToUpperInvariant|ToLowerInvariant", change_case, OBJECT_STRING},
     {NULL, "Trim|TrimStart|TrimEnd", trim, OBJECT_STRING},
     {NULL, "Equals", equal, OBJECT_STRING},
+    {NULL, "Insert", insert, OBJECT_STRING},
+    {NULL, "Insert", insert, OBJECT_BUILDER},
     {NULL, "Append", append, OBJECT_BUILDER},
     {NULL, "ToString", take_part, OBJECT_BUILDER},
     {NULL, "GetString|GetChars", get_string, OBJECT_ENCODING},

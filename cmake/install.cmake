@@ -1,4 +1,4 @@
-# `cmake --install`, and the .deb and the tarball that `cpack` makes of it.
+# `cmake --install`, and the .deb that `cpack` makes of it. packaging/portable.py makes the rest.
 include(GNUInstallDirs)
 
 set(man_page ${CMAKE_BINARY_DIR}/vitrine.1)
@@ -7,15 +7,10 @@ add_custom_command(TARGET vitrine POST_BUILD
   BYPRODUCTS ${man_page})
 
 # vitrine looks for its worker beside itself.
-set_target_properties(vitrine vitrine-worker PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/vitrine")
-if(CMAKE_CROSSCOMPILING)
-  install(TARGETS vitrine vitrine-worker)
-else()
-  install(TARGETS vitrine vitrine-worker RUNTIME_DEPENDENCY_SET libraries)
-  # The tarball brings the libraries that a system may lack.
-  install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/vitrine COMPONENT libraries
-    EXCLUDE_FROM_ALL PRE_INCLUDE_REGEXES "Zydis|Zycore|capstone|civetweb|jansson"
-    PRE_EXCLUDE_REGEXES ".")
+install(TARGETS vitrine vitrine-worker)
+if(NOT VITRINE_SANITIZE AND NOT VITRINE_SANITIZE_THREADS)
+  add_executable(launcher packaging/launcher.c)
+  target_link_options(launcher PRIVATE -static -s)
 endif()
 install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/completions/vitrine
@@ -28,7 +23,7 @@ install(FILES README.md SECURITY.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright) # Where Debian looks for it.
 install(DIRECTORY docs TYPE DOC)
 
-# The notices of what is linked statically, embedded, or bundled in the tarball.
+# The notices of what is linked statically or embedded.
 set(notices ${CMAKE_INSTALL_DOCDIR}/notices)
 install(FILES data/capabilities/NOTICE DESTINATION ${notices} RENAME mitre)
 # The package without a version has only links, and the notice of the scripts that make them.
@@ -46,9 +41,7 @@ foreach(package preact zod @dagrejs/dagre @dagrejs/graphlib
   install(FILES ui/node_modules/${package}/LICENSE DESTINATION ${notices} RENAME ${name})
 endforeach()
 
-set(CPACK_GENERATOR DEB TGZ)
-set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_SOURCE_DIR}/packaging/cpack.cmake)
-set(CPACK_PACKAGE_FILE_NAME vitrine-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The vitrine project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "parses, decompiles and triages a binary without running it")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
@@ -59,5 +52,4 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libcurl4) # Loaded when first needed, so no scan finds it.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, p7zip-full")
-set(CPACK_PACKAGE_BUILD_FOLDER ${CMAKE_BINARY_DIR})
 include(CPack)

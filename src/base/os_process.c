@@ -37,14 +37,22 @@ const char *os_user_name(Arena *arena) {
     return arena_format(arena, "%s", found ? found->pw_name : "?");
 }
 
-const char *os_own_program(Arena *arena) {
+static const char *running_file(Arena *arena) {
     char path[PATH_MAX];
     ssize_t length = readlink("/proc/self/exe", path, sizeof path);
     return arena_text(arena, path, (size_t)MAX(length, 0));
 }
 
+/* In the self-contained build, the file that runs is a loader, with the program's launcher beside
+ * it. */
+const char *os_own_program(Arena *arena) {
+    const char *path = running_file(arena);
+    return text_ends_with(path, "/lib/vitrine/loader") ? os_sibling_program(arena, "vitrine")
+                                                       : path;
+}
+
 const char *os_sibling_program(Arena *arena, const char *name) {
-    const char *path = os_own_program(arena), *slash = strrchr(path, '/');
+    const char *path = running_file(arena), *slash = strrchr(path, '/');
     return arena_format(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
 }
 

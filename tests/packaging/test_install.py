@@ -1,9 +1,15 @@
 """The installed program, its manual and its completions."""
 
+import json
 import os
 import re
+import shutil
+import ssl
 import subprocess
+import sys
 import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from support import BUILD, ROOT
@@ -24,12 +30,13 @@ def verdict_from(program, tmp_path):
 def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
     output("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    output(ROOT / "packaging/portable.py", BUILD, folder)
     return folder
 
 
 @plain_build_only
-def test_each_package_works_outside_the_checkout(packages, tmp_path):
-    [deb], [tarball] = packages.glob("*.deb"), packages.glob("*.tar.gz")
+def test_the_debian_package_works_outside_the_checkout(packages, tmp_path):
+    [deb] = packages.glob("*.deb")
     depends = output("dpkg-deb", "--field", deb, "Depends")
     assert all(name in depends for name in ("libcurl4", "libseccomp2", "libzydis"))
     output("dpkg-deb", "--extract", deb, tmp_path / "root")
@@ -39,12 +46,54 @@ def test_each_package_works_outside_the_checkout(packages, tmp_path):
     assert (notices / "libyara-dev").stat().st_size
     assert "LLVM Exceptions" in next(notices.glob("libc++abi*")).read_text()
 
-    with tarfile.open(tarball) as archive:
-        archive.extractall(tmp_path / "tar")
-    [program] = tmp_path.glob("tar/*/bin/vitrine")
-    assert verdict_from(program, tmp_path / "tar") == "benign"
-    found = dict(re.findall(r"(\S+) => (\S+)", output("ldd", f"{program}-worker")))
-    assert all(str(tmp_path) in found[name] for name in found if re.search("Zy|capstone", name))
+
+def alone(folder, *command):
+    """As an ordinary user, in a root that has only this folder, /proc, /dev and /tmp."""
+    room = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--bind", folder, "/a: b"]
+    user = ["--unshare-user", "--uid", "1000", "--clearenv", "--setenv", "HOME", "/tmp"]
+    return subprocess.run(["bwrap", *user, *room, *command], capture_output=True, text=True)
+
+
+@plain_build_only
+def test_the_tarball_needs_only_the_kernel(packages, tmp_path):
+    if subprocess.run(["bwrap", "--unshare-user", "--dev-bind", "/", "/", "true"]).returncode:
+        pytest.skip("an empty root needs user namespaces, which this machine forbids")
+    with tarfile.open(next(packages.glob("*.tar.gz"))) as archive:
+        archive.extractall(tmp_path)
+    [root] = tmp_path.iterdir()
+    shutil.copy("/bin/ls", root)
+    program = "/a: b/bin/vitrine"
+    assert alone(root, program, "triage", "/a: b/ls").stdout.startswith("ls: benign")
+    assert "GNU Lesser" in (root / "share/doc/vitrine/notices/libc6").read_text()
+
+    key, certificate = root / "key.pem", root / "certificate.pem"
+    output(
+        *("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=localhost"),
+        *("-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate),
+    )
+    secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    secure.load_cert_chain(certificate, key)
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        server.socket = secure.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}/v1"
+        ask = [program, "ask", "/a: b/ls", "what?", "--model", "any", "--llm", url]
+        as_fedora = ["--ro-bind", certificate, "/etc/pki/tls/certs/ca-bundle.crt"]
+        # The server knows no method, so its refusal shows that TLS was set up.
+        assert "501" in alone(root, *as_fedora, *ask).stderr
+        assert "certificate" in alone(root, *ask).stderr
+        server.shutdown()
+
+
+@plain_build_only
+def test_the_wheel_installs_and_the_bundle_names_its_program(packages, tmp_path):
+    pip = [sys.executable, "-m", "pip", "install", "--no-index", "--prefix", tmp_path / "wheel"]
+    output(*pip, next(packages.glob("*.whl")))
+    assert verdict_from(tmp_path / "wheel/bin/vitrine", tmp_path) == "benign"
+    output("unzip", "-q", next(packages.glob("*.mcpb")), "-d", tmp_path / "bundle")
+    server = json.loads((tmp_path / "bundle/manifest.json").read_text())["server"]
+    program = server["mcp_config"]["command"].replace("${__dirname}", str(tmp_path / "bundle"))
+    assert verdict_from(program, tmp_path / "bundle") == "benign"
 
 
 def test_the_man_page_has_every_command_and_flag():

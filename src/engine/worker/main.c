@@ -1,7 +1,8 @@
-/* vitrine-worker: maps one sample, shuts itself in, and only then reads it. It answers requests
- * until the channel closes. */
+/* vitrine-worker: maps one sample, shuts itself in, proves that it is, and only then reads it. It
+ * answers requests until the channel closes. */
 #include <stdio.h>
 
+#include "base/os_bait.h"
 #include "base/os_clock.h"
 #include "base/os_file.h"
 #include "base/os_memory.h"
@@ -11,6 +12,7 @@
 
 /* The address space that a worker may use: this much, and more for each byte of the sample. */
 #define BASE_MEMORY ((uint64_t)4 << 30)
+#define ESCAPED "--escaped"
 enum { MEMORY_PER_SAMPLE_BYTE = 24 };
 
 /* Sends the result, or else the error. */
@@ -47,10 +49,34 @@ static bool answer(Sample *sample, const json_t *message, int tray) {
     return outcome == TRANSFER_DONE;
 }
 
+_Noreturn static void refuse(const char *trouble, const char *cause) {
+    Error error;
+    error_set(&error,
+              "the sandbox %s (%s), so the sample was not read; to read it unprotected, pass "
+              "--no-sandbox",
+              trouble, cause);
+    send_reply(NULL, &error);
+    _Exit(1);
+}
+
+/* `arguments` are the program, and the file and the port that it must not reach. */
+static void confine(uint64_t memory_limit, char **arguments) {
+    Error error;
+    if (!sandbox_enter(memory_limit, &error)) refuse("cannot start", error.message);
+    const char *const again[] = {arguments[0], ESCAPED, NULL};
+    const char *ability = os_bait_try(arguments[1], arguments[2], again);
+    if (!ability) return;
+    error_set(&error, "a worker in it could %s", ability);
+    refuse("does not hold", error.message);
+}
+
 int main(int count, char **arguments) {
+    if (count > 1 && text_equal(arguments[1], ESCAPED))
+        refuse("does not hold", "a worker in it could start a program");
+    bool is_unconfined = count > 1 && text_equal(arguments[1], "--no-sandbox");
     os_keep_freed_memory();
     Sample sample = {.snapshot.additions = DESCRIPTOR_SNAPSHOT_ADDITIONS};
-    if (!os_map_file(DESCRIPTOR_SAMPLE, &sample.file)) {
+    if ((!is_unconfined && count != 3) || !os_map_file(DESCRIPTOR_SAMPLE, &sample.file)) {
         fputs("vitrine-worker has no sample to map; it is for vitrine to start\n", stderr);
         return 2;
     }
@@ -63,17 +89,8 @@ int main(int count, char **arguments) {
     os_close(DESCRIPTOR_SNAPSHOT);
     json_t *greeting = json_pack("{si}", "protocol", PROTOCOL_VERSION);
 
-    Error error;
-    bool is_unconfined = count > 1 && text_equal(arguments[1], "--no-sandbox");
     uint64_t size = sample.file.size + sample.debug_file.size + sample.signatures.size;
-    if (!is_unconfined && !sandbox_enter(BASE_MEMORY + MEMORY_PER_SAMPLE_BYTE * size, &error)) {
-        error_set(&error,
-                  "the sandbox cannot start (%s), so the sample was not read; to read it "
-                  "unprotected, pass --no-sandbox",
-                  error.message);
-        send_reply(NULL, &error);
-        _Exit(1);
-    }
+    if (!is_unconfined) confine(BASE_MEMORY + MEMORY_PER_SAMPLE_BYTE * size, arguments);
     bool is_open = send_reply(greeting, NULL) == TRANSFER_DONE;
     json_t *message;
     int tray;

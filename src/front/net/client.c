@@ -8,6 +8,7 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 
+#include "base/os_file.h"
 #include "base/text.h"
 
 enum { CONNECT_SECONDS = 15, MOST_REDIRECTS = 5 };
@@ -91,6 +92,17 @@ static int ask_watch(void *context, curl_off_t total, curl_off_t done, curl_off_
     return download->request->watch && !watch_allows(download->request->watch, download->error);
 }
 
+/* libcurl looks where its builder's system keeps them, which may be another system than this. */
+static const char *find_certificates(void) {
+    static const char *const places[] = {
+        "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    const char *given = getenv("SSL_CERT_FILE");
+    for (size_t i = 0; i < COUNT_OF(places) && !(given && *given); i++)
+        given = os_path_exists(places[i]) ? places[i] : NULL;
+    return given;
+}
+
 static CURLcode perform(CURL *handle, Download *download, bool is_local, char *message) {
     const WebRequest *request = download->request;
     struct curl_slist *headers = curl.slist_append(NULL, "Expect:");
@@ -99,6 +111,8 @@ static CURLcode perform(CURL *handle, Download *download, bool is_local, char *m
     curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
     curl.easy_setopt(handle, CURLOPT_USERAGENT, "vitrine/" VITRINE_VERSION);
     if (request->body) curl.easy_setopt(handle, CURLOPT_POSTFIELDS, request->body);
+    const char *certificates = find_certificates();
+    if (certificates) curl.easy_setopt(handle, CURLOPT_CAINFO, certificates);
     if (is_local) curl.easy_setopt(handle, CURLOPT_PROXY, "");
     curl.easy_setopt(handle, CURLOPT_FOLLOWLOCATION, (long)request->follows_redirects);
     curl.easy_setopt(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);

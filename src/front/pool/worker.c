@@ -9,6 +9,7 @@
 
 #include "base/escape.h"
 #include "base/map.h"
+#include "base/os_bait.h"
 #include "base/os_clock.h"
 #include "base/os_process.h"
 #include "base/words.h"
@@ -24,6 +25,7 @@ struct Worker {
     Process *process; /* NULL once it has ended. */
     bool is_ghidra;
     int channel;
+    Bait bait;                                                /* Until it has greeted. */
     int debug_file, signatures, snapshot, snapshot_additions; /* Until it is launched. */
     char edition[sizeof((Binary *)0)->edition]; /* Its annotations are at least as new as this. */
     uint64_t defined;                           /* A hash of those that define functions. */
@@ -168,9 +170,15 @@ static bool launch(Worker *worker, int sample, Error *error) {
                                    worker->snapshot_additions,
                                    worker->debug_file,
                                    worker->signatures};
-        const char *const arguments[] = {
-            worker->settings->worker, worker->settings->no_sandbox ? "--no-sandbox" : NULL, NULL};
-        worker->process = os_process_start(arguments, descriptors, COUNT_OF(descriptors), error);
+        const Settings *settings = worker->settings;
+        if (settings->no_sandbox ||
+            os_bait_lay(&worker->bait, settings->home, &worker->arena, error)) {
+            const char *const arguments[] = {
+                settings->worker, settings->no_sandbox ? "--no-sandbox" : worker->bait.file,
+                worker->bait.port, NULL};
+            worker->process =
+                os_process_start(arguments, descriptors, COUNT_OF(descriptors), error);
+        }
         os_close(ends[1]);
     } else {
         error_set(error, "cannot make a socket: %s", strerror(errno));
@@ -185,6 +193,7 @@ static bool launch(Worker *worker, int sample, Error *error) {
 
 static bool greet(Worker *worker, Watch *watch, Error *error) {
     json_t *greeting = exchange(worker, METHOD_START, NULL, NO_TRAY, watch, error);
+    os_bait_remove(&worker->bait);
     if (!greeting) return false;
     bool is_ours = field_number(greeting, "protocol") == PROTOCOL_VERSION;
     json_decref(greeting);
@@ -313,6 +322,7 @@ bool worker_probe(const Settings *settings, Watch *watch, Error *error) {
 void worker_stop(Worker *worker) {
     if (!worker) return;
     if (worker->process) os_process_end(worker->process);
+    os_bait_remove(&worker->bait);
     os_close(worker->channel);
     Arena arena = worker->arena;
     arena_free(&arena);

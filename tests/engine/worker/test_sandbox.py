@@ -105,3 +105,14 @@ def test_without_a_sandbox_nothing_is_read_unless_the_user_says_so(vitrine, tour
     assert (refused.returncode, refused.stdout) == (1, "")
     assert "sandbox cannot start" in refused.stderr and "--no-sandbox" in refused.stderr
     assert b"ELF" in subprocess.check_output([*command, "--no-sandbox"], env=vitrine.env)
+
+
+@pytest.mark.parametrize(
+    ("stopped", "ability"), list(enumerate(["open a file", "use the network", "start a program"]))
+)
+def test_a_sandbox_that_is_not_enforced_is_refused(vitrine, tour, stopped, ability):
+    command = [BUILD / "tests/probe_hollow_seccomp", str(stopped), PROGRAM, "info", tour]
+    refused = subprocess.run(command, env=vitrine.env, capture_output=True, text=True)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert f"does not hold (a worker in it could {ability})" in refused.stderr
+    assert not list(vitrine.home.glob(".vitrine-bait*"))

@@ -11,9 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (data[size - 1] & 0x80) memcpy(copy, &magics[data[size - 1] % COUNT_OF(magics)], 2);
     Sample sample = {0};
     if (asking_load(&sample, (Bytes){copy, size}, "\"profile\": \"fast\"")) {
-        asking_about_code(&sample, 8);
+        if (size % 4 == 0) asking_about_code(&sample, 8);
         ASK(&sample, "members", "{}");
-        /* Compiling the rules takes longer than all else, so few inputs pay for it. */
+        /* Listings and rules cost far more than the reading, so few inputs pay for them. */
         if (size % 64 == 0) ASK(&sample, "evidence", "{}");
     }
     sample_free(&sample);

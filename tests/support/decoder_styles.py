@@ -77,7 +77,7 @@ STYLES = {
     ),
     "dictionary": (
         "static string D(string s) { var d = new Dictionary<char, char>(); for (int i = 0; i < 128;"
-        ' i++) d[(char)(i * 7 % 128 + 128)] = (char)i; '
+        " i++) d[(char)(i * 7 % 128 + 128)] = (char)i; "
         'var o = ""; foreach (var c in s) o += d[c]; return o; }',
         f"D({text(bytes(c * 7 % 128 + 128 for c in PLAIN))})",
     ),
@@ -128,6 +128,16 @@ STYLES = {
     "reused_builder": (
         f'{KEY} static string D(byte[] b) {{ var s = new StringBuilder("left over"); s.Clear(); '
         f"{LOOP} s.Append((char)(b[i] ^ K[i % 3])); return s.ToString(); }}",
+        f"D({BYTES})",
+    ),
+    "queue": (
+        f"static string D(byte[] b) {{ var q = new Queue<char>(); {LOOP} "
+        "q.Enqueue((char)(b[i] - i)); return new string(q.ToArray()); }",
+        f"D({array(bytes(c + i for i, c in enumerate(PLAIN)))})",
+    ),
+    "span": (
+        f"{KEY} static string D(Span<byte> b) {{ {LOOP} b[i] ^= K[i % 3]; "
+        "return Encoding.ASCII.GetString(b.ToArray()); }",
         f"D({BYTES})",
     ),
     "regex": (

@@ -120,7 +120,7 @@ def test_a_single_file_bundle_gives_its_files(vitrine, toolchain, tmp_path):
     assert "http://inner.example.invalid/gate" in json.dumps(vitrine.ask("triage", path))
 
 
-UNFOLLOWED = {"stack", "regex", "class_name", "computed_key"}
+UNFOLLOWED = {"stack", "queue", "regex", "class_name", "computed_key"}
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -132,3 +132,20 @@ def test_each_style_of_decoder_is_followed_or_is_a_gap(vitrine, tmp_path, style)
     assert urls == ([] if style in UNFOLLOWED else [URL])
     assert ("could not be followed" in " ".join(report["limitations"])) == (style in UNFOLLOWED)
     assert "left over" + URL not in vitrine.text("decode", program)
+
+
+def test_a_constant_that_is_decrypted_block_by_block_is_a_gap(vitrine, tmp_path):
+    source = """class P { static void Main() {
+        var aes = System.Security.Cryptography.Aes.Create(); var plain = new byte[32];
+        aes.CreateDecryptor(new byte[16], new byte[16])
+            .TransformBlock(new byte[32], 0, 32, plain, 0); } }"""
+    report = vitrine.ask("triage", compile_text(tmp_path, "blocks", source))
+    assert "could not be followed" in " ".join(report["limitations"])
+
+
+def test_a_decoder_that_makes_characters_by_calls_as_visual_basic_does_is_a_gap(vitrine, tmp_path):
+    source = """using System; class P { static string D(string s) { var o = "";
+        foreach (var n in s.Split(',')) o += Convert.ToChar(Convert.ToInt32(double.Parse(n)) ^ 7);
+        return o; } static void Main() { Console.WriteLine(D("98,100,111,104")); } }"""
+    report = vitrine.ask("triage", compile_text(tmp_path, "basic", source))
+    assert "could not be followed" in " ".join(report["limitations"])

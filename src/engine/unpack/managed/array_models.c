@@ -15,6 +15,11 @@ static Value length(Call *call) {
 static Value item(Call *call) {
     int64_t index;
     bool is_known = call_number(call, 0, &index) && (uint64_t)index < object_length(call->self);
+    if (call_is_on_span(call))
+        return is_known
+                   ? (Value){VALUE_POINTER, 0, (uint32_t)((size_t)index * object_width(call->self)),
+                             .object = call->self}
+                   : (value_spoil(call->receiver), UNKNOWN);
     if (call->count == 1) return is_known ? object_item(call->self, (size_t)index) : UNKNOWN;
     call->self->is_spoilt = !is_known || call->count != 2;
     if (!call->self->is_spoilt)
@@ -129,6 +134,25 @@ static Value new_list(Call *call) {
                : UNKNOWN;
 }
 
+/* A span is a whole array. One at a pointer gets a copy, which is all that `stackalloc` and data in
+ * the file need. */
+static Value new_span(Call *call) {
+    CilTypes types = call->member->owner->arguments;
+    Object *span = call->count == 1 ? call_data(call, 0) : NULL;
+    int64_t count;
+    if (call->count == 2 && call->values[0].kind == VALUE_POINTER && types.count == 1 &&
+        call_number(call, 1, &count)) {
+        Object *whole = call->values[0].object;
+        size_t size = (size_t)(uint32_t)count * cil_element_size(types.items[0]->kind);
+        Bytes part = bytes_slice(object_bytes(whole), call->values[0].offset, size);
+        if (size && part.size == size && object_with_data(value_of(whole)))
+            span = object_from(call->machine, OBJECT_ARRAY, types.items[0]->kind, part, whole);
+    }
+    if (!span && call->count) value_spoil(call->values[0]);
+    if (call->receiver.kind == VALUE_SLOT) *call->receiver.slot = value_of(span);
+    return value_of(span);
+}
+
 static Value add(Call *call) {
     const Object *more = call_sequence(call, 0);
     if (call->count == 1 && call_is(call, "Add")) {
@@ -179,6 +203,7 @@ const ModelRow array_models[] = {
     {"Enumerable", "ToArray|ToList|Skip|Take|Concat", choose},
     {"Enumerable", "Count", length},
     {"Enumerable", "SequenceEqual", compare},
+    {"Span`1|ReadOnlySpan`1", ".ctor|op_Implicit", new_span},
     {"List`1", ".ctor", new_list},
     {"BitConverter", "GetBytes|ToChar|ToInt16|ToUInt16|ToInt32|ToUInt32|ToInt64|ToUInt64",
      convert_bits},

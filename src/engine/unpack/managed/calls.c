@@ -27,6 +27,10 @@ bool call_part(const Call *call, uint32_t index, const Object *whole, Bytes *par
     return true;
 }
 
+bool call_is_on_span(const Call *call) {
+    return text_ends_with(call->class, "Span`1") && !call_is(call, ".ctor");
+}
+
 bool call_is(const Call *call, const char *methods) {
     return words_contain(methods, call->member->name);
 }
@@ -89,6 +93,7 @@ static Value skip(Call *call) {
         const Object *object = value_object(call->values[i]);
         if (!call->member->definition || !machine_body(call->machine, call->member->definition))
             machine_notice(call->machine, call->values[i], true);
+        call->machine->lost += call->values[i].kind && call->values[i].marks & WAS_ENCIPHERED;
         if (may_write || !object || object->kind != OBJECT_ARRAY) value_spoil(call->values[i]);
     }
     if (!text_starts_with(name, "get_") && !text_starts_with(name, "To") &&
@@ -137,10 +142,12 @@ bool machine_follow(Machine *machine, const CilMember *method, Value *arguments,
     return has_returned;
 }
 
-/* It would make text or bytes with XOR. */
-static bool is_like_decoder(const CilMember *method, const Body *body) {
-    return body->has_xor && body->narrows &&
-           (method->type->kind == ELEMENT_STRING || method->type->kind == ELEMENT_VECTOR);
+/* It would make text or bytes, with XOR or of the numbers that were lost while it ran. */
+static bool is_like_decoder(const CilMember *method, const Body *body, uint64_t lost) {
+    enum { FEWEST_LOST = 8 };
+    return (body->has_xor || lost >= FEWEST_LOST) &&
+           (method->type->kind == ELEMENT_STRING ||
+            (method->type->kind == ELEMENT_VECTOR && body->narrows));
 }
 
 /* A method that is given nothing is explored once, in the order in which the program would run, so
@@ -158,10 +165,11 @@ static Value call_own(Call *call, const CilMember *method, Value *arguments) {
         (body->is_uncertain || method->parameters.count || method->type->kind == ELEMENT_VOID))
         return UNKNOWN;
     if (body->failures >= MOST_FAILURES) return skip(call);
-    uint64_t work = machine->work, site = machine->at;
+    uint64_t work = machine->work, lost = machine->lost, site = machine->at;
     Value result;
     bool has_returned = machine_follow(machine, method, arguments, &result);
-    if (known && known == count && is_like_decoder(method, body) && !value_is_informative(result))
+    if (known && known == count && is_like_decoder(method, body, machine->lost - lost) &&
+        !value_is_informative(result))
         machine->unfinished = site;
     if (has_returned) {
         body->failures = 0;
@@ -215,7 +223,8 @@ Value machine_call(Machine *machine, const CilMember *member, Value *arguments, 
     if (member->has_this) call.receiver = arguments[0];
     const Object *held =
         call.receiver.kind == VALUE_SLOT ? value_object(*call.receiver.slot) : NULL;
-    bool is_struct = held && (held->kind == OBJECT_ENUMERATOR || held->kind == OBJECT_TASK);
+    bool is_struct = held && (held->kind == OBJECT_ENUMERATOR || call_is_on_span(&call) ||
+                              held->kind == OBJECT_TASK);
     if (call.receiver.kind == VALUE_SLOT && call.receiver.slot->kind == VALUE_OBJECT &&
         (how == IL_CALL_VIRTUAL || is_struct))
         call.receiver = *call.receiver.slot;

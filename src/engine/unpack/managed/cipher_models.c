@@ -274,6 +274,13 @@ static Value transform(Call *call) {
                : UNKNOWN;
 }
 
+static Value decrypt_otherwise(Call *call) {
+    if (call->self->first && call_data(call, 0)) call->machine->unfinished = call->machine->at;
+    for (uint32_t i = 1; i < call->count; i++) value_spoil(call->values[i]);
+    call->self->is_spoilt = true;
+    return UNKNOWN;
+}
+
 #define VARIANTS(name) name "|" name "Managed|" name "CryptoServiceProvider|" name "Cng"
 #define HASHES                                                                                     \
     VARIANTS("MD5")                                                                                \
@@ -293,6 +300,7 @@ const ModelRow cipher_models[] = {
      OBJECT_CIPHER},
     {NULL, "get_Key|get_IV|get_KeySize|get_BlockSize", get_option, OBJECT_CIPHER},
     {NULL, "CreateDecryptor|CreateEncryptor", new_decryptor, OBJECT_CIPHER},
+    {NULL, "TransformBlock|DecryptCbc|DecryptEcb|DecryptCfb", decrypt_otherwise, OBJECT_CIPHER},
     {NULL, "TransformFinalBlock", transform, OBJECT_CIPHER},
     {0},
 };

@@ -169,6 +169,20 @@ static Value *field_of(Machine *machine, Frame *frame, const IlOperation *is) {
     return field && object ? machine_field(machine, object, field) : NULL;
 }
 
+/* Compilers point a span at data in the file. */
+static Value static_address(Machine *machine, Frame *frame, const IlOperation *is) {
+    const CilMember *field = catalog_member(machine->catalog, (uint32_t)is->operand);
+    Value *slot = field_of(machine, frame, is);
+    if (!slot || !field->definition || !field->definition->data.size ||
+        element_of(field->type) != ELEMENT_OBJECT)
+        return address_of(slot);
+    Bytes data = field->definition->data;
+    Object *array = value_object(*slot);
+    if (!array && (array = object_from(machine, OBJECT_ARRAY, ELEMENT_U1, data, NULL)))
+        array->source = machine_place_of(machine, data);
+    return value_convert(*slot = value_of(array), ELEMENT_NINT, false);
+}
+
 static Value literal(Machine *machine, uint32_t token) {
     uint32_t index = map_get(&machine->string_index, token);
     if (index != NONE) return value_of(machine->strings.items[index]);
@@ -302,8 +316,8 @@ static void run_plain(Machine *machine, Frame *frame, const IlOperation *is) {
     case IL_TOKEN: top = token(machine, (uint32_t)is->operand); break;
     case IL_LOAD_FIELD:
     case IL_LOAD_STATIC: top = (slot = field_of(machine, frame, is)) ? *slot : UNKNOWN; break;
-    case IL_FIELD_ADDRESS:
-    case IL_STATIC_ADDRESS: top = address_of(field_of(machine, frame, is)); break;
+    case IL_FIELD_ADDRESS: top = address_of(field_of(machine, frame, is)); break;
+    case IL_STATIC_ADDRESS: top = static_address(machine, frame, is); break;
     case IL_STORE_FIELD:
     case IL_STORE_STATIC:
         top = pop(frame);

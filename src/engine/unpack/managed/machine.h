@@ -160,6 +160,7 @@ struct Machine {
     const char *stop; /* Why the last path or call has failed. */
     uint64_t stopped_at;
     uint64_t work;               /* Counts changes of data that look like decoding. */
+    uint64_t lost;               /* Counts decoded numbers that went to calls without a model. */
     uint64_t unfinished, unread; /* Where decoding was given up; where unknown code is loaded. */
     ManagedFindings found;
 };
@@ -252,6 +253,7 @@ Object *call_data(const Call *call, uint32_t index);
 bool call_number(const Call *call, uint32_t index, int64_t *number);
 /* The part of `whole` that a start and a count of items choose, if the call has them there. */
 bool call_part(const Call *call, uint32_t index, const Object *whole, Bytes *part);
+bool call_is_on_span(const Call *call);
 bool call_is(const Call *call, const char *methods);
 
 /* explore.c */

@@ -129,7 +129,12 @@ void exceptions_leave(Builder *builder, Role role) {
     }
     builder_put(builder, call_result_register(ssa->convention, 0),
                 ssa_undefined(ssa, ssa->word_size));
-    if (landing->stack) builder_put(builder, ssa->semantics->stack_pointer, landing->stack);
+    /* Damaged tables may let other code run into the funclet. */
+    const Node *home = landing->stack ? landing->stack->node : NULL;
+    if (landing->stack &&
+        (!home || (home->index < ssa->nodes.count && ssa->nodes.items[home->index] == home &&
+                   graph_dominates(home, node))))
+        builder_put(builder, ssa->semantics->stack_pointer, landing->stack);
     if (ssa->exceptions->regions.is_by_state)
         builder_put(builder, EBP,
                     ssa_with_const(ssa, IR_ADD, own_frame_pointer(builder),

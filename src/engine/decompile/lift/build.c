@@ -468,8 +468,9 @@ static bool is_stack_steady(Build *build) {
     vec_each (item, &ssa->nodes) {
         const Node *node = *item;
         uint32_t block = build->blocks[node->index];
-        if (!build->assumed[node->index] || block == NONE || exceptions_role(ssa, block).landing)
-            continue;
+        if (!build->assumed[node->index] || block == NONE) continue;
+        /* A handler gets the function's stack, whatever was pushed for a call. */
+        if (exceptions_role(ssa, block).landing && !build->assumed[node->index]->node) continue;
         /* Paths of any depth may meet at a call that never returns. */
         if (build->builder.code->flow.blocks.items[block].end == BLOCK_STOPS) continue;
         vec_each (from, &node->predecessors) {

@@ -45,7 +45,7 @@ static const char *without_basic(const char *name, Arena *arena) {
         /* Its constructors and its destructor repeat the name. */
         const char *member = name + 2 + text_starts_with(name, "::~");
         if (!is_known || !text_starts_with(name, "::") ||
-            strncmp(member, at + 5, (size_t)(end - at - 5)))
+            strncmp(member, at + 5, (size_t)(end - at - 5)) != 0)
             continue;
         text_format(&out, "%.*s%s%.*s", (int)(member - name), name, is_wide ? "w" : "",
                     (int)(end - word), word);

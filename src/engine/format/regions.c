@@ -242,6 +242,14 @@ static void read_function_info(RegionReader *reader) {
     }
 }
 
+/* Nothing ends the last range of a function, and its own catches lie after it. */
+static void end_before_funclets(Regions *regions) {
+    ProtectedRange *last = &vec_last(&regions->ranges);
+    for (uint32_t i = 0; i < regions->clauses.count; i++)
+        last->range.size =
+            MIN(last->range.size, regions->clauses.items[i].code - last->range.address);
+}
+
 static void read_compressed_steps(RegionReader *reader, Reader steps, uint64_t start,
                                   Reader tries) {
     uint32_t try_count = regions_read_compressed(&tries);
@@ -252,6 +260,7 @@ static void read_compressed_steps(RegionReader *reader, Reader steps, uint64_t s
         Reader ahead = steps;
         open_range(reader, start, count > 1 ? start + regions_read_compressed(&ahead) : UINT64_MAX);
         add_catches(reader, tries, try_count, state);
+        if (count == 1) end_before_funclets(reader->regions);
     }
 }
 

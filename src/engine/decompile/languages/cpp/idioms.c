@@ -422,14 +422,16 @@ static void fold_construction(Folder *folder, const ValueVec *old, uint32_t at) 
     Ssa *ssa = folder->ssa;
     Value *mark = old->items[at];
     bool is_gnu = idiom_is_at(mark->in[1], mark->in[0], 2 * folder->word);
+    bool is_wide =
+        ssa->image->format == FORMAT_PE && ssa_is_number(mark->in[1], SHORT_STRING / 2 - 1);
     bool is_llvm = folder->types->has_llvm && mark->in[1]->size == 1 && ssa_is_const(mark->in[1]) &&
                    mark->in[1]->immediate > 2 && mark->in[1]->immediate % 2 == 0;
     if (!is_gnu && !is_llvm &&
         !(ssa->image->format == FORMAT_PE && mark->in[1]->size == folder->word &&
-          ssa_is_number(mark->in[1], SHORT_STRING - 1)))
+          (is_wide || ssa_is_number(mark->in[1], SHORT_STRING - 1))))
         return;
     CppLibrary library = is_gnu ? LIBRARY_GNU : is_llvm ? LIBRARY_LLVM : LIBRARY_MICROSOFT;
-    const Type *type = folder->types->strings[library][0];
+    const Type *type = folder->types->strings[library][is_wide];
     Value *object = is_gnu || is_llvm ? mark->in[0]
                                       : ssa_with_const(ssa, IR_SUB, mark->in[0],
                                                        (uint64_t)(SHORT_STRING + folder->word));
@@ -441,7 +443,7 @@ static void fold_construction(Folder *folder, const ValueVec *old, uint32_t at) 
         if (is_store(old->items[i])) fill(folder, &filling, object, type->size, old->items[i]);
     }
     const char *text = ssa->image->big_endian ? NULL : text_of(folder, &filling, library);
-    if (!text) return;
+    if (!text || (is_wide && *text)) return;
     for (uint32_t i = 0; i < filling.count; i++)
         ssa_replace(ssa, filling.stores[i], ssa_undefined(ssa, 1));
     /* Microsoft's destructor leaves an empty string behind. */

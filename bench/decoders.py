@@ -10,15 +10,12 @@ import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from proof.decoder_styles import STYLES, URL, source_of
+
 ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests"))
-
-from support.decoder_styles import STYLES, URL, source_of  # noqa: E402
-
 LIBRARIES = [f"-r:/usr/lib/mono/4.5/{name}.dll" for name in ("mscorlib", "System", "System.Core")]
 
 

@@ -36,7 +36,8 @@ def libraries_of(path: Path) -> dict[str, Path]:
     """By the name that it is looked for under."""
     listed = output("ldd", path)
     found = {name: Path(place) for name, place in re.findall(r"(\S+) => (/\S+)", listed)}
-    return found | {"loader": Path(place) for place in re.findall(r"^\s*(/\S+) \(", listed, re.M)}
+    loader = re.search(r"^\s*(/\S+) \(", listed, re.M)
+    return found | ({"loader": Path(loader[1])} if loader else {})
 
 
 def add_notices(libraries: list[Path], folder: Path) -> None:

@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from support.decoder_styles import STYLES, URL, source_of
+from proof.decoder_styles import STYLES, URL, source_of
 
 SPECIMENS = Path(__file__).parent / "specimens"
 HELLO = """class P { static void Main() {

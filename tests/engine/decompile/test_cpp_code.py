@@ -95,6 +95,12 @@ def test_a_handler_counts_as_a_part_of_its_function(toolchain, vitrine, build):
     assert 0 <= int(at["addr"], 16) - int(use["from"], 16) < 16
 
 
+@pytest.mark.parametrize("build", ["gcc", "clang", "microsoft", "microsoft 32"])
+def test_a_string_that_only_a_handler_decodes_is_found(toolchain, vitrine, build):
+    strings = vitrine.ask("strings", handlers(toolchain, build), "--limit", "0")["strings"]
+    assert [item for item in strings if item["text"] == "hidden text" and item.get("how")]
+
+
 @pytest.fixture
 def library(toolchain):
     return toolchain.build(SPECIMENS / "library.cpp", "elf-x86_64", "-O2", *SHARED)

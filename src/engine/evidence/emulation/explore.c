@@ -3,6 +3,8 @@
  * callee that depends on what is unknown is abandoned, as if it had returned an unknown value. */
 #include "engine/evidence/emulation/explore.h"
 
+#include "engine/format/regions.h"
+
 enum {
     DEEPEST = 32,
     DEEPEST_EXPLORED = 4,
@@ -62,6 +64,7 @@ typedef struct {
     Map barren_calls;        /* By callee: how often it ran long, and stored no character. */
     Map popped;              /* By function. */
     Flow flow;               /* Empty until a switch needs it. */
+    Regions regions;
     VEC(Fork) forks;
     Map model_by_callee; /* By the address of its name. */
     VEC(const Model *) models;
@@ -361,6 +364,45 @@ static void follow_branch(Walk *walk, const IrNode *branch) {
     }
 }
 
+/* A handler of exceptions is one more side that was not taken. */
+static void fork_at_handlers(Walk *walk, uint32_t first, uint32_t count) {
+    enum { FUNCLET_GAP = 0x108 };
+    const Machine *machine = walk->machine;
+    unsigned stack_pointer = machine->program->semantics->stack_pointer;
+    for (uint32_t i = first; i < first + count; i++) {
+        const Clause *clause = &walk->regions.clauses.items[i];
+        uint32_t before = walk->forks.count;
+        if (clause->code && clause->kind != CLAUSE_CLEANUP &&
+            program_function_containing(machine->program, clause->code) == walk->function)
+            add_fork(walk, clause->code);
+        if (walk->forks.count == before || clause->kind != CLAUSE_CATCH ||
+            walk->regions.is_by_state)
+            continue;
+        /* A funclet is given its function's frame. */
+        State *state = &vec_last(&walk->forks).state;
+        uint8_t second = machine->convention->integers.items[1];
+        state->registers[second] = state->registers[stack_pointer];
+        state->shadows[second] = state->shadows[stack_pointer];
+        state->registers[stack_pointer] -= FUNCLET_GAP;
+    }
+}
+
+/* The tables of 32-bit Windows go by states, so there the first call past the prologue will do. */
+static void look_for_handlers(Walk *walk) {
+    enum { SHORTEST_PROLOGUE = 16 };
+    const Program *program = walk->machine->program;
+    const Regions *regions = &walk->regions;
+    const ProtectedRange *range = regions->is_by_state ? NULL : regions_at(regions, walk->address);
+    Scan scan;
+    if (range) fork_at_handlers(walk, range->first, range->count);
+    if (regions->is_by_state &&
+        walk->address - program->functions.items[walk->function].address >= SHORTEST_PROLOGUE &&
+        program_scan(program, walk->address, &scan) && scan_is_call(&scan)) {
+        fork_at_handlers(walk, 0, regions->clauses.count);
+        walk->regions.clauses.count = 0;
+    }
+}
+
 static void visit(Walk *walk) {
     if (is_visited(walk, walk->address)) {
         walk->stale++;
@@ -368,6 +410,7 @@ static void visit(Walk *walk) {
         walk->stale = 0;
         renew_patience(walk->machine);
         map_put(walk->arena, &walk->first_paths, walk->address, walk->path);
+        if (walk->regions.clauses.count) look_for_handlers(walk);
     }
     walk->machine->memory.writer.site = program_origin(walk->machine->program, walk->address);
 }
@@ -467,6 +510,11 @@ static const char *explore(Exploration *exploration, uint32_t function, bool is_
     const Program *program = machine->program;
     walk.has_wrappers =
         program->functions.count <= FEW_FUNCTIONS && imports_allocator(program->image);
+    /* 32-bit code names its table in its prologue. */
+    if (!is_single)
+        regions_read(program->image,
+                     (Range){walk.address, MIN(program->functions.items[function].size, 64)},
+                     walk.arena, &walk.regions);
     if (!is_single && program->functions.items[function].flags & FUNCTION_MAIN)
         run_constructors(&walk);
     uint8_t entry_register = machine->convention->entry_register;

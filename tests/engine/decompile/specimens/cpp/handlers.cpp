@@ -43,6 +43,18 @@ EXPORTED int nests(int a) {
     }
 }
 
+EXPORTED int hides(int a) {
+    try {
+        return risky(a);
+    } catch (...) {
+        volatile char coded[] = {'h' ^ 5, 'i' ^ 5, 'd' ^ 5, 'd' ^ 5, 'e' ^ 5, 'n' ^ 5,
+                                 ' ' ^ 5, 't' ^ 5, 'e' ^ 5, 'x' ^ 5, 't' ^ 5, 5};
+        char text[sizeof coded];
+        for (unsigned i = 0; i < sizeof coded; i++) text[i] = coded[i] ^ 5;
+        return say(text);
+    }
+}
+
 EXPORTED int cleans(int a) {
     Held held{a};
     return risky(a);

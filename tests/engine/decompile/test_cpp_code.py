@@ -134,8 +134,13 @@ def test_a_class_has_its_bases_at_their_offsets(vitrine, library):
         ),
         (
             "copies",
-            ["std::string(", 'std::string("a literal that is too long to be short")'],
-            "(memcpy|delete\\()",
+            [
+                "std::string(",
+                ".clear()",
+                ".append(",
+                'std::string("a literal that is too long to be short")',
+            ],
+            "(memcpy|__throw|delete\\()",
         ),
         ("gathers", ["std::vector ", ".push_back(", ".size())", ".~vector()"], "if"),
         ("once", ["= next();"], "__cxa_guard"),

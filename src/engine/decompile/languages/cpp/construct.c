@@ -192,6 +192,7 @@ static void fold_range(Folder *folder, Value *call) {
     const char *whole = first->op == SSA_ADDRESS && end->op == SSA_ADDRESS
                             ? string_at(ssa->image, first->immediate, ssa->arena, NULL)
                             : NULL;
+    if (!whole && first == end && first->op == SSA_ADDRESS) whole = "";
     bool is_measured = length ? calls(length, "strlen") && length->in[1] == first
                               : whole && strlen(whole) == end->immediate - first->immediate;
     if (call->uses || !(length || is_measured) || !start ||
@@ -210,6 +211,32 @@ static void fold_range(Folder *folder, Value *call) {
 void idiom_fold_long_construction(Folder *folder, Value *call) {
     if (call->count < 4 || call->node->index == NONE || call->replacement) return;
     const char *name = cpp_callee_name(folder->ssa, call);
-    if (text_starts_with(name, "std::string::_M_construct<char")) fold_range(folder, call);
+    if (text_starts_with(name, "std::string::_M_construct<char") ||
+        (text_starts_with(name, "sub_") && call->count == 4))
+        fold_range(folder, call);
     if (text_equal(name, "std::string::_M_create")) fold_creation(folder, call);
+}
+
+/* libstdc++ checks what it is given before it appends or constructs, which is a part of doing so.
+ */
+bool idiom_fold_check(Folder *folder, Node *node) {
+    Ssa *ssa = folder->ssa;
+    for (unsigned side = 0; side < 2; side++) {
+        const Node *failure = node->successors.items[side];
+        const Value *call = failure->values.count == 1 && !failure->successors.count
+                                ? failure->values.items[0]
+                                : NULL;
+        if (!call || call->op != IR_CALL || !call->call->api ||
+            !strstr(call->call->api->name, "__throw_l") || call->count != 2 ||
+            call->in[1]->op != SSA_ADDRESS)
+            continue;
+        const char *message = string_at(ssa->image, call->in[1]->immediate, ssa->arena, NULL);
+        if (!message || !text_starts_with(message, "basic_string") ||
+            !(strstr(message, "::append") || strstr(message, "null")))
+            continue;
+        folder->has_changed = true;
+        cpp_take_branch(ssa, node, node->successors.items[!side]);
+        return true;
+    }
+    return false;
 }

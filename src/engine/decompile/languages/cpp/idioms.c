@@ -455,6 +455,25 @@ static void fold_construction(Folder *folder, const ValueVec *old, uint32_t at) 
     ((MemberCall *)idiom_emit(folder, object, type, "", NULL, NULL)->call->member)->literal = text;
 }
 
+/* libstdc++ sets the size to 0, and then the first letter. */
+static void fold_clear(Folder *folder, const ValueVec *old, uint32_t at) {
+    Ssa *ssa = folder->ssa;
+    Value *size = old->items[at], *end = NULL;
+    if (!ssa_is_number(size->in[1], 0) || size->in[1]->size != folder->word ||
+        ssa->image->format != FORMAT_ELF)
+        return;
+    for (uint32_t i = at + 1; !end && i < MIN(old->count, at + MOST_STORES); i++) {
+        if (ssa_has_effect(old->items[i])) end = old->items[i];
+    }
+    if (!end || end->op != IR_STORE || end->in[1]->size != 1 || !ssa_is_number(end->in[1], 0) ||
+        !idiom_is_field(end->in[0], size->in[0], -folder->word))
+        return;
+    idiom_emit(folder, ssa_with_const(ssa, IR_SUB, size->in[0], (uint64_t)folder->word),
+               folder->types->strings[LIBRARY_GNU][0], "clear", NULL, NULL);
+    ssa_replace(ssa, size, ssa_undefined(ssa, 1));
+    ssa_replace(ssa, end, ssa_undefined(ssa, 1));
+}
+
 static void fold_stores(Folder *folder, Node *node) {
     Ssa *ssa = folder->ssa;
     ValueVec old = ssa_reopen(ssa, node);
@@ -462,6 +481,7 @@ static void fold_stores(Folder *folder, Node *node) {
         ssa->address = old.items[i]->address;
         if (old.items[i]->op == IR_STORE && is_store(old.items[i]))
             fold_construction(folder, &old, i);
+        if (old.items[i]->op == IR_STORE && is_store(old.items[i])) fold_clear(folder, &old, i);
         ssa_append(ssa, old.items[i]);
     }
 }
@@ -470,8 +490,8 @@ static bool fold_branch(Folder *folder, Node *node) {
     if (node->index == NONE || !node->end || node->end->op != IR_BRANCH) return false;
     folder->ssa->cursor = node;
     folder->ssa->address = node->end->address;
-    return fold_destructor(folder, node) || fold_branching_choice(folder, node) ||
-           fold_push_back(folder, node);
+    return idiom_fold_check(folder, node) || fold_destructor(folder, node) ||
+           fold_branching_choice(folder, node) || fold_push_back(folder, node);
 }
 
 void cpp_fold_idioms(Ssa *ssa) {

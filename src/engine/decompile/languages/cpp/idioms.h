@@ -21,3 +21,5 @@ Value *idiom_emit(Folder *folder, Value *object, const Type *type, const char *n
 
 /* If the call is the one that a constructor makes for a long text. */
 void idiom_fold_long_construction(Folder *folder, Value *call);
+/* For a node that branches. */
+bool idiom_fold_check(Folder *folder, Node *node);

@@ -209,7 +209,9 @@ static bool print_library_call(Printer *printer, const Expr *call, unsigned leas
     if (!text_starts_with(name, "std::") || !cpp_member_part(name))
         return print_throw(printer, call, described->api->name);
     print_receiver(printer, call->in[1]);
-    print_shortened(printer, TOKEN_IMPORT, cpp_member_part(name),
+    print_shortened(printer, TOKEN_IMPORT,
+                    text_equal(cpp_member_part(name), "_M_append") ? "append"
+                                                                   : cpp_member_part(name),
                     printer->decompiler->image->imports.items[described->callee.import].slot);
     print_others(printer, call, 1);
     return true;

@@ -50,6 +50,10 @@ extern "C" void copies(const char *source) {
     std::string first(source), second("a literal that is too long to be short");
     use(first);
     use(second);
+    first.clear();
+    use(first);
+    first += source;
+    use(first);
     next();
 }
 

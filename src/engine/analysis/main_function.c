@@ -248,6 +248,22 @@ static uint32_t find_main(const Program *program, uint32_t entry) {
                                    : search_start_up(program, entry, find_passed_main, 1));
 }
 
+/* Rust's `main` only hands the author's to the library. */
+static uint32_t past_rust_start(const Program *program, uint32_t found) {
+    enum { MOST_INSTRUCTIONS = 24 };
+    if (found == NONE || !image_has_trait(program->image, "rust") ||
+        program->functions.items[found].instruction_count > MOST_INSTRUCTIONS)
+        return found;
+    ReferenceSpan references = program_references_from(program, found);
+    vec_each (reference, &references) {
+        uint32_t passed = reference->kind == REFERENCE_ADDRESS
+                              ? program_function_at(program, reference->to)
+                              : NONE;
+        if (passed != NONE && program->functions.items[passed].import == NONE) return passed;
+    }
+    return found;
+}
+
 /* A driver is entered there, or at a few instructions that first set up the stack's cookie. */
 static uint32_t find_driver_entry(const Program *program, uint32_t entry) {
     enum { MOST_INSTRUCTIONS = 16 };
@@ -302,7 +318,7 @@ static uint32_t behind_wrapper(const Program *program, uint32_t wrapper) {
 void program_mark_main(Program *program) {
     const Image *image = program->image;
     uint32_t entry = image->has_entry ? program_function_at(program, image->entry) : NONE;
-    uint32_t found = find_main(program, entry), flags = FUNCTION_MAIN;
+    uint32_t found = past_rust_start(program, find_main(program, entry)), flags = FUNCTION_MAIN;
     if (image->format == FORMAT_PE && !image->assembly) {
         if (found == NONE) found = find_named_main(program, &flags);
         if (found == NONE) {

@@ -24,7 +24,6 @@ typedef enum {
     AGGREGATES_AS_INTEGERS,     /* Those of an integer's size; others by the address of a copy. */
     AGGREGATES_UP_TO_TWO_WORDS, /* Or up to four floats; others by the address of a copy. */
     AGGREGATES_IN_WORDS,        /* In the registers that are left, and then on the stack. */
-    AGGREGATES_BY_SCALARS,
 } Aggregates;
 
 typedef struct Convention {
@@ -35,9 +34,11 @@ typedef struct Convention {
      * carry arguments only where a function's own code shows it. */
     RegisterList integers, floats;
     uint8_t standard_integers, standard_floats;
-    bool is_positional;        /* Argument n is in integers[n] or in floats[n]. */
-    bool variadics_on_stack;   /* Whatever registers are left. */
-    bool callee_may_pop;       /* stdcall and its relatives exist. */
+    RegisterList more_integers, more_floats; /* Go has more than there are slots for. */
+    uint8_t closure_register;                /* In Go. */
+    bool is_positional;                      /* Argument n is in integers[n] or in floats[n]. */
+    bool variadics_on_stack;                 /* Whatever registers are left. */
+    bool callee_may_pop;                     /* stdcall and its relatives exist. */
     uint8_t fastcall_slots[2]; /* On 32-bit x86, where ecx and edx are among the integers. */
     /* What has 8 bytes and no float register takes two words from an even one, in the order of
      * memory. The arguments past the named ones take no float registers. */

@@ -24,6 +24,7 @@ Decompiler *decompiler_new(const Program *program, Opinions opinions, unsigned t
     decompiler->arena = arena;
     decompiler->threads = threads;
     pthread_mutex_init(&decompiler->solving, NULL);
+    languages_prepare(decompiler);
     solution_prepare(decompiler);
     keeping_recall_signatures(decompiler);
     return decompiler;
@@ -77,15 +78,16 @@ const char *context_function_name(const Decompiler *decompiler, uint32_t functio
 Ssa *context_new_ssa(Decompiler *decompiler, uint32_t function, Arena *arena, jmp_buf *abandon) {
     const Program *program = decompiler->program;
     int64_t instructions = program->functions.items[function].instruction_count;
+    const Language *language = language_of(decompiler, function);
     Ssa ssa = {arena,
                program,
                program->image,
                program->semantics,
-               decompiler->convention,
+               language->convention ? language->convention(decompiler) : decompiler->convention,
                decompiler->word_size,
                function,
                decompiler,
-               language_of(decompiler, function),
+               language,
                .watcher = decompiler->watcher,
                .work = {arena,
                         MIN(BUDGET_FLOOR + BUDGET_AN_INSTRUCTION * instructions, BUDGET_CEILING),

@@ -24,8 +24,14 @@ typedef enum {
     FACT_RESULTS,
     FACT_SOLVED_PARAMETERS,
     FACT_SOLVED_RESULTS,
-    FACT_GO_ARGUMENTS,
-    FACT_GO_RESULTS,
+    FACT_GO_UNROLLED,
+    FACT_GO_SHAPE,
+    FACT_GO_TRACE,
+    FACT_GO_KNOWN,
+    FACT_GO_SUPPLY,
+    FACT_GO_RESULT_PLACES,
+    FACT_GO_FIRST_SIGNATURE,
+    FACT_GO_SIGNATURE,
     FACT_COM_OWN,
     FACT_COM_CALLS,
     FACT_VIRTUAL_CALLS,
@@ -49,6 +55,11 @@ struct Decompiler {
     const Image *image;
     const Convention *convention;
     const Api *api;
+    /* Of languages/go; NULL in other programs. */
+    struct GoTypes *go;
+    const Convention *go_convention;
+    bool *is_go; /* For each function. */
+    bool has_rust;
     Opinions opinions;
     Watcher watcher; /* Tests set one before they ask for anything. */
     unsigned word_size;
@@ -91,8 +102,8 @@ static inline Opinion context_opinion(const Decompiler *decompiler, uint64_t add
 /* Whether a function is C's `main`, whose prototype is known. */
 static inline bool context_is_main(const Decompiler *decompiler, uint32_t function) {
     uint32_t flags = decompiler->program->functions.items[function].flags;
-    return (flags & (FUNCTION_MAIN | FUNCTION_WINDOWED)) == FUNCTION_MAIN &&
-           !image_has_trait(decompiler->image, "go");
+    return (flags & (FUNCTION_MAIN | FUNCTION_WINDOWED)) == FUNCTION_MAIN && !decompiler->go &&
+           !decompiler->has_rust;
 }
 
 const char *context_function_name(const Decompiler *decompiler, uint32_t function, Arena *arena);

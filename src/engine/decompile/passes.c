@@ -33,6 +33,13 @@ static void warn_of_dropped(Ssa *ssa) {
         ssa_warn(ssa, "left out, as the tests before it show that it can never run: %s", list.data);
 }
 
+/* Go's own library is not obfuscated, and its ciphers take long to show that. */
+static bool is_standard(const Ssa *ssa) {
+    const Symbol *symbol =
+        image_symbol_at(ssa->image, ssa->program->functions.items[ssa->function].address);
+    return ssa->image->go && symbol && symbol->authorship == BY_RUNTIME;
+}
+
 static Ssa *build_ssa(Ssa *ssa) {
     uint32_t function = ssa->function;
     ssa->parameters = solution_parameters(ssa, function);
@@ -42,7 +49,7 @@ static Ssa *build_ssa(Ssa *ssa) {
     }
     lift_function(ssa);
     simplify_rounds(ssa, 2);
-    unravel_values(ssa);
+    if (!is_standard(ssa)) unravel_values(ssa);
     SSA_RUN(call_settle_results, ssa);
     SSA_RUN(ssa_sweep_rings, ssa);
     simplify(ssa, 5);
@@ -50,7 +57,7 @@ static Ssa *build_ssa(Ssa *ssa) {
     SSA_RUN(simplify_switches, ssa);
     SSA_RUN(simplify_ladders, ssa);
     SSA_RUN(simplify_returns, ssa);
-    SSA_RUN(simplify_known_values, ssa);
+    if (!ssa->language->has_values_of_words) SSA_RUN(simplify_known_values, ssa);
     SSA_RUN(simplify_copies, ssa);
     if (ssa->language->rewrite_values) {
         ssa->language->rewrite_values(ssa);
@@ -149,6 +156,10 @@ Unravelled decompile_obfuscation(Decompiler *decompiler, uint32_t function, Aren
     jmp_buf abandon;
     if (setjmp(abandon)) return (Unravelled){0};
     Ssa *ssa = context_new_ssa(decompiler, function, arena, &abandon);
+    if (ssa->language->signature) {
+        ssa->parameters = call_parameters(decompiler, function);
+        ssa->results = call_results(decompiler, function);
+    }
     lift_function(ssa);
     simplify_rounds(ssa, 2);
     unravel_values(ssa);

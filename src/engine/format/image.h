@@ -272,6 +272,7 @@ typedef struct Image {
     uint64_t managed_header; /* The address of .NET's; else 0. */
     bool is_ready_to_run;    /* It also has its IL as machine code, which is not read. */
     const struct Assembly *assembly;
+    const struct GoModule *go;
     const struct PythonModule *python;
     const struct DebugSource *debug;
     struct Image *debug_file; /* Which this image owns. */

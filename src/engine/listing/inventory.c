@@ -1,4 +1,5 @@
 #include "engine/listing/inventory.h"
+#include "engine/runtime/go/module.h"
 
 #include "engine/query/describe.h"
 #include "engine/query/guest_questions.h"
@@ -49,7 +50,10 @@ static void list_inferred(Inventory *inventory) {
 /* Members are many, so they are given only where a filter has narrowed the list. */
 static void list_types(Inventory *inventory) {
     Request *request = inventory->request;
-    GuestTypes types = {request->image->types.items, request->image->types.count};
+    RuntimeTypeVec own = {0};
+    vec_append(request->arena, &own, request->image->types.items, request->image->types.count);
+    go_list_types(request->image, field_has(request->arguments, "filter"), &own, request->arena);
+    GuestTypes types = {own.items, own.count};
     if (request->sample->guest) types = guest_types(request);
     vec_each (type, &types) {
         json_t *item = offer(inventory, type->address, type->name, type->kind);

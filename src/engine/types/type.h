@@ -61,6 +61,8 @@ struct Type {
     bool is_inferred;     /* A struct of the solver's. It ends at its last known field. */
     bool is_union;        /* One of the solver's, whose members all lie at 0. */
     uint8_t nesting;      /* How many declared structs and arrays lie one inside another. */
+    uint8_t form;         /* For a language to tell its own kinds apart; 0 in C. */
+    const Type *detail;   /* What that language says beyond the shape. */
 };
 
 extern const Type type_void, type_bool, type_char;

@@ -77,24 +77,32 @@ def test_calls_into_the_standard_library_are_capabilities(vitrine, toolchain):
     assert "delete a file" in [capability["name"] for capability in found]
 
 
-@pytest.mark.parametrize("target", [TARGETS[0], TARGETS[2]], ids="-".join)
-def test_decompiled_code_passes_arguments_and_results_in_registers(vitrine, toolchain, target):
+@pytest.mark.parametrize(
+    "target", [*TARGETS, ("linux", "386"), ("linux", "arm"), ("linux", "mipsle")], ids="-".join
+)
+def test_decompiled_code_has_whole_strings_and_several_results(vitrine, toolchain, target):
     program = go_program(toolchain, *target, "-s -w")
     main = code_of(vitrine, program, "main.main")
-    assert 'os.Getenv("SHOP_OWNER", 10)' in main
-    assert '"green tea", 9, ' in main
-    assert "morestack" not in main
-    assert re.search(
-        r"tuple(_u64){3,} main.split\(([^,]*,){2}[^,]*\) ", code_of(vitrine, program, "main.split")
-    )
+    assert 'os.Getenv("SHOP_OWNER")' in main
+    assert re.search(r"\w+, \w+[\w, ]* :?= main.split\(", main), main
+    assert not re.search("morestack|gcWriteBarrier|panicBounds|panicunsafe|UNDEFINED", main)
+    assert re.search(r"func main.split\(\w+ string", code_of(vitrine, program, "main.split"))
 
 
-@pytest.mark.parametrize("processor", ["386", "arm", "mipsle"])
-def test_decompiled_code_takes_results_from_the_stack(vitrine, toolchain, processor):
-    program = go_program(toolchain, "linux", processor, "-s -w")
-    code = re.sub(r"\((void|char|uint8_t) \*\)", "", code_of(vitrine, program, "main.main"))
-    assert re.search(r'(\w+) = os.Getenv\("SHOP_OWNER", 10\);[^$]*= \1.first;', code), code
-    assert re.search(r'(\w+) = main.split\([^$]*\1.fourth,\s+" and then ",\s+10,\s+\1.first', code)
-    assert "UNDEFINED" not in code
-    assert "morestack" not in code_of(vitrine, program, "runtime.ifaceeq")
-    assert "{a1, a3, a1 + " in code_of(vitrine, program, "main.split")
+def test_types_are_listed_with_their_fields_and_used_in_code(vitrine, toolchain):
+    program = go_program(toolchain, flags="-s -w")
+    listed = vitrine.ask("functions", program, "--kind", "types", "--filter", "fs.PathError")
+    assert listed["functions"][0]["fields"] == ["Op string", "Path string", "Err error"]
+    code = code_of(vitrine, program, "os.(*File).Write")
+    assert "func os.(*File).Write(f *os.File, b []byte) (int, error) {" in code
+    assert "&fs.PathError{" in code and 'Op: "write"' in code
+
+
+def test_a_line_table_with_another_number_and_no_section_is_found(vitrine, toolchain, tmp_path):
+    program = go_program(toolchain, "windows", "amd64", "-s -w")
+    data = program.read_bytes()
+    header = b"\xf1\xff\xff\xff\0\0\1\x08"
+    assert header in data
+    (tmp_path / "garbled.exe").write_bytes(data.replace(header, b"\x13\x57\x9b\xdf" + header[4:]))
+    assert names_of(vitrine, tmp_path / "garbled.exe") == names_of(vitrine, program)
+    assert 'os.Getenv("SHOP_OWNER")' in code_of(vitrine, tmp_path / "garbled.exe", "main.main")

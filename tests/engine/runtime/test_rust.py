@@ -36,7 +36,13 @@ def test_a_stripped_program_has_its_strings_at_their_lengths(vitrine, toolchain)
     program = rust_program(toolchain)
     strings = strings_of(vitrine, toolchain.strip(program))
     assert {"welcome to the shop", "grüß dich, Kunde", "green tea is ready"} <= set(strings)
-    assert '"SHOP_OWNER", 10)' in code_of(vitrine, program, "shop::main")
+    assert '"SHOP_OWNER")' in code_of(vitrine, program, "shop::main")
+
+
+def test_main_is_the_authors_in_a_stripped_program(vitrine, toolchain):
+    code = code_of(vitrine, toolchain.strip(rust_program(toolchain)), "main")
+    assert '"SHOP_OWNER")' in code
+    assert re.search(r'(format_args!|pieces)\("[^"]*\{', code), code
 
 
 def test_panic_paths_give_the_crates_and_the_compiler(vitrine, toolchain):

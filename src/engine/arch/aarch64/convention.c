@@ -16,10 +16,11 @@ static const Convention standard = {AAPCS64(), .thread_register = A64_THREAD};
 static const Convention windows = {AAPCS64(18, )};
 static const Convention apple = {AAPCS64(), .variadics_on_stack = true};
 
-/* x26 holds a closure's context, and x28 the goroutine. Go has more argument registers than these.
- */
+/* x26 holds a closure's context, and x28 the goroutine.  */
 static const Convention go = {
-    .aggregates = AGGREGATES_BY_SCALARS,
+    .closure_register = 26,
+    .more_integers = REGISTERS(9, 10, 11, 12, 13, 14, 15),
+    .more_floats = REGISTERS(D(8), D(9), D(10), D(11), D(12), D(13), D(14)),
     .integers = REGISTERS(0, 1, 2, 3, 4, 5, 6, 7, 8, 26),
     .floats = REGISTERS(D(0), D(1), D(2), D(3), D(4), D(5), D(6), D(7)),
     .standard_integers = 9,
@@ -30,7 +31,16 @@ static const Convention go = {
     .home_size = 8,
 };
 
+/* Until 1.18. */
+static const Convention go_stack = {
+    .closure_register = 26,
+    .integer_results = REGISTERS(0),
+    .preserved = REGISTERS(28, A64_FRAME),
+    .home_size = 8,
+};
+
 const Convention *aarch64_convention(const Image *image) {
+    if (image->has_go_stack) return &go_stack;
     if (image->has_go_registers) return &go;
     return image->format == FORMAT_MACHO ? &apple
            : image->format == FORMAT_PE  ? &windows

@@ -20,8 +20,9 @@ static const Convention hard_floats = {
     .packs_floats = true,
 };
 
-/* See decompile/languages/go/stack.h. r10 holds the goroutine. */
+/* All is passed on the stack. r10 holds the goroutine. */
 static const Convention go = {
+    .closure_register = 7,
     .integer_results = REGISTERS(0, 1, 2, 3, 4, 5),
     .preserved = REGISTERS(10),
     .home_size = 4,

@@ -22,8 +22,9 @@ static const Convention hard_floats = {
     .floats_only_lead = true,
 };
 
-/* See decompile/languages/go/stack.h. fp holds the goroutine. */
+/* All is passed on the stack. fp holds the goroutine. */
 static const Convention go = {
+    .closure_register = 22,
     .integer_results = REGISTERS(2, 3, 4, 5, 6, 7),
     .preserved = REGISTERS(MIPS_FP),
     .home_size = 4,

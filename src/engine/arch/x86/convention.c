@@ -61,7 +61,8 @@ static const Convention system_v_64 = {
 
 /* rdx holds a closure's context, r14 the goroutine, and xmm15 zero. */
 static const Convention go_64 = {
-    .aggregates = AGGREGATES_BY_SCALARS,
+    .closure_register = X86_DX,
+    .more_floats = REGISTERS(XMM(8), XMM(9), XMM(10), XMM(11), XMM(12), XMM(13), XMM(14)),
     .fixed_count = 3,
     .fixed = {{X86_DF, 0}, {X86_VECTOR(15, 0), 0}, {X86_VECTOR(15, 1), 0}},
     .integers =
@@ -71,12 +72,21 @@ static const Convention go_64 = {
     .standard_floats = 8,
     .integer_results = REGISTERS(X86_AX, X86_BX, X86_CX, X86_DI, X86_SI, X86_R8),
     .float_results = REGISTERS(XMM(0), XMM(1)),
-    .preserved = REGISTERS(X86_BP, X86_R14),
+    .preserved = REGISTERS(X86_R14, X86_BP),
     .return_address_size = 8,
 };
 
-/* See decompile/languages/go/stack.h. */
+/* All is passed on the stack: on 32 bits, and on 64 until 1.17. */
+static const Convention go_stack_64 = {
+    ALWAYS,
+    .closure_register = X86_DX,
+    .integer_results = REGISTERS(X86_AX),
+    .preserved = REGISTERS(X86_BP),
+    .return_address_size = 8,
+};
+
 static const Convention go_32 = {
+    .closure_register = X86_DX,
     ALWAYS,
     .integer_results = REGISTERS(X86_AX, X86_BX, X86_CX, X86_DX, X86_SI, X86_DI),
     .return_address_size = 4,
@@ -88,6 +98,7 @@ const Convention *x86_convention(const Image *image) {
 }
 
 const Convention *x86_64_convention(const Image *image) {
+    if (image->has_go_stack) return &go_stack_64;
     if (image->has_go_registers) return &go_64;
     return image->format == FORMAT_PE ? &windows_64 : &system_v_64;
 }

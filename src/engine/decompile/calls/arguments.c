@@ -553,6 +553,8 @@ static void settle_results(Ssa *ssa, Value *call, const Value *const used[RESULT
     uint32_t function = call->call->callee.function;
     const Results *results =
         function != NONE && call->uses ? solution_results(ssa, function) : NULL;
+    if (results && (results->are_placed || ssa->convention != ssa->decompiler->convention))
+        results = NULL;
     if (!results || !covers(ssa, results, used)) {
         Results *guessed = arena_new(ssa->arena, Results, 1);
         for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {

@@ -9,6 +9,9 @@
 /* Inference tells the first SLOT_COUNT slots apart. A declared parameter may be in any. */
 enum { SLOT_FLOATS = 10, SLOT_STACK = 18, SLOT_COUNT = 64, RESULT_FLOATS = 6, RESULT_COUNT = 10 };
 
+/* A stated prototype may name any register, as this slot plus its number. */
+enum { SLOT_REGISTERS = 1 << 28 };
+
 enum { X87_SIZE = 10 };
 
 typedef enum {
@@ -60,9 +63,11 @@ typedef struct Results {
     const Type *whole; /* The struct that is returned, or NULL. */
     bool is_in_memory; /* Then there are no ports, and the first parameter's is PORT_RESULT. */
     bool is_doubtful;  /* Most likely a leftover. Only code that is to run returns it. */
+    /* The ports have the slots of named registers, or those of words among the arguments. */
+    bool are_placed;
 } Results;
 
-typedef struct {
+typedef struct Prototype {
     Parameters parameters;
     Results results;
     uint32_t pops; /* Bytes of arguments that the callee takes off the stack. */
@@ -89,7 +94,7 @@ static inline const Type *call_result_type(const Results *results) {
                                   : &type_void;
 }
 
-typedef struct {
+typedef struct Callee {
     uint32_t function, import; /* NONE where they do not apply. */
     /* The loader could send it elsewhere, so the caller counts on nothing but the convention. */
     bool is_replaceable;

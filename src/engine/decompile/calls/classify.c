@@ -245,17 +245,6 @@ static void pass_in_words(Classifier *classifier, Scalars *scalars, bool may_spl
     vec_last(classifier->ports).position = registers * classifier->word;
 }
 
-/* Go gives each scalar a register of its own. */
-static void pass_by_scalars(Classifier *classifier, const Scalars *scalars) {
-    for (unsigned i = 0; i < scalars->count; i++) {
-        const Scalar *scalar = &scalars->items[i];
-        add_scalar(classifier, scalars, i,
-                   call_next_slot(classifier->convention, classifier->word, &classifier->cursor,
-                                  scalar->is_float, scalar->type->size),
-                   0);
-    }
-}
-
 static bool is_integer_sized(const Type *type) {
     return type->size <= 8 && !(type->size & (type->size - 1));
 }
@@ -284,7 +273,6 @@ static void pass_aggregate(Classifier *classifier, const Type *type) {
     case AGGREGATES_IN_WORDS:
         if (!pass_alike(classifier, &scalars)) pass_in_words(classifier, &scalars, true);
         break;
-    case AGGREGATES_BY_SCALARS: pass_by_scalars(classifier, &scalars); break;
     }
 }
 
@@ -339,16 +327,6 @@ static bool return_aggregate(Classifier *classifier, const Type *type) {
         return true;
     case AGGREGATES_UP_TO_TWO_WORDS: is_in_words = type->size <= 16; break;
     case AGGREGATES_IN_WORDS: is_in_words = type->size <= 4 && !convention->home_size; break;
-    case AGGREGATES_BY_SCALARS:
-        for (unsigned i = 0; i < scalars.count; i++) {
-            uint32_t slot =
-                scalars.items[i].is_float ? RESULT_FLOATS + cursor.floats++ : cursor.integers++;
-            if (cursor.integers > convention->integer_results.count ||
-                cursor.floats > convention->float_results.count)
-                return false;
-            add_scalar(classifier, &scalars, i, slot, 0);
-        }
-        return true;
     }
     if (is_in_words) add_in_words(classifier, &scalars, 0, 2, 0);
     return is_in_words;

@@ -1,7 +1,6 @@
 /* What a call does to its caller's registers and stack. Compilers keep values in scratch registers
  * across calls to functions that they can see, so the convention alone is not enough. */
 #include "engine/decompile/calls/habits.h"
-#include "engine/decompile/languages/go/stack.h"
 #include "engine/ir/interpreter.h"
 
 enum {
@@ -225,13 +224,6 @@ HelperKind call_helper_kind(Decompiler *decompiler, uint32_t function) {
     return is_small ? footprint_of(decompiler, function)->helper : HELPER_NONE;
 }
 
-static bool is_unrolled_loop(const Decompiler *decompiler, uint32_t function) {
-    const Image *image = decompiler->image;
-    uint32_t next = vec_lower_bound(&image->symbols,
-                                    decompiler->program->functions.items[function].address + 1);
-    return next && text_starts_with(image->symbols.items[next - 1].name, "runtime.duff");
-}
-
 typedef struct {
     uint32_t function;
     RegisterSet hidden; /* What those on the way to it restore. */
@@ -239,9 +231,6 @@ typedef struct {
 
 static const void *find_effects(Decompiler *decompiler, uint32_t function, Arena *scratch) {
     const Footprint *own = footprint_of(decompiler, function);
-    /* Each entry to one of Go's unrolled loops runs into the next, and all are alike. */
-    if (is_unrolled_loop(decompiler, function))
-        return context_keep(decompiler, &own->effects, sizeof own->effects);
     Effects effects = {.restored = own->effects.restored, .pops = own->effects.pops};
     for (unsigned hops = 0; effects.pops == NONE && own->tail_callee != NONE && hops < 4; hops++) {
         own = footprint_of(decompiler, own->tail_callee);
@@ -268,10 +257,6 @@ static const void *find_effects(Decompiler *decompiler, uint32_t function, Arena
             vec_push(scratch, &reached, {footprint->callees[i], hidden});
         }
     }
-    uint32_t results =
-        decompiler->image->has_go_stack ? go_results_of(decompiler, function).count : 0;
-    for (unsigned slot = 0; slot < results; slot++)
-        registers_add(&effects.writes, call_result_register(decompiler->convention, slot));
     return context_keep(decompiler, &effects, sizeof effects);
 }
 

@@ -22,7 +22,7 @@ static uint64_t joined_slots(const Ssa *ssa, const Value *value) {
 }
 
 void pairs_find_joined(const Ssa *ssa, Survey *survey) {
-    if (ssa->word_size != 4 || survey->is_variadic || ssa->image->has_go_stack) return;
+    if (ssa->word_size != 4 || survey->is_variadic) return;
     vec_each (item, &ssa->values) {
         const Value *user = *item;
         /* Neighbours are stored together, and worked on as the lanes of a vector. */

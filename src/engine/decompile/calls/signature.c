@@ -8,8 +8,6 @@
 #include "engine/decompile/calls/pairs.h"
 #include "engine/decompile/calls/products.h"
 #include "engine/decompile/keeping.h"
-#include "engine/decompile/languages/go/checks.h"
-#include "engine/decompile/languages/go/stack.h"
 #include "engine/decompile/languages/language.h"
 
 enum { MAX_VISITS = 160, MAX_DEPTH = 24, NEAR = 4 };
@@ -179,12 +177,6 @@ static bool is_doubtful(Decompiler *decompiler, const Survey *survey, unsigned s
 static Need parameter_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
     const Survey *survey = survey_of(search->decompiler, function);
     unsigned word_size = search->decompiler->word_size;
-    GoArguments go = go_arguments(search->decompiler, function);
-    if (go.are_known && slot < SLOT_STACK) {
-        if (!(go.slots & call_slot_bit(slot))) return (Need){0};
-        Need need = need_along(search, function, (Endpoint){NONE, slot}, false, depth);
-        return need.size ? need : (Need){word_size};
-    }
     if (survey->unnamed_slots & call_slot_bit(slot)) return (Need){0};
     if (survey->rest_slot && slot >= survey->rest_slot) return (Need){word_size};
     if (slot && survey->wide_slots & call_slot_bit(slot - 1)) return (Need){word_size};
@@ -231,8 +223,6 @@ static bool is_taken_by_caller(Decompiler *decompiler, uint32_t function, unsign
 static Need result_need(Search *search, uint32_t function, unsigned slot, unsigned depth) {
     Decompiler *decompiler = search->decompiler;
     uint32_t flags = decompiler->program->functions.items[function].flags;
-    if (decompiler->image->has_go_stack)
-        return (Need){slot < go_results_of(decompiler, function).count ? decompiler->word_size : 0};
     Product product = slot ? products_of(decompiler, function, slot) : (Product){0};
     bool may_exist = !slot ||
                      (product.is_computed && (product.is_dedicated || !product.has_junk)) ||
@@ -316,6 +306,7 @@ static Need declared_need(Decompiler *decompiler, uint32_t function, unsigned po
 }
 
 static Need need_at(Search *search, uint32_t function, unsigned port, unsigned depth) {
+    if (language_of(search->decompiler, function)->signature) return (Need){0};
     if (declared_prototype(search->decompiler, function))
         return declared_need(search->decompiler, function, port);
     uint64_t key = survey_key((Endpoint){function, port});
@@ -411,8 +402,7 @@ static void name_main(Decompiler *decompiler, uint32_t function, Parameters *par
 static uint64_t find_wide(Decompiler *decompiler, uint32_t function, uint64_t used) {
     const Survey *survey = survey_of(decompiler, function);
     uint64_t wide = survey->wide_slots;
-    if (decompiler->word_size != 4 || survey->is_variadic || decompiler->image->has_go_stack)
-        return wide;
+    if (decompiler->word_size != 4 || survey->is_variadic) return wide;
     uint64_t split = omission_of(decompiler, function).split;
     for (uint64_t left = used & used >> 1; left; left &= left - 1) {
         unsigned slot = (unsigned)__builtin_ctzll(left);
@@ -435,9 +425,7 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
          i < survey->links.count; i++) {
         asked |= call_slot_bit(survey->links.items[i].source.port);
     }
-    GoArguments go = go_arguments(decompiler, function);
-    if (go.are_known) slots = 0;
-    for (asked |= go.slots; asked; asked &= asked - 1) {
+    for (; asked; asked &= asked - 1) {
         unsigned slot = (unsigned)__builtin_ctzll(asked);
         needs[slot] = need_of(decompiler, function, slot, scratch);
         if (needs[slot].size) slots |= call_slot_bit(slot);
@@ -447,11 +435,10 @@ static Parameters infer_parameters(Decompiler *decompiler, uint32_t function, Ar
     uint64_t used = slots, wide = find_wide(decompiler, function, used);
     const Convention *kept_to =
         is_microsoft(decompiler, function) ? convention->microsoft : convention;
-    if (!go.are_known && !survey->is_variadic) slots |= prepared_by_all(decompiler, function);
+    if (!survey->is_variadic) slots |= prepared_by_all(decompiler, function);
     uint64_t padding = convention->aligns_pairs ? wide >> 1 & ~slots : 0;
     slots = fill_gaps(kept_to, translate(decompiler, slots, convention, kept_to)) & ~padding;
-    Parameters parameters = {.is_variadic =
-                                 survey->is_variadic && !image_has_trait(decompiler->image, "go")};
+    Parameters parameters = {.is_variadic = survey->is_variadic};
     for (unsigned n = 0; n < SLOT_COUNT; n++) {
         unsigned own_slot = call_nth_slot(kept_to, n);
         if (!(slots & call_slot_bit(own_slot))) continue;
@@ -531,6 +518,8 @@ static const void *find_parameters(Decompiler *decompiler, uint32_t function, Ar
 }
 
 const Parameters *call_parameters(Decompiler *decompiler, uint32_t function) {
+    const Language *language = language_of(decompiler, function);
+    if (language->signature) return &language->signature(decompiler, function)->parameters;
     return context_fact(decompiler, FACT_PARAMETERS, function, find_parameters);
 }
 
@@ -586,5 +575,7 @@ unsigned call_spare_results(Decompiler *decompiler, uint32_t function) {
 }
 
 const Results *call_results(Decompiler *decompiler, uint32_t function) {
+    const Language *language = language_of(decompiler, function);
+    if (language->signature) return &language->signature(decompiler, function)->results;
     return context_fact(decompiler, FACT_RESULTS, function, find_results);
 }

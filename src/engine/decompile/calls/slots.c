@@ -8,6 +8,7 @@ static uint32_t listed(const RegisterList *list, unsigned index) {
 }
 
 uint32_t call_argument_register(const Convention *convention, unsigned slot) {
+    if (slot >= SLOT_REGISTERS) return slot - SLOT_REGISTERS;
     if (slot < SLOT_FLOATS) return listed(&convention->integers, slot);
     return slot < SLOT_STACK ? listed(&convention->floats, slot - SLOT_FLOATS) : NONE;
 }
@@ -142,8 +143,7 @@ void call_finish_results(const Decompiler *decompiler, Results *results, Arena *
                                                     "fifth", "sixth",  "seventh", "eighth",
                                                     "ninth", "tenth"};
     PortVec *ports = &results->ports;
-    if (decompiler->word_size == 4 && !decompiler->image->has_go_stack && ports->count &&
-        vec_last(ports).slot == 1) {
+    if (decompiler->word_size == 4 && ports->count && vec_last(ports).slot == 1) {
         ports->items[0] = (Port){0, 8, type_integer(8, false)};
         ports->count = 1;
     }

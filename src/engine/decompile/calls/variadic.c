@@ -48,7 +48,7 @@ void survey_find_variadic(const Ssa *ssa, FrameFacts frame, Survey *survey) {
     bool leads_on = unnamed && !convention->return_address_size &&
                     saves.offsets[integers - 1] == -(uint64_t)ssa->word_size;
     survey->exposed_slot = frame.exposed_slot;
-    if (frame.loads_beyond && !image_has_trait(ssa->image, "go")) {
+    if (frame.loads_beyond) {
         survey->rest_slot =
             leads_on || frame.exposes_home ? SLOT_STACK : MIN(frame.exposed_slot, SLOT_COUNT - 1);
         survey->rest_lead = leads_on ? (uint8_t)(__builtin_popcountll(unnamed) * ssa->word_size)

@@ -134,6 +134,12 @@ static Value *block_argument(Site *site, const Port *port) {
     return ssa_with_const(ssa, IR_ADD, site->stack, (uint64_t)offset);
 }
 
+static int64_t offset_on_stack(const Ssa *ssa, const Port *port) {
+    bool is_from_end = ssa->image->big_endian && port->size < ssa->word_size;
+    return call_stack_offset(ssa, port->slot) +
+           (is_from_end ? ssa->word_size - port->offset - port->size : port->offset);
+}
+
 static Value *stack_argument(Site *site, const Port *port) {
     Ssa *ssa = site->builder->ssa;
     int64_t offset = call_stack_offset(ssa, port->slot);
@@ -145,9 +151,8 @@ static Value *stack_argument(Site *site, const Port *port) {
                         load_argument(site, offset + 8, 2), NULL);
     }
     unsigned size = port->size ? port->size : ssa->word_size;
-    bool is_from_end = ssa->image->big_endian && size < ssa->word_size;
     return load_argument(
-        site, offset + (is_from_end ? ssa->word_size - port->offset - size : port->offset), size);
+        site, offset_on_stack(ssa, &(Port){port->slot, size, .offset = port->offset}), size);
 }
 
 static Value *add_argument(Site *site, Port port) {
@@ -325,11 +330,33 @@ static bool is_result_register(const Ssa *ssa, unsigned reg) {
     return false;
 }
 
-static void finish_call(Builder *builder, Value *call, const Step *next) {
+static void place_results(const Site *site, Value *call) {
+    Ssa *ssa = site->builder->ssa;
+    const Results *results = call->call->results;
+    for (uint32_t i = 0; i < results->ports.count; i++) {
+        const Port *port = &results->ports.items[i];
+        uint32_t reg = call_argument_register(ssa->convention, port->slot);
+        Value *value =
+            results->whole ? ssa_emit(ssa, SSA_RESULT, port->size, call, NULL, NULL) : call;
+        if (results->whole) value->immediate = i;
+        if (reg == NONE) {
+            ssa_store(
+                ssa, ssa_with_const(ssa, IR_ADD, site->stack, (uint64_t)offset_on_stack(ssa, port)),
+                value);
+        } else {
+            cells_of(&site->builder->registers, ssa->cursor)[reg] =
+                ssa_resize(ssa, value, register_size(ssa, reg), false);
+        }
+    }
+}
+
+static void finish_call(const Site *site, Value *call, const Step *next) {
+    Builder *builder = site->builder;
     Ssa *ssa = builder->ssa;
     Callee callee = call->call->callee;
-    const Effects *effects =
-        callee.function == NONE ? NULL : call_effects(ssa->decompiler, callee.function);
+    const Effects *effects = callee.function == NONE || ssa->language->signature
+                                 ? NULL
+                                 : call_effects(ssa->decompiler, callee.function);
     Value **registers = cells_of(&builder->registers, ssa->cursor);
     for (unsigned reg = 0; reg < ssa->semantics->register_count; reg++) {
         bool is_lost = callee.is_replaceable && builder->slot_bits[reg] && effects &&
@@ -339,6 +366,11 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
             builder->pending.spoilt |= builder->slot_bits[reg];
             builder->pending.written &= ~builder->slot_bits[reg];
         }
+    }
+    if (call->call->results && call->call->results->are_placed) {
+        place_results(site, call);
+        builder->pending = (Pending){0};
+        return;
     }
     for (unsigned slot = 0; slot < RESULT_COUNT; slot++) {
         uint32_t reg = call_result_register(ssa->convention, slot);
@@ -371,6 +403,20 @@ static void finish_call(Builder *builder, Value *call, const Step *next) {
 }
 
 static void describe_callee(Ssa *ssa, Call *call) {
+    const Language *language = ssa->language;
+    const Prototype *own = language->call_signature && ssa->parameters
+                               ? language->call_signature(ssa, call->callee)
+                               : NULL;
+    if (own) {
+        call->parameters = &own->parameters;
+        call->results = &own->results;
+        return;
+    }
+    /* The slots of another convention mean nothing here. */
+    if (call->callee.function != NONE &&
+        language_of(ssa->decompiler, call->callee.function)->convention != language->convention)
+        return;
+    if (language->convention) return;
     call->api = call_api(ssa->decompiler, call->callee);
     if (call->api) {
         const Prototype *prototype =
@@ -408,7 +454,7 @@ static Value *emit_call(const Site *site) {
 static uint32_t told_float_count(Builder *builder) {
     const Ssa *ssa = builder->ssa;
     if (ssa->convention->return_address_size != 8 || ssa->convention->is_positional ||
-        ssa->image->has_go_registers)
+        ssa->language->convention)
         return NONE;
     const Value *told =
         cells_of(&builder->registers, ssa->cursor)[call_result_register(ssa->convention, 0)];
@@ -472,7 +518,8 @@ void builder_call(Builder *builder, Callee callee, Value *target, const Step *ne
         if (is_tail) builder_return(builder);
         return;
     }
-    const Routine *routine = routine_of(ssa->decompiler, callee);
+    if (ssa->language->lift_call && ssa->language->lift_call(builder, callee)) return;
+    const Routine *routine = ssa->language->convention ? NULL : routine_of(ssa->decompiler, callee);
     if (routine) {
         inline_routine(builder, routine);
         if (is_tail) builder_return(builder);
@@ -520,7 +567,7 @@ void builder_call(Builder *builder, Callee callee, Value *target, const Step *ne
         add_candidates(&site, taken, is_tail ? tail_words(&site) : words);
     }
     Value *call = emit_call(&site);
-    if (!site.call->keeps_all) finish_call(builder, call, next);
+    if (!site.call->keeps_all) finish_call(&site, call, next);
     if (is_tail && !(function && function->flags & FUNCTION_NO_RETURN)) builder_return(builder);
 }
 
@@ -540,7 +587,14 @@ void builder_return(Builder *builder) {
     for (unsigned i = 0; i < end->count; i++) {
         Port port = results ? results->ports.items[i] : (Port){i};
         uint32_t reg = call_result_register(ssa->convention, port.slot);
-        if (reg == NONE) {
+        if (results && results->are_placed) {
+            reg = call_argument_register(ssa->convention, port.slot);
+            end->in[i] = reg == NONE ? ssa_load(ssa,
+                                                ssa_leaf(ssa, SSA_FRAME, ssa->word_size,
+                                                         (uint64_t)offset_on_stack(ssa, &port)),
+                                                port.size)
+                                     : read_port(builder, &port, reg, reg);
+        } else if (reg == NONE) {
             end->in[i] = ssa_undefined(ssa, 8);
         } else if (port.size == 4 && port.slot == call_x87_slot(ssa->convention) &&
                    ssa->parameters->is_stated) {

@@ -4,7 +4,6 @@
 
 #include "engine/decompile/calls/routines.h"
 #include "engine/decompile/exceptions/exceptions.h"
-#include "engine/decompile/languages/go/stack.h"
 #include "engine/decompile/languages/language.h"
 #include "engine/ir/builder.h"
 
@@ -197,27 +196,6 @@ static uint32_t past_cookie_check(Ssa *ssa, uint32_t function) {
     return is_epilog ? plain : function;
 }
 
-/* Puts the last step off until the results are in registers. */
-static void load_go_results(Ssa *ssa, Code *code, IrInstruction *ir) {
-    Step last = vec_pop(&code->steps);
-    GoResults results = go_results_of(ssa->decompiler, ssa->function);
-    ir_begin(ir, last.address, 0);
-    go_load_results(ssa, results, ir);
-    add_step(ssa, code, ir, last.address);
-    vec_push(ssa->arena, &code->steps, last);
-}
-
-static void store_go_results(Ssa *ssa, Code *code, const Block *block, uint64_t call_end,
-                             IrInstruction *ir) {
-    Step call = vec_last(&code->steps);
-    GoResults results = call.callee.function == NONE
-                            ? go_results_seen(ssa, block->address, call_end)
-                            : go_results_of(ssa->decompiler, call.callee.function);
-    ir_begin(ir, call.address, 0);
-    go_store_results(ssa, results, ir);
-    if (results.count) add_step(ssa, code, ir, call.address);
-}
-
 static void lift_block(Ssa *ssa, Code *code, const Block *block, uint32_t owner,
                        IrInstruction *ir) {
     for (uint64_t at = block->address; at - block->address < block->size;) {
@@ -231,14 +209,9 @@ static void lift_block(Ssa *ssa, Code *code, const Block *block, uint32_t owner,
         IrOp op = code_last_op(code, step);
         if (ir->traits & SCAN_ATOMIC) vec_push(ssa->arena, &ssa->atomics, at);
         at += ir->length;
-        if (op == IR_RETURN && ssa->image->has_go_stack) load_go_results(ssa, code, ir);
         if (op != IR_CALL && !(op == IR_JUMP && block->end == BLOCK_TAIL_CALL)) continue;
         resolve_step(ssa, step, ir, owner);
-        if (op == IR_CALL && ssa->image->has_go_stack) {
-            store_go_results(ssa, code, block, at, ir);
-            continue;
-        }
-        if (op != IR_CALL || step->callee.function == NONE) continue;
+        if (op != IR_CALL || step->callee.function == NONE || ssa->language->signature) continue;
         step->callee.function = past_cookie_check(ssa, step->callee.function);
         step->helper = call_helper_kind(ssa->decompiler, step->callee.function);
         if (step->helper == HELPER_INLINE ||
@@ -328,9 +301,9 @@ Code code_lift(Ssa *ssa) {
     Code code = {program_flow(ssa->program, ssa->function, ssa->arena)};
     uint32_t own_count = code.flow.blocks.count;
     exceptions_read(ssa, &code.flow);
+    if (ssa->language->rewrite_flow) ssa->language->rewrite_flow(ssa, &code.flow);
     if (ssa->parameters && !ssa->exceptions) warn_of_unreached(ssa, &code);
     if (ssa->convention->link_register) absorb_fragments(ssa, &code.flow);
-    if (ssa->language->rewrite_flow) ssa->language->rewrite_flow(ssa, &code.flow);
     IrInstruction ir;
     code.first_step = arena_new(ssa->arena, uint32_t, code.flow.blocks.count + 1);
     vec_reserve(ssa->arena, &code.nodes,

@@ -4,6 +4,7 @@
  * the return address, or to the last argument. If a pointer may move down, what is below is exposed
  * too. Exposed bytes stay memory, which reads a little worse and is always right. */
 #include "engine/decompile/exceptions/exceptions.h"
+#include "engine/decompile/languages/language.h"
 #include "engine/decompile/lift/lift.h"
 #include "engine/decompile/simplify/rules.h"
 #include "engine/decompile/ssa/cells.h"
@@ -98,6 +99,13 @@ static int64_t *find_lowest(Ssa *ssa) {
 }
 
 static void expose(Frame *frame, int64_t offset) {
+    Ssa *ssa = frame->ssa;
+    FrameSpan span;
+    if (ssa->language->find_frame_object &&
+        (offset == ANYWHERE || ssa->language->find_frame_object(ssa, offset, &span))) {
+        if (offset != ANYWHERE) vec_push(ssa->arena, &frame->copied, {span.start, span.end});
+        return;
+    }
     if (offset == ANYWHERE) {
         frame->may_move_down = true;
         return;
@@ -123,6 +131,14 @@ static const Value *find_way_back(const Ssa *ssa) {
     return NULL;
 }
 
+/* Of an operand that is the address of a large argument or result of Go's, among the others. */
+static uint32_t size_on_stack(const Value *user, uint32_t operand) {
+    bool is_placed =
+        operand && user->op == IR_CALL && user->call->results && user->call->results->are_placed;
+    const Port *port = is_placed ? call_port_at(user->call, operand - 1) : NULL;
+    return port && port->kind != PORT_VALUE ? port->type->target->size : 0;
+}
+
 static void find_exposed(Frame *frame) {
     Ssa *ssa = frame->ssa;
     const int64_t *lowest = find_lowest(ssa);
@@ -138,6 +154,8 @@ static void find_exposed(Frame *frame) {
             if (has_length && value->in[i]->op == SSA_FRAME) {
                 vec_push(ssa->arena, &frame->copied,
                          {offset, offset + (int64_t)(value->in[2]->immediate * value->immediate)});
+            } else if (size_on_stack(value, i)) {
+                vec_push(ssa->arena, &frame->copied, {offset, offset + size_on_stack(value, i)});
             } else {
                 expose(frame, offset);
             }
@@ -317,8 +335,7 @@ static void rewrite(const Frame *frame, Cells *cells, Value *value) {
         (value == frame->way_back || value->in[1]->op == SSA_CANARY ||
          (value->in[1]->op == SSA_INPUT && ssa_is_junk(ssa, value->in[1]))))
         vec_push(ssa->arena, &ssa->fences, value->in[0]->immediate);
-    /* Go reads its results back from where it puts arguments. */
-    bool is_local = first && first->is_read_back && !ssa->image->has_go_stack;
+    bool is_local = first && first->is_read_back;
     if (is_local && value->is_guess && !first->is_pushed && first->offset < 0) {
         ssa_replace(ssa, value, ssa_undefined(ssa, value->size)); /* A local, and no argument. */
     } else if (first && reads_return_address(ssa, value, first)) {

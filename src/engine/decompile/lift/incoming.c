@@ -34,7 +34,7 @@ static void store_parameter(Ssa *ssa, const Port *port, Value **word) {
                         false));
         return;
     }
-    bool shares_word = port->continues && port[-1].slot == port->slot;
+    bool shares_word = *word && port[-1].slot == port->slot;
     *word =
         call_pack(ssa, shares_word ? *word : NULL, MAX(port->size, ssa->word_size), port, value);
     push(ssa, offset, *word);
@@ -57,7 +57,8 @@ static void redirect_to_block(Ssa *ssa, const Port *port) {
             uint64_t position = user->in[k]->immediate + port->position -
                                 (uint64_t)call_stack_offset(ssa, port->slot);
             if (user->in[k]->op == SSA_FRAME &&
-                position < (port->whole ? port->whole->size : MOST_WORDS * ssa->word_size))
+                position < (port->type->target->size ? port->type->target->size
+                                                     : MOST_WORDS * ssa->word_size))
                 user->in[k] = ssa_with_const(ssa, IR_ADD, block, position);
         }
     }
@@ -130,7 +131,7 @@ void lift_store_arguments(Ssa *ssa, FrameFacts *facts) {
         const Port *port = &parameters->ports.items[i];
         if (port->kind == PORT_BLOCK || port->kind == PORT_REST) {
             redirect_to_block(ssa, port);
-        } else if (port->slot >= SLOT_STACK) {
+        } else if (port->slot >= SLOT_STACK && port->slot < SLOT_REGISTERS) {
             store_parameter(ssa, port, &word);
         }
     }

@@ -1,5 +1,6 @@
 #include "engine/decompile/lift/lift.h"
 
+#include "engine/decompile/languages/language.h"
 #include "engine/decompile/simplify/simplify.h"
 #include "engine/decompile/unravel/unravel.h"
 
@@ -7,6 +8,7 @@ FrameFacts lift_function(Ssa *ssa) {
     FrameFacts facts = {0};
     SSA_RUN(lift_build, ssa);
     simplify(ssa, 0);
+    if (ssa->language->rewrite_lifted && ssa->parameters) ssa->language->rewrite_lifted(ssa);
     lift_store_arguments(ssa, &facts);
     ssa_end_pass(ssa, "lift_store_arguments");
     bool has_changed = lift_promote_frame(ssa, &facts);

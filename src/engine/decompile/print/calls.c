@@ -75,6 +75,23 @@ static void print_cast_target(Printer *printer, const Expr *expr) {
 static void print_compilable_call(Printer *printer, const Expr *expr) {
     const Call *call = expr->call->call;
     const Expr *target = expr->in[0];
+    const Language *language = printer->tree->ssa->language;
+    const char *stand_in = language->stand_in && !print_is_guest(printer)
+                               ? language->stand_in(printer->tree->ssa, expr->call)
+                               : NULL;
+    if (stand_in) {
+        stand_in = arena_format(printer->writer.out.arena, "%s_%s", language->name, stand_in);
+        helpers_define(printer->unit, stand_in, 0);
+        text_format(&printer->writer.out, "%s(", stand_in);
+        print_type(printer, expr->type);
+        for (uint32_t i = 1; i < expr->count; i++) {
+            print_text(printer, ", (");
+            print_expr(printer, expr->in[i], BINDS_ANY);
+            print_text(printer, ")");
+        }
+        print_text(printer, ")");
+        return;
+    }
     bool is_import = target->kind == EXPR_IMPORT,
          leaves_guest = is_import && print_is_guest(printer);
     bool is_narrowed = is_import && (expr->type->kind == TYPE_POINTER || expr->type->is_word);

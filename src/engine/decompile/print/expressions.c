@@ -165,6 +165,19 @@ static void print_designator(Printer *printer, const Port *port) {
     print_text(printer, " = ");
 }
 
+static void print_members(Printer *printer, const Expr *expr) {
+    print_text(printer, "{");
+    for (uint32_t i = 0; i < expr->count; i++) {
+        if (i) print_text(printer, ", ");
+        if (expr->type->kind == TYPE_STRUCT)
+            text_format(&printer->writer.out, ".%s = ", expr->type->members[i].name);
+        bool is_nested = expr->in[i]->kind == EXPR_TUPLE && !expr->in[i]->ports;
+        if (is_nested) print_members(printer, expr->in[i]);
+        if (!is_nested) print_expr(printer, expr->in[i], BINDS_CHOICE);
+    }
+    print_text(printer, "}");
+}
+
 static void print_tuple(Printer *printer, const Expr *expr) {
     bool has_members = true;
     for (uint32_t i = 0; i < expr->count; i++) has_members &= expr_is_member(&expr->ports[i]);
@@ -223,7 +236,10 @@ static void print_bare(Printer *printer, const Expr *expr) {
     case EXPR_CALL: print_call(printer, expr); break;
     case EXPR_HELPER:
     case EXPR_OPAQUE: print_helper(printer, expr); break;
-    case EXPR_TUPLE: print_tuple(printer, expr); break;
+    case EXPR_TUPLE:
+        if (!expr->ports) print_cast(printer, expr->type);
+        (expr->ports ? print_tuple : print_members)(printer, expr);
+        break;
     case EXPR_ADDRESS:
         print_text(printer, "&");
         print_place(printer, expr->in[0]);

@@ -20,6 +20,7 @@ typedef struct Printer {
     const Tree *tree;
     Structs *structs;
     Unit *unit;
+    const Expr *assigned; /* While the left side of an assignment of Go is printed. */
 } Printer;
 
 /* A compilable unit is C, whatever the sample was written in. */

@@ -47,15 +47,16 @@ static void visit(Declarer *declarer, Statement *statement, bool may_declare) {
     }
     if (statement->start) visit(declarer, statement->start, true);
     if (statement->kind != STATEMENT_DO_WHILE) visit_expr(declarer, statement->value);
-    Variable *set = statement->place && statement->place->kind == EXPR_VARIABLE
-                        ? statement->place->variable
-                        : NULL;
-    if ((may_declare || statement->kind == STATEMENT_HANDLER) && set && !set->first_seen &&
-        !set->is_parameter && (!set->object || statement->kind == STATEMENT_HANDLER)) {
+    const Expr *place = statement->place;
+    bool has_several = place && place->kind == EXPR_TUPLE;
+    for (uint32_t i = 0; may_declare && place && i < (has_several ? place->count : 1); i++) {
+        const Expr *each = has_several ? place->in[i] : place;
+        Variable *set = each->kind == EXPR_VARIABLE ? each->variable : NULL;
+        if (!set || set->first_seen || set->is_parameter || set->object) continue;
         set->declaration = statement;
         vec_push(declarer->tree->arena, &declarer->open, set);
     }
-    visit_expr(declarer, statement->place);
+    visit_expr(declarer, place);
     visit_list(declarer, &statement->body, true);
     visit_list(declarer, &statement->other, true);
     visit_list(declarer, &statement->steps, false);
@@ -93,6 +94,7 @@ static const char *claim(Declarer *declarer, const char *stem, bool is_numbered)
 
 static const char *name_of(Declarer *declarer, const Variable *variable, unsigned *counters) {
     static const char *const letters[] = {"i", "j", "k"};
+    if (variable->is_blank) return "_";
     if (variable->hint) return claim(declarer, variable->hint, false);
     if (variable->object) {
         const char *stem = variable->object->start < 0 ? "local" : "arg";

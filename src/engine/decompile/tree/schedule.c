@@ -79,6 +79,8 @@ static bool should_inline(const Scheduler *scheduler, const Value *value, uint32
         if (is_plain_test) return true;
         return usage->count == 1 && usage->node->loop == value->node->loop;
     }
+    if (value->op == IR_CALL && value->call->results->are_placed && value->call->results->whole)
+        return false;
     if (usage->count != 1 || usage->node != value->node || value->op == SSA_ALLOCA ||
         value->op == SSA_CAUGHT)
         return false;

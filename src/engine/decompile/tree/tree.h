@@ -17,6 +17,14 @@ typedef struct {
     uint32_t mentions; /* Set by tree_tidy. */
     bool is_settled;   /* Its type may no longer change. */
 
+    /* For tree/motion.h and its users. */
+    uint32_t sets;
+    Expr *stand_in;    /* What is to be written in its place. */
+    bool is_joined;    /* It holds a phi. */
+    bool is_result;    /* It is one of several that a call sets. */
+    bool has_capacity; /* It is a slice whose third word is used. */
+    bool is_blank;     /* It is set and never read, and needs no name. */
+
     /* Set by tree_declare. Positions count statements. */
     uint32_t first_seen, scope_end;
     uint32_t labels_before;
@@ -37,7 +45,7 @@ typedef enum {
     EXPR_CALL,   /* Of the first operand. */
     EXPR_HELPER, /* `text`, for values of `number` bits, in lanes if `lane` is set. */
     EXPR_OPAQUE, /* The instruction `text`. */
-    EXPR_TUPLE,  /* A struct from the values of its `ports`. */
+    EXPR_TUPLE,  /* A struct from the values of its `ports`; with none, from its members. */
     EXPR_ADDRESS,
     /* Places in memory. */
     EXPR_TARGET,

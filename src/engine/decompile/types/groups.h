@@ -2,6 +2,7 @@
  * The first groups are the values' own, by id; then comes a pointer to each object. */
 #pragma once
 
+#include "engine/decompile/languages/language.h"
 #include "engine/decompile/ssa/tested.h"
 #include "engine/decompile/types/infer.h"
 
@@ -79,9 +80,10 @@ void shapes_name_struct(Types *types, Group *group, const char *name);
 void shapes_fill_struct(Types *types, Group *group);
 
 /* Thunks and bytecode have no types of their own. */
-static inline bool types_are_solved_for(const Program *program, uint32_t index) {
-    const Function *function = &program->functions.items[index];
-    return function->import == NONE && !(function->flags & FUNCTION_BYTECODE);
+static inline bool types_are_solved_for(const Decompiler *decompiler, uint32_t index) {
+    const Function *function = &decompiler->program->functions.items[index];
+    return function->import == NONE && !(function->flags & FUNCTION_BYTECODE) &&
+           !language_of(decompiler, index)->signature;
 }
 
 void objects_find(Types *types);

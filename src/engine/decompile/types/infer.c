@@ -326,6 +326,16 @@ static void add_access(Types *types, const Value *value) {
 static void declare_content(Types *types, const Access *access) {
     const Type *pointer = group_at(types, access->base)->declared;
     if (!pointer || pointer->kind != TYPE_POINTER) return;
+    if (pointer->target->form ||
+        (pointer->target->kind == TYPE_ARRAY && types->ssa->language->has_values_of_words)) {
+        const Type *part = pointer->target;
+        uint32_t at = part->size ? (uint32_t)((uint64_t)access->offset % part->size) : 0;
+        if (access->offset < 0 && part->size)
+            at = (part->size - (uint32_t)(-(uint64_t)access->offset % part->size)) % part->size;
+        while (type_step_into(&part, &at)) continue;
+        if (!at) groups_declare(group_at(types, access->content), part);
+        return;
+    }
     const Member *member = type_member_at(pointer->target, (uint64_t)access->offset);
     for (uint64_t offset = (uint64_t)access->offset; member && member->type->kind == TYPE_STRUCT;) {
         if (member->type->is_union) return;
@@ -383,6 +393,7 @@ Types *types_infer(Ssa *ssa) {
     vec_each (value, &ssa->values) note_value(types, *value);
     for (uint32_t i = 0; ssa->decompiler->opinions.locals.count && i < ssa->values.count; i++)
         groups_take_opinion(ssa, group_at(types, i), ssa->values.items[i]);
+    if (ssa->language->declare_types && ssa->parameters) ssa->language->declare_types(types);
     note_pointers(types, false);
     spread_pointers(types);
     note_pointers(types, true);

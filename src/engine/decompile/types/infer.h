@@ -15,6 +15,7 @@ typedef struct {
     uint32_t used;        /* The most bytes that one access, copy or fill takes from its start. */
     uint16_t first_bytes; /* Of a constant that is stored at its start. */
     uint32_t group;
+    bool is_exact; /* The language knows where it ends. */
     bool is_named; /* By the tree. */
     const Type *type;
     const char *name;

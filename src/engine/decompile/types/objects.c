@@ -149,6 +149,17 @@ static Object new_object(Types *types, const Mention *first, uint64_t *covered) 
         object.room = local->is_imported ? 0 : (uint32_t)local->size;
         *covered = MAX(*covered, local->address + local->size);
     }
+    const Language *language = types->ssa->language;
+    FrameSpan span;
+    if (place->op == SSA_FRAME && language->find_frame_object &&
+        language->find_frame_object(types->ssa, object.start, &span) && span.is_exact &&
+        span.end - span.start < MAX_ROOM &&
+        (!types->objects.count || vec_last(&types->objects).key < key_of(SSA_FRAME, span.start))) {
+        object.key = key_of(SSA_FRAME, object.start = span.start);
+        object.room = (uint32_t)(span.end - span.start);
+        object.is_exact = true;
+        *covered = object.key + object.room;
+    }
     if ((object.type = declared_type(types->ssa, &object))) {
         object.room = object.type->size;
         *covered = MAX(*covered, object.key + object.room);

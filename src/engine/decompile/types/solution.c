@@ -50,7 +50,7 @@ static void look_at(void *context, uint32_t index, unsigned thread) {
     (void)thread;
     const Region *region = context;
     uint32_t function = (uint32_t)region->first + index;
-    if (!types_are_solved_for(region->decompiler->program, function)) return;
+    if (!types_are_solved_for(region->decompiler, function)) return;
     survey_of(region->decompiler, function);
     call_parameters(region->decompiler, function);
     call_results(region->decompiler, function);
@@ -342,6 +342,7 @@ static const void *find_results(Decompiler *decompiler, uint32_t function, Arena
 
 /* A call that is to be compiled must agree with its callee, wherever that is. */
 static bool is_shared(const Ssa *ssa, uint32_t function) {
+    if (language_of(ssa->decompiler, function)->signature) return false;
     return ssa->is_to_run ||
            region_of(ssa->decompiler, function) == region_of(ssa->decompiler, ssa->function);
 }
@@ -361,7 +362,7 @@ const Results *solution_results(const Ssa *ssa, uint32_t function) {
 }
 
 const Type *solution_global(const Ssa *ssa, uint64_t address) {
-    if (!ssa->parameters) return NULL;
+    if (!ssa->parameters || ssa->language->signature) return NULL;
     const Region *region = solved_region(ssa->decompiler, ssa->function);
     return region_type(region, map_get(&region->globals, address));
 }

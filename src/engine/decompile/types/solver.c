@@ -451,13 +451,13 @@ static Solver *gather(Decompiler *decompiler, uint32_t first, uint32_t end, Aren
     solver_add_group(solver, (Group){.size = decompiler->word_size, .is_number = true}, NONE);
     solver_add_group(solver, (Group){.size = decompiler->word_size, .is_pointer = true}, NONE);
     for (uint32_t i = first; i < end; i++) {
-        if (!types_are_solved_for(decompiler->program, i)) continue;
+        if (!types_are_solved_for(decompiler, i)) continue;
         vec_each (port, &call_parameters(decompiler, i)->ports) add_formal(solver, i, port, false);
         if (call_results(decompiler, i)->is_doubtful) continue;
         vec_each (port, &call_results(decompiler, i)->ports) add_formal(solver, i, port, true);
     }
     for (uint32_t i = first; i < end; i++) {
-        if (types_are_solved_for(decompiler->program, i)) add_sketch(solver, i);
+        if (types_are_solved_for(decompiler, i)) add_sketch(solver, i);
     }
     vec_each (formal, &solver->formals)
         formal->has_fields = solver->classes.items[solver_find(solver, formal->group)].fields.count;

@@ -1,63 +1,80 @@
 /* Go's line table, which the runtime needs for its stack traces and so no stripping removes. It has
  * had four layouts, each named here for the first release that wrote it. */
+#include "base/words.h"
 #include "engine/runtime/go/go.h"
+#include "engine/runtime/go/module.h"
 
 static const uint32_t GO_1_2 = 0xfffffffb, GO_1_16 = 0xfffffffa, GO_1_18 = 0xfffffff0,
                       GO_1_20 = 0xfffffff1;
 
-enum { MODULE_TEXT_FIELD = 22, ENTRIES_CHECKED = 8, MOST_TABLES_TRIED = 64 };
+enum {
+    MODULE_TEXT_FIELD = 22,
+    OLD_MODULE_TEXT_FIELD = 12,
+    ENTRIES_CHECKED = 8,
+    MOST_TABLES_TRIED = 64
+};
 
-typedef struct {
-    uint64_t count;
-    uint64_t entries;        /* Pairs of a start and the place of a record. */
-    uint64_t records, names; /* What those places, and those of names, count from. */
-    uint64_t text;           /* What starts count from. */
-    unsigned field_size;
-} Table;
-
-/* Since 1.26 only the module's record, which starts with a pointer to the table, has this. */
-static uint64_t find_text(Metadata *metadata, uint64_t table) {
-    const Image *image = metadata->image;
+/* The module's record starts with a pointer to the table. 0 if there is none. */
+static uint64_t find_module(Metadata *metadata, uint64_t table, unsigned text_field) {
     vec_each (pointer, metadata_pointers(metadata)) {
-        if (pointer->target != table) continue;
-        uint64_t text =
-            metadata_word(metadata, pointer->address + MODULE_TEXT_FIELD * metadata->word);
-        if (image_code_at(image, text)) return text;
+        if (pointer->target == table &&
+            image_code_at(metadata->image,
+                          metadata_word(metadata, pointer->address + text_field * metadata->word)))
+            return pointer->address;
     }
-    return image->code.count ? image->code.items[0].address : 0;
+    return 0;
 }
 
-static Table table_at(Metadata *metadata, uint64_t address, uint32_t magic) {
-    uint64_t fields[8], word = metadata->word;
+/* Releases have added fields, which show by what they hold. */
+static void read_module(Metadata *metadata, uint64_t address, GoModule *table) {
+    enum { DATA = 2, COUNTERS = 11, TYPES = 13, FIELD_COUNT = 24 };
+    const Image *image = metadata->image;
+    unsigned first = table->release == 2 ? OLD_MODULE_TEXT_FIELD : MODULE_TEXT_FIELD;
+    uint64_t module = find_module(metadata, address, first), fields[FIELD_COUNT] = {0};
+    for (unsigned i = 0; module && i < FIELD_COUNT; i++)
+        fields[i] = metadata_word(metadata, module + (first + i) * metadata->word);
+    /* Since 1.26 only that has the start of the code. */
+    if (table->release >= 18 && !table->text)
+        table->text = module ? fields[0] : image->code.count ? image->code.items[0].address : 0;
+    if (module && table->release >= 18) table->release = fields[COUNTERS] >= fields[DATA] ? 20 : 18;
+    const uint64_t *types = fields + TYPES + (table->release >= 20 ? 2 : 0);
+    bool has_lengths = types[1] < types[0]; /* Since 1.27. */
+    table->types = (Range){types[0], MIN(types[1 + has_lengths] - types[0], INT32_MAX)};
+    table->function_data = types[has_lengths ? 6 : 3];
+}
+
+static GoModule table_at(Metadata *metadata, uint64_t address, uint32_t magic) {
+    uint64_t fields[8];
+    unsigned word = metadata->word;
     for (unsigned i = 0; i < COUNT_OF(fields); i++)
-        fields[i] = metadata_word(metadata, address + 8 + i * word);
+        fields[i] = metadata_word(metadata, address + 8 + (uint64_t)i * word);
     if (magic == GO_1_2)
-        return (Table){fields[0], address + 8 + word, address, address, 0, metadata->word};
+        return (GoModule){2, word, word, fields[0], address + 8 + word, address, address};
     if (magic == GO_1_16) {
-        return (Table){fields[0], address + fields[6], address + fields[6], address + fields[2],
-                       0,         metadata->word};
+        const char *version = image_fact(metadata->image, "go_version");
+        return (GoModule){version && text_starts_with(version, "go1.17") ? 17 : 16,
+                          word,
+                          word,
+                          fields[0],
+                          address + fields[6],
+                          address + fields[6],
+                          address + fields[2]};
     }
-    return (Table){fields[0],
-                   address + fields[7],
-                   address + fields[7],
-                   address + fields[3],
-                   fields[2] ? fields[2] : find_text(metadata, address),
-                   4};
-}
-
-static uint64_t field_at(const Metadata *metadata, const Table *table, uint64_t index) {
-    uint64_t value;
-    return image_read(metadata->image, table->entries + index * table->field_size,
-                      table->field_size, &value)
-               ? value
-               : 0;
+    return (GoModule){magic == GO_1_18 ? 18 : 20,
+                      word,
+                      4,
+                      fields[0],
+                      address + fields[7],
+                      address + fields[7],
+                      address + fields[3],
+                      fields[2]};
 }
 
 /* Its name is "" if the entry makes no sense. */
-static Symbol function_at(const Metadata *metadata, const Table *table, uint64_t index) {
-    uint64_t start = field_at(metadata, table, 2 * index),
-             end = field_at(metadata, table, 2 * index + 2);
-    uint64_t record = table->records + field_at(metadata, table, 2 * index + 1);
+static Symbol function_at(const Metadata *metadata, const GoModule *table, uint64_t index) {
+    uint64_t start = go_entry_field(metadata->image, table, 2 * index),
+             end = go_entry_field(metadata->image, table, 2 * index + 2);
+    uint64_t record = table->records + go_entry_field(metadata->image, table, 2 * index + 1);
     uint64_t name = table->names + metadata_u32(metadata, record + table->field_size);
     bool is_sound = end >= start && end - start < INT32_MAX &&
                     (image_code_at(metadata->image, table->text + start) || end - start <= 1);
@@ -67,7 +84,7 @@ static Symbol function_at(const Metadata *metadata, const Table *table, uint64_t
         SYMBOL_FUNCTION, .is_derived = true};
 }
 
-static bool read_header(Metadata *metadata, uint64_t address, uint32_t magic, Table *table) {
+static bool read_header(Metadata *metadata, uint64_t address, uint32_t magic, GoModule *table) {
     Reader header = image_reader(metadata->image, address + 4);
     uint16_t padding = read_u16(&header);
     uint8_t quantum = read_u8(&header), word = read_u8(&header);
@@ -75,13 +92,34 @@ static bool read_header(Metadata *metadata, uint64_t address, uint32_t magic, Ta
     *table = table_at(metadata, address, magic);
     size_t room = image_bytes_at(metadata->image, table->entries).size;
     if (table->count < ENTRIES_CHECKED || table->count > room / 2 / table->field_size) return false;
+    read_module(metadata, address, table);
     unsigned sound = 0;
     for (unsigned i = 0; i < ENTRIES_CHECKED; i++)
         sound += *function_at(metadata, table, i).name != 0;
     return 2 * sound > ENTRIES_CHECKED;
 }
 
-static bool find_table(Metadata *metadata, Table *table) {
+/* With no section and no known number to go by, the rest of the header has to do: after the sizes
+ * come the places of the names, which follow at once, and of four more tables in order. */
+static bool find_disguised_table(Metadata *metadata, GoModule *table) {
+    uint64_t word = metadata->word;
+    uint8_t start[] = {0, 0, text_starts_with(metadata->image->arch, "x86") ? 1 : 4, (uint8_t)word};
+    AddressVec places = metadata_find(metadata, start, sizeof start);
+    unsigned tried = 0;
+    vec_each (place, &places) {
+        uint64_t fields = *place + 4, names = metadata_word(metadata, fields + 3 * word);
+        bool is_likely = *place % 4 == 0 && names >= 8 + 8 * word && names <= 16 * word;
+        for (unsigned i = 3; is_likely && i < 7; i++)
+            is_likely = metadata_word(metadata, fields + i * word) <=
+                        metadata_word(metadata, fields + (i + 1) * word);
+        if (is_likely && tried++ < MOST_TABLES_TRIED &&
+            read_header(metadata, *place - 4, GO_1_20, table))
+            return true;
+    }
+    return false;
+}
+
+static bool find_table(Metadata *metadata, GoModule *table) {
     const Image *image = metadata->image;
     vec_each (section, &image->sections) {
         if (!text_ends_with(section->name, "gopclntab") || !section->size) continue;
@@ -102,18 +140,28 @@ static bool find_table(Metadata *metadata, Table *table) {
                 return true;
         }
     }
-    return false;
+    return find_disguised_table(metadata, table);
 }
 
-/* The standard library's import paths have no dot in their first part. */
+/* The first parts of the standard library's import paths, and of the compiler's own names. */
+static const char STANDARD[] =
+    "runtime|internal|type|go|archive|bufio|bytes|cmp|compress|container|context|crypto|database|"
+    "debug|embed|encoding|errors|expvar|flag|fmt|hash|html|image|index|io|iter|log|maps|math|mime|"
+    "net|os|path|plugin|reflect|regexp|slices|sort|strconv|strings|structs|sync|syscall|testing|"
+    "text|time|unicode|unique|unsafe|uuid|vendor|weak";
+
 static Authorship authorship_of(const char *name, const char *main_module) {
     size_t length = strlen(main_module);
     if (text_starts_with(name, "main.") ||
         (length && text_starts_with(name, main_module) && strchr("./", name[length])))
         return BY_AUTHOR;
-    size_t first_part = strcspn(name, "/[(:");
-    bool has_host = name[first_part] == '/' && memchr(name, '.', first_part);
-    return has_host ? BY_DEPENDENCY : BY_RUNTIME;
+    size_t first_part = strcspn(name, "/[(:"), first_word = strcspn(name, "./:");
+    if (name[first_part] == '/' && memchr(name, '.', first_part)) return BY_DEPENDENCY;
+    char folder[16] = "";
+    if (first_word < sizeof folder) memcpy(folder, name, first_word);
+    /* Routines in assembly have no package. One with a garbled name may be anyone's. */
+    return !name[first_word] || (*folder && words_contain(STANDARD, folder)) ? BY_RUNTIME
+                                                                             : BY_DEPENDENCY;
 }
 
 /* Before 1.13 there is no build information, and the code starts with this instead. */
@@ -125,10 +173,8 @@ static bool has_build_id(const Image *image) {
 }
 
 /* It does so on x86-64 since 1.17, and on AArch64 since 1.18. */
-static bool passes_in_registers(const Image *image, const Table *table) {
-    const char *version = image_fact(image, "go_version");
-    return table->text ||
-           (version && text_starts_with(version, "go1.17") && text_equal(image->arch, "x86_64"));
+static bool passes_in_registers(const Image *image, const GoModule *table) {
+    return table->release >= (text_equal(image->arch, "x86_64") ? 17u : 18u);
 }
 
 void go_read(Metadata *metadata) {
@@ -136,12 +182,17 @@ void go_read(Metadata *metadata) {
     if (has_build_id(image)) loader_add_trait(image, "go");
     if (!image_has_trait(image, "go")) return;
     const char *main_module = go_read_build_info(metadata);
-    Table table;
+    GoModule table;
     if (!find_table(metadata, &table)) {
         metadata_note_limitation(metadata, "Go's line table is missing, damaged or of an unknown "
                                            "version, so functions lack its names.");
         return;
     }
+    const char *version = image_fact(image, "go_version");
+    table.has_packed_tables =
+        table.release >= 20 &&
+        (!version || !text_starts_with(version, "go1.2") || version[5] >= '3');
+    image->go = arena_copy(&image->arena, &table, sizeof table);
     image->has_go_registers = image->bits == 64 && passes_in_registers(image, &table);
     /* With cgo, much of the code is C; an ELF file then has imports. */
     image->has_go_stack =

@@ -1,0 +1,33 @@
+/* What the files of this folder give the table in go.c. */
+#pragma once
+
+#include "engine/decompile/languages/go/signatures.h"
+#include "engine/decompile/languages/language.h"
+
+/* frames.c */
+
+bool go_lift_call(struct Builder *builder, Callee callee);
+bool go_find_frame_object(const Ssa *ssa, int64_t offset, FrameSpan *span);
+/* Open-coded defers become one statement each. */
+void go_fold_defers(Ssa *ssa);
+
+/* values.c */
+
+/* Whether it calls a routine of data/go-runtime.tsv whose name starts so, after "runtime.". */
+bool go_calls(const Value *call, const char *routine);
+void go_rewrite_lifted(Ssa *ssa);
+void go_rewrite_values(Ssa *ssa);
+void go_declare_types(struct Types *types);
+
+/* wholes.c, idioms.c */
+
+/* Makes one variable, assignment or operand of the words of a string, slice or interface. */
+void go_join_wholes(Tree *tree);
+/* For people only: literals, variadic arguments, append and comparisons of strings. */
+void go_fold_idioms(Tree *tree);
+
+/* print_*.c */
+
+bool go_print_expr(Printer *printer, const Expr *expr, unsigned least);
+void go_print_function(Printer *printer);
+void go_print_types(Printer *printer);

@@ -1,0 +1,752 @@
+/* Types spread in rounds. In each, a function learns from what its callers and its callees were
+ * given in the round before, so no answer depends on which was asked for first. */
+#include "engine/decompile/languages/go/signatures.h"
+
+#include "engine/decompile/languages/go/checks.h"
+#include "engine/decompile/languages/language.h"
+
+enum { LAST_ROUND = FACT_GO_SIGNATURE - FACT_GO_FIRST_SIGNATURE, KNOWN_ONLY = -1 };
+enum {
+    MOST_CALLERS = 12,
+    CALLERS_FOR_TYPES = 3,
+    DEEPEST_DEMAND = 3,
+    DEEPEST_ORIGIN = 6,
+    MOST_PASSINGS = 4096
+};
+
+static const GoSignature unknown = {0};
+
+static const GoSignature *keep(Decompiler *decompiler, GoSignature signature,
+                               const Type *function) {
+    Arena *arena = context_lock_arena(decompiler);
+    if (function)
+        signature = (GoSignature){.closure = signature.closure,
+                                  .is_on_stack = signature.is_on_stack,
+                                  .routine = signature.routine};
+    signature.parameters.items = arena_copy(arena, signature.parameters.items,
+                                            signature.parameters.count * sizeof(GoOperand));
+    signature.results.items =
+        arena_copy(arena, signature.results.items, signature.results.count * sizeof(GoOperand));
+    signature = function ? go_assign_function(decompiler, function, NULL, signature, arena)
+                         : go_assign(decompiler, signature, arena);
+    const GoSignature *kept = arena_copy(arena, &signature, sizeof signature);
+    context_unlock_arena(decompiler);
+    return kept;
+}
+
+/* NULL unless the function's code and record agree with the type. */
+static const GoSignature *fit(Decompiler *decompiler, uint32_t function, const Type *type,
+                              const GoRoutine *routine, Arena *scratch) {
+    const GoShape *shape = go_shape(decompiler, function);
+    uint32_t registers = shape->registers & ~(1u << PLACE_CLOSURE);
+    if (!type) return NULL;
+    for (unsigned is_on_stack = 0; is_on_stack < 2; is_on_stack++) {
+        GoSignature tried = go_assign_function(
+            decompiler, type, NULL, (GoSignature){.is_on_stack = is_on_stack, .routine = routine},
+            scratch);
+        unsigned word = decompiler->word_size;
+        /* A routine in assembly may ignore the last of its registers, and be vague about its size.
+         */
+        bool has_size =
+            (shape->size + word - 1) / word == tried.size / word ||
+            (routine && registers && !(registers & ~tried.argument_places) && !shape->checks_stack);
+        bool has_registers = shape->checks_stack ? registers == tried.argument_places
+                             : is_on_stack
+                                 ? !registers
+                                 : registers || !shape->scalars.count || !tried.argument_places;
+        bool is_vague = routine && shape->is_assembly && shape->is_on_stack == is_on_stack &&
+                        shape->size >= tried.size;
+        if (is_vague || (has_size && has_registers)) return keep(decompiler, tried, type);
+    }
+    return NULL;
+}
+
+static const Type *function_spelled(Decompiler *decompiler, const char *spelling, uint64_t bound) {
+    const Type *type = spelling ? go_type_spelled(decompiler->go, spelling, bound) : NULL;
+    return type && type->form == GO_FUNC ? type->detail : NULL;
+}
+
+/* An entry to an unrolled loop takes its pointers in registers of its own. */
+static const GoSignature *unrolled_signature(Decompiler *decompiler, const GoUnrolled *loop) {
+    Port ports[] = {
+        {SLOT_REGISTERS + loop->to, decompiler->word_size, decompiler->void_pointer, "to"},
+        {SLOT_REGISTERS + loop->from, decompiler->word_size, decompiler->void_pointer, "from"}};
+    uint32_t count = 1 + loop->copies;
+    GoSignature signature = {
+        {{{context_keep(decompiler, ports, sizeof ports), count}, count, .is_stated = true},
+         {.are_placed = true}},
+        .is_known = true};
+    return context_keep(decompiler, &signature, sizeof signature);
+}
+
+static const void *find_known(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    GoTypes *types = decompiler->go;
+    uint64_t address = decompiler->program->functions.items[function].address;
+    const Type *declared = context_opinion(decompiler, address).type;
+    if (declared && declared->kind == TYPE_FUNCTION) return keep(decompiler, unknown, declared);
+    if (go_unrolled(decompiler, function)->size)
+        return unrolled_signature(decompiler, go_unrolled(decompiler, function));
+    GoRecord record;
+    if (!go_record_at(decompiler->image, address, &record)) return &unknown;
+    const GoSignature *found = NULL;
+    for (uint32_t i = text_map_get(&types->routines, record.name);
+         !found && i < types->routine_rows.count &&
+         text_equal(types->routine_rows.items[i].name, record.name);
+         i++) {
+        const GoRoutine *routine = &types->routine_rows.items[i];
+        found = fit(decompiler, function, function_spelled(decompiler, routine->spelling, 0),
+                    routine, scratch);
+    }
+    if (!found)
+        found = fit(decompiler, function,
+                    function_spelled(decompiler, go_library_spelling(record.name, scratch), 0),
+                    NULL, scratch);
+    if (!found) found = fit(decompiler, function, go_method_type(types, address), NULL, scratch);
+    if (!found && (text_equal(record.name, "main.main") || text_ends_with(record.name, ".init")))
+        found =
+            fit(decompiler, function, function_spelled(decompiler, "func()()", 0), NULL, scratch);
+    return found ? found : &unknown;
+}
+
+static const GoSignature *known_signature(Decompiler *decompiler, uint32_t function) {
+    return context_fact(decompiler, FACT_GO_KNOWN, function, find_known);
+}
+
+/* Callers. */
+
+typedef struct {
+    uint32_t function;
+    const GoTrace *trace;
+    const GoCall *call;
+} Site;
+
+/* Goes to the next call of a function, from the reference `*next` on. */
+static bool next_site(Decompiler *decompiler, uint32_t function, uint32_t *next, Site *site) {
+    const Program *program = decompiler->program;
+    ReferenceIndexSpan span =
+        program_references_to(program, program->functions.items[function].address, 1);
+    while (*next < MIN(span.count, 8 * MOST_CALLERS)) {
+        const Reference *reference = &program->references.items[span.items[(*next)++]];
+        if (reference->kind > REFERENCE_JUMP || reference->function == NONE ||
+            language_of(decompiler, reference->function) != &go_language)
+            continue;
+        const GoTrace *trace = go_trace(decompiler, reference->function);
+        *site = (Site){reference->function, trace, go_call_at(trace, reference->from)};
+        if (site->call) return true;
+    }
+    return false;
+}
+
+/* Which registers hold results. */
+
+/* Those from the first of each kind, up to a gap. */
+static uint32_t leading(uint32_t places) {
+    uint32_t integers = places & INTEGER_PLACES, floats = places >> PLACE_FLOATS;
+    return (integers & ~(integers + 1)) | (floats & ~(floats + 1)) << PLACE_FLOATS;
+}
+
+/* The registers that hold something at all of a function's returns. */
+static uint32_t possible_results(Decompiler *decompiler, uint32_t function, unsigned depth,
+                                 unsigned *budget) {
+    const GoSignature *known = known_signature(decompiler, function);
+    if (known->is_known) return known->result_places;
+    if (depth > DEEPEST_DEMAND || !*budget) return UINT32_MAX;
+    --*budget;
+    const GoTrace *trace = go_trace(decompiler, function);
+    if (go_shape(decompiler, function)->is_on_stack) return 0;
+    uint32_t possible = leading(~trace->returned | go_shape(decompiler, function)->registers);
+    vec_each (call, &trace->calls) {
+        if (call->callee != NONE && call->returned & possible)
+            possible =
+                leading(possible & (~call->returned |
+                                    possible_results(decompiler, call->callee, depth + 1, budget)));
+    }
+    return possible;
+}
+
+typedef struct {
+    uint32_t possible;
+    uint32_t offered; /* Those that it sets up at a return and does not use itself. */
+} Supply;
+
+static const void *find_supply(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    (void)scratch;
+    unsigned budget = MOST_CALLERS;
+    const GoSignature *known = known_signature(decompiler, function);
+    const GoTrace *trace = known->is_known ? NULL : go_trace(decompiler, function);
+    Supply supply = {possible_results(decompiler, function, 0, &budget), known->result_places};
+    for (uint32_t i = 0; trace && i < trace->returns.count; i++)
+        supply.offered |= go_without_gaps(trace->returns.items[i].unread & supply.possible);
+    return context_keep(decompiler, &supply, sizeof supply);
+}
+
+static Supply supply_of(Decompiler *decompiler, uint32_t function) {
+    return *(const Supply *)context_fact(decompiler, FACT_GO_SUPPLY, function, find_supply);
+}
+
+/* With no caller to ask, a function is taken to return what the call at its end gave. */
+static uint32_t passed_on(Decompiler *decompiler, uint32_t function, unsigned depth) {
+    const char *name =
+        go_name_at(decompiler->program, decompiler->program->functions.items[function].address);
+    uint32_t supply = supply_of(decompiler, function).offered, passed = UINT32_MAX;
+    if (known_signature(decompiler, function)->is_known) return supply;
+    const GoTrace *trace = go_trace(decompiler, function);
+    if (!trace->returns.count || depth > DEEPEST_DEMAND || strstr(name, "wrap")) return supply;
+    vec_each (end, &trace->returns) {
+        const GoCall *call = end->previous == NONE ? NULL : &trace->calls.items[end->previous];
+        bool is_followed = call && call->callee != NONE && trace->returns.count <= DEEPEST_DEMAND;
+        passed &= end->unread | (is_followed ? passed_on(decompiler, call->callee, depth + 1) &
+                                                   ~call->read & ~end->written
+                                             : 0);
+    }
+    return supply | leading(passed);
+}
+
+static uint32_t results_of(Decompiler *decompiler, uint32_t function, unsigned depth,
+                           unsigned *budget) {
+    uint32_t results = supply_of(decompiler, function).offered, next = 0, callers = 0;
+    if (known_signature(decompiler, function)->is_known ||
+        !go_trace(decompiler, function)->returns.count)
+        return results;
+    for (Site site;
+         callers < MOST_CALLERS && *budget && next_site(decompiler, function, &next, &site);
+         callers++) {
+        --*budget;
+        results |= site.call->read;
+        if (depth < DEEPEST_DEMAND &&
+            site.call->returned & ((go_without_gaps(results) & INTEGER_PLACES) + 1))
+            results |=
+                site.call->returned & results_of(decompiler, site.function, depth + 1, budget);
+    }
+    return (callers || !*budget ? go_without_gaps(results) : passed_on(decompiler, function, 0)) &
+           supply_of(decompiler, function).possible;
+}
+
+static const void *find_result_places(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    (void)scratch;
+    unsigned budget = 4 * MOST_CALLERS;
+    uint32_t places = results_of(decompiler, function, 0, &budget);
+    return context_keep(decompiler, &places, sizeof places);
+}
+
+/* Types. */
+
+typedef struct {
+    Decompiler *decompiler;
+    GoTypes *types;
+    Arena *arena;
+    int round; /* Of the signatures that it goes by. */
+} Asker;
+
+static const GoSignature *signature_in(Decompiler *decompiler, uint32_t function, int round);
+static Part part_of(const Asker *asker, uint32_t function, Origin origin, unsigned depth);
+
+static const Type *scalar_of(Part part) {
+    while (part.type && type_step_into(&part.type, &part.position)) continue;
+    return part.type && !part.position && type_is_scalar(part.type) ? part.type : NULL;
+}
+
+/* A routine's signature for the type that a call tells it of. */
+static const GoSignature *bind(const Asker *asker, const GoTrace *trace, const GoCall *call,
+                               const GoSignature *general) {
+    Decompiler *decompiler = asker->decompiler;
+    GoTypes *types = asker->types;
+    for (uint32_t i = call->first_passing; i < call->first_passing + call->passing_count; i++) {
+        const Passing *passing = &trace->passings.items[i];
+        if (passing->value.kind != FROM_CONSTANT ||
+            go_part_at(decompiler, general, passing->place, false).type != types->descriptor)
+            continue;
+        uint64_t descriptor = (uint64_t)passing->value.number,
+                 key = map_mix(map_mix(0, (uintptr_t)general), descriptor);
+        context_lock_arena(decompiler);
+        uint32_t index = map_get(&types->derived, key);
+        const GoSignature *bound = index == NONE ? NULL : types->made.items[index];
+        context_unlock_arena(decompiler);
+        if (bound) return bound;
+        bound = keep(decompiler, *general,
+                     function_spelled(decompiler, general->routine->spelling, descriptor));
+        if (bound->argument_places != general->argument_places) bound = general;
+        Arena *arena = context_lock_arena(decompiler);
+        map_put(arena, &types->derived, key, types->made.count);
+        vec_push(arena, &types->made, bound);
+        context_unlock_arena(decompiler);
+        return bound;
+    }
+    return general;
+}
+
+/* NULL for a call through a pointer of no known type. */
+static const GoSignature *callee_of(const Asker *asker, uint32_t function, const GoCall *call,
+                                    unsigned depth) {
+    Decompiler *decompiler = asker->decompiler;
+    const GoTrace *trace = go_trace(decompiler, function);
+    if (call->callee != NONE) {
+        const GoSignature *signature = signature_in(decompiler, call->callee, asker->round);
+        return signature->routine ? bind(asker, trace, call, signature) : signature;
+    }
+    if (call->target.kind != FROM_LOAD) return NULL;
+    const Type *type = scalar_of(part_of(asker, function, call->target, depth + 1));
+    if (!type || type->form != GO_METHOD)
+        type = scalar_of(
+            part_of(asker, function, trace->addresses.items[call->target.source], depth + 1));
+    if (!type || (type->form != GO_METHOD && type->form != GO_FUNC) || !type->detail) return NULL;
+    GoSignature signature = go_assign_function(
+        decompiler, type->detail, type->form == GO_METHOD ? decompiler->void_pointer : NULL,
+        (GoSignature){.closure = type->form == GO_FUNC ? type : NULL}, asker->arena);
+    return call->read & ~signature.result_places
+               ? NULL
+               : arena_copy(asker->arena, &signature, sizeof signature);
+}
+
+/* What lies at an address. */
+static Part part_behind(const Asker *asker, uint32_t function, Origin address, unsigned depth) {
+    int64_t offset = address.number;
+    bool is_indexed = address.is_indexed;
+    address.number = address.is_indexed = 0;
+    const Type *pointer = scalar_of(part_of(asker, function, address, depth + 1));
+    if (!pointer || pointer->kind != TYPE_POINTER || !pointer->target->size || offset < 0)
+        return (Part){0};
+    return offset < pointer->target->size || is_indexed
+               ? (Part){pointer->target, (uint32_t)(offset % pointer->target->size)}
+               : (Part){0};
+}
+
+static Part part_of(const Asker *asker, uint32_t function, Origin origin, unsigned depth) {
+    Decompiler *decompiler = asker->decompiler;
+    const GoTrace *trace = go_trace(decompiler, function);
+    const GoSignature *callee;
+    const Type *held;
+    if (depth > DEEPEST_ORIGIN ||
+        (origin.kind != FROM_CONSTANT && (origin.number || origin.is_indexed)))
+        return (Part){0};
+    switch (origin.kind) {
+    case FROM_CONSTANT:
+        return (Part){origin.width > 2
+                          ? go_interface_at(asker->types, (uint64_t)origin.number, &held)
+                          : NULL};
+    case FROM_INPUT:
+        return go_part_at(decompiler, signature_in(decompiler, function, asker->round),
+                          origin.place, false);
+    case FROM_RESULT:
+        callee = callee_of(asker, function, &trace->calls.items[origin.source], depth);
+        return callee ? go_part_at(decompiler, callee, origin.place, true) : (Part){0};
+    case FROM_LOAD:
+        return part_behind(asker, function, trace->addresses.items[origin.source], depth);
+    default: return (Part){0};
+    }
+}
+
+/* How much a part says. A word of an interface may be any pointer, as may one of `any`. */
+static unsigned rank(const Asker *asker, Part part) {
+    const Type *scalar = scalar_of(part);
+    if (!scalar) return 0;
+    if (scalar == part.type)
+        return scalar == asker->decompiler->void_pointer ||
+                       scalar == type_integer(scalar->size, true) || scalar->form == GO_SCRATCH
+                   ? 1
+                   : 4;
+    while (!go_is_value(part.type) && type_step_into(&part.type, &part.position)) continue;
+    if (!go_is_value(part.type)) return 4;
+    if (part.position) return 1;
+    return part.type == asker->types->interface || scalar == asker->decompiler->void_pointer ? 2
+           : part.type->form == GO_ANY                                                       ? 3
+                                                                                             : 5;
+}
+
+/* What is known of a row of places. */
+typedef struct {
+    Part parts[PLACE_COUNT];
+    uint8_t ranks[PLACE_COUNT];
+} Evidence;
+
+static void offer(const Asker *asker, Evidence *evidence, unsigned place, Part part) {
+    unsigned own = part.type && place < PLACE_COUNT ? rank(asker, part) : 0;
+    if (own && own > evidence->ranks[place]) {
+        evidence->parts[place] = part;
+        evidence->ranks[place] = (uint8_t)own;
+    }
+}
+
+static bool is_beside(const GoTrace *trace, const Passing *a, const Passing *b) {
+    return a >= trace->passings.items && b < trace->passings.items + trace->passings.count &&
+           a->kind == b->kind && a->sink == b->sink && a->place + 1 == b->place;
+}
+
+/* From where a passed value comes. */
+static void offer_source(const Asker *asker, uint32_t function, const Passing *passing,
+                         Evidence *evidence) {
+    const GoTrace *trace = go_trace(asker->decompiler, function);
+    const Image *image = asker->decompiler->image;
+    uint64_t offset;
+    if (passing->place >= PLACE_COUNT || evidence->ranks[passing->place] >= 4) return;
+    offer(asker, evidence, passing->place, part_of(asker, function, passing->value, 0));
+    if (passing->value.kind == FROM_CONSTANT && is_beside(trace, passing, passing + 1) &&
+        passing[1].value.kind == FROM_CONSTANT && passing[1].value.number > 0 &&
+        image_address_to_offset(image, (uint64_t)passing->value.number, &offset) &&
+        image_literal_at(image, offset))
+        offer(asker, evidence, passing->place, (Part){asker->types->string});
+}
+
+/* From where the parameters of a function go, or the results of one of its calls. */
+static void offer_uses(const Asker *asker, uint32_t function, const GoCall *call,
+                       Evidence *evidence) {
+    Decompiler *decompiler = asker->decompiler;
+    const GoTrace *trace = go_trace(decompiler, function);
+    uint32_t first = call ? call->first_passing + call->passing_count : 0;
+    for (uint32_t i = MIN(first, trace->passings.count);
+         i < MIN(trace->passings.count, first + (call ? MOST_PASSINGS / 32 : MOST_PASSINGS)); i++) {
+        const Passing *passing = &trace->passings.items[i];
+        Origin value = passing->value;
+        if (value.number || value.is_indexed || value.place >= PLACE_COUNT ||
+            evidence->ranks[value.place] >= 4 ||
+            (call ? value.kind != FROM_RESULT || &trace->calls.items[value.source] != call
+                  : value.kind != FROM_INPUT))
+            continue;
+        const Type *held;
+        if (passing->kind == TO_MEMORY) {
+            offer(asker, evidence, value.place,
+                  part_behind(asker, function, trace->addresses.items[passing->sink], 0));
+        } else if (is_beside(trace, passing - 1, passing) &&
+                   passing[-1].value.kind == FROM_CONSTANT && passing[-1].value.width > 2 &&
+                   go_interface_at(asker->types, (uint64_t)passing[-1].value.number, &held) &&
+                   held->kind == TYPE_POINTER) {
+            offer(asker, evidence, value.place, (Part){held});
+        } else {
+            const GoSignature *sink =
+                passing->kind == TO_RETURN
+                    ? signature_in(decompiler, function, asker->round)
+                    : callee_of(asker, function, &trace->calls.items[passing->sink], 0);
+            if (sink)
+                offer(asker, evidence, value.place,
+                      go_part_at(decompiler, sink, passing->place, passing->kind == TO_RETURN));
+        }
+    }
+}
+
+static unsigned place_of(const Asker *asker, const GoScalar *scalar) {
+    return scalar->place < PLACE_STACK
+               ? scalar->place
+               : MIN(PLACE_STACK + scalar->offset / asker->decompiler->word_size, PLACE_COUNT - 1u);
+}
+
+static bool is_float(const GoScalar *scalar) {
+    return scalar->place >= PLACE_FLOATS && scalar->place < PLACE_STACK;
+}
+
+/* How many of the scalars a type would be; 0 if they are not like its own. */
+static unsigned match(const Type *type, const GoScalar *scalars, unsigned count) {
+    GoScalars own;
+    go_flatten(type, &own);
+    if (own.count > count || own.is_too_large || (own.has_array && scalars->place < PLACE_STACK))
+        return 0;
+    for (unsigned i = 0; i < own.count; i++) {
+        bool is_on_stack = scalars[i].place >= PLACE_STACK;
+        if (own.items[i].type->size != scalars[i].size ||
+            (scalars->place >= PLACE_STACK) != is_on_stack ||
+            (is_on_stack ? own.items[i].position != scalars[i].offset - scalars->offset
+                         : (own.items[i].type->kind == TYPE_FLOAT) != is_float(&scalars[i])))
+            return 0;
+    }
+    return own.count;
+}
+
+static const Type *plain_type(const Asker *asker, const GoScalar *scalar) {
+    if (is_float(scalar)) return type_float(MAX(scalar->size, 4));
+    return scalar->is_pointer ? asker->decompiler->void_pointer
+                              : type_integer(scalar->size, scalar->size >= 4);
+}
+
+/* Which words are pointers tells a string, an interface and a slice apart. */
+static const Type *by_pointers(const Asker *asker, const GoScalar *scalars, unsigned count,
+                               uint32_t bytes) {
+    GoTypes *types = asker->types;
+    bool is_bytes = scalars->place < PLACE_STACK && bytes >> scalars->place & 1;
+    const Type *type =
+        count == 2 ? (scalars[1].is_pointer ? (scalars[0].is_pointer ? NULL : types->interface)
+                                            : types->string)
+        : count == 3 && !scalars[1].is_pointer && !scalars[2].is_pointer
+            ? go_slice_of(types, is_bytes ? types->byte : &type_void)
+            : NULL;
+    if (count == 1) return plain_type(asker, scalars);
+    if (type && match(type, scalars, count) && (scalars[0].is_pointer || scalars[1].is_pointer))
+        return type;
+    Arena *arena = context_lock_arena(asker->decompiler);
+    Member *members = arena_new(arena, Member, count);
+    for (unsigned i = 0; i < count; i++) {
+        uint32_t offset = MAX(scalars[i].offset - scalars->offset,
+                              i ? members[i - 1].offset + members[i - 1].type->size : 0);
+        members[i] = (Member){arena_format(arena, "field_%x", offset),
+                              plain_type(asker, &scalars[i]), offset};
+    }
+    type =
+        arena_copy(arena,
+                   &(Type){TYPE_STRUCT, members[count - 1].offset + members[count - 1].type->size,
+                           .count = count, .members = members, .form = GO_STRUCT},
+                   sizeof *type);
+    context_unlock_arena(asker->decompiler);
+    return type;
+}
+
+/* The type that starts at the first scalar, and in `count` how many it takes of those. If that
+ * number is sure, it takes all. */
+static const Type *by_evidence(const Asker *asker, const Evidence *evidence,
+                               const GoScalar *scalars, unsigned *count, bool is_sure) {
+    Part part = evidence->parts[place_of(asker, scalars)], outer = part;
+    for (bool goes_on = part.type; goes_on; goes_on = type_step_into(&part.type, &part.position)) {
+        unsigned taken = part.position ? 0 : match(part.type, scalars, *count);
+        bool is_whole = taken && (is_sure ? taken == *count
+                                          : go_is_value(part.type) || type_is_scalar(part.type));
+        if (taken > 1 && !is_sure && !is_whole) {
+            Part last = evidence->parts[place_of(asker, &scalars[taken - 1])];
+            is_whole = last.type == outer.type && last.position > outer.position;
+        }
+        if (!is_whole || part.type->form == GO_SCRATCH) continue;
+        *count = taken;
+        return part.type;
+    }
+    return NULL;
+}
+
+static GoOperandVec group(const Asker *asker, const Evidence *evidence, const GoScalar *scalars,
+                          unsigned total, uint32_t bytes) {
+    GoOperandVec operands = {0};
+    for (unsigned at = 0, count; at < total; at += count) {
+        const GoScalar *first = &scalars[at];
+        for (count = 1;
+             at + count < total && (first->is_sure ? !first[count].starts : !first[count].is_sure);)
+            count++;
+        const Type *type = by_evidence(asker, evidence, first, &count, first->is_sure);
+        if (!type && !first->is_sure) count = 1;
+        if (!type || (count > 1 && rank(asker, (Part){type}) == 2))
+            type = by_pointers(asker, first, count, bytes);
+        vec_push(asker->arena, &operands,
+                 {type, NULL, first->place >= PLACE_STACK ? first->offset : NONE});
+    }
+    return operands;
+}
+
+typedef VEC(GoScalar) ScalarVec;
+
+/* `widths` may be NULL. The size of a word that evidence has a narrower type for is that type's. */
+static void add_scalars(const Asker *asker, const Evidence *evidence, uint32_t places,
+                        uint32_t start, uint32_t end, const uint8_t *widths, ScalarVec *scalars) {
+    unsigned word = asker->decompiler->word_size;
+    for (uint32_t at = start; at < end; at += word) {
+        unsigned place = MIN(PLACE_STACK + at / word, PLACE_COUNT - 1u);
+        vec_push(asker->arena, scalars,
+                 {at, widths && widths[place] && at + word >= end ? MIN(widths[place], word) : word,
+                  PLACE_STACK});
+    }
+    for (uint32_t left = places & ~(1u << PLACE_CLOSURE); left; left &= left - 1) {
+        unsigned place = (unsigned)__builtin_ctz(left);
+        const Type *type = scalar_of(evidence->parts[place]);
+        unsigned size = widths && widths[place]            ? widths[place]
+                        : type && type->kind != TYPE_FLOAT ? type->size
+                                                           : word;
+        if (go_register_at(asker->decompiler->go_convention, place) != NONE)
+            vec_push(asker->arena, scalars, {0, place >= PLACE_FLOATS ? 8 : size, place});
+    }
+}
+
+/* A result is narrow if the rest of its register is not set, or if nothing needs or reads that. */
+static void find_widths(const GoTrace *trace, const uint8_t read[PLACE_CLOSURE],
+                        uint8_t widths[PLACE_COUNT]) {
+    uint8_t needed[PLACE_COUNT] = {0};
+    vec_each (passing, &trace->passings) {
+        if (passing->kind != TO_RETURN) continue;
+        Origin value = passing->value;
+        if (value.is_partial)
+            widths[passing->place] = ir_size_of_bits(ir_mask(MAX(value.width, 1)));
+        if (value.kind != FROM_RESULT && value.kind != FROM_INPUT)
+            needed[passing->place] = MAX(needed[passing->place], value.width);
+    }
+    for (unsigned place = 0; place < PLACE_CLOSURE; place++) {
+        if (read[place] && (widths[place] || read[place] == 1 || read[place] >= needed[place]))
+            widths[place] = MAX(widths[place], ir_size_of_bits(ir_mask(read[place])));
+    }
+}
+
+static GoOperandVec infer_results(const Asker *asker, uint32_t function) {
+    Decompiler *decompiler = asker->decompiler;
+    const GoShape *shape = go_shape(decompiler, function);
+    const GoTrace *trace = go_trace(decompiler, function);
+    uint32_t places = *(const uint32_t *)context_fact(decompiler, FACT_GO_RESULT_PLACES, function,
+                                                      find_result_places),
+             next = 0;
+    uint32_t size = shape->stack_end - MIN(shape->results_start, shape->stack_end);
+    GoOperandVec results = {0};
+    if (!places && !size) return results;
+    Evidence evidence = {0};
+    uint8_t read[PLACE_CLOSURE] = {0}, widths[PLACE_COUNT] = {0};
+    vec_each (passing, &trace->passings) {
+        if (passing->kind != TO_RETURN ||
+            (passing->place < PLACE_STACK && !(places >> passing->place & 1)))
+            continue;
+        offer_source(asker, function, passing, &evidence);
+    }
+    Site site;
+    for (unsigned i = 0; i < CALLERS_FOR_TYPES && next_site(decompiler, function, &next, &site);
+         i++) {
+        offer_uses(asker, site.function, site.call, &evidence);
+        for (unsigned place = 0; place < PLACE_CLOSURE; place++)
+            read[place] = MAX(read[place], site.call->widths[place]);
+    }
+    find_widths(trace, read, widths);
+    ScalarVec scalars = {0};
+    bool is_large = size > MOST_SCALARS * decompiler->word_size / 2;
+    add_scalars(asker, &evidence, places, shape->results_start, is_large ? 0 : shape->stack_end,
+                widths, &scalars);
+    results = group(asker, &evidence, scalars.items, scalars.count, 0);
+    if (is_large) {
+        Type words = {TYPE_ARRAY, size, .target = asker->types->integer,
+                      .count = size / decompiler->word_size};
+        vec_push(asker->arena, &results,
+                 {context_keep(decompiler, &words, sizeof words), NULL, shape->results_start});
+    }
+    return results;
+}
+
+static GoOperandVec infer_parameters(const Asker *asker, uint32_t function) {
+    Decompiler *decompiler = asker->decompiler;
+    const GoShape *shape = go_shape(decompiler, function);
+    if (!shape->scalars.count) return (GoOperandVec){0};
+    Evidence evidence = {0};
+    const char *name =
+        go_name_at(decompiler->program, decompiler->program->functions.items[function].address);
+    const Type *receiver = go_receiver_type(asker->types, name);
+    unsigned first = receiver && type_is_scalar(receiver) && shape->registers & 1
+                         ? 0
+                         : place_of(asker, shape->scalars.items);
+    if (receiver) {
+        evidence.parts[first] = (Part){receiver};
+        evidence.ranks[first] = UINT8_MAX;
+    }
+    offer_uses(asker, function, NULL, &evidence);
+    Site site;
+    for (uint32_t i = 0, next = 0;
+         i < CALLERS_FOR_TYPES && next_site(decompiler, function, &next, &site); i++) {
+        for (uint32_t k = 0; k < site.call->passing_count; k++)
+            offer_source(asker, site.function,
+                         &site.trace->passings.items[site.call->first_passing + k], &evidence);
+    }
+    return group(asker, &evidence, shape->scalars.items, shape->scalars.count,
+                 go_trace(decompiler, function)->bytes);
+}
+
+/* The struct that some function has stored the address of this one's code in. */
+static const Type *closure_of(const Asker *asker, uint32_t function) {
+    Decompiler *decompiler = asker->decompiler;
+    const Program *program = decompiler->program;
+    uint64_t address = program->functions.items[function].address;
+    ReferenceIndexSpan span = program_references_to(program, address, 1);
+    for (uint32_t i = 0; i < MIN(span.count, CALLERS_FOR_TYPES); i++) {
+        uint32_t maker = program->references.items[span.items[i]].function;
+        if (maker == NONE || language_of(decompiler, maker) != &go_language) continue;
+        const GoTrace *trace = go_trace(decompiler, maker);
+        vec_each (passing, &trace->passings) {
+            if (passing->kind != TO_MEMORY || passing->value.kind != FROM_CONSTANT ||
+                (uint64_t)passing->value.number != address)
+                continue;
+            Part part = part_behind(asker, maker, trace->addresses.items[passing->sink], 0);
+            if (part.type && !part.position && part.type->form == GO_STRUCT)
+                return go_pointer_to(asker->types, part.type);
+        }
+    }
+    return decompiler->void_pointer;
+}
+
+static const GoSignature *infer(Decompiler *decompiler, uint32_t function, int round,
+                                Arena *scratch) {
+    Asker asker = {decompiler, decompiler->go, scratch, round - 1};
+    GoSignature signature = {.parameters = infer_parameters(&asker, function),
+                             .results = infer_results(&asker, function)};
+    if (go_shape(decompiler, function)->registers >> PLACE_CLOSURE & 1)
+        signature.closure = closure_of(&asker, function);
+    return keep(decompiler, signature, NULL);
+}
+
+static const void *find_first(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    return infer(decompiler, function, 0, scratch);
+}
+
+static const void *find_last(Decompiler *decompiler, uint32_t function, Arena *scratch) {
+    return infer(decompiler, function, LAST_ROUND, scratch);
+}
+
+static const GoSignature *signature_in(Decompiler *decompiler, uint32_t function, int round) {
+    const GoSignature *known = known_signature(decompiler, function);
+    if (known->is_known || round == KNOWN_ONLY) return known;
+    return context_fact(decompiler, FACT_GO_FIRST_SIGNATURE + round, function,
+                        round ? find_last : find_first);
+}
+
+const GoSignature *go_signature(Decompiler *decompiler, uint32_t function) {
+    return signature_in(decompiler, function, LAST_ROUND);
+}
+
+static unsigned leading_words(uint64_t words) {
+    return ~words ? (unsigned)__builtin_ctzll(~words) : 64;
+}
+
+/* Of a call through a pointer, from what is set up for it and what is read afterwards. */
+static GoSignature guess(const Asker *asker, uint32_t function, const GoCall *call,
+                         uint32_t wanted) {
+    Decompiler *decompiler = asker->decompiler;
+    const GoTrace *trace = go_trace(decompiler, function);
+    unsigned word = decompiler->word_size;
+    /* With registers to pass them in, the bottom of the frame is more likely to hold locals. */
+    bool may_use_stack = go_register_at(decompiler->go_convention, 0) == NONE || call->words_read;
+    uint32_t given = may_use_stack ? leading_words(call->words_stored) : 0;
+    uint32_t taken = call->words_read ? 64 - (unsigned)__builtin_clzll(call->words_read) : 0;
+    if (call->words_read) given = MIN(given, (unsigned)__builtin_ctzll(call->words_read));
+    Evidence arguments = {0}, results = {0};
+    uint8_t widths[PLACE_COUNT] = {0};
+    for (uint32_t i = 0; i < call->passing_count; i++) {
+        const Passing *passing = &trace->passings.items[call->first_passing + i];
+        offer_source(asker, function, passing, &arguments);
+        if (passing->value.is_partial)
+            widths[passing->place] = ir_size_of_bits(ir_mask(MAX(passing->value.width, 1)));
+    }
+    ScalarVec in = {0}, out = {0};
+    add_scalars(asker, &arguments, call->arguments, 0, given * word, widths, &in);
+    offer_uses(asker, function, call, &results);
+    memset(widths, 0, sizeof widths);
+    for (unsigned place = 0; place < PLACE_CLOSURE; place++)
+        widths[place] = call->widths[place] == 1;
+    add_scalars(asker, &results, go_without_gaps(wanted), given * word, taken * word, widths, &out);
+    return (GoSignature){.parameters = group(asker, &arguments, in.items, in.count, 0),
+                         .results = group(asker, &results, out.items, out.count, 0),
+                         .closure = call->arguments >> PLACE_CLOSURE & 1 ? decompiler->void_pointer
+                                                                         : NULL};
+}
+
+const GoSignature *go_call_signature(Decompiler *decompiler, uint32_t function, uint64_t address,
+                                     uint32_t callee, Arena *arena) {
+    Asker asker = {decompiler, decompiler->go, arena, LAST_ROUND};
+    const GoCall *call = go_call_at(go_trace(decompiler, function), address);
+    if (!call)
+        return callee != NONE && language_of(decompiler, callee) == &go_language
+                   ? go_signature(decompiler, callee)
+                   : NULL;
+    const GoSignature *found = callee_of(&asker, function, call, 0);
+    uint32_t wanted =
+        call->read | (call->returned & go_signature(decompiler, function)->result_places);
+    if (found && (found->is_known || !(wanted & ~found->result_places))) return found;
+    GoSignature signature = guess(&asker, function, call, wanted);
+    /* This caller wants more results than those that were asked. */
+    if (found) {
+        GoOperandVec results = {0};
+        vec_append(arena, &results, found->results.items, found->results.count);
+        for (uint32_t left = go_without_gaps(wanted) & ~found->result_places; left;
+             left &= left - 1)
+            vec_push(arena, &results,
+                     {__builtin_ctz(left) >= PLACE_FLOATS
+                          ? type_float(8)
+                          : type_integer(decompiler->word_size, true),
+                      NULL, NONE});
+        signature = *found;
+        signature.results = results;
+    }
+    signature = go_assign(decompiler, signature, arena);
+    return arena_copy(arena, &signature, sizeof signature);
+}

@@ -1,0 +1,192 @@
+/* Until 1.92 a format is a list of the strings between its values. Since then it is a template of
+ * bytes, which is passed beside a list of each value's address and the function that shows it. */
+#include "engine/decompile/languages/rust/rust.h"
+#include "engine/runtime/runtime.h"
+
+enum {
+    LONG_TEXT = 0x80,
+    PLACEHOLDER = 0xc0,
+    HAS_FLAGS = 1,
+    HAS_WIDTH = 2,
+    HAS_PRECISION = 4,
+    HAS_INDEX = 8
+};
+enum { MOST_VALUES = 32, MOST_PIECES = 64, REACH = 96 };
+
+static bool add_piece(Text *text, Bytes piece, uint64_t size) {
+    if (piece.size != size || runtime_text_length(piece) != size) return false;
+    for (size_t i = 0; i < size; i++) {
+        text_add_char(text, (char)piece.data[i]);
+        if (strchr("{}", piece.data[i])) text_add_char(text, (char)piece.data[i]);
+    }
+    return true;
+}
+
+/* Gives how many values it takes, or 0 if there is no template. */
+static unsigned read_template(const Image *image, uint64_t address, Text *text) {
+    Reader reader = reader_at(image_bytes_at(image, address), 0, SIZE_MAX);
+    unsigned next = 0, count = 0;
+    for (unsigned code, parts = 0; (code = read_u8(&reader)); parts++) {
+        if (parts > MOST_PIECES || (code > LONG_TEXT && code < PLACEHOLDER)) return 0;
+        if (code <= LONG_TEXT) {
+            uint64_t size = code == LONG_TEXT ? read_u16(&reader) : code;
+            if (!add_piece(text, read_bytes(&reader, size), size)) return 0;
+            continue;
+        }
+        if (code & HAS_FLAGS) reader_skip(&reader, 4);
+        unsigned width = code & HAS_WIDTH ? read_u16(&reader) : 0,
+                 precision = code & HAS_PRECISION ? read_u16(&reader) : 0;
+        if (code & HAS_INDEX) next = read_u16(&reader);
+        text_format(text, code & HAS_INDEX ? "{%u" : "{", next);
+        if (code & (HAS_WIDTH | HAS_PRECISION)) text_add(text, ":");
+        if (code & HAS_WIDTH) text_format(text, "%u", width);
+        if (code & HAS_PRECISION) text_format(text, ".%u", precision);
+        text_add(text, "}");
+        next++;
+        count = MAX(count, next);
+    }
+    return reader.failed || count > MOST_VALUES ? 0 : count;
+}
+
+static bool read_pieces(const Image *image, uint64_t address, uint64_t count, Text *text) {
+    unsigned word = image->bits / 8;
+    for (uint64_t i = 0, start, size; i < count; i++, address += 2 * (uint64_t)word) {
+        if (i) text_add(text, "{}");
+        if (!image_read(image, address, word, &start) ||
+            !image_read(image, address + word, word, &size) ||
+            !add_piece(text, bytes_slice(image_bytes_at(image, start), 0, size), size))
+            return false;
+    }
+    return text->length > 2 * (count - 1);
+}
+
+static Expr *new_format(Tree *tree, const Text *text, uint64_t address, unsigned values) {
+    Expr *format =
+        expr_with_operands(tree, EXPR_HELPER, tree->ssa->decompiler->void_pointer, 1 + values);
+    format->text = "format_args!";
+    format->in[0] = expr_new(tree, EXPR_STRING, format->type, NULL, NULL);
+    format->in[0]->text = text_string(text);
+    format->in[0]->number = address;
+    return format;
+}
+
+/* Slots of the frame serve many values, so one list may lie across several variables. */
+static Spot in_frame(Spot spot) {
+    if (!spot.variable || !spot.variable->object || spot.index) return spot;
+    return (Spot){.scale = 1, .offset = spot.offset + spot.variable->object->start};
+}
+
+/* The latest assignment to a word so far past a spot, with no call or branch since; or NONE. */
+static uint32_t find_store(const StatementVec *list, uint32_t from, Spot start, int64_t offset) {
+    for (uint32_t i = from; i-- && from - i < REACH;) {
+        const Statement *statement = list->items[i];
+        if (!statement) continue;
+        if (statement->kind != STATEMENT_ASSIGN) break;
+        if (expr_is_place(statement->place) &&
+            motion_is_past(in_frame(start), in_frame(motion_spot(statement->place)), offset))
+            return i;
+    }
+    return NONE;
+}
+
+/* False, having changed nothing, unless each value and its function are found. */
+static bool take_values(Tree *tree, StatementVec *list, uint32_t index, const Expr *pointer,
+                        Expr *format) {
+    Spot start = motion_spot_behind(pointer);
+    uint32_t stores[2 * MOST_VALUES], count = 2 * (format->count - 1);
+    for (uint32_t i = 0; i < count; i++) {
+        stores[i] = start.variable
+                        ? find_store(list, index, start, (int64_t)i * tree->ssa->word_size)
+                        : NONE;
+        if (stores[i] == NONE || motion_has_call(list->items[stores[i]]->value) ||
+            !motion_can_sink(list,
+                             &(Statement){STATEMENT_DO, .value = list->items[stores[i]]->value},
+                             stores[i], index, true))
+            return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        Expr *value = (Expr *)expr_bare(list->items[stores[i]]->value);
+        if (i % 2 == 0) format->in[1 + i / 2] = value->kind == EXPR_ADDRESS ? value->in[0] : value;
+        list->items[stores[i]] = NULL;
+    }
+    return true;
+}
+
+typedef struct {
+    Tree *tree;
+    StatementVec *list;
+    uint32_t index;
+} Folder;
+
+static Expr *fold_call(void *context, Expr *call) {
+    const Folder *folder = context;
+    Tree *tree = folder->tree;
+    const Image *image = tree->ssa->image;
+    for (uint32_t i = 1; call->kind == EXPR_CALL && i + 1 < call->count; i++) {
+        uint64_t address = motion_constant_address(call->in[i]);
+        const Expr *next = call->in[i + 1];
+        while (next->kind == EXPR_CAST) next = next->in[0];
+        if (!address || !image_is_constant(image, address)) continue;
+        Text text = {tree->arena};
+        unsigned values = next->kind == EXPR_NUMBER ? 0 : read_template(image, address, &text);
+        Expr *joined = values ? new_format(tree, &text, address, values) : NULL;
+        if (values && !take_values(tree, folder->list, folder->index, next, joined)) {
+            joined->count = 2;
+            joined->in[1] = call->in[i + 1];
+        }
+        const Expr *own = expr_bare(call->in[i]);
+        uint64_t offset;
+        const Literal *literal = image_address_to_offset(image, address, &offset)
+                                     ? image_literal_at(image, offset)
+                                     : NULL;
+        if (next->kind == EXPR_NUMBER && own->kind == EXPR_STRING &&
+            next->number == strlen(own->text) && literal) {
+            joined = call->in[i];
+        } else if (next->kind == EXPR_NUMBER && next->number % 2 && next->number > 1 &&
+                   call->in[0]->kind == EXPR_FUNCTION) {
+            /* A format with no values is its text, and twice its length plus 1. */
+            const char *name = context_function_name(tree->ssa->decompiler,
+                                                     (uint32_t)call->in[0]->number, tree->arena);
+            uint64_t size = next->number / 2;
+            if ((text_ends_with(name, "print") || text_ends_with(name, "_fmt")) &&
+                add_piece(&text, bytes_slice(image_bytes_at(image, address), 0, size), size))
+                joined = new_format(tree, &text, address, 0);
+        }
+        if (!joined) continue;
+        call->in[i] = joined;
+        call->count--;
+        memmove(call->in + i + 1, call->in + i + 2, (call->count - i - 1) * sizeof *call->in);
+    }
+    return call;
+}
+
+/* The older list of strings is stored with its length, and a value may follow the last. */
+static void show_pieces(Tree *tree, StatementVec *list, uint32_t index) {
+    Statement *store = list->items[index];
+    uint64_t address =
+        store->place && expr_is_place(store->place) ? motion_constant_address(store->value) : 0;
+    if (!address || !image_is_constant(tree->ssa->image, address)) return;
+    uint32_t end = index;
+    while (end < MIN(list->count, index + 8) &&
+           (!list->items[end] || list->items[end]->kind == STATEMENT_ASSIGN))
+        end++;
+    uint32_t at = find_store(list, end, motion_spot(store->place), tree->ssa->word_size);
+    const Expr *count = at == NONE ? NULL : expr_bare(list->items[at]->value);
+    while (count && count->kind == EXPR_CAST) count = count->in[0];
+    Text text = {tree->arena};
+    if (!count || count->kind != EXPR_NUMBER || count->number < 2 || count->number > MOST_PIECES ||
+        !read_pieces(tree->ssa->image, address, count->number, &text))
+        return;
+    store->value = new_format(tree, &text, address, 0);
+    store->value->text = "pieces";
+}
+
+void rust_fold_formats(Tree *tree, StatementVec *list) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        Statement *statement = list->items[i];
+        if (!statement || statement->kind > STATEMENT_IF) continue;
+        statement->value =
+            motion_rewrite_expr(statement->value, fold_call, &(Folder){tree, list, i});
+        if (statement->kind == STATEMENT_ASSIGN) show_pieces(tree, list, i);
+    }
+}

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import Counter
 
 from support import BUILD, ROOT
 
@@ -54,6 +55,9 @@ def test_no_folder_links_to_a_later_one():
     }
     listing = subprocess.run(["nm", "-PAg", *objects], capture_output=True, text=True, check=True)
     rows = [line.split()[:3] for line in listing.stdout.splitlines()]
+    # A linker takes the first of two such from an archive, and says nothing.
+    defined = Counter(name for _, name, kind in rows if kind in "TDRB")
+    assert not [name for name, count in defined.items() if count > 1]
     homes = {name: folder_of(objects[path[:-1]]) for path, name, kind in rows if kind != "U"}
     uses = {(objects[path[:-1]], homes[name]) for path, name, _ in rows if name in homes}
     assert len(uses) > 200 and not upward(uses)

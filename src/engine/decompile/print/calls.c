@@ -138,7 +138,7 @@ void print_call(Printer *printer, const Expr *expr) {
         print_compilable_call(printer, expr);
         return;
     }
-    if (print_message(printer, expr)) return;
+    if (print_objc_message(printer, expr)) return;
     const Call *call = expr->call->call;
     if (call->system_call && expr->number) {
         bool leads = expr->number == 1;

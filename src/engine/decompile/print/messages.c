@@ -47,7 +47,7 @@ static const char *class_of(const Printer *printer, const Expr *expr) {
 }
 
 /* A part of the selector leads to the method, if this file has just one that answers to it. */
-bool print_message(Printer *printer, const Expr *expr) {
+bool print_objc_message(Printer *printer, const Expr *expr) {
     const char *selector = selector_of(printer, expr);
     if (!selector) return false;
     const Image *image = printer->decompiler->image;

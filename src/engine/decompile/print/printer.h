@@ -73,7 +73,7 @@ void print_import_name(Printer *printer, uint32_t index);
 
 void print_call(Printer *printer, const Expr *expr);
 /* False, having printed nothing, for a call that is no message. */
-bool print_message(Printer *printer, const Expr *expr);
+bool print_objc_message(Printer *printer, const Expr *expr);
 void print_helper(Printer *printer, const Expr *expr);
 
 enum { BINDS_ANY = 0, BINDS_CHOICE = 3, BINDS_PREFIX = 14, BINDS_POSTFIX = 15 };

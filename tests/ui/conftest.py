@@ -9,9 +9,10 @@ from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import ROOT
+from support import BUILD, ROOT
 from support.web import Server
 
+OF_THE_PAGES = {"test_views.py", "test_workbench.py"}
 MARKUP = "<img src=x onerror=alert(1)>"
 # Chromium would otherwise look for its maker's servers.
 QUIET = [
@@ -22,8 +23,10 @@ QUIET = [
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
     """Not for the session, since Playwright's event loop would be in other tests' way."""
+    if "sanitize" in BUILD.name and request.path.name in OF_THE_PAGES:
+        pytest.skip("these try the pages, and other tests make the same calls of the server")
     path = shutil.which("chromium")
     if not path:
         pytest.skip("these tests need chromium on PATH, which ./check installs")

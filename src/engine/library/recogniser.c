@@ -35,7 +35,9 @@ uint8_t recogniser_library(Recogniser *recogniser, const char *name) {
     while (index < MIN(found->libraries.count, UINT8_MAX) &&
            !text_equal(found->libraries.items[index].name, name))
         index++;
-    if (index == found->libraries.count) vec_push(recogniser->arena, &found->libraries, {name, ""});
+    if (index == found->libraries.count)
+        vec_push(recogniser->arena, &found->libraries,
+                 {arena_format(recogniser->arena, "%s", name), ""});
     return (uint8_t)index;
 }
 

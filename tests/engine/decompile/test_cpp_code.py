@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from proof.builds import Build, Cache, cpp_sources
 from proof.trials import Trial, try_case, vitrine_decompiler
-from support import ROOT
+from support import BUILD, ROOT
 from support.languages import code_of, types_of
 from support.product import PROGRAM
 
@@ -174,6 +174,7 @@ def test_com_has_its_names(toolchain, vitrine, target):
         assert text in code, code
 
 
+@pytest.mark.skipif("sanitize" in BUILD.name, reason="the script has no C to sanitize")
 def test_the_table_of_com_is_what_its_script_makes_of_the_headers():
     made = subprocess.run(
         [sys.executable, ROOT / "scripts/com_data.py"], capture_output=True, text=True, check=True

@@ -6,7 +6,7 @@ import subprocess
 import zlib
 
 import pytest
-from support import hiding
+from support import BUILD, hiding
 from support.engine import symbols_of
 
 TARGETS = [
@@ -131,6 +131,7 @@ def test_an_endless_loop_and_endless_recursion_stop(vitrine, toolchain):
         assert "budget" in " ".join(vitrine.ask(tool, program)["limitations"])
 
 
+@pytest.mark.skipif("sanitize" in BUILD.name, reason="spending it takes too long there")
 def test_a_spent_budget_for_the_file_is_a_material_gap(vitrine, toolchain):
     busy = "void f%d(void) { for (int i = 0; i < 1 << 30; i++) s[i & 63] ^= i | 128; }\n"
     source = "unsigned char s[64];" + "".join(busy % i for i in range(330)) + "int main(void) {}"

@@ -26,9 +26,10 @@ def test_from_upload_to_verdict_to_evidence_to_rename_to_the_model(page, serve, 
     expect(page.locator(".result")).to_contain_text(URL)
     page.locator(".indicator button").click()
     assert page.evaluate("navigator.clipboard.readText()") == URL
-    page.get_by_text("Download report").click()
+    page.get_by_text("Download report").press("ArrowDown")
+    page.keyboard.press("ArrowDown")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Markdown").click()
+        page.keyboard.press("Enter")
     assert "T1140" in download.value.path().read_text()
 
     page.locator(".evidence a").first.click()

@@ -20,7 +20,8 @@ def test_a_rename_by_click_reaches_the_models_next_call(page, serve, show, vitri
     view.get_by_label("Name", exact=True).fill("secret")
     page.keyboard.press("Enter")
     expect(view.locator(".lit").first).to_have_text("secret")
-    expect(page.get_by_label("Context from the view")).to_contain_text("to secret")
+    expect(page.get_by_label("Context from the view")).to_contain_text("renamed the variable")
+    expect(page.get_by_label("Context from the view")).not_to_contain_text("secret")
 
     view.locator(".line", has_text="^").locator(".gutter").click()
     address = view.locator(".current").get_attribute("data-addr")

@@ -99,6 +99,15 @@ def test_names_types_and_fields_are_edited_in_place_and_undone(page, explore, le
     expect(view.locator(".code")).to_contain_text("first")
     press(view, "Undo the last edit")
     expect(view.locator(".code")).to_contain_text("->next")
+    expect(view.get_by_role("note")).to_contain_text("Undid the type of")
+    press(view, "Functions")
+    view.get_by_label("Kind").select_option("types")
+    press(view, "Your types")
+    view.get_by_label("Declarations").fill("struct pair { int a, b; };")
+    press(view, "Save")
+    press(view, "struct pair")
+    expect(view.get_by_label("Declared types")).to_have_count(0)
+    expect(view.get_by_label("Declarations")).to_have_value("struct pair { int a, b; };")
 
 
 def test_a_comment_from_the_assembly_is_edited_in_the_source(page, explore, vitrine, ledger):
@@ -110,6 +119,25 @@ def test_a_comment_from_the_assembly_is_edited_in_the_source(page, explore, vitr
     expect(view.get_by_label(f"Comment at {place}")).to_have_value("at the lea")
     save(page, view, f"Comment at {place}", "changed")
     expect(view.locator(".t-comment")).to_have_text("// changed")
+
+
+def test_a_comment_on_an_address_of_several_lines_keeps_the_line(page, serve, vitrine, ledger):
+    server, sha256 = serve("--allow-write"), vitrine.ask("open", ledger)["sha256"]
+    page.goto(server.link)
+    page.goto(f"{server.url}/#/{sha256}/code/add_up")
+    page.wait_for_selector(".line")
+    places = page.locator(".line").evaluate_all("all => all.map(each => each.dataset.addr)")
+    last = max(at for at, addr in enumerate(places) if addr and addr in places[:at])
+    line = page.locator(".line .source").nth(last)
+    text = line.text_content()
+    page.locator(".gutter").nth(last).click()
+    save(page, page, f"Comment at {places[last]}", "here")
+    expect(page.locator(".t-comment").first).to_have_text("// here")
+    moved = str(last + page.locator(".t-comment").count())
+    expect(page.locator(".current")).to_have_attribute("data-line", moved)
+    press(page, "Assembly")
+    press(page, "Back")
+    expect(page.locator(f'.current[data-line="{moved}"] .source')).to_have_text(text)
 
 
 def test_a_draft_outlasts_a_server_that_is_away(page, serve, vitrine, ledger):
@@ -150,7 +178,6 @@ def test_the_palette_the_search_and_a_caller(page, explore, ledger):
     view = explore(ledger, "main")
     view.locator(".code").press("Control+k")
     view.get_by_role("combobox").fill("add_")
-    expect(view.get_by_role("option").first).to_contain_text("add_up")
     page.keyboard.press("Enter")
     expect(view.locator(".code")).to_contain_text("field_8")
     if not view.locator(".sidebar").count():
@@ -215,6 +242,15 @@ def test_references_and_graphs_go_on_and_the_nearest_calls_come_first(explore, t
     expect(view.locator(".node", has_text="last")).to_be_attached()
     press(view, "Show more")
     expect(view.locator(".node.callee")).to_have_count(642)
+    press(view, "Go to or search…")
+    view.get_by_role("combobox", name="Name, address or text").fill("far_")
+    expect(view.get_by_role("option", name="far_0")).to_be_visible()
+    view.get_by_role("option", name="Search strings").click()
+    press(view, "Show more")
+    view.locator(".reference").nth(300).click()
+    expect(view.locator(".code")).to_contain_text("far_")
+    press(view, "Back")
+    expect(view.locator(".reference").nth(300)).to_be_in_viewport()
 
 
 def test_a_library_without_an_entry_and_several_targets(serve, show, toolchain, ledger):

@@ -153,9 +153,16 @@ export function Failure(props: {
 export function Await<Value>(props: {
   loaded: Loaded<Value>;
   waiting: string;
+  /** Offered beside a failure. */
+  wayOut?: ComponentChildren;
   children: (value: Value) => VNode;
 }) {
   const { value, error, retry } = props.loaded;
-  if (error !== undefined) return <Failure error={error} retry={retry} />;
+  if (error !== undefined)
+    return (
+      <Failure error={error} retry={retry}>
+        {props.wayOut}
+      </Failure>
+    );
   return value === undefined ? <Waiting>{props.waiting}</Waiting> : props.children(value);
 }

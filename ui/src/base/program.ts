@@ -16,8 +16,7 @@ export interface Edit {
 
 export interface Program {
   read<Tool extends keyof Answers>(tool: Tool, args: Arguments): Promise<Answers[Tool]>;
-  /** Gives any warnings. */
-  edit(edit: Edit): Promise<string[] | undefined>;
+  edit(edit: Edit): Promise<Answers["annotate"]>;
   /** Asks a model about the function at an address. A host's own model answers in its chat. */
   ask?(question: string, addr: string): Promise<Answers["ask"] | undefined>;
   isReadOnly: boolean;

@@ -1,13 +1,12 @@
 // What is not code: an import, a datum or a field, with what refers to it and its bytes.
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { Await } from "../base/controls";
 import { useProgram } from "../base/program";
-import { count, Text } from "../base/text";
+import { clipping, count, Text } from "../base/text";
 import { Bytes } from "./Bytes";
 import type { PaneProps, Place } from "./places";
+import { Rows, useLimit } from "./reading";
 import { useTarget } from "./targets";
-
-const FIRST_REFERENCES = 200;
 
 export function PlaceRow(props: {
   place: Place;
@@ -18,19 +17,21 @@ export function PlaceRow(props: {
   return (
     <button class="item reference" onClick={() => props.go(props.place)}>
       <span class="faint">{props.place.target}</span>
-      <span class="clipped t-function">
+      <span class={`${clipping(props.holder)} t-function`}>
         <Text of={props.holder} />
       </span>
-      <span class="clipped">
-        <Text of={props.text} />
-      </span>
+      {props.text && (
+        <span class="clipped">
+          <Text of={props.text} />
+        </span>
+      )}
     </button>
   );
 }
 
-export function Data({ target, go, onPoint }: PaneProps) {
+export function Data({ target, visit, go, onPoint }: PaneProps) {
   const program = useProgram();
-  const [limit, setLimit] = useState(FIRST_REFERENCES);
+  const { limit, showMore } = useLimit(visit);
   const loaded = useTarget(
     target,
     async (target) => {
@@ -76,7 +77,7 @@ export function Data({ target, go, onPoint }: PaneProps) {
               />
             </span>
           </div>
-          <div class="data" tabIndex={0} data-home>
+          <Rows visit={visit}>
             <h3>
               References <span class="tally">{count(uses?.total ?? 0)}</span>
             </h3>
@@ -89,20 +90,14 @@ export function Data({ target, go, onPoint }: PaneProps) {
                 go={go}
               />
             ))}
-            {uses && uses.total > uses.references.length && (
-              <p>
-                <button class="link" onClick={() => setLimit(5 * limit)}>
-                  Show more
-                </button>
-              </p>
-            )}
+            {uses && uses.total > uses.references.length && showMore}
             {read?.hex && (
               <>
                 <h3>Bytes</h3>
                 <Bytes target={read.addr ?? `file:${read.file_offset}`} rows={16} />
               </>
             )}
-          </div>
+          </Rows>
         </>
       )}
     </Await>

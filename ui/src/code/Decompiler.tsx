@@ -1,9 +1,9 @@
 // A function as source code.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Decompiled, Token } from "../base/answers";
-import { Await, Failure, IconButton, Notice } from "../base/controls";
+import { Await, IconButton, Notice } from "../base/controls";
 import { useProgram } from "../base/program";
-import { classes, Text } from "../base/text";
+import { addressOf, classes, Text } from "../base/text";
 import { Assembly } from "./Assembly";
 import { Data } from "./Data";
 import { CommentBar, HintBar, NameBar } from "./EditBar";
@@ -12,6 +12,7 @@ import {
   identityOf,
   type Line,
   linesOf,
+  sameLine,
   signatureLine,
   structNameOf,
   textOf,
@@ -86,10 +87,8 @@ function Code(props: Props & { found: Found; decompiled: Decompiled }) {
     const [old, index] = [before.current, cursor.line];
     before.current = lines;
     if (old.length === lines.length || index === undefined) return;
-    const twins = (all: Line[]) =>
-      all.flatMap((each, at) => (each.addr === old[index]?.addr ? [at] : []));
-    const moved = twins(lines)[twins(old).indexOf(index)];
-    if (old[index]?.addr && moved !== undefined) setCursor({ ...cursor, line: moved });
+    const moved = sameLine(old, index, lines);
+    if (moved !== undefined) setCursor({ ...cursor, line: moved });
   }, [lines]);
 
   /** False if the token leads nowhere else. */
@@ -236,17 +235,23 @@ export function Decompiler(props: Props) {
   const loaded = useTarget(props.target, (target, first?: Found) =>
     locate(program, { ...props.place, target }, first),
   );
+  // A name may be misspelt, or belong to several functions.
+  const wayOut = addressOf(props.target) === null && (
+    <button onClick={() => props.go({ pane: "search", target: `:${props.target}` })}>
+      Search for it
+    </button>
+  );
   return (
-    <Await loaded={loaded} waiting="Decompiling…">
+    <Await loaded={loaded} waiting="Decompiling…" wayOut={wayOut}>
       {(found) =>
         !found.decompiled ? (
           <Data {...props} target={found.addr} />
         ) : found.decompiled.error ? (
-          <Failure error={found.decompiled.error}>
-            <button onClick={() => props.go({ pane: "assembly", target: found.addr })}>
-              Show the disassembly
-            </button>
-          </Failure>
+          <Assembly {...props} target={found.addr}>
+            <Notice>
+              <Text of={`There is no source: ${found.decompiled.error}.`} />
+            </Notice>
+          </Assembly>
         ) : found.hasNoLine ? (
           <Assembly {...props} target={found.addr}>
             <Notice>

@@ -17,6 +17,7 @@ interface Shared {
 export interface Aspect {
   label: string;
   initial: string;
+  example?: string;
   toEdit: (text: string) => Edit;
 }
 
@@ -40,7 +41,7 @@ export function Editor(props: Shared & { aspects: Aspect[] }) {
   function save() {
     if (!canSave || !aspect) return;
     saving.run(async () => {
-      setWarning((await program.edit(aspect.toEdit(text.trim())))?.join(" "));
+      setWarning((await program.edit(aspect.toEdit(text.trim()))).warnings?.join(" "));
       setTyped(undefined);
       props.onDone?.(text.trim());
     });
@@ -74,6 +75,7 @@ export function Editor(props: Shared & { aspects: Aspect[] }) {
           ref={props.input}
           class="mono grow"
           aria-label={aspect.label}
+          placeholder={aspect.example}
           spellcheck={false}
           value={text}
           aria-invalid={saving.error !== undefined}
@@ -104,19 +106,26 @@ export function nameAspect(initial: string, target?: string, variable?: string):
   };
 }
 
+/** Prototypes are read as C, which has no room for a name such as `a::b` or `a.(*B).c`. */
+function prototypeOf({ signature, name }: Decompiled): string | undefined {
+  if (!signature || signature.startsWith("func ")) return undefined;
+  return /^\w+$/.test(name) ? signature : signature.replace(name, "");
+}
+
 function aspectsOf(token: Token, within: Decompiled, givenType: string): Aspect[] {
   const variable = token.id;
   const target = variable ? within.addr : (structNameOf(token) ?? token.addr);
   const typed = (action: Edit["action"], label: string, initial: string): Aspect => ({
     label,
     initial,
+    example: action === "prototype" ? "In C: int (char *text, int size)" : "In C: uint32_t *",
     toEdit: (text) => ({ action, target, variable, text, remove: !text }),
   });
   if (token.kind === "string") return [];
   if (token.kind === "type") return [nameAspect(target ?? "", target)];
   const name = nameAspect(token.text, target, variable);
   if (token.kind === "function" && token.addr === within.addr)
-    return [name, typed("prototype", "Prototype", within.signature ?? "")];
+    return [name, typed("prototype", "Prototype", prototypeOf(within) ?? givenType)];
   const isCode = token.kind === "function" || token.kind === "import";
   return [
     name,

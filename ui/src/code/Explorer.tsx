@@ -70,6 +70,20 @@ export function Explorer({ navigator, asked = {}, targets = [], children }: Prop
   const [drawer, setDrawer] = useState<"bytes" | "question">();
   const [hasPalette, setPalette] = useState(false);
   const undoing = useAction();
+  const [undone, setUndone] = useState<string>();
+  // What is undone may be out of sight, or the model's work.
+  function undo() {
+    setUndone(undefined);
+    undoing.run(async () => {
+      const { changes = [] } = await program.edit({ action: "undo" });
+      const parts = changes.map(({ kind, subject }) => `the ${kind} of ${subject}`);
+      setUndone(`Undid ${parts.join(", ")}.`);
+    });
+  }
+  useEffect(() => {
+    undoing.clear();
+    setUndone(undefined);
+  }, [visit]);
   const [graph, setGraph] = useState<GraphOptions>({
     depth: Number(asked.depth) || 1,
     to: typeof asked.to === "string" ? asked.to : undefined,
@@ -158,7 +172,7 @@ export function Explorer({ navigator, asked = {}, targets = [], children }: Prop
               icon="undo"
               label="Undo the last edit"
               disabled={undoing.isBusy}
-              onClick={() => undoing.run(() => program.edit({ action: "undo" }))}
+              onClick={undo}
             />
           )}
           {program.ask && <IconButton icon="ask" label="Ask the model" {...toggle("question")} />}
@@ -185,9 +199,9 @@ export function Explorer({ navigator, asked = {}, targets = [], children }: Prop
           ))}
         </div>
       )}
-      {undoing.error && (
-        <Notice isError>
-          <Text of={undoing.error} />
+      {(undoing.error ?? undone) && (
+        <Notice isError={!undone}>
+          <Text of={undoing.error ?? undone} />
         </Notice>
       )}
       <div class="pane" hidden={place.pane !== "functions"}>

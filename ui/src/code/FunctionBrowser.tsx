@@ -41,7 +41,7 @@ function cells(row: FunctionRow) {
         {FLAGS.map((flag) => row[flag] && <span class="tag">{flag}</span>)}
         {row.kind && (
           <span class="tag">
-            <Text of={row.kind} />
+            <Text of={row.kind === "type" ? (row.language ?? row.kind) : row.kind} />
           </span>
         )}
         {detail && (
@@ -120,7 +120,9 @@ export function FunctionBrowser(props: {
       <div class="toolbar wrapping">
         <Filter label="Filter by name or address" value={typed} onInput={setTyped} />
         <Choice label="Kind" value={kind} options={{ [kind]: kind, ...KINDS }} onChange={setKind} />
-        {kind === "types" && <button onClick={() => props.go({ pane: "types" })}>Declare</button>}
+        {kind === "types" && (
+          <button onClick={() => props.go({ pane: "types" })}>Your types</button>
+        )}
         {!inventory && <Choice label="Order" value={sort} options={ORDERS} onChange={sortBy} />}
         {narrowings.map((each) => (
           <button
@@ -152,7 +154,7 @@ export function FunctionBrowser(props: {
               ]
         }
         empty={
-          <Empty title="No functions match">
+          <Empty title={`No ${inventory ?? "function"}s match`}>
             Try a shorter filter. A file without readable code has none.
           </Empty>
         }

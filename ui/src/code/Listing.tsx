@@ -4,6 +4,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { IconButton } from "../base/controls";
 import { useSettled } from "../base/hooks";
 import { count } from "../base/text";
+import { positions } from "./reading";
 
 // code.css has the same two.
 const LINE_HEIGHT = 19;
@@ -17,9 +18,6 @@ const STEPS: Record<string, number> = {
   End: Infinity,
   Home: -Infinity,
 };
-
-/** By visit, for Back and Forward. */
-const positions = new Map<string, number>();
 
 /** The next of some lines in a direction, going round at the ends. */
 export function nextAmong(lines: number[], from: number | undefined, isBackwards: boolean) {

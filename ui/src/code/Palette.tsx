@@ -26,7 +26,7 @@ export function Palette(props: {
   useLayoutEffect(() => input.current?.focus({ preventScroll: true }), []);
   const wanted = typed.trim();
   const filter = useSettled(wanted);
-  const { value } = useLoaded(filter, 0, async () =>
+  const { value, error } = useLoaded(filter, 0, async () =>
     filter ? (await program.read("functions", { filter, limit: FUNCTIONS_SHOWN })).functions : [],
   );
   const pane = ["assembly", "blocks", "graph"].includes(props.pane) ? props.pane : "code";
@@ -49,10 +49,16 @@ export function Palette(props: {
     props.onClose();
     if (offer) props.go(offer.place);
   }
+  // Enter may come before the names that it is meant to choose from.
+  const [isEntered, setEntered] = useState(false);
+  const isListed = filter === wanted && (value ?? error) !== undefined;
+  useLayoutEffect(() => {
+    if (isEntered && isListed) take(offers[chosen]);
+  }, [isEntered, isListed]);
   function onKeyDown(event: KeyboardEvent) {
     const step = { ArrowDown: 1, ArrowUp: offers.length - 1 }[event.key];
     if (step) setChosen((chosen + step) % offers.length);
-    else if (event.key === "Enter") take(offers[chosen]);
+    else if (event.key === "Enter") setEntered(true);
     else if (event.key === "Escape") take(undefined);
     else return;
     event.preventDefault();
@@ -79,6 +85,7 @@ export function Palette(props: {
         <div id="offers" role="listbox">
           {offers.map((offer, index) => (
             <div
+              key={`${offer.label} ${offer.note}`}
               id={`offer-${index}`}
               class="item"
               role="option"

@@ -7,8 +7,8 @@ import { useProgram } from "../base/program";
 import { count } from "../base/text";
 import { PlaceRow } from "./Data";
 import type { PaneProps, Place } from "./places";
+import { Rows, useLimit } from "./reading";
 
-const FIRST_MATCHES = 200;
 const KINDS = {
   "": "Strings and names",
   code: "Decompiled code",
@@ -21,11 +21,18 @@ const placeOf = ({ addr, file_offset, line }: Match): Place =>
     ? { pane: "code", target: addr, line: line && line - 1 }
     : { pane: "data", target: `file:${file_offset}` };
 
-export function Search({ target, go }: PaneProps) {
+function wordsOf(match: Match) {
+  const text = match.text ?? match.name;
+  return match.kind === "function"
+    ? { holder: text }
+    : { holder: match.function ?? match.used_by?.[0]?.function ?? match.kind, text };
+}
+
+export function Search({ target, visit, go }: PaneProps) {
   const program = useProgram();
   const [, kind = "", query = ""] = /^(\w*):(.*)$/s.exec(target) ?? [];
   const [typed, setTyped] = useState(query);
-  const [limit, setLimit] = useState(FIRST_MATCHES);
+  const { limit, showMore } = useLimit(visit);
   const loaded = useLoaded("", program.edition + limit, async () =>
     query
       ? ((await program.read("search", { queries: [query], kind, limit })).results[0] ?? null)
@@ -54,23 +61,12 @@ export function Search({ target, go }: PaneProps) {
       <Await loaded={loaded} waiting="Searching…">
         {(found) =>
           found?.total ? (
-            <div class="data">
+            <Rows visit={visit}>
               {found.matches.map((match) => (
-                <PlaceRow
-                  place={placeOf(match)}
-                  holder={match.function ?? match.used_by?.[0]?.function ?? match.kind}
-                  text={match.text ?? match.name}
-                  go={go}
-                />
+                <PlaceRow place={placeOf(match)} {...wordsOf(match)} go={go} />
               ))}
-              {found.total > found.matches.length && (
-                <p>
-                  <button class="link" onClick={() => setLimit(5 * limit)}>
-                    Show more
-                  </button>
-                </p>
-              )}
-            </div>
+              {found.total > found.matches.length && showMore}
+            </Rows>
           ) : (
             <Empty title={found ? "Nothing was found" : "Type, and press Enter"}>
               Text finds strings and names, 48 8b ?? 05 finds bytes, and 0xedb88320 a constant.

@@ -1,4 +1,4 @@
-// One struct with its fields; or, without a target, a place to declare types.
+// One struct with its fields; or, without a target, a place to declare types and find them again.
 import { useState } from "preact/hooks";
 import { Await, Problem } from "../base/controls";
 import { useAction, useLoaded } from "../base/hooks";
@@ -106,10 +106,11 @@ export function Types(props: PaneProps) {
   const program = useProgram();
   const { target } = props;
   const loaded = useLoaded("", program.edition, async () => {
-    if (!target) return { declaration: "" };
     const isIt = (name: string | undefined) => name?.replace(/^\w+ /, "") === target;
     const { annotations } = await program.read("annotate", { limit: 0 });
-    const own = annotations?.find((note) => note.kind === "declaration" && isIt(note.part));
+    const declared = annotations?.filter((note) => note.kind === "declaration") ?? [];
+    if (!target) return { declaration: "", declared };
+    const own = declared.find((note) => isIt(note.part));
     if (own) return { declaration: own.value };
     const { functions } = await program.read("functions", {
       kind: "types",
@@ -122,11 +123,25 @@ export function Types(props: PaneProps) {
   });
   return (
     <Await loaded={loaded} waiting="Working out the types…">
-      {({ declaration, isInferred }) =>
+      {({ declaration, isInferred, declared }) =>
         isInferred ? (
           <Inferred {...props} declaration={declaration} />
         ) : (
-          <Declarations initial={declaration} />
+          <>
+            {!!declared?.length && (
+              <div class="toolbar targets" role="group" aria-label="Declared types">
+                {declared.map(({ part = "" }) => (
+                  <button
+                    class="chip mono"
+                    onClick={() => props.go({ pane: "types", target: part.replace(/^\w+ /, "") })}
+                  >
+                    <Text of={part} />
+                  </button>
+                ))}
+              </div>
+            )}
+            <Declarations initial={declaration} />
+          </>
         )
       }
     </Await>

@@ -70,6 +70,17 @@ export const signatureLine = (lines: Line[], start: string): number =>
 
 export const textOf = (line: Line): string => line.pieces.map((piece) => piece.text).join("");
 
+/** Where a line is once comments have come or gone. For a comment, that is the line below it. */
+export function sameLine(before: Line[], index: number, after: Line[]): number | undefined {
+  const code = (lines: Line[]) => lines.flatMap((line, at) => (isComment(line) ? [] : [at]));
+  const rank = code(before).findIndex((at) => at >= index);
+  const [old, now] = [code(before), code(after)];
+  if (old.length === now.length) return now[rank];
+  // A type or a prototype has changed the code itself.
+  const addr = before[old[rank] ?? -1]?.addr;
+  return addr ? lineAt(after, addr) : undefined;
+}
+
 /** Where a comment on this line goes: a comment's own line stands for the instruction it is on. */
 export function addressOfLine(line: Line | undefined): string | undefined {
   const token = line && isComment(line) ? line.pieces.find((piece) => piece.token) : undefined;

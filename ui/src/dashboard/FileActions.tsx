@@ -19,11 +19,25 @@ export function Download({ sha256 }: { sha256: string }) {
   const menu = useRef<HTMLDetailsElement>(null);
   const { run, error } = useAction();
   const close = () => menu.current?.removeAttribute("open");
+  function leave() {
+    menu.current?.querySelector("summary")?.focus();
+    close();
+  }
+  function onKeyDown({ key, target }: KeyboardEvent) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+    if (key === "Escape") leave();
+    if (!step || !menu.current) return false;
+    menu.current.open = true;
+    const items = [...menu.current.querySelectorAll("button")];
+    const at = items.indexOf(target as HTMLButtonElement);
+    items.at(at < 0 ? Math.min(step, 0) : (at + step) % items.length)?.focus();
+    return true;
+  }
   return (
     <details
       ref={menu}
       class="menu"
-      onKeyDown={(event) => event.key === "Escape" && close()}
+      onKeyDown={(event) => onKeyDown(event) && event.preventDefault()}
       onFocusOut={(event) => menu.current?.contains(event.relatedTarget as Node | null) || close()}
     >
       <summary>
@@ -31,7 +45,7 @@ export function Download({ sha256 }: { sha256: string }) {
       </summary>
       <div class="popup" tabIndex={-1}>
         {Object.entries(FORMATS).map(([format, label]) => (
-          <button onClick={() => run(() => downloadReport(sha256, format).then(close))}>
+          <button onClick={() => run(() => downloadReport(sha256, format).then(leave))}>
             {label}
           </button>
         ))}
@@ -47,7 +61,7 @@ export function Removal({ sha256 }: { sha256: string }) {
   const remove = () =>
     run(() => send(`files/${sha256}`, { method: "DELETE" }).then(() => goTo("#/")));
   return (
-    <div class="menu">
+    <div class="menu" onKeyDown={(event) => event.key === "Escape" && setAsked(false)}>
       <IconButton
         icon="trash"
         label="Remove the file"

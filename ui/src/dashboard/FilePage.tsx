@@ -104,7 +104,7 @@ export function FilePage(props: {
         edits: [edit],
       });
       advance();
-      return done.warnings;
+      return done;
     },
     ask: props.status.model
       ? (question, addr) =>

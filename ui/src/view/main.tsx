@@ -81,7 +81,7 @@ function View({ asked, context }: { asked: Arguments; context: Context }) {
         });
         news.edit(edit);
         advance();
-        return done.warnings;
+        return done;
       },
       ask:
         app.getHostCapabilities()?.message &&

@@ -1,5 +1,5 @@
 // What the model is told of the user's doings. It reads this outside any fence, so it holds only
-// our words, checked addresses and ids, and what the user typed: never a name from the sample.
+// our words, checked addresses and ids, and the user's question: never a name from the sample.
 import type { Edit } from "../base/program";
 import { addressOf, hex } from "../base/text";
 
@@ -17,9 +17,8 @@ function describe(edit: Edit): string {
   if (edit.action !== "rename") return `changed a type${at(edit.target)}`;
   const id = /^[a-z][0-9a-f_]{1,24}$/.test(edit.variable ?? "") ? ` ${edit.variable}` : "";
   const subject = edit.variable ? `the variable${id} of the function` : "what is";
-  // The field starts out with the sample's own name, so a long one is not the user's work.
-  const name = /^\w{1,64}$/.test(edit.name ?? "") ? ` to ${edit.name}` : "";
-  return `${edit.remove ? "reset the name of" : "renamed"} ${subject}${at(edit.target)}${name}`;
+  // The field starts out with the sample's own name, so even a new name may hold its words.
+  return `${edit.remove ? "reset the name of" : "renamed"} ${subject}${at(edit.target)}`;
 }
 
 /** Each update replaces the last, so each repeats the edits. */

@@ -98,6 +98,19 @@ def test_types_are_listed_with_their_fields_and_used_in_code(vitrine, toolchain)
     assert re.search(r'return \w+, f.wrapErr\("write", err\d*\)', code), code
 
 
+def test_a_function_of_c_keeps_its_own_convention_beside_go(vitrine, tmp_path):
+    (tmp_path / "mixed.go").write_text(
+        "package main\n"
+        "// __attribute__((noinline)) long less(long a, long b) { return a - 3 * b; }\n"
+        'import "C"\n'
+        "//go:noinline\nfunc more(a, b int) int { return a - 5*b }\n"
+        "func main() { println(more(int(C.less(7, 2)), 1)) }\n"
+    )
+    output("sh", "-c", f"cd '{tmp_path}' && CGO_ENABLED=1 go build -trimpath mixed.go")
+    assert re.search(r"a1 [-+] a2 \* -?3", code_of(vitrine, tmp_path / "mixed", "less"))
+    assert "func main.more(a1 int, a2 int) int" in code_of(vitrine, tmp_path / "mixed", "main.more")
+
+
 def test_a_line_table_with_another_number_and_no_section_is_found(vitrine, toolchain, tmp_path):
     program = go_program(toolchain, "windows", "amd64", "-s -w")
     data = program.read_bytes()

@@ -39,7 +39,7 @@ def answers_in_c(vitrine, program, name, rows, folder):
 @pytest.mark.parametrize("processor", ["amd64", "arm64"])
 def test_compilable_c_gives_the_answers_that_go_gives(vitrine, tmp_path, processor):
     expected = defaultdict(list)
-    for line in output("go", "run", SOURCE).splitlines():
+    for line in output("env", "CGO_ENABLED=0", "go", "run", "-trimpath", SOURCE).splitlines():
         name, *row = line.split()
         expected[name].append(row)
     program = build(tmp_path, processor)

@@ -51,6 +51,23 @@ static void read_layout(Shaper *shaper) {
     }
 }
 
+/* The layout of a generic function leaves out its dictionary, which is first or after a receiver.
+ */
+static void add_dictionary(Shaper *shaper) {
+    uint32_t word = shaper->decompiler->word_size, end = 0;
+    for (uint32_t i = 0; strchr(shaper->record.name, '[') && i < shaper->layout.count; i++) {
+        GoScalar next = shaper->layout.items[i];
+        if (next.starts && next.offset == end + word) {
+            vec_push(shaper->arena, &shaper->layout, next);
+            GoScalar *at = shaper->layout.items + i;
+            memmove(at + 1, at, (shaper->layout.count - i - 1) * sizeof *at);
+            *at = (GoScalar){end, word, .starts = true, .is_sure = true};
+            return;
+        }
+        end = (next.offset + next.size + word - 1) / word * word;
+    }
+}
+
 /* The offset from the stack pointer that a node computes, or INT64_MIN. */
 static int64_t offset_of(const Shaper *shaper, const IrInstruction *ir, const IrNode *node) {
     uint64_t offset = 0;
@@ -203,8 +220,10 @@ static const void *find_shape(Decompiler *decompiler, uint32_t function, Arena *
     shape->stack_end = shape->size = shaper.record.argument_size;
     shape->is_assembly = shaper.record.is_assembly;
     read_layout(&shaper);
+    add_dictionary(&shaper);
     read_saved(&shaper, function);
-    if (!shape->checks_stack) {
+    /* A write barrier only saves the registers that it reads. */
+    if (!shape->checks_stack && !strstr(shaper.record.name, "gcWriteBarrier")) {
         GoTrace trace = go_trace_alone(decompiler, function, scratch);
         shaper.is_closure =
             trace.read >> PLACE_CLOSURE & 1 && !(shaper.record.is_assembly && shape->size);

@@ -184,7 +184,8 @@ static Supply supply_of(Decompiler *decompiler, uint32_t function) {
     return *(const Supply *)context_fact(decompiler, FACT_GO_SUPPLY, function, find_supply);
 }
 
-/* With no caller to ask, a function is taken to return what the call at its end gave. */
+/* With no caller to ask, a function is taken to return what the call at its end gave,
+ * or a first result that it also stores. */
 static uint32_t passed_on(Decompiler *decompiler, uint32_t function, unsigned depth) {
     const char *name =
         go_name_at(decompiler->program, decompiler->program->functions.items[function].address);
@@ -195,9 +196,10 @@ static uint32_t passed_on(Decompiler *decompiler, uint32_t function, unsigned de
     vec_each (end, &trace->returns) {
         const GoCall *call = end->previous == NONE ? NULL : &trace->calls.items[end->previous];
         bool is_followed = call && call->callee != NONE && trace->returns.count <= DEEPEST_DEMAND;
-        passed &= end->unread | (is_followed ? passed_on(decompiler, call->callee, depth + 1) &
-                                                   ~call->read & ~end->written
-                                             : 0);
+        passed &= end->unread | (end->stored & 1) |
+                  (is_followed ? passed_on(decompiler, call->callee, depth + 1) & ~call->read &
+                                     ~end->written
+                               : 0);
     }
     return supply | leading(passed);
 }

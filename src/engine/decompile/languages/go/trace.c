@@ -59,7 +59,7 @@ typedef struct {
     VEC(Origin) slots;
     int64_t outgoing; /* The most bytes of arguments that a known callee takes. */
     State state;
-    uint32_t set_here; /* In this block. */
+    uint32_t set_here, only_stored; /* In this block. */
     Stretch *stretch;
     Origin values[IR_MAX_NODES];
 } Walker;
@@ -82,6 +82,7 @@ static void put(Walker *walker, uint64_t reg, Origin value) {
     if (reg < FOLLOWED_REGISTERS) state->registers[reg] = value;
     walker->stretch->defined |= both_halves(bit);
     walker->set_here |= bit;
+    walker->only_stored |= bit;
     state->written |= bit;
     state->unread |= bit;
     state->only_saved |= bit;
@@ -282,7 +283,7 @@ static void call(Walker *walker, uint64_t address, Origin target, uint32_t targe
     }
     state->previous = trace->calls.count;
     state->written = state->unread = state->only_saved = 0;
-    state->words_stored = 0;
+    state->words_stored = walker->only_stored = 0;
     vec_push(walker->arena, &trace->calls, made);
     vec_push(walker->arena, &walker->tails, {0});
     walker->stretch = &vec_last(&walker->tails);
@@ -294,7 +295,8 @@ static void leave(Walker *walker) {
     note_passings(walker, INTEGER_PLACES, TO_RETURN, walker->trace.returns.count);
     vec_push(walker->arena, &walker->trace.returns,
              {state->previous, state->written,
-              state->unread & (walker->set_here ? walker->set_here : UINT32_MAX)});
+              state->unread & (walker->set_here ? walker->set_here : UINT32_MAX),
+              walker->only_stored});
 }
 
 /* A register counts as read where its value is used. Putting something in its low part does not. */
@@ -308,6 +310,7 @@ static void read_operand(Walker *walker, const IrInstruction *ir, const IrNode *
     Origin value = walker->values[user->operands[operand]];
     use(walker, bit);
     walker->state.unread &= ~bit;
+    if (user->op != IR_STORE || !operand) walker->only_stored &= ~bit;
     bool is_saved =
         user->op == IR_STORE && operand && walker->values[user->operands[0]].kind == FROM_FRAME;
     if (!is_saved && user->op != IR_EXTRACT) walker->state.only_saved &= ~bit;
@@ -459,7 +462,7 @@ static GoTrace walk(Decompiler *decompiler, uint32_t function, bool is_alone, Ar
         const Block *block = &flow.blocks.items[index];
         walker.state = *visits[index].entry;
         walker.stretch = &visits[index].head;
-        walker.set_here = 0;
+        walker.set_here = walker.only_stored = 0;
         visits[index].first_call = walker.trace.calls.count;
         for (uint64_t at = block->address;
              at - block->address < block->size && program_lift(program, at, &ir); at += ir.length)

@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     uint32_t previous; /* The last call on the way there, or NONE. */
     uint32_t written, unread;
+    uint32_t stored; /* Set in the last block, and then at most stored. */
 } GoReturn;
 
 typedef struct {

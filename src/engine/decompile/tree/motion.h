@@ -37,7 +37,7 @@ bool motion_is_past(Spot a, Spot b, int64_t distance);
 /* The address in the image that an expression is; else 0. */
 uint64_t motion_constant_address(const Expr *pointer);
 /* The object of this type that starts where a place does. */
-Expr *motion_place_as(Tree *tree, const Expr *place, const Type *type);
+Expr *motion_place_as(Tree *tree, const Expr *start, const Type *type);
 
 bool motion_has_call(const Expr *expr);
 /* Whether the two may be swapped. If `is_lenient` is set, places with different bases are taken to

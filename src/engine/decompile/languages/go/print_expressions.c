@@ -161,7 +161,9 @@ static void print_slice(Printer *printer, const Expr *tuple) {
         print_text(printer, "[:]");
         return;
     }
-    if (expr_is_sign(pointer, EXPR_BINARY, "+") && expr_is_pointer(pointer)) {
+    bool is_sum = expr_is_sign(pointer, EXPR_BINARY, "+") && expr_is_pointer(pointer);
+    if (is_sum &&
+        (pointer->in[0]->kind != EXPR_CAST || tuple->type->members->type->target->size == 1)) {
         low = expr_bare(pointer->in[1]);
         pointer = expr_bare(pointer->in[0]);
     }
@@ -440,6 +442,18 @@ static void print_binary(Printer *printer, const Expr *expr) {
         print_expr(printer, right, BINDS_ANY);
         return print_text(printer, ")");
     }
+    if (expr_is_pointer(expr)) {
+        /* It moves by bytes if it was cast for that, and else by elements. */
+        bool is_in_bytes = left->kind == EXPR_CAST, is_back = expr->text[0] == '-';
+        const Expr *whole = is_in_bytes ? NULL : owner_of(left, 0);
+        if (is_in_bytes) print_helper_name(printer, "unsafe.Add", "(");
+        if (!is_in_bytes) print_text(printer, "&");
+        print_expr(printer, whole ? whole : left, is_in_bytes ? BINDS_ANY : BINDS_POSTFIX);
+        print_text(printer, is_in_bytes ? ", " : "[");
+        if (is_back) print_text(printer, "-");
+        print_expr(printer, right, is_back ? BINDS_PREFIX : BINDS_ANY);
+        return print_text(printer, is_in_bytes ? ")" : "]");
+    }
     bool is_chain = left->kind == EXPR_BINARY && text_equal(left->text, expr->text);
     printer->writer.nesting -= is_chain;
     (binding <= GO_BINDS_AND ? go_print_test : print_expr)(
@@ -502,6 +516,8 @@ static unsigned binding_of(const Expr *expr) {
         return reading[0] == '&'                           ? BINDS_PREFIX
                : strchr(reading, '+') && reading[0] == '$' ? GO_BINDS_SUM
                                                            : BINDS_POSTFIX;
+    if (expr->kind == EXPR_BINARY && expr_is_pointer(expr))
+        return expr->in[0]->kind == EXPR_CAST ? BINDS_POSTFIX : BINDS_PREFIX;
     if (expr->kind == EXPR_BINARY)
         return expr_is_sign(expr->in[0], EXPR_HELPER, "bytes") ? BINDS_PREFIX
                                                                : binding_of_sign(expr->text);

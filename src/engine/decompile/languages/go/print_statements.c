@@ -98,7 +98,9 @@ static void print_simple(Printer *printer, const Statement *statement) {
     if (!place || !is_used) return print_expr(printer, value, BINDS_ANY);
     const Expr *bare = expr_bare(value);
     bool is_short = bare->kind == EXPR_BINARY && bare->type->kind != TYPE_BOOL &&
-                    expr_is_place(place) && expr_equal(place, expr_bare(bare->in[0]));
+                    expr_is_place(place) &&
+                    !(expr_is_pointer(bare) && bare->in[0]->kind == EXPR_CAST) &&
+                    expr_equal(place, expr_bare(bare->in[0]));
     bool is_step = is_short && strchr("+-", bare->text[0]) && bare->in[1]->kind == EXPR_NUMBER &&
                    bare->in[1]->number == 1;
     /* A constant says too little about the type. */

@@ -135,9 +135,9 @@ static void assign_registers(Shaper *shaper, const GoTrace *trace) {
     uint32_t integers = trace->read & INTEGER_PLACES, floats = trace->read >> PLACE_FLOATS;
     bool is_assembly = shaper->record.is_assembly;
     /* In assembly, the first register brings something if any does. */
-    shaper->shape.is_on_stack = is_assembly && shaper->shape.size &&
-                                (on_stack || ((trace->words_written || shaper->layout.count) &&
-                                              !(integers & 1) && !floats));
+    shaper->shape.is_on_stack =
+        is_assembly && shaper->shape.size &&
+        (on_stack || trace->words_written || (shaper->layout.count && !(integers & 1) && !floats));
     if (go_register_at(convention, 0) == NONE || shaper->shape.is_on_stack ||
         (!shaper->shape.size && !is_assembly))
         return;
@@ -208,6 +208,26 @@ static void add_stack(Shaper *shaper, uint32_t function) {
         add_scalar(shaper, (GoScalar){end, word, PLACE_STACK});
 }
 
+/* A parameter with no name has its register, which is not saved. */
+static void add_unsaved(Shaper *shaper, uint32_t function) {
+    if (!shaper->saved.count && shaper->layout.count && shaper->is_whole) {
+        GoTrace trace = go_trace_alone(shaper->decompiler, function, shaper->arena);
+        if (!trace.words_read && !trace.words_written) assign_registers(shaper, &trace);
+        return;
+    }
+    uint32_t places = 0, word = shaper->decompiler->word_size;
+    vec_each (scalar, &shaper->saved) places |= 1u << scalar->place;
+    for (uint32_t i = 0; i < shaper->saved.count; i++) {
+        GoScalar next = shaper->saved.items[i];
+        if (!next.place || next.place >= PLACE_CLOSURE || places >> (next.place - 1) & 1 ||
+            next.offset < word)
+            continue;
+        places |= 1u << (next.place - 1);
+        vec_push(shaper->arena, &shaper->saved,
+                 {next.offset / word * word - word, word, next.place - 1});
+    }
+}
+
 static int by_offset(const void *a, const void *b) {
     return COMPARE(((const GoScalar *)a)->offset, ((const GoScalar *)b)->offset);
 }
@@ -231,6 +251,7 @@ static const void *find_shape(Decompiler *decompiler, uint32_t function, Arena *
         if (shape->size == NONE)
             shape->stack_end = end_of_words(&shaper, trace.words_read | trace.words_written);
     }
+    if (shape->checks_stack && !shape->is_assembly) add_unsaved(&shaper, function);
     vec_sort(&shaper.saved, by_offset);
     if (shaper.saved.count) shape->stack_end = shaper.saved.items[0].offset;
     if (shape->stack_end == NONE) shape->stack_end = 0;

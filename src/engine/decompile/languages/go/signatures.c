@@ -66,17 +66,32 @@ static const Type *function_spelled(Decompiler *decompiler, const char *spelling
     return type && type->form == GO_FUNC ? type->detail : NULL;
 }
 
+static const GoSignature *keep_ports(Decompiler *decompiler, const Port *ports, uint32_t count) {
+    Parameters parameters = {
+        {context_keep(decompiler, ports, count * sizeof *ports), count}, count, .is_stated = true};
+    GoSignature signature = {{parameters, {.are_placed = true}}, .is_known = true};
+    return context_keep(decompiler, &signature, sizeof signature);
+}
+
 /* An entry to an unrolled loop takes its pointers in registers of its own. */
 static const GoSignature *unrolled_signature(Decompiler *decompiler, const GoUnrolled *loop) {
     Port ports[] = {
         {SLOT_REGISTERS + loop->to, decompiler->word_size, decompiler->void_pointer, "to"},
         {SLOT_REGISTERS + loop->from, decompiler->word_size, decompiler->void_pointer, "from"}};
-    uint32_t count = 1 + loop->copies;
-    GoSignature signature = {
-        {{{context_keep(decompiler, ports, sizeof ports), count}, count, .is_stated = true},
-         {.are_placed = true}},
-        .is_known = true};
-    return context_keep(decompiler, &signature, sizeof signature);
+    return keep_ports(decompiler, ports, 1 + loop->copies);
+}
+
+/* The stubs that start a panic take whichever registers they read. */
+static const GoSignature *stub_signature(Decompiler *decompiler, uint32_t function,
+                                         Arena *scratch) {
+    PortVec ports = {0};
+    for (uint32_t left = go_trace(decompiler, function)->read & ~(UINT32_MAX << PLACE_FLOATS); left;
+         left &= left - 1) {
+        uint32_t reg = go_register_at(decompiler->go_convention, (unsigned)__builtin_ctz(left));
+        vec_push(scratch, &ports,
+                 {SLOT_REGISTERS + reg, decompiler->word_size, decompiler->go->integer});
+    }
+    return keep_ports(decompiler, ports.items, ports.count);
 }
 
 static const void *find_known(Decompiler *decompiler, uint32_t function, Arena *scratch) {
@@ -88,6 +103,9 @@ static const void *find_known(Decompiler *decompiler, uint32_t function, Arena *
         return unrolled_signature(decompiler, go_unrolled(decompiler, function));
     GoRecord record;
     if (!go_record_at(decompiler->image, address, &record)) return &unknown;
+    if (record.is_assembly && decompiler->image->has_go_registers &&
+        text_starts_with(record.name, "runtime.panic"))
+        return stub_signature(decompiler, function, scratch);
     const GoSignature *found = NULL;
     for (uint32_t i = text_map_get(&types->routines, record.name);
          !found && i < types->routine_rows.count &&

@@ -6,7 +6,7 @@ import subprocess
 from support import ROOT
 from support.engine import load_image
 
-HERE = ROOT / "tests/engine/unpack"
+HERE = ROOT / "tests/engine/unpack/specimens"
 URL = "https://updates.example.invalid/check-in"
 CIPHERS = ["rolling", "rc4", "xtea", "congruential"]
 HEADERS = '#include <stdio.h>\n#include <stdlib.h>\n#include "ciphers.h"\n'

@@ -49,7 +49,7 @@ APART Shape *make_shape(uint32_t a, uint32_t b) {
     if (a & 1) return new Square(b);
     return new Box(a, b);
 }
-}  // namespace
+} // namespace
 
 extern "C" {
 CASE(thrown_by_the_library) {

@@ -27,7 +27,7 @@ APART uint32_t counted(uint8_t *p, uint32_t x) {
     Tally second{p + 1};
     return risky(x + 1);
 }
-}  // namespace
+} // namespace
 
 extern "C" {
 CASE(catch_by_type) {

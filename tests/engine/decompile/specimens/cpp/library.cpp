@@ -24,16 +24,28 @@ struct Stranger {
     virtual int weight() const;
 };
 
-const char *Named::name() const { return "none"; }
+const char *Named::name() const {
+    return "none";
+}
 Shape::~Shape() {}
-int Shape::twice() const { return 2 * area(); }
+int Shape::twice() const {
+    return 2 * area();
+}
 Square::Square(int size) : side(size) {}
-int Square::area() const { return side * side; }
-int Circle::area() const { return 3 * radius * radius; }
+int Square::area() const {
+    return side * side;
+}
+int Circle::area() const {
+    return 3 * radius * radius;
+}
 Stranger::~Stranger() {}
-int Stranger::weight() const { return 70; }
+int Stranger::weight() const {
+    return 70;
+}
 
-int total(Shape *shape, int more) { return shape->area() + more; }
+int total(Shape *shape, int more) {
+    return shape->area() + more;
+}
 
 void use(std::string &), use(std::vector<int> &);
 int next();

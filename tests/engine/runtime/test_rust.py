@@ -42,7 +42,7 @@ def test_a_stripped_program_has_its_strings_at_their_lengths(vitrine, toolchain)
 def test_main_is_the_authors_in_a_stripped_program(vitrine, toolchain):
     code = code_of(vitrine, toolchain.strip(rust_program(toolchain)), "main")
     assert '"SHOP_OWNER")' in code
-    assert re.search(r'(format_args!|pieces)\("[^"]*\{', code), code
+    assert re.search(r"if \(!\w+\) [\w:]+\(4, 16\);", code), code
 
 
 def test_panic_paths_give_the_crates_and_the_compiler(vitrine, toolchain):

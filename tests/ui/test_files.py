@@ -6,6 +6,7 @@ import subprocess
 
 from playwright.sync_api import expect
 from support.bundles import written, zip_of
+from support.model import Model, submit
 
 DROP = """texts => {
     const dataTransfer = new DataTransfer();
@@ -44,7 +45,7 @@ def test_a_known_file_says_so_and_is_found_by_each_name_and_hash(page, serve, hi
         expect(page.locator(".history a")).to_contain_text(hider.name)
 
 
-def test_layers_are_a_tree_with_their_verdicts(page, serve, hider, tmp_path):
+def test_layers_are_a_tree_with_their_verdicts(page, serve, vitrine, hider, tmp_path):
     inner = zip_of({"tool": hider.read_bytes()})
     choose(page, serve(), written(tmp_path / "kit.zip", zip_of({"inner.zip": inner})))
     expect(page.locator(".conclusion a")).to_contain_text("tool")
@@ -54,6 +55,14 @@ def test_layers_are_a_tree_with_their_verdicts(page, serve, hider, tmp_path):
     for depth in range(2):
         page.get_by_label("1 member").nth(depth).click()
     expect(page.locator(".history a").nth(2)).to_contain_text("toolsuspicious")
+    place = vitrine.ask("triage", hider)["indicators"][0]["addr"]
+    behaviors = [{"description": "Calls home", "attack": [], "evidence": [place]}]
+    with Model(submit(verdict="malicious", behaviors=behaviors)) as model:
+        vitrine.ask("triage", hider, *model.options)
+    page.locator(".history a").first.click()
+    expect(page.locator(".layers .layers .verdict")).to_have_text("malicious")
+    expect(page.locator(".conclusion")).to_contain_text("has since been judged malicious")
+    expect(page.locator(".indicator .place").first).to_contain_text("tool")
 
 
 def test_a_finding_a_rename_and_a_removal(page, serve, vitrine, hider):

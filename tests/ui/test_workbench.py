@@ -55,10 +55,11 @@ def test_a_datum_marks_the_line_that_holds_it_and_the_bytes_follow(explore, vitr
     string = vitrine.ask("strings", ledger, "--filter", "ledger.conf")["strings"][0]
     view = explore(ledger, string["addr"])
     expect(view.locator(".current")).to_contain_text('"/etc/ledger.conf"')
+    expect(view.locator(".current .lit")).to_contain_text("ledger.conf")
     press(view, "Close the note")
     expect(view.locator(".notice")).to_have_count(0)
     press(view, "Show bytes")
-    view.locator(".t-string", has_text="too many").click()
+    view.locator(".code .t-string", has_text="too many").click()
     expect(view.locator(".drawer .marked")).to_have_text("74")
 
 
@@ -197,6 +198,8 @@ def test_blocks_are_apart_and_lead_to_the_source(explore, ledger):
     expect(view.locator(".edges .taken")).to_have_count(2)
     boxes = view.locator(".block").evaluate_all("all => all.map(each => each.offsetTop)")
     assert len(set(boxes)) >= 3 and boxes[0] == min(boxes)
+    widths = view.locator(".edges .taken").evaluate_all("all => all.map(e => e.getBBox().width)")
+    assert min(widths) < 20, "the loop of a block to itself stays beside it"
     press(view, "Fit the whole graph")
     view.locator(".block .line", has_text="add").first.locator(".mnemonic").click()
     press(view, "Source")

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "engine/analysis/bytecode.h"
 #include "engine/annotate/plan.h"
 #include "engine/query/target.h"
 
@@ -211,6 +212,10 @@ static bool check_type(Review *review, const Note *note) {
                          "the size of the result, %.100s, is not known; declare it first",
                          result->name);
     if (review->is_import || review->request->sample->guest) return true;
+    if (bytecode_method_at(review->request->image, note->address))
+        return error_set(review->error,
+                         "0x%" PRIx64 " is bytecode, which takes no C type; a comment can say more",
+                         note->address);
     if (*note->part && !note_is_of_struct(note)) warn_unless_shown(review, note);
     if (is_function) warn_of_kept_names(review, note);
     return true;

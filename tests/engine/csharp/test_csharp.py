@@ -74,6 +74,8 @@ def test_names_and_comments_of_the_user_show_and_are_searched(vitrine, toolchain
     vitrine.run("annotate", program, at["Log"], "--name", "Note")
     vitrine.run("annotate", program, at["Resource"], "--name", "Handle")
     vitrine.run("annotate", program, at["throw"], "--comment", "cannot happen")
+    refused = vitrine.run("annotate", program, at["Log"], "--prototype", "int (int a)", status=1)
+    assert "takes no C type" in refused.stderr
     code = flat(code_of(vitrine, program, "Flow::Guarded"))
     for text in "int.Parse(line)", "when (Note(", "new Handle(", "// cannot happen throw new":
         assert text in code

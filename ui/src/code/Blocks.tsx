@@ -27,6 +27,19 @@ interface Edge {
 const widthOf = ({ text, comment }: Instruction) =>
   Math.min(Math.max(text.length, 8) + 6 + (comment ? comment.length + 4 : 0), WIDEST);
 
+function loopOf({ x, y, height }: Area, kind: string | undefined): Edge {
+  const [out, top, bottom] = [x - PADDING, y + LINE / 2, y + height - LINE / 2];
+  return {
+    kind,
+    points: [
+      { x, y: bottom },
+      { x: out, y: bottom },
+      { x: out, y: top },
+      { x, y: top },
+    ],
+  };
+}
+
 async function load(program: Program, target: string, most: number) {
   const flow = await program.read("disassemble", { target, view: "graph", limit: most });
   const { addr, total, blocks = [] } = flow;
@@ -44,10 +57,13 @@ async function load(program: Program, target: string, most: number) {
     const width = Math.max(8, ...own.map(widthOf)) * CHARACTER + PADDING;
     graph.setNode(block.addr, { instructions: own, width, height: (own.length + 1) * LINE + 8 });
   }
+  // dagre's own path for an edge from a block to itself shoots off to the side.
+  const loops = new Map<string, string | undefined>();
   for (const { addr: from, to = [], end } of blocks) {
     for (const [index, goal] of [...new Set(to)].entries()) {
       const kind = end === "branches" ? (index ? "not-taken" : "taken") : undefined;
-      if (graph.hasNode(goal)) graph.setEdge(from, goal, { kind });
+      if (goal === from) loops.set(from, kind);
+      else if (graph.hasNode(goal)) graph.setEdge(from, goal, { kind });
     }
   }
   layout(graph);
@@ -55,7 +71,11 @@ async function load(program: Program, target: string, most: number) {
     const node = graph.node(block.addr) as Block;
     return { ...node, addr: block.addr, x: node.x - node.width / 2, y: node.y - node.height / 2 };
   });
-  return { addr, total, boxes, edges: graph.edges().map((edge) => graph.edge(edge) as Edge) };
+  const edges = [
+    ...graph.edges().map((edge) => graph.edge(edge) as Edge),
+    ...boxes.flatMap((box) => (loops.has(box.addr) ? [loopOf(box, loops.get(box.addr))] : [])),
+  ];
+  return { addr, total, boxes, edges };
 }
 
 function pathOf({ points }: Edge): string {

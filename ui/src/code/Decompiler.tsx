@@ -23,6 +23,8 @@ import type { PaneProps } from "./places";
 import { Sidebar } from "./Sidebar";
 import { useTarget } from "./targets";
 
+const LEAST_SEEN = 24;
+
 function CodeLine(props: { line: Line; index: number; isCurrent: boolean; lit?: string }) {
   const { line, index, isCurrent } = props;
   const lit = line.names.some((name) => identityOf(name) === props.lit) ? props.lit : undefined;
@@ -64,7 +66,14 @@ function Code(props: Props & { found: Found; decompiled: Decompiled }) {
   const signature = signatureLine(lines, decompiled.addr);
   const scroller = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLInputElement>(null);
-  const [cursor, setCursor] = useState<{ line?: number; name?: string }>({ line: found.line });
+  const [cursor, setCursor] = useState<{ line?: number; name?: string }>(() => ({
+    line: found.line,
+    name: identityOf(
+      found.datum
+        ? lines[found.line ?? -1]?.names.find(({ addr }) => addr === found.datum)
+        : undefined,
+    ),
+  }));
   const line = lines[cursor.line ?? -1];
   const lineAddr = cursor.line === signature ? decompiled.addr : addressOfLine(line);
   const chosen = cursor.name
@@ -80,6 +89,18 @@ function Code(props: Props & { found: Found; decompiled: Decompiled }) {
   }
   useEffect(() => (cursor.name ? point(cursor.line) : undefined), [cursor.name]);
   useEffect(() => program.onShown?.("the decompiled function", decompiled.addr), []);
+
+  // In a narrow view, the chosen name may lie beyond the edge.
+  useEffect(() => {
+    const box = scroller.current;
+    const frame = box?.getBoundingClientRect();
+    const places = [...(box?.querySelectorAll(".current .lit") ?? [])].map(
+      (each) => each.getBoundingClientRect().left,
+    );
+    if (!box || !frame || places[0] === undefined) return;
+    if (!places.some((left) => left >= frame.left && left < frame.right - LEAST_SEEN))
+      box.scrollLeft += places[0] - frame.left - frame.width / 3;
+  }, [cursor.line, cursor.name]);
 
   // A comment that is added or removed moves the lines below it.
   const before = useRef(lines);

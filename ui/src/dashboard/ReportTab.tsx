@@ -122,7 +122,11 @@ function Conclusion({ report, names }: { report: Report; names?: Record<string, 
                 </span>
               )}
             </span>
-            {indicator.child ? <ChildPlace of={indicator.child} /> : <PlaceLink of={indicator} />}
+            {indicator.child ? (
+              <ChildPlace of={indicator.child} report={report} />
+            ) : (
+              <PlaceLink of={indicator} />
+            )}
           </div>
         ))}
       </Section>

@@ -19,10 +19,17 @@ const FileLink = ({ sha256, label }: { sha256?: string; label: string }) =>
     <Text of={label} />
   );
 
-export function ChildPlace({ of }: { of: NonNullable<Indicator["child"]> }) {
+export function ChildPlace({
+  of,
+  report,
+}: {
+  of: NonNullable<Indicator["child"]>;
+  report: Report;
+}) {
+  const member = report.children?.find((child) => child.sha256 === of.sha256)?.member;
   return (
-    <a class="mono place" href={linkToEvidence(of, of.sha256)}>
-      <Text of={`in ${of.sha256.slice(0, 8)}`} />
+    <a class="mono place clipped member-place" href={linkToEvidence(of, of.sha256)}>
+      <Text of={`in ${member ?? of.sha256.slice(0, 8)}`} />
     </a>
   );
 }

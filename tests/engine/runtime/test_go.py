@@ -106,7 +106,7 @@ def test_a_function_of_c_keeps_its_own_convention_beside_go(vitrine, tmp_path):
         "//go:noinline\nfunc more(a, b int) int { return a - 5*b }\n"
         "func main() { println(more(int(C.less(7, 2)), 1)) }\n"
     )
-    output("sh", "-c", f"cd '{tmp_path}' && CGO_ENABLED=1 go build -trimpath mixed.go")
+    output("sh", "-c", f"cd '{tmp_path}' && CGO_ENABLED=1 go build mixed.go")
     assert re.search(r"a1 - a2 \* 3|a2 \* -3 \+ a1", code_of(vitrine, tmp_path / "mixed", "less"))
     assert "func main.more(a1 int, a2 int) int" in code_of(vitrine, tmp_path / "mixed", "main.more")
 

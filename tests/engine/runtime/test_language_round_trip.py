@@ -42,11 +42,21 @@ def outcomes(vitrine, program, printed, prefix=""):
     }
 
 
-@pytest.mark.parametrize("processor", ["amd64", "arm64"])
-def test_compilable_c_gives_the_answers_that_go_gives(vitrine, tmp_path, processor):
+@pytest.mark.parametrize(("system", "processor"), [("linux", "amd64"), ("darwin", "arm64")])
+def test_compilable_c_gives_the_answers_that_go_gives(vitrine, tmp_path, system, processor):
     source, program, plain = SPECIMENS / "trials.go", tmp_path / "trials", ["env", "CGO_ENABLED=0"]
-    flags = ["-trimpath", "-ldflags=-s -w"]
-    output(*plain, f"GOARCH={processor}", "go", "build", *flags, "-o", program, source)
+    flags = ["-ldflags=-s -w"]
+    output(
+        *plain,
+        f"GOOS={system}",
+        f"GOARCH={processor}",
+        "go",
+        "build",
+        *flags,
+        "-o",
+        program,
+        source,
+    )
     found = outcomes(vitrine, program, output(*plain, "go", "run", *flags, source), "main.trial")
     assert len(found) == 20 and all(found.values()), found
 

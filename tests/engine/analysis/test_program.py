@@ -148,6 +148,19 @@ def test_a_catch_block_belongs_to_its_function(toolchain, target, flags):
     assert {"zoo::Animal::legs", "zoo::Animal::~Animal", "zoo::twice<int>"} <= names
 
 
+def test_a_part_that_saves_more_registers_belongs_to_its_function(toolchain):
+    """Microsoft's compiler for ARM64 gives such a part an unwind entry of its own."""
+    source = r"""__asm__(".globl whole\n whole: stp x29, x30, [sp, #-32]!\n cbz x0, 1f\n"
+        "part: str x19, [sp, #16]\n mov x19, x0\n ldr x0, [x19]\n ldr x19, [sp, #16]\n"
+        "1: ldp x29, x30, [sp], #32\n ret\n"
+        ".section .xdata, \"dr\"\n .p2align 2\n"
+        "whole_info: .long 0x08000002\n .byte 0x83, 0xe4, 0xe3, 0xe3\n"
+        "part_info: .long 0x10000006\n .byte 0xd0, 0x02, 0xe5, 0x83, 0xe4, 0xe3, 0xe3, 0xe3\n"
+        ".section .pdata, \"dr\"\n .p2align 2\n .rva whole, whole_info, part, part_info\n");"""
+    path = toolchain.build(source, "pe-aarch64-msvc", "-shared", "-Wl,/noentry,/export:whole")
+    assert [(f.name, f.size) for f in analyse(path).functions.values()] == [("whole", 32)]
+
+
 def test_profiles_look_ever_further(toolchain, tmp_path):
     path = toolchain.build(SHAPES, "elf-x86_64", "-O2", *NO_TABLES)
     unused, stripped = symbols_of(path)["never_used"], strip(path, tmp_path)

@@ -167,8 +167,21 @@ static void read_x86_64_entry(Owner *owner, Reader *table) {
     loader_add_hint(pe->image, hint);
 }
 
+/* Whether ARM64's codes of a prologue go on with those of another, whose frame is there already.
+ * Any before that are of registers that only this part of the function saves. */
+static bool is_chained_scope(Reader codes) {
+    enum { FIRST_OF_TWO_BYTES = 0xc0, ALLOC_L = 0xe0, ADD_FP = 0xe2, END = 0xe4, END_C = 0xe5 };
+    enum { SAVE_ANY_REG = 0xe7 };
+    for (uint8_t code; (code = read_u8(&codes)) != END && !codes.failed;) {
+        if (code == END_C) return true;
+        bool has_two_bytes = (code >= FIRST_OF_TWO_BYTES && code < ALLOC_L) || code == ADD_FP;
+        reader_skip(&codes, code == ALLOC_L ? 3 : code == SAVE_ANY_REG ? 2 : has_two_bytes);
+    }
+    return false;
+}
+
 static void read_arm64_entry(Owner *owner, Reader *table) {
-    enum { IS_FRAGMENT = 2, END_OF_CHAINED_SCOPE = 0xe5 };
+    enum { IS_FRAGMENT = 2 };
     Pe *pe = owner->pe;
     uint32_t begin = read_u32(table), unwind = read_u32(table);
     CodeHint hint = {address_of(pe, begin), .size = 4 * (unwind >> 2 & 0x7ff), .kind = HINT_UNWIND};
@@ -182,8 +195,7 @@ static void read_arm64_entry(Owner *owner, Reader *table) {
         }
         hint.size = 4 * (header & 0x3ffff);
         if (!(header >> 21 & 1)) reader_skip(&info, 4 * epilogues);
-        Reader codes = {read_bytes(&info, 4 * code_words)};
-        if (read_u8(&codes) == END_OF_CHAINED_SCOPE) hint.kind = HINT_PART;
+        if (is_chained_scope((Reader){read_bytes(&info, 4 * code_words)})) hint.kind = HINT_PART;
         owner->parent = hint.address;
         if ((header >> 20 & 1) && !info.failed)
             read_handler(owner, address_of(pe, unwind) + info.position);

@@ -136,3 +136,15 @@ def test_any_linear_mixture_of_a_sum_is_read_as_the_sum(vitrine, toolchain):
     built = toolchain.build(source, "elf-x86_64-clang", "-shared", "-fPIC")
     for i in range(len(bodies)):
         assert re.search(r"return a[12] \+ a[12];", vitrine.text("decompile", built, f"f{i}"))
+
+
+def test_the_index_of_a_loop_in_a_long_function_is_no_state(vitrine, toolchain):
+    calls = "".join(f"note({1000 + i});" for i in range(400))
+    source = f"""void note(int); _Noreturn void fail(void);
+        void counts(void) {{
+            {calls}
+            for (int i = 116; i < 132; i++) {{ if (i - 116ul >= 16) fail(); note(i); }}
+        }}"""
+    library = toolchain.build(source, "elf-x86_64", "-O0", "-shared", "-fPIC")
+    [function] = vitrine.ask("decompile", library, "counts")["functions"]
+    assert "i < 132" in function["code"] and "dispatcher" not in function["code"]

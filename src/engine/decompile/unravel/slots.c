@@ -107,9 +107,8 @@ bool unravel_slot(Ssa *ssa) {
     Map tests = {0};
     unsigned tried = 0;
     vec_each (node, &ssa->nodes) {
-        const Value *load = (*node)->loop && (*node)->successors.count > 1
-                                ? states_source((*node)->end->in[0])
-                                : NULL;
+        const Value *load =
+            (*node)->loop && states_has_test(*node) ? states_source((*node)->end->in[0]) : NULL;
         if (!load || load->op != IR_LOAD) continue;
         uint32_t before = map_get(&tests, load->in[0]->id) + 1,
                  after = before + (*node)->successors.count - 1;

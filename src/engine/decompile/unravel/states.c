@@ -135,10 +135,6 @@ static void keep_alive(Explorer *explorer, Value *value, Node *node, unsigned de
     }
 }
 
-static bool is_choice_of_way(const Node *node) {
-    return node->end && node->successors.count > 1;
-}
-
 /* Whether it gets itself again, plus a small step. */
 static bool is_counter(const Value *phi, const Value *value, unsigned depth, bool has_stepped) {
     if (value == phi && depth < COUNTER_REACH) return has_stepped;
@@ -183,7 +179,7 @@ static bool find_web(Explorer *explorer, const ValueVec *others) {
             keep_alive(explorer, (*phi)->in[i], (*phi)->node->predecessors.items[i], 0);
     }
     vec_each (node, &ssa->nodes) {
-        Value *tested = is_choice_of_way(*node) ? source_of((*node)->end->in[0]) : NULL;
+        Value *tested = states_has_test(*node) ? source_of((*node)->end->in[0]) : NULL;
         if (tested) keep_alive(explorer, tested, *node, DEEPEST);
     }
     return true;
@@ -253,7 +249,7 @@ static Instance *cross(Explorer *explorer, const Node *from, Node *to, BindingVe
 static Node *way_taken(Ssa *ssa, const Instance *instance) {
     const Node *node = instance->node;
     uint64_t number;
-    if (!is_choice_of_way(node) || !instance->bindings.count ||
+    if (!states_has_test(node) || !instance->bindings.count ||
         !states_evaluate(ssa, node->end->in[0], &instance->bindings, &number))
         return NULL;
     if (node->end->op == IR_BRANCH) return node->successors.items[!number];
@@ -268,6 +264,16 @@ static bool is_arbitrary(const Explorer *explorer) {
            3 * explorer->arbitrary_count >= explorer->states.count;
 }
 
+/* Whether every turn of its loop adds the same to it. Its copies would only unroll that. */
+static bool is_loop_index(const Value *phi) {
+    for (uint32_t i = 0; phi->count == 2 && i < 2; i++) {
+        const Value *next = phi->in[i];
+        while (next->op >= IR_ZEXT && next->op <= IR_EXTRACT) next = next->in[0];
+        if (ssa_is_by_const(next, IR_ADD) && states_source(next->in[0]) == phi) return true;
+    }
+    return false;
+}
+
 /* What the copies add to the function: values that are no constants there, past their first. */
 static bool is_worth_it(const Explorer *explorer) {
     Ssa *ssa = explorer->ssa;
@@ -276,7 +282,7 @@ static bool is_worth_it(const Explorer *explorer) {
     vec_each (item, &explorer->instances) {
         const Instance *instance = *item;
         if (!instance->node) continue;
-        uint32_t own = is_choice_of_way(instance->node) && !instance->taken;
+        uint32_t own = states_has_test(instance->node) && !instance->taken;
         vec_each (value, &instance->node->values)
             own += ssa_has_effect(*value) ? 2 : (*value)->op == IR_LOAD && !source_of(*value);
         *(is_seen[instance->node->index] ? &copies : &effects) += own;
@@ -285,7 +291,7 @@ static bool is_worth_it(const Explorer *explorer) {
     }
     if (is_arbitrary(explorer)) return copies <= 2 * effects;
     /* Ordinary loops have flags and modes, which read better as they are. */
-    return explorer->states.count >= FEWEST_PLAIN_STATES &&
+    return explorer->states.count >= FEWEST_PLAIN_STATES && !is_loop_index(explorer->root) &&
            copies <= MIN(FREE_COPIES, effects / 4) + effects / 16 &&
            2 * decided >= explorer->states.count;
 }
@@ -330,7 +336,7 @@ InstanceVec states_explore(Ssa *ssa) {
     Map tests = {0};
     ValueVec tested = {0}, roots = {0};
     vec_each (node, &ssa->nodes) {
-        if (!is_choice_of_way(*node) || !((*node)->loop || ssa->is_irreducible)) continue;
+        if (!states_has_test(*node) || !((*node)->loop || ssa->is_irreducible)) continue;
         Value *phi = source_of((*node)->end->in[0]);
         if (!phi || !(phi->node->loop || ssa->is_irreducible)) continue;
         uint32_t before = map_get(&tests, phi->id) + 1,

@@ -29,6 +29,11 @@ static inline bool states_is_arbitrary(uint64_t number, unsigned size) {
     return (uint64_t)(ir_signed(number, MIN(size, 4)) + UINT16_MAX) > 2 * UINT16_MAX;
 }
 
+/* Whether a value chooses among its successors. None does among the ways of an exception. */
+static inline bool states_has_test(const Node *node) {
+    return node->end && node->end->op != SSA_UNWIND && node->successors.count > 1;
+}
+
 /* The one phi, or load from the frame, that a value is computed from with constants; or NULL. */
 Value *states_source(Value *value);
 /* Empty if the function has no dispatcher. The first is the entry. */

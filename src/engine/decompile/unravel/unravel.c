@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/simplify/simplify.h"
 
 enum { MOST_DISPATCHERS = 6, MOST_NAMED = 6, FARTHEST_LOAD = 64, MOST_ROUNDS = 3 };
@@ -111,7 +110,7 @@ static void tell(Ssa *ssa, AddressVec *places, const char *what) {
 }
 
 void unravel_flow(Ssa *ssa) {
-    if (ssa->is_raw || exceptions_are_caught(ssa)) return;
+    if (ssa->is_raw) return;
     /* A table of cases is found by the global pointer, which a loop may load again and again. */
     if (ssa->convention->global_pointer) {
         ssa->changed = false;

@@ -35,6 +35,7 @@ RUNTIME = """volatile int sink;
     int say(const char *text) { return sink += *text; }
     int undo(int *held) { return sink += *held; }
     int __CxxFrameHandler3(void) { return sink + 1; }
+    int __CxxFrameHandler4(void) { return sink + 4; }
     int __C_specific_handler(void) { return sink + 2; }
     int _except_handler3(void) { return sink + 3; }"""
 
@@ -64,6 +65,30 @@ def test_a_try_has_its_catches_with_their_types(toolchain, vitrine, build):
     assert not re.search("UNDEFINED|goto|Warning|__cxa|in_fs", code), code
     code = flat(code_of(vitrine, library, "nests"))
     assert re.search(r"try \{ try \{.*\} catch \(Oops &\).*4000.*5000.*\} catch \(int", code), code
+
+
+@pytest.mark.parametrize(
+    ("source", "target"), [("compressed.s", "pe-x86_64-msvc"), ("pushed_frame.s", "pe-x86-msvc")]
+)
+def test_what_only_microsofts_compiler_writes_is_read(toolchain, vitrine, source, target):
+    runtime = str(toolchain.build(RUNTIME, target, "-O1", "-c"))
+    library = toolchain.build(
+        SPECIMENS / source, target, *MICROSOFT, "-Wl,/export:catches", runtime
+    )
+    code = flat(code_of(vitrine, library, "catches"))
+    assert re.search(
+        r'try \{ [^{}]*risky\(a1\)[^{}]*\} catch \(int e\) \{ say\("caught"\); '
+        r"return (\(\w+\))?e; \}",
+        code,
+    ), code
+    assert not re.search("UNDEFINED|Warning|in_fs", code), code
+
+
+@pytest.mark.parametrize("build", ["gcc -O0", "clang -O0"])
+def test_flattened_flow_is_undone_around_a_try(toolchain, vitrine, build):
+    code = flat(code_of(vitrine, handlers(toolchain, build), "flattened"))
+    assert re.search(r'try \{[^{}]*risky[^{}]*\} catch \(int[^{}]*\{ say\("failed"\);', code), code
+    assert "was undone" in code and not re.search("switch|goto|0x600dcafe", code), code
 
 
 @pytest.mark.parametrize("build", ["gcc", "clang", "microsoft", "microsoft 32"])
@@ -143,6 +168,7 @@ def test_a_class_has_its_bases_at_their_offsets(vitrine, library):
             "(memcpy|__throw|delete\\()",
         ),
         ("gathers", ["std::vector ", ".push_back(", ".size())", ".~vector()"], "if"),
+        ("reports", ["std::cout << a1 << std::endl;"], "(if|put)"),
         ("once", ["= next();"], "__cxa_guard"),
     ],
 )
@@ -189,6 +215,8 @@ def test_the_table_of_com_is_what_its_script_makes_of_the_headers():
         ("nested_in_a_loop", "mingw64"),
         ("destructors_on_the_way", "gcc"),
         ("destructors_on_the_way", "microsoft"),
+        ("progress_before_a_throw", "microsoft"),
+        ("flattened_around_a_try", "gcc"),
         ("virtual_calls", "gcc"),
     ],
 )

@@ -18,7 +18,8 @@ typedef struct Landing {
     IndexVec detour;      /* The steps on the way there that still count. */
     IndexVec opening;     /* Those after them that all landings of the handler share. */
     struct Landing *next; /* Those steps are a funclet that cleans up, after which it goes there. */
-    Value **kept; /* While that is built: the registers that calls keep, as they were before. */
+    Value **kept;     /* While a funclet is built: the registers that calls keep, as they were... */
+    const Node *node; /* ...here. */
     bool is_dispatched; /* That is the catch itself, and not the pad that chooses one. */
     Value *stack;       /* While it is built: the stack pointer that a funclet's return restores. */
 } Landing;

@@ -29,6 +29,28 @@ static Value *own_frame_pointer(Builder *builder) {
     return first && first->op == SSA_FRAME ? first : builder_get(builder, EBP);
 }
 
+/* The runtime gives the function its registers back, whatever a funclet does with them. */
+static void keep_registers(Builder *builder, Landing *landing) {
+    Ssa *ssa = builder->ssa;
+    const RegisterList *preserved = &ssa->convention->preserved;
+    landing->node = ssa->cursor;
+    landing->kept = arena_new(ssa->arena, Value *, preserved->count);
+    for (unsigned i = 0; i < preserved->count; i++)
+        landing->kept[i] = builder_get(builder, preserved->items[i]);
+}
+
+static void restore_registers(Builder *builder, const Landing *landing) {
+    const RegisterList *preserved = &builder->ssa->convention->preserved;
+    for (unsigned i = 0; i < preserved->count; i++)
+        builder_put(builder, preserved->items[i], landing->kept[i]);
+}
+
+/* Damaged tables may let other code run into a funclet. */
+static bool comes_before(const Ssa *ssa, const Node *home, const Node *node) {
+    return home->index < ssa->nodes.count && ssa->nodes.items[home->index] == home &&
+           graph_dominates(home, node);
+}
+
 /* Gives what the place of a caught object counts from. */
 static Value *enter_windows_handler(Builder *builder, Landing *landing) {
     Ssa *ssa = builder->ssa;
@@ -81,10 +103,7 @@ void exceptions_enter(Builder *builder, Role role) {
             cells_of(&builder->registers, ssa->cursor)[reg] = builder->after_call[reg];
     }
     if (landing->next) {
-        const RegisterList *preserved = &ssa->convention->preserved;
-        landing->kept = arena_new(ssa->arena, Value *, preserved->count);
-        for (unsigned i = 0; i < preserved->count; i++)
-            landing->kept[i] = builder_get(builder, preserved->items[i]);
+        keep_registers(builder, landing);
         enter_windows_handler(builder, landing);
         lower_stack(builder, landing);
     } else if (kind <= CLAUSE_CLEANUP && landing->entry != NONE) {
@@ -92,6 +111,8 @@ void exceptions_enter(Builder *builder, Role role) {
     } else if (landing->entry == NONE) {
         ssa_emit(ssa, SSA_VERDICT, 0, NULL, NULL, NULL);
     } else {
+        if (kind == CLAUSE_CATCH && !ssa->exceptions->regions.is_by_state)
+            keep_registers(builder, landing);
         Value *frame = enter_windows_handler(builder, landing);
         if (kind == CLAUSE_EXCEPT)
             builder_put(builder, ssa->semantics->stack_pointer, landing->stack);
@@ -113,8 +134,7 @@ void exceptions_leave(Builder *builder, Role role) {
     }
     if (role.landing && role.landing->next) {
         builder_put(builder, ssa->semantics->stack_pointer, role.landing->stack);
-        for (unsigned i = 0; i < ssa->convention->preserved.count; i++)
-            builder_put(builder, ssa->convention->preserved.items[i], role.landing->kept[i]);
+        restore_registers(builder, role.landing);
     }
     const Landing *landing = role.finishes;
     if (!landing) return;
@@ -129,11 +149,10 @@ void exceptions_leave(Builder *builder, Role role) {
     }
     builder_put(builder, call_result_register(ssa->convention, 0),
                 ssa_undefined(ssa, ssa->word_size));
-    /* Damaged tables may let other code run into the funclet. */
+    if (landing->kept && comes_before(ssa, landing->node, node))
+        restore_registers(builder, landing);
     const Node *home = landing->stack ? landing->stack->node : NULL;
-    if (landing->stack &&
-        (!home || (home->index < ssa->nodes.count && ssa->nodes.items[home->index] == home &&
-                   graph_dominates(home, node))))
+    if (landing->stack && (!home || comes_before(ssa, home, node)))
         builder_put(builder, ssa->semantics->stack_pointer, landing->stack);
     if (ssa->exceptions->regions.is_by_state)
         builder_put(builder, EBP,

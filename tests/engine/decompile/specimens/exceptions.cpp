@@ -86,6 +86,40 @@ CASE(destructors_on_the_way) {
     }
 }
 
+CASE(flattened_around_a_try) {
+    uint32_t state = 0x1badf00d, sum = b, i = 0;
+    for (;;) {
+        switch (state) {
+        case 0x1badf00d: state = i < n % 16 ? 0x5eed1234 : 0x600dcafe; break;
+        case 0x5eed1234:
+            try {
+                state = 0x13579bdf;
+                sum += risky(p[i] + a);
+                state = sum & 4 ? 0x2468ace0 : 0x7c0ffee1;
+                sum ^= risky(sum);
+            } catch (Fault &fault) {
+                sum += fault.code;
+            } catch (int) {
+                state = sum & 1 ? 0x600dcafe : 0x7c0ffee1;
+            }
+            break;
+        case 0x13579bdf:
+            p[i] = uint8_t(sum);
+            state = 0x2468ace0;
+            break;
+        case 0x7c0ffee1:
+            sum *= 3;
+            state = 0x2468ace0;
+            break;
+        case 0x2468ace0:
+            i++;
+            state = 0x1badf00d;
+            break;
+        case 0x600dcafe: return sum;
+        }
+    }
+}
+
 CASE(thrown_again) {
     try {
         try {

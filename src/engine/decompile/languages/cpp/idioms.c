@@ -498,8 +498,9 @@ void cpp_fold_idioms(Ssa *ssa) {
     Folder folder = {ssa, cpp_library_types(ssa->decompiler), ssa->word_size};
     for (uint32_t i = 0, count = ssa->values.count;
          i < count && ssa->work.budget > 256 * (int64_t)count; i++) {
-        if (ssa->values.items[i]->op == IR_CALL)
-            idiom_fold_long_construction(&folder, ssa->values.items[i]);
+        if (ssa->values.items[i]->op != IR_CALL) continue;
+        idiom_fold_long_construction(&folder, ssa->values.items[i]);
+        idiom_fold_newline(&folder, ssa->values.items[i]);
     }
     if (folder.has_changed) simplify_branches(ssa), ssa_sweep(ssa);
     vec_each (call, &folder.measures) {

@@ -1,4 +1,4 @@
-/* What idioms.c and construct.c share. */
+/* What idioms.c, construct.c and streams.c share. */
 #pragma once
 
 #include "engine/decompile/languages/cpp/cpp.h"
@@ -21,5 +21,7 @@ Value *idiom_emit(Folder *folder, Value *object, const Type *type, const char *n
 
 /* If the call is the one that a constructor makes for a long text. */
 void idiom_fold_long_construction(Folder *folder, Value *call);
+/* If the call puts the newline of std::endl. */
+void idiom_fold_newline(Folder *folder, Value *call);
 /* For a node that branches. */
 bool idiom_fold_check(Folder *folder, Node *node);

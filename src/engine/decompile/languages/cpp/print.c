@@ -127,8 +127,24 @@ static const Expr *string_asked(const Expr *expr, const char *field, const char 
                                                                        : NULL;
 }
 
+static bool is_call_of(const Printer *printer, const Expr *expr, const char *name, uint32_t count) {
+    return expr->kind == EXPR_CALL && expr->count == 1 + count &&
+           text_equal(cpp_callee_name(printer->tree->ssa, expr->call), name);
+}
+
+/* The put in `stream.put('\n').flush()`, which is std::endl; or NULL. */
+static const Expr *newline_flushed_by(const Printer *printer, const Expr *call) {
+    const Expr *put =
+        is_call_of(printer, call, "std::ostream::flush", 1) ? uncast(call->in[1]) : NULL;
+    const Expr *letter =
+        put && is_call_of(printer, put, "std::ostream::put", 2) ? uncast(put->in[2]) : NULL;
+    return letter && letter->kind == EXPR_NUMBER && letter->number == '\n' ? put : NULL;
+}
+
 /* What a call puts in a stream, or NULL if it does something else. */
 static const Expr *inserted_by(const Printer *printer, const Expr *call) {
+    const Expr *put = newline_flushed_by(printer, call);
+    if (put) return put->in[2];
     if (call->kind != EXPR_CALL || call->count < 3 || call->count > 4) return NULL;
     const char *name = cpp_callee_name(printer->tree->ssa, call->call);
     const Expr *what = call->in[2];
@@ -150,13 +166,18 @@ static const Expr *inserted_by(const Printer *printer, const Expr *call) {
 }
 
 static void print_insertion(Printer *printer, const Expr *call, const Expr *what) {
-    const Expr *stream = uncast(call->in[1]), *earlier = inserted_by(printer, stream);
+    const Expr *put = newline_flushed_by(printer, call),
+               *stream = uncast((put ? put : call)->in[1]), *earlier = inserted_by(printer, stream);
     if (earlier) print_insertion(printer, stream, earlier);
     if (!earlier) print_object(printer, stream, BINDS_SHIFT);
     print_text(printer, " <<");
     print_gap(printer);
     const Expr *place = place_of(what);
-    print_expr(printer, place && is_library_type(place->type) ? place : what, BINDS_SHIFT + 1);
+    if (put) {
+        print_token(printer, TOKEN_HELPER, "std::endl", printer->writer.address);
+    } else {
+        print_expr(printer, place && is_library_type(place->type) ? place : what, BINDS_SHIFT + 1);
+    }
 }
 
 /* The first of the types that Microsoft's ThrowInfo lists is the object's own. */

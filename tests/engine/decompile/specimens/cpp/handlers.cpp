@@ -55,6 +55,28 @@ EXPORTED int hides(int a) {
     }
 }
 
+EXPORTED int flattened(int count) {
+    int state = 0x1badf00d, sum = 0;
+    for (;;) {
+        switch (state) {
+        case 0x1badf00d: state = count-- ? 0x5eed1234 : 0x600dcafe; break;
+        case 0x5eed1234:
+            try {
+                sum += risky(count);
+                state = 0x1badf00d;
+            } catch (int) {
+                state = 0x13579bdf;
+            }
+            break;
+        case 0x13579bdf:
+            say("failed");
+            state = 0x1badf00d;
+            break;
+        case 0x600dcafe: return sum;
+        }
+    }
+}
+
 EXPORTED int cleans(int a) {
     Held held{a};
     return risky(a);

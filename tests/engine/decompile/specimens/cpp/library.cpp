@@ -58,6 +58,11 @@ extern "C" void greets() {
     next();
 }
 
+extern "C" void reports(int count) {
+    std::cout << count << std::endl;
+    next();
+}
+
 extern "C" void copies(const char *source) {
     std::string first(source), second("a literal that is too long to be short");
     use(first);

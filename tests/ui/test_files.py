@@ -102,6 +102,8 @@ def test_two_builds_stand_side_by_side(page, serve, vitrine, toolchain):
     page.get_by_label("Later build").select_option(later)
     left, right = (page.locator(f".sides .{side}", has_text=f'"{side}"') for side in ("old", "new"))
     assert left.bounding_box()["y"] == right.bounding_box()["y"]
+    page.set_viewport_size({"width": 420, "height": 260})
+    assert left.evaluate("line => line.clientHeight > 30 && line.scrollHeight <= line.clientHeight")
     headers = {"Authorization": f"Bearer {server.token}"}
     answer = page.request.post(
         f"{server.url}/api/files/{later}/tools/diff", headers=headers, data={"new": "/bin/ls"}

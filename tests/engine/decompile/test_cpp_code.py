@@ -226,3 +226,11 @@ def test_decompiled_cpp_behaves_as_its_source(toolchain, vitrine, case, compiler
     cache = Cache(toolchain.folder / "roundtrip")
     outcome = try_case(cache, vitrine_decompiler(PROGRAM, vitrine.env), trial)
     assert not outcome.failure, f"{outcome.failure}\n{outcome.code}"
+
+
+@pytest.mark.parametrize("target", ["pe-x86_64-msvc", "pe-aarch64-msvc"])
+def test_a_report_of_the_caller_has_its_return_address(toolchain, vitrine, target):
+    source = """void *volatile seen;
+        __declspec(dllexport) void reports(void) { seen = __builtin_return_address(0); }"""
+    code = code_of(vitrine, toolchain.build(source, target, *MICROSOFT), "reports")
+    assert "_ReturnAddress();" in code and "in_" not in code, code

@@ -1,5 +1,6 @@
 /* Compilers merge all returns into one epilogue. Giving each returned value its own again turns
  * `result = 0; goto end;` back into `return 0;`. */
+#include "engine/decompile/exceptions/exceptions.h"
 #include "engine/decompile/simplify/rules.h"
 
 enum { MAX_COPIED = 2 };
@@ -67,4 +68,26 @@ void simplify_returns(Ssa *ssa) {
         simplify_branches(ssa);
         ssa_sweep(ssa);
     }
+}
+
+void simplify_return_address(Ssa *ssa) {
+    unsigned link = ssa->convention->link_register;
+    if (!link || ssa->is_to_run || ssa->image->format != FORMAT_PE) return;
+    if (!ssa->is_swept) ssa_sweep(ssa);
+    Value *address = NULL;
+    for (uint32_t i = 0, count = ssa->values.count; i < count; i++) {
+        Value *user = ssa->values.items[i];
+        for (uint32_t k = 0; k < user->count; k++) {
+            if (user->in[k]->op != SSA_INPUT || user->in[k]->immediate != link) continue;
+            if (!address) {
+                ValueVec old = ssa_reopen(ssa, ssa->nodes.items[0]);
+                ssa->address = ssa->cursor->address;
+                address = ssa_emit(ssa, SSA_CAUGHT, user->in[k]->size, NULL, NULL, NULL);
+                address->immediate = CAUGHT_RETURN_ADDRESS;
+                vec_each (value, &old) ssa_append(ssa, *value);
+            }
+            user->in[k] = address;
+        }
+    }
+    if (address) ssa_sweep(ssa);
 }

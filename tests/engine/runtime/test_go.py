@@ -119,3 +119,9 @@ def test_a_line_table_with_another_number_and_no_section_is_found(vitrine, toolc
     (tmp_path / "garbled.exe").write_bytes(data.replace(header, b"\x13\x57\x9b\xdf" + header[4:]))
     assert names_of(vitrine, tmp_path / "garbled.exe") == names_of(vitrine, program)
     assert 'os.Getenv("SHOP_OWNER")' in code_of(vitrine, tmp_path / "garbled.exe", "main.main")
+
+
+def test_a_receiver_keeps_its_type_when_its_first_field_is_passed_on(vitrine, toolchain):
+    program = go_program(toolchain, "windows", "amd64", "-s -w")
+    code = code_of(vitrine, program, "internal/poll.(*FD).writeUnlock")
+    assert re.search(r"writeUnlock\(\w+ \*poll\.FD\)", code), code

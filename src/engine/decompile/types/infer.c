@@ -215,6 +215,18 @@ void groups_take_opinion(const Ssa *ssa, Group *group, const Value *value) {
     groups_declare(group, type);
 }
 
+/* A parameter's own type outweighs that of its first field, as which it may have been passed on. */
+static void note_whole(Group *group, const Type *type) {
+    const Type *whole = type && type->kind == TYPE_POINTER ? type->target : NULL,
+               *earlier = group->declared;
+    if (!whole || whole->is_inferred || !earlier || earlier->kind != TYPE_POINTER) return;
+    for (const Type *part = whole; part->kind == TYPE_STRUCT && part->count;) {
+        if (part->members->offset) return;
+        part = part->members->type;
+        if (part == earlier->target) group->declared = type;
+    }
+}
+
 static void note_value(Types *types, Value *value) {
     const Ssa *ssa = types->ssa;
     if (value->op == SSA_PHI) {
@@ -240,6 +252,7 @@ static void note_value(Types *types, Value *value) {
         note_passed(
             types, value,
             port->whole ? type_pointer(ssa->arena, port->whole, ssa->word_size) : port->type, NULL);
+        if (!port->whole) note_whole(group_of(types, value), port->type);
     } else if (value->op == IR_RETURN && ssa->results) {
         for (uint32_t i = 0; i < value->count; i++)
             note_passed(types, value->in[i], ssa->results->ports.items[i].type, NULL);

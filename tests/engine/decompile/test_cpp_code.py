@@ -234,3 +234,13 @@ def test_a_report_of_the_caller_has_its_return_address(toolchain, vitrine, targe
         __declspec(dllexport) void reports(void) { seen = __builtin_return_address(0); }"""
     code = code_of(vitrine, toolchain.build(source, target, *MICROSOFT), "reports")
     assert "_ReturnAddress();" in code and "in_" not in code, code
+
+
+def test_a_clean_up_says_that_a_long_name_was_cut(toolchain, vitrine, tmp_path):
+    name = "release_" * 8
+    (tmp_path / "long.cpp").write_text(
+        f"void {name}(), risky(); struct Held {{ ~Held() {{ {name}(); }} }};"
+        'extern "C" void cleans() { Held held; risky(); }'
+    )
+    library = toolchain.build(tmp_path / "long.cpp", "elf-x86_64", "-O2", *SHARED)
+    assert f"calls {name[:48]}...." in code_of(vitrine, library, "cleans")

@@ -62,6 +62,7 @@ static void add_callees(Ssa *ssa, const Code *code, uint32_t b, Names *names) {
         if (names->count++ >= MOST_NAMED) continue;
         if (names->text.length) text_add(&names->text, ", ");
         text_add_visible(&names->text, name, MIN(strlen(name), LONGEST_NAME));
+        if (strlen(name) > LONGEST_NAME) text_add(&names->text, "...");
     }
 }
 

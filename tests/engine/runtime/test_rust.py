@@ -53,3 +53,15 @@ def test_panic_paths_give_the_crates_and_the_compiler(vitrine, toolchain):
     expected = {(name.decode(), version.decode()) for name, version in in_paths if name != b"rustc"}
     assert {(item["name"], item["version"]) for item in packages} == expected
     assert "gimli" in dict(expected)
+
+
+def test_a_format_has_its_flags_and_its_traits(vitrine, toolchain, tmp_path):
+    wanted = "{:04x} {:?} {:*<+8} {:#b} {:.2} {}"
+    (tmp_path / "shown.rs").write_text(
+        "#[inline(never)] fn show(a: u32, b: &str, c: i32, d: u8, e: f64, f: u64) {"
+        f'println!("{wanted}", a, b, c, d, e, f) }}'
+        "fn main() { let n = std::env::args().count();"
+        'show(n as u32, &"ab"[n..], n as i32, n as u8, n as f64, n as u64) }'
+    )
+    program = toolchain.make("shown", "rustc", "-O", tmp_path / "shown.rs", "-o", "OUTPUT")
+    assert f'format_args!("{wanted}\\n", ' in code_of(vitrine, program, "shown::show")

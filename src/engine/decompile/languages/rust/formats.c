@@ -9,7 +9,9 @@ enum {
     HAS_FLAGS = 1,
     HAS_WIDTH = 2,
     HAS_PRECISION = 4,
-    HAS_INDEX = 8
+    HAS_INDEX = 8,
+    WIDTH_IS_VALUE = 16,
+    PRECISION_IS_VALUE = 32
 };
 enum { MOST_VALUES = 32, MOST_PIECES = 64, REACH = 96 };
 
@@ -22,8 +24,41 @@ static bool add_piece(Text *text, Bytes piece, uint64_t size) {
     return true;
 }
 
-/* Gives how many values it takes, or 0 if there is no template. */
-static unsigned read_template(const Image *image, uint64_t address, Text *text) {
+/* What stands between a placeholder's colon and its width. */
+static void add_flags(Text *text, uint32_t flags) {
+    enum { FILL_BITS = 21, SIGN_COUNT = 4, ALIGNMENT_AT = 29, NO_ALIGNMENT = 3 };
+    unsigned fill = flags & ((1u << FILL_BITS) - 1), alignment = flags >> ALIGNMENT_AT & 3;
+    if (alignment != NO_ALIGNMENT) {
+        if (fill != ' ') text_format(text, fill > ' ' && fill <= '~' ? "%c" : "U+%04X", fill);
+        text_add_char(text, "<>^"[alignment]);
+    }
+    for (unsigned i = 0; i < SIGN_COUNT; i++) {
+        if (flags >> (FILL_BITS + i) & 1) text_add_char(text, "+-#0"[i]);
+    }
+}
+
+/* The letter of the trait that a function shows a value by; "" for Display, or if it has no name.
+ */
+static const char *letter_of(Tree *tree, const Expr *shower) {
+    static const char *const traits[][2] = {{"Debug", "?"},    {"LowerHex", "x"}, {"UpperHex", "X"},
+                                            {"Binary", "b"},   {"Octal", "o"},    {"LowerExp", "e"},
+                                            {"UpperExp", "E"}, {"Pointer", "p"}};
+    while (shower->kind == EXPR_CAST) shower = shower->in[0];
+    if (shower->kind != EXPR_FUNCTION) return "";
+    const char *name =
+        context_function_name(tree->ssa->decompiler, (uint32_t)shower->number, tree->arena);
+    for (size_t i = 0; i < COUNT_OF(traits); i++) {
+        if (text_ends_with(name, arena_format(tree->arena, "fmt::%s>::fmt", traits[i][0])) ||
+            strstr(name, arena_format(tree->arena, "<impl core::fmt::%s for ", traits[i][0])))
+            return traits[i][1];
+    }
+    return "";
+}
+
+/* Gives how many values it takes, or 0 if there is no template. `letters` is by value, or NULL. */
+static unsigned read_template(const Image *image, uint64_t address, const char *const *letters,
+                              Text *text) {
+    enum { DEBUG_IN_HEX = 1 << 25, DEBUG_IN_UPPER_HEX = 1 << 26 };
     Reader reader = reader_at(image_bytes_at(image, address), 0, SIZE_MAX);
     unsigned next = 0, count = 0;
     for (unsigned code, parts = 0; (code = read_u8(&reader)); parts++) {
@@ -33,15 +68,22 @@ static unsigned read_template(const Image *image, uint64_t address, Text *text) 
             if (!add_piece(text, read_bytes(&reader, size), size)) return 0;
             continue;
         }
-        if (code & HAS_FLAGS) reader_skip(&reader, 4);
+        uint32_t flags = code & HAS_FLAGS ? read_u32(&reader) : 0;
         unsigned width = code & HAS_WIDTH ? read_u16(&reader) : 0,
                  precision = code & HAS_PRECISION ? read_u16(&reader) : 0;
         if (code & HAS_INDEX) next = read_u16(&reader);
         text_format(text, code & HAS_INDEX ? "{%u" : "{", next);
-        if (code & (HAS_WIDTH | HAS_PRECISION)) text_add(text, ":");
-        if (code & HAS_WIDTH) text_format(text, "%u", width);
-        if (code & HAS_PRECISION) text_format(text, ".%u", precision);
-        text_add(text, "}");
+        Text options = {text->arena};
+        if (code & HAS_FLAGS) add_flags(&options, flags);
+        if (code & HAS_WIDTH) text_format(&options, code & WIDTH_IS_VALUE ? "%u$" : "%u", width);
+        if (code & HAS_PRECISION)
+            text_format(&options, code & PRECISION_IS_VALUE ? ".%u$" : ".%u", precision);
+        if (flags & (DEBUG_IN_HEX | DEBUG_IN_UPPER_HEX))
+            text_add(&options, flags & DEBUG_IN_HEX ? "x" : "X");
+        if (letters) text_add(&options, letters[next]);
+        text_format(text, options.length ? ":%s}" : "%s}", text_string(&options));
+        if (code & WIDTH_IS_VALUE) count = MAX(count, width + 1);
+        if (code & PRECISION_IS_VALUE) count = MAX(count, precision + 1);
         next++;
         count = MAX(count, next);
     }
@@ -104,11 +146,16 @@ static bool take_values(Tree *tree, StatementVec *list, uint32_t index, const Ex
                              stores[i], index, true))
             return false;
     }
+    const char *letters[MOST_VALUES];
     for (uint32_t i = 0; i < count; i++) {
         Expr *value = (Expr *)expr_bare(list->items[stores[i]]->value);
+        if (i % 2) letters[i / 2] = letter_of(tree, value);
         if (i % 2 == 0) format->in[1 + i / 2] = value->kind == EXPR_ADDRESS ? value->in[0] : value;
         list->items[stores[i]] = NULL;
     }
+    Text text = {tree->arena};
+    read_template(tree->ssa->image, format->in[0]->number, letters, &text);
+    format->in[0]->text = text_string(&text);
     return true;
 }
 
@@ -128,7 +175,8 @@ static Expr *fold_call(void *context, Expr *call) {
         while (next->kind == EXPR_CAST) next = next->in[0];
         if (!address || !image_is_constant(image, address)) continue;
         Text text = {tree->arena};
-        unsigned values = next->kind == EXPR_NUMBER ? 0 : read_template(image, address, &text);
+        unsigned values =
+            next->kind == EXPR_NUMBER ? 0 : read_template(image, address, NULL, &text);
         Expr *joined = values ? new_format(tree, &text, address, values) : NULL;
         if (values && !take_values(tree, folder->list, folder->index, next, joined)) {
             joined->count = 2;

@@ -209,9 +209,7 @@ static Expr *object_place(Tree *tree, Object *object);
 
 /* What only started like text is a datum after all, if it is taken as a struct or as numbers. */
 static Expr *as_datum(Tree *tree, Expr *literal, const Type *target) {
-    enum { BEYOND_CHANCE = 12 };
-    if (literal->is_object || literal->is_wide ||
-        strlen(literal->text) >= MIN(target->size + 2, BEYOND_CHANCE) ||
+    if (literal->is_object || literal->is_wide || strlen(literal->text) >= target->size + 2 ||
         is_literal(tree->ssa->image, literal->number))
         return literal;
     Object *object = types_object(tree->types, &(Value){SSA_ADDRESS, .immediate = literal->number});

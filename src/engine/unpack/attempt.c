@@ -163,7 +163,7 @@ static void keep_layers(Run *run) {
     if (!layer.file.size && !process->modules.count) {
         layer.file = rebuild_mapped_elf(process, 0, &run->program_arena);
         layer.routine = attempts->start.address;
-        layer.how = "its segments were written to memory by the code from there on";
+        layer.how = "written to memory by the code from there on";
     }
     if (layer.file.size && !has_layer(found, LAYER_UNPACKED)) {
         layer.file.data = arena_copy(attempts->arena, layer.file.data, layer.file.size);

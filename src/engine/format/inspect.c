@@ -174,4 +174,9 @@ void loader_detect_traits(Image *image) {
         detect_languages(image, data);
     }
     if (!image->section_order.count) detect_languages(image, image->file);
+    /* A program that imports Rust's library may have no path of its sources. */
+    vec_each (import, &image->imports) {
+        if (text_ends_with(import->name, "_7___rustc14___rust_dealloc"))
+            loader_add_trait(image, "rust");
+    }
 }

@@ -169,6 +169,9 @@ const ApiFunction *api_function(const Api *api, const char *name) {
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (text_starts_with(name, prefixes[i])) name += strlen(prefixes[i]);
     }
+    /* Rust's allocator has a hash of the compiler before that. */
+    const char *crate = text_starts_with(name, "_RNvC") ? strstr(name, "_7___rustc") : NULL;
+    if (crate) name = crate;
     char plain[LONGEST_IDENTIFIER + 1];
     size_t length = strcspn(name, "@$");
     if (length >= sizeof plain) return NULL;

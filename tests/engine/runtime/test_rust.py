@@ -2,7 +2,7 @@ import re
 
 import pytest
 from support.engine import output
-from support.languages import code_of, names_of, rust_program, strings_of
+from support.languages import SPECIMENS, code_of, names_of, rust_program, strings_of
 
 
 def plain(name):
@@ -65,3 +65,20 @@ def test_a_format_has_its_flags_and_its_traits(vitrine, toolchain, tmp_path):
     )
     program = toolchain.make("shown", "rustc", "-O", tmp_path / "shown.rs", "-o", "OUTPUT")
     assert f'format_args!("{wanted}\\n", ' in code_of(vitrine, program, "shown::show")
+
+
+def test_a_library_that_is_imported_has_its_names_and_its_panics_stop(vitrine, toolchain):
+    command = "rustc", "-O", "-Cprefer-dynamic", SPECIMENS / "shop.rs", "-o", "OUTPUT"
+    program = toolchain.make("shop-rust-dynamic", *command)
+    functions = vitrine.ask("decompile", program, "--all")["functions"]
+    code = "\n".join(function["code"] for function in functions)
+    assert re.search(r"if \(.*\) __rustc::__rust_dealloc\([^,]+, [^,]+, \d+\);", code), code
+    assert not re.search(r"\b_R[NI]\w+\(|no_alloc_shim\w+\(|\bin_r", code), code
+
+
+def test_a_drop_has_no_result(vitrine, toolchain):
+    program = rust_program(toolchain)
+    names = names_of(vitrine, program).items()
+    drops = [at for at, name in names if name.startswith("core::ptr::drop_in_place")][:20]
+    codes = [code_of(vitrine, program, hex(at)) for at in drops]
+    assert codes and all(re.search(r"^void core::ptr::drop", code, re.M) for code in codes), codes

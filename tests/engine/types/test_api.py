@@ -143,6 +143,8 @@ def test_functions_have_the_prototypes_of_the_headers(headers):
     theirs, claims, missing = headers.prototypes(), [], []
     for function in headers.declared["object"]:
         name = function.name
+        if name.startswith("_7___rustc"):  # No header of C has Rust's allocator.
+            continue
         if name not in theirs:
             missing.append(name)
             continue

@@ -228,6 +228,8 @@ static Need result_need(Search *search, uint32_t function, unsigned slot, unsign
                      (product.is_computed && (product.is_dedicated || !product.has_junk)) ||
                      (slot == RESULT_FLOATS && product.has_unknown);
     if (flags & FUNCTION_NO_RETURN || !may_exist) return (Need){0};
+    const Language *language = language_of(decompiler, function);
+    if (language->has_no_result && language->has_no_result(decompiler, function)) return (Need){0};
     /* The x87's stack is empty at a return, but for a result. */
     bool is_on_x87 = slot == call_x87_slot(decompiler->convention) && decompiler->word_size == 8;
     if (is_on_x87 && products_is_sound(product)) return (Need){8};

@@ -36,6 +36,8 @@ typedef struct Language {
 
     /* Types. The prototype counts only if the code agrees with it; NULL if it knows none. */
     const Type *(*prototype)(Decompiler *decompiler, uint32_t function);
+    /* Whether its kind of function has no result, whatever it leaves in the registers. */
+    bool (*has_no_result)(const Decompiler *decompiler, uint32_t function);
 
     /* After the callee's own prototype was looked for; `ssa->address` is that of the call. */
     void (*describe_call)(Ssa *ssa, Call *call);

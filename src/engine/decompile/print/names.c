@@ -134,7 +134,8 @@ void print_function_name(Printer *printer, uint32_t function) {
 void print_import_name(Printer *printer, uint32_t index) {
     const Decompiler *decompiler = printer->decompiler;
     const Import *import = &decompiler->image->imports.items[index];
-    bool is_mangled = text_starts_with(import->name, "_Z") || strspn(import->name, "?$");
+    bool is_mangled = text_starts_with(import->name, "_Z") ||
+                      text_starts_with(import->name, "_R") || strspn(import->name, "?$");
     const char *name = import->slot ? context_opinion(decompiler, import->slot).name : NULL;
     if (!name && import->slot && is_mangled)
         name = program_name_at(decompiler->program, import->slot, printer->writer.out.arena);

@@ -13,13 +13,26 @@ static bool claims(const Decompiler *decompiler, uint32_t function) {
     return decompiler->has_rust;
 }
 
+static bool is_drop(const Decompiler *decompiler, uint32_t function) {
+    const Symbol *symbol =
+        image_symbol_at(decompiler->image, decompiler->program->functions.items[function].address);
+    if (!symbol || !strstr(symbol->name, "drop")) return false;
+    Arena scratch = {0};
+    const char *name = program_function_name(decompiler->program, function, &scratch);
+    bool is_one = text_starts_with(name, "core::ptr::drop_in_place") ||
+                  text_ends_with(name, "Drop>::drop") || text_ends_with(name, ">::drop_slow");
+    arena_free(&scratch);
+    return is_one;
+}
+
 /* The name of the function that a statement only calls, or "". */
 static const char *callee_of(const Tree *tree, const Statement *statement) {
     const Expr *call = statement->value;
-    return statement->kind == STATEMENT_DO && call->kind == EXPR_CALL &&
-                   call->in[0]->kind == EXPR_FUNCTION
-               ? context_function_name(tree->ssa->decompiler, (uint32_t)call->in[0]->number,
-                                       tree->arena)
+    if (statement->kind != STATEMENT_DO || call->kind != EXPR_CALL) return "";
+    uint32_t index = (uint32_t)call->in[0]->number;
+    if (call->in[0]->kind == EXPR_IMPORT) return tree->ssa->image->imports.items[index].name;
+    return call->in[0]->kind == EXPR_FUNCTION
+               ? context_function_name(tree->ssa->decompiler, index, tree->arena)
                : "";
 }
 
@@ -56,5 +69,9 @@ static bool print_check(Printer *printer, const Statement *statement) {
     return true;
 }
 
-const Language rust_language = {"rust", claims, .prepare = prepare, .rewrite_tree = rewrite_tree,
+const Language rust_language = {"rust",
+                                claims,
+                                .prepare = prepare,
+                                .has_no_result = is_drop,
+                                .rewrite_tree = rewrite_tree,
                                 .print_statement = print_check};

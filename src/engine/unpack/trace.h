@@ -6,14 +6,16 @@
 
 enum { TRACE_FIRST_CONSTANT = 1 << 13, TRACE_SLOTS = 1 << 16, TRACE_RECENT = 1024 };
 
+// clang-format off
 #define TRACE_CODES(X)                                                                             \
     X(ADD)                                                                                         \
     X(SUB)                                                                                         \
     X(MUL)                                                                                         \
     X(AND)                                                                                         \
     X(OR) X(XOR) X(SHL) X(SHR) X(SEXT) X(INSERT) X(EQ) X(NE) X(ULT) X(ULE) X(SLT) X(SELECT)        \
-        X(EVALUATE) X(MOVE) X(LOAD) X(STORE_1) X(STORE_2) X(STORE_4) X(STORE_8) X(SWAP) X(IF_EQ)   \
-            X(IF_NE) X(IF_ULT) X(IF_ULE) X(IF_SLT) X(IF_SLE) X(LEAVE) X(LEAVE_INDIRECTLY)
+    X(EVALUATE) X(MOVE) X(LOAD) X(STORE_1) X(STORE_2) X(STORE_4) X(STORE_8) X(SWAP) X(IF_EQ)       \
+    X(IF_NE) X(IF_ULT) X(IF_ULE) X(IF_SLT) X(IF_SLE) X(LEAVE) X(LEAVE_INDIRECTLY)
+// clang-format on
 
 #define TRACE_CODE(name) CODE_##name,
 typedef enum { TRACE_CODES(TRACE_CODE) } Code;

@@ -108,8 +108,9 @@ static void drop_barriers(Ssa *ssa) {
 
 /* Microsoft's code clears a word by an AND with a register that it knows to be 0. */
 static void fold_clearing(Ssa *ssa, Value *value) {
-    if (value->in[0]->op == SSA_UNDEFINED || value->in[1]->op == SSA_UNDEFINED)
-        ssa_replace(ssa, value, ssa_const(ssa, value->size, 0));
+    if (value->in[0]->op != SSA_UNDEFINED && value->in[1]->op != SSA_UNDEFINED) return;
+    ssa_warn(ssa, "an AND with a value that was never set is taken to give 0");
+    ssa_replace(ssa, value, ssa_const(ssa, value->size, 0));
 }
 
 static void rewrite_values(Ssa *ssa) {

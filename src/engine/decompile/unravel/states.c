@@ -274,6 +274,13 @@ static bool is_loop_index(const Value *phi) {
     return false;
 }
 
+static uint32_t weight_of(const Node *node) {
+    uint32_t weight = 0;
+    vec_each (value, &node->values)
+        weight += ssa_has_effect(*value) ? 2 : (*value)->op == IR_LOAD && !source_of(*value);
+    return weight;
+}
+
 /* What the copies add to the function: values that are no constants there, past their first. */
 static bool is_worth_it(const Explorer *explorer) {
     Ssa *ssa = explorer->ssa;
@@ -282,9 +289,8 @@ static bool is_worth_it(const Explorer *explorer) {
     vec_each (item, &explorer->instances) {
         const Instance *instance = *item;
         if (!instance->node) continue;
-        uint32_t own = states_has_test(instance->node) && !instance->taken;
-        vec_each (value, &instance->node->values)
-            own += ssa_has_effect(*value) ? 2 : (*value)->op == IR_LOAD && !source_of(*value);
+        uint32_t own =
+            weight_of(instance->node) + (states_has_test(instance->node) && !instance->taken);
         *(is_seen[instance->node->index] ? &copies : &effects) += own;
         is_seen[instance->node->index] = true;
         decided += instance->taken != NULL;
@@ -301,6 +307,9 @@ static bool explore(Explorer *explorer, const ValueVec *others) {
     if (!find_web(explorer, others)) return false;
     instance_of(explorer, ssa->nodes.items[0], (BindingVec){0});
     uint32_t *counts = arena_new(ssa->arena, uint32_t, ssa->nodes.count);
+    /* Past so many copies it cannot be worth it, which most ordinary loops show early. */
+    int64_t room = 0;
+    vec_each (node, &ssa->nodes) room += 2 * (int64_t)(weight_of(*node) + 1);
     for (uint32_t next = 0; next < explorer->instances.count && !explorer->has_failed; next++) {
         Instance *instance = explorer->instances.items[next];
         Node *node = instance->node;
@@ -309,6 +318,9 @@ static bool explore(Explorer *explorer, const ValueVec *others) {
         explorer->has_failed |=
             ++counts[node->index] > 2 * ssa->nodes.count + 2 * node->cases.count;
         instance->taken = way_taken(ssa, instance);
+        if (counts[node->index] > 1)
+            room -= weight_of(node) + (states_has_test(node) && !instance->taken);
+        explorer->has_failed |= room < 0;
         vec_each (to, &node->successors) {
             if (!instance->taken || *to == instance->taken)
                 vec_push(ssa->arena, &instance->successors,

@@ -140,7 +140,7 @@ export function Listing(props: Props) {
         tabIndex={0}
         data-home
         onScroll={({ currentTarget }) => {
-          positions.set(visit, currentTarget.scrollTop);
+          if (currentTarget.isConnected) positions.set(visit, currentTarget.scrollTop);
           setTop(currentTarget.scrollTop / LINE_HEIGHT);
         }}
         onClick={(event) => {

@@ -24,13 +24,16 @@ export function useLimit(visit: string) {
 export function Rows({ visit, children }: { visit: string; children: ComponentChildren }) {
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => box.current?.scrollTo(0, positions.get(visit) ?? 0), []);
+  // Scrolling is only reported with the next frame, by when a click may have left the pane.
+  const remember = () => box.current?.isConnected && positions.set(visit, box.current.scrollTop);
   return (
     <div
       ref={box}
       class="data"
       tabIndex={0}
       data-home
-      onScroll={({ currentTarget }) => positions.set(visit, currentTarget.scrollTop)}
+      onScroll={remember}
+      onClickCapture={remember}
     >
       {children}
     </div>
